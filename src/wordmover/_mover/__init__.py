@@ -1,0 +1,1 @@
+"""The recipes that turn texts into piles and distances."""

@@ -1,0 +1,1 @@
+"""The index, its cascade of bounds and its storage."""

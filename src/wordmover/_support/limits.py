@@ -1,0 +1,22 @@
+"""Sizes past which input is refused at once. docs/guide.md lists them for users."""
+
+WORDS_IN_TEXT = 1_000_000
+DISTINCT_WORDS_IN_TEXT = 10_000
+PROBLEM_CELLS = DISTINCT_WORDS_IN_TEXT**2  # so any two accepted texts can be compared
+MATRIX_CELLS = 500_000_000
+
+
+def check_problem(rows: int, columns: int) -> None:
+    if rows * columns > PROBLEM_CELLS:
+        raise ValueError(
+            f"A problem of {rows:,} × {columns:,} piles is past the limit of {PROBLEM_CELLS:,} pairs. "
+            "Merge nearby piles, or solve a sample."
+        )
+
+
+def check_matrix(rows: int, columns: int) -> None:
+    if rows * columns > MATRIX_CELLS:
+        raise ValueError(
+            f"A matrix of {rows:,} × {columns:,} distances is past the limit of {MATRIX_CELLS:,} in memory. "
+            "Write it to a file with path= or `wordmover matrix`, or use Index.neighbors."
+        )

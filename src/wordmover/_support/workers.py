@@ -1,0 +1,94 @@
+"""Running work on threads, or on the caller's executor, in a way that Ctrl-C can stop."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import chain, islice
+from numbers import Integral
+from typing import TypeVar
+
+import numpy as np
+
+from wordmover._support.arrays import Array
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_TASKS_IN_FLIGHT = 64  # on an executor, whose number of workers we cannot know
+_NEVER = np.zeros(1, np.uint8)
+_worker = threading.local()
+
+
+def thread_count(threads: int | None) -> int:
+    """Check a `threads` option; None means every core that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if not isinstance(threads, Integral) or threads < 1:
+        raise ValueError(f"threads must be a positive integer or None, not {threads!r}.")
+    return int(threads)
+
+
+def halt_flag() -> Array:
+    """The byte that kernels on this thread watch: it is set when their caller has given up."""
+    return getattr(_worker, "halt", _NEVER)
+
+
+def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def run_each(
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    threads: int,
+    *,
+    executor: Executor | None = None,
+    long: bool = False,
+) -> Iterator[Result]:
+    """Yield `function(item)` for each item in order, taking items only as workers need them.
+
+    Compiled code cannot see Ctrl-C, so `long` items run on a worker even when there is just one.
+    The pool lives for one call, so a forked child never inherits a dead one.
+    """
+    if executor is not None:
+        yield from _submit_each(executor, function, items, _TASKS_IN_FLIGHT)
+        return
+    rest = iter(items)
+    first = list(islice(rest, min(threads, 2)))
+    if halt_flag() is not _NEVER or (len(first) < 2 and not long):
+        yield from map(function, chain(first, rest))
+        return
+    halt = np.zeros(1, np.uint8)
+    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "halt", halt)) as pool:
+        try:
+            yield from _submit_each(pool, function, chain(first, rest), 4 * threads)
+        finally:
+            halt[0] = 1
+
+
+def run_one(function: Callable[[], Result], *, long: bool) -> Result:
+    """Call a function, on a worker if it may run for long."""
+    if not long:
+        return function()
+    (result,) = run_each(lambda call: call(), [function], 1, long=True)
+    return result
+
+
+def _submit_each(
+    executor: Executor, function: Callable[[Item], Result], items: Iterable[Item], in_flight: int
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(executor.submit(function, item))
+            if len(pending) >= in_flight:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()

@@ -1,0 +1,1 @@
+"""From text to words, weights and vectors."""

@@ -1,0 +1,1 @@
+"""Numbers only: costs, the simplex, bounds, piles and plans."""
