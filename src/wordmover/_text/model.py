@@ -2,7 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from wordmover._support.arrays import Array
 
@@ -42,9 +45,11 @@ class Model(ABC):
         """For each passage, one row for each span: NaN for a word without a vector."""
         raise NotImplementedError
 
-    @abstractmethod
     def common_words(self, count: int, language: str) -> list[str]:
         """Up to `count` of the commonest words, in order."""
+        from wordfreq import top_n_list
+
+        return top_n_list(language, count)
 
     @abstractmethod
     def reference(self) -> dict[str, Any]:
@@ -54,3 +59,27 @@ class Model(ABC):
         lives in memory. "fingerprint" changes whenever the vectors do, and not when the files move; it
         is None where that cannot be known.
         """
+
+    def export(self, folder: Path) -> str | None:
+        """Write vectors that live in memory to a new folder that `load_model` opens; return their fingerprint.
+
+        Other models write nothing and return None.
+        """
+        return None
+
+
+def as_rows(values: Any, words: Sequence[str], owner: str) -> Array:
+    """Copy the vectors that a user's object gave for these words, and check them."""
+    try:
+        given = np.asarray(values)
+        rows = given.astype(np.float32 if given.dtype in (np.float16, np.float32) else np.float64, order="C")
+    except (TypeError, ValueError):
+        raise ValueError(f"The vectors of {owner} must be rows of numbers, all of one length.") from None
+    if rows.ndim != 2 or len(rows) != len(words) or not rows.shape[1]:
+        raise ValueError(
+            f"Expected one row of numbers for each of {len(words)} words, but {owner} gave shape {rows.shape}."
+        )
+    broken = ~(np.isfinite(rows).all(axis=1) | np.isnan(rows).all(axis=1))
+    if broken.any():
+        raise ValueError(f"The vector of {words[broken.argmax()]!r} in {owner} holds NaN or infinity.")
+    return rows

@@ -1,0 +1,1 @@
+"""Transformers: their files, word pieces and runtimes."""
