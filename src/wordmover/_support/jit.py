@@ -1,0 +1,66 @@
+"""The decorators that every kernel uses.
+
+Kernels are compiled without Numba's runtime: they allocate nothing and count no references, so
+callers hand them their outputs and their workspace. They check no bounds either.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+@cache
+def _sources_digest() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parents[1].glob("_*/**/*.py")):
+        if path.parent.name == "kernels" or path.name == "jit.py":
+            digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point from Python. It releases the GIL, and is cached on disk where possible."""
+    # Numba names the cache file after the function, and watches that function's file alone.
+    # With the digest in the name, a change to any step or constant is seen too.
+    function.__qualname__ += f"_{_sources_digest()}"
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def step(function: Function) -> Function:
+    """Compile a part of a kernel."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """Compile a part of a kernel that is too short or too hot to pay for a call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+class _FirstCompileNotice(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith("wordmover.")
+        if ours and not self.said and sys.stderr and sys.stderr.isatty():
+            self.said = True
+            print("wordmover: compiling for this processor, which happens once", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompileNotice())

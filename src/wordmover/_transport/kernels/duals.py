@@ -1,0 +1,110 @@
+"""Lower bounds from potentials, in float32.
+
+Any column potentials v give a valid bound: with `u[i] = min(cost[i] - v)`, and v then tightened
+in the same way, `a·u + b·v` is at most the optimum. So v may come from as rough a method as we like.
+From v = 0 this is the relaxed bound plus a dual step; Sinkhorn's scaling then finds a better v.
+The simplex starts from these potentials too.
+
+Rows are `width` long, a multiple of 8. The columns past m cost `PADDING` and have no mass.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._support.arrays import Singles
+from wordmover._support.jit import inline, step
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.simd import SINGLES, load, splat, store
+
+PADDING = np.float32(4)  # costs are scaled to [0, 1]
+_HUGE, _TINY = np.float32(2.0**30), np.float32(2.0**-30)  # scalings stay between, so nothing overflows
+
+
+class Duals(NamedTuple):
+    cost: Singles
+    gibbs: Singles  # exp(-reduced cost / temperature)
+    a: Singles
+    b: Singles
+    u: Singles
+    v: Singles
+    row_scale: Singles
+    column_scale: Singles
+    sums: Singles
+
+
+@inline
+def padded(count: int, lanes: int) -> int:
+    return (count + lanes - 1) & -lanes
+
+
+@step
+def tighten(duals: Duals, n: int, m: int) -> float:
+    """Make (u, v) feasible and tight, starting from v, and return their bound."""
+    cost, u, v, lowest = duals.cost, duals.u, duals.v, duals.sums
+    width, bound = padded(m, SINGLES), 0.0
+    for j in range(m, width):
+        v[j] = -_HUGE
+    for j in range(0, width, SINGLES):
+        store(lowest, j, splat(_HUGE))
+    for i in range(n):
+        best = splat(_HUGE)
+        for j in range(0, width, SINGLES):
+            best = simd.minimum(best, load(cost, i * width + j) - load(v, j))
+        u[i] = simd.least(best)
+        bound += np.float64(duals.a[i]) * u[i]
+        row = splat(u[i])
+        for j in range(0, width, SINGLES):
+            store(lowest, j, simd.minimum(load(lowest, j), load(cost, i * width + j) - row))
+    for j in range(m):
+        v[j] = lowest[j]
+        bound += np.float64(duals.b[j]) * v[j]
+    return bound
+
+
+@step
+def mean_slack(duals: Duals, n: int, m: int) -> float:
+    """The mean reduced cost, by mass: the scale for temperatures."""
+    width, slack = padded(m, SINGLES), 0.0
+    for i in range(n):
+        row, sums = splat(duals.u[i]), splat(np.float32(0))
+        for j in range(0, width, SINGLES):
+            reduced = load(duals.cost, i * width + j) - row - load(duals.v, j)
+            sums = simd.multiply_add(reduced, load(duals.b, j), sums)
+        slack += duals.a[i] * simd.total(sums)
+    return max(slack, 1e-7)
+
+
+@step
+def sinkhorn(duals: Duals, n: int, m: int, temperature: float, rounds: int) -> None:
+    """Improve a tight v by rounds of Sinkhorn's scaling. `tighten` must follow."""
+    gibbs, scale, sums = duals.gibbs, duals.column_scale, duals.sums
+    width, zero = padded(m, SINGLES), splat(np.float32(0))
+    rate, floor = splat(np.float32(-1 / temperature)), splat(np.float32(-40))
+    for i in range(n):
+        row = splat(duals.u[i])
+        for j in range(0, width, SINGLES):
+            reduced = load(duals.cost, i * width + j) - row - load(duals.v, j)
+            store(gibbs, i * width + j, simd.rough_exp2(simd.maximum(reduced * rate, floor)))
+    for j in range(0, width, SINGLES):
+        store(scale, j, splat(np.float32(1)))
+    for _ in range(rounds):
+        for i in range(n):
+            dot = zero
+            for j in range(0, width, SINGLES):
+                dot = simd.multiply_add(load(gibbs, i * width + j), load(scale, j), dot)
+            duals.row_scale[i] = duals.a[i] / simd.total(dot)
+        for j in range(0, width, SINGLES):
+            store(sums, j, zero)
+        for i in range(n):
+            row = splat(duals.row_scale[i])
+            for j in range(0, width, SINGLES):
+                store(sums, j, simd.multiply_add(load(gibbs, i * width + j), row, load(sums, j)))
+        for j in range(0, width, SINGLES):
+            balanced = load(duals.b, j) / load(sums, j)
+            # Overshooting by half takes about half as many rounds.
+            overshot = balanced * simd.sqrt(balanced / load(scale, j))
+            store(scale, j, simd.minimum(simd.maximum(overshot, splat(_TINY)), splat(_HUGE)))
+    heat = splat(np.float32(temperature))
+    for j in range(0, width, SINGLES):
+        store(duals.v, j, simd.multiply_add(simd.rough_log2(load(scale, j)), heat, load(duals.v, j)))

@@ -1,0 +1,148 @@
+"""Exact distances between bags of vectors, in float64.
+
+A distance depends on the two bags' vectors and masses alone, to the last bit: not on their
+numbering, on which comes first, or on what else is in the call.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._support.arrays import Array, Floats, Ints, Singles
+from wordmover._support.jit import inline, kernel, step
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.duals import padded
+from wordmover._transport.kernels.simd import DOUBLES, load, splat
+from wordmover._transport.kernels.solver import solve
+from wordmover._transport.kernels.workspace import Workspace
+
+
+class Bags(NamedTuple):
+    """Bag k is `counts[e]` uses of word `words[e]`, for e from `starts[k]` up to `starts[k + 1]`."""
+
+    starts: Ints
+    words: Array  # uint32
+    counts: Singles
+    weights: Floats  # by word: the mass of one use, before a bag is scaled to 1
+    scales: Floats  # by word: what its vector is multiplied by
+    # The words' vectors are in one of these two, and the other has no rows: so one compile serves both.
+    narrow: Singles
+    wide: Floats
+
+
+class Side(NamedTuple):
+    """Room for one bag, laid out for solving."""
+
+    points: Floats
+    mass: Floats
+
+
+@kernel
+def measure_pairs(
+    work: Workspace,
+    sides: tuple[Side, Side],
+    cost: Floats,
+    left: Bags,
+    right: Bags,
+    pairs: Ints,
+    rotate: bool,
+    distances: Floats,
+    halt: Array,
+) -> None:
+    """For each row of `pairs`, the distance from a left bag to a right one: `inf` if either is empty."""
+    depth = padded(left.narrow.shape[1], DOUBLES)
+    held, left_count = -1, 0
+    for k in range(len(pairs)):
+        x, y = sides
+        if pairs[k, 0] != held:
+            held = pairs[k, 0]
+            left_count = _lay_out(left, held, x)
+        n, m = left_count, _lay_out(right, pairs[k, 1], y)
+        if n == 0 or m == 0 or simd.is_set(halt):
+            distances[k] = np.inf
+            continue
+        if n < m or (n == m and _comes_first(x, y, n, depth)):
+            x, y, n, m = y, x, m, n
+        _fill_costs(x.points, y.points, n, m, depth, rotate, cost)
+        distances[k] = solve(work, x.mass[:n], y.mass[:m], cost[: n * m], cost[:0], halt)[0]
+
+
+@kernel
+def fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, rotate: bool, cost: Floats) -> None:
+    _fill_costs(x, y, n, m, depth, rotate, cost)
+
+
+@step
+def _lay_out(bags: Bags, bag: int, side: Side) -> int:
+    """Write out a bag's points and masses, and return how many there are."""
+    start, count = bags.starts[bag], bags.starts[bag + 1] - bags.starts[bag]
+    dimension, total = bags.narrow.shape[1], 0.0
+    depth = padded(dimension, DOUBLES)
+    for i in range(count):
+        word = bags.words[start + i]
+        side.mass[i] = bags.counts[start + i] * bags.weights[word]
+        total += side.mass[i]
+        point, scale = side.points[i * depth :], bags.scales[word]
+        simd.store(point, depth - DOUBLES, splat(0.0))
+        if len(bags.wide):
+            for k in range(dimension):
+                point[k] = bags.wide[word, k] * scale
+        else:
+            for k in range(dimension):
+                point[k] = bags.narrow[word, k] * scale
+    for i in range(count):
+        side.mass[i] /= total
+    return int(count)
+
+
+@inline
+def _comes_first(x: Side, y: Side, count: int, depth: int) -> bool:
+    """An order on bags of one size, which makes the distance symmetric to the last bit."""
+    for at in range(count * depth):
+        if x.points[at] != y.points[at]:
+            return bool(x.points[at] < y.points[at])
+    for at in range(count):
+        if x.mass[at] != y.mass[at]:
+            return bool(x.mass[at] < y.mass[at])
+    return False
+
+
+@step
+def _fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, rotate: bool, cost: Floats) -> None:
+    """The distances from n points to m; or with `rotate`, half their squares: 1 - cos for unit vectors.
+
+    Working from differences keeps small costs accurate, and puts equal points at exactly 0.
+    Blocks of 3 × 3 reuse each load; at an edge they repeat the last point.
+    """
+    zero = splat(0.0)
+    for i0 in range(0, n, 3):
+        i1, i2 = min(i0 + 1, n - 1), min(i0 + 2, n - 1)
+        for j0 in range(0, m, 3):
+            j1, j2 = min(j0 + 1, m - 1), min(j0 + 2, m - 1)
+            sums0 = sums1 = sums2 = (zero, zero, zero)
+            for k in range(0, depth, DOUBLES):
+                ys = load(y, j0 * depth + k), load(y, j1 * depth + k), load(y, j2 * depth + k)
+                sums0 = _add_squares(sums0, load(x, i0 * depth + k), ys)
+                sums1 = _add_squares(sums1, load(x, i1 * depth + k), ys)
+                sums2 = _add_squares(sums2, load(x, i2 * depth + k), ys)
+            _put_totals(cost[i0 * m :], j0, j1, j2, sums0)
+            _put_totals(cost[i1 * m :], j0, j1, j2, sums1)
+            _put_totals(cost[i2 * m :], j0, j1, j2, sums2)
+    for at in range(n * m):
+        cost[at] = min(0.5 * cost[at], 2.0) if rotate else math.sqrt(cost[at])
+
+
+@inline
+def _add_squares(sums: simd.Vectors, x: simd.Vector, ys: simd.Vectors) -> simd.Vectors:
+    d0, d1, d2 = x - ys[0], x - ys[1], x - ys[2]
+    return (
+        simd.multiply_add(d0, d0, sums[0]),
+        simd.multiply_add(d1, d1, sums[1]),
+        simd.multiply_add(d2, d2, sums[2]),
+    )
+
+
+@inline
+def _put_totals(row: Floats, j0: int, j1: int, j2: int, sums: simd.Vectors) -> None:
+    row[j0], row[j1], row[j2] = simd.total(sums[0]), simd.total(sums[1]), simd.total(sums[2])

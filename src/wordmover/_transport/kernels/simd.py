@@ -1,0 +1,222 @@
+"""256-bit vectors for kernels.
+
+Rows here are too short for LLVM's own vectoriser, whose loops start at 16 or 32 elements. These
+operations are plain LLVM IR, which it maps to the vector instructions of any processor. Vectors
+support `+ - * /`. Arrays must be C-contiguous, and positions count through them as if flat.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+DOUBLES = 4  # lanes in a vector of float64
+SINGLES = 8  # and of float32
+SHORTS = 16  # and of int16
+
+Vector = Any  # in annotations
+Vectors = tuple[Vector, ...]
+
+_I32, _I64 = ir.IntType(32), ir.IntType(64)
+
+
+class _Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype, self.count = dtype, 256 // dtype.bitwidth
+        super().__init__(f"Vector({dtype})")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.count))
+
+
+def _operation(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Define an operation by its result's type, given the arguments' types, and by the IR it emits.
+
+    The decorated function takes the IR builder and then the arguments: an array arrives as a pointer.
+    """
+
+    def define(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            arguments = [
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else value
+                for kind, value in zip(signature.args, values, strict=True)
+            ]
+            value = emit(builder, *arguments)
+            return context.get_dummy_value() if signature.return_type == types.none else value
+
+        # Numba reads the number of arguments off the typing function.
+        typers = (
+            lambda _, a: (result(a)(a), generate),
+            lambda _, a, b: (result(a, b)(a, b), generate),
+            lambda _, a, b, c: (result(a, b, c)(a, b, c), generate),
+        )
+        return intrinsic(typers[emit.__code__.co_argcount - 2])
+
+    return define
+
+
+_same_type = _operation(lambda first, *_: first)
+_singles = _operation(lambda *_: _Vector(types.float32))
+_scalar = _operation(lambda vector: vector.dtype)
+_effect = _operation(lambda *_: types.none)
+
+
+def _lanes_in(lane: Any) -> int:
+    if isinstance(lane, ir.IntType):
+        return int(256 // lane.width)
+    return DOUBLES if isinstance(lane, ir.DoubleType) else SINGLES
+
+
+def _address(builder: Any, data: Any, at: Any, kind: Any) -> Any:
+    at = builder.zext(at, _I64)
+    return builder.bitcast(builder.gep(data, [at], inbounds=True), kind.as_pointer())
+
+
+def _read(builder: Any, data: Any, at: Any, count: int) -> Any:
+    return builder.load(_address(builder, data, at, ir.VectorType(data.type.pointee, count)), align=1)
+
+
+def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
+    lanes = list(lanes)
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_I32, len(lanes))(lanes))
+
+
+def _splat(builder: Any, value: Any) -> Any:
+    count = _lanes_in(value.type)
+    vector = builder.insert_element(ir.VectorType(value.type, count)(ir.Undefined), value, _I32(0))
+    return _shuffle(builder, vector, [0] * count)
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = vectors[0].type
+    name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * len(vectors)), name)
+    return builder.call(function, vectors)
+
+
+def _minimum(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", x, y), x, y)
+
+
+def _maximum(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", x, y), x, y)
+
+
+def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any, Any], Any]) -> Any:
+    while (count := vector.type.count) > 1:
+        low, high = (_shuffle(builder, vector, range(at, at + count // 2)) for at in (0, count // 2))
+        vector = combine(builder, low, high)
+    return builder.extract_element(vector, _I32(0))
+
+
+splat = _operation(_Vector)(_splat)
+minimum = _same_type(_minimum)  # both give the second argument where either is NaN
+maximum = _same_type(_maximum)
+least = _scalar(lambda builder, vector: _fold(builder, vector, _minimum))
+greatest = _scalar(lambda builder, vector: _fold(builder, vector, _maximum))
+total = _scalar(lambda builder, vector: _fold(builder, vector, ir.IRBuilder.fadd))
+sqrt = _same_type(lambda builder, vector: _call(builder, "sqrt", vector))
+multiply_add = _same_type(lambda builder, x, y, z: _call(builder, "fmuladd", x, y, z))
+
+
+@_operation(lambda array, at: _Vector(array.dtype))
+def load(builder: Any, data: Any, at: Any) -> Any:
+    return _read(builder, data, at, _lanes_in(data.type.pointee))
+
+
+@_effect
+def store(builder: Any, data: Any, at: Any, vector: Any) -> None:
+    builder.store(vector, _address(builder, data, at, vector.type), align=1)
+
+
+@_singles
+def load_levels(builder: Any, data: Any, at: Any) -> Any:
+    """Read eight uint16 as float32."""
+    return builder.uitofp(_read(builder, data, at, SINGLES), ir.VectorType(ir.FloatType(), SINGLES))
+
+
+@_effect
+def store_levels(builder: Any, data: Any, at: Any, vector: Any) -> None:
+    """Write eight float32 from 0 to 65,535 as uint16, rounded down."""
+    whole = builder.fptosi(vector, ir.VectorType(_I32, SINGLES))
+    levels = builder.trunc(whole, ir.VectorType(ir.IntType(16), SINGLES))
+    builder.store(levels, _address(builder, data, at, levels.type), align=1)
+
+
+@_same_type
+def tag(builder: Any, vector: Any, first: Any) -> Any:
+    """Overwrite the low 32 bits of each float64 with `first`, `first + 1` and so on.
+
+    A minimum of tagged values then knows where it came from, at a relative error of 2⁻²⁰.
+    """
+    words = ir.VectorType(_I32, 2 * DOUBLES)
+    tags = builder.add(_splat(builder, builder.trunc(first, _I32)), words([0, 0, 1, 1, 2, 2, 3, 3]))
+    blend = words([8, 1, 10, 3, 12, 5, 14, 7])
+    return builder.bitcast(builder.shuffle_vector(builder.bitcast(vector, words), tags, blend), vector.type)
+
+
+@_operation(lambda value: types.uint32)
+def tag_of(builder: Any, value: Any) -> Any:
+    return builder.trunc(builder.bitcast(value, _I64), _I32)
+
+
+@_same_type
+def rough_exp2(builder: Any, vector: Any) -> Any:
+    """2ˣ to within 6%, for float32 from -126 to 127: x is written straight into the exponent."""
+    bits = builder.fmul(builder.fadd(vector, vector.type(127.0)), vector.type(2.0**23))
+    return builder.bitcast(builder.fptosi(bits, ir.VectorType(_I32, SINGLES)), vector.type)
+
+
+@_same_type
+def rough_log2(builder: Any, vector: Any) -> Any:
+    """The inverse of `rough_exp2`."""
+    bits = builder.sitofp(builder.bitcast(vector, ir.VectorType(_I32, SINGLES)), vector.type)
+    return builder.fsub(builder.fmul(bits, vector.type(2.0**-23)), vector.type(127.0))
+
+
+@_operation(lambda array, at: _Vector(types.int16))
+def splat_pair(builder: Any, data: Any, at: Any) -> Any:
+    """Repeat two neighbouring int16 eight times."""
+    pair = builder.load(_address(builder, data, at, _I32), align=1)
+    return builder.bitcast(_splat(builder, pair), ir.VectorType(ir.IntType(16), SHORTS))
+
+
+@_operation(lambda x, y, sums: sums)
+def add_pair_products(builder: Any, x: Any, y: Any, sums: Any) -> Any:
+    """Multiply sixteen int16 by sixteen, and add each neighbouring two of the products to one int32."""
+    wide = ir.VectorType(_I32, SHORTS)
+    products = builder.mul(builder.sext(x, wide), builder.sext(y, wide))
+    even, odd = (_shuffle(builder, products, range(start, SHORTS, 2)) for start in (0, 1))
+    return builder.add(sums, builder.add(even, odd))
+
+
+@_singles
+def to_singles(builder: Any, vector: Any) -> Any:
+    return builder.sitofp(vector, ir.VectorType(ir.FloatType(), SINGLES))
+
+
+@_operation(lambda flag: types.boolean)
+def is_set(builder: Any, data: Any) -> Any:
+    """Read a byte that another thread may write, in a way that no loop can cache."""
+    return builder.icmp_unsigned("!=", builder.load_atomic(data, "monotonic", 1), ir.IntType(8)(0))
+
+
+def _define_arithmetic(symbol: Any, instruction: str) -> None:
+    type_callable(symbol)(lambda _: lambda x, y: x if isinstance(x, _Vector) and x == y else None)
+    lower_builtin(symbol, _Vector, _Vector)(lambda _, builder, __, pair: getattr(builder, instruction)(*pair))
+
+
+_define_arithmetic(operator.add, "fadd")
+_define_arithmetic(operator.sub, "fsub")
+_define_arithmetic(operator.mul, "fmul")
+_define_arithmetic(operator.truediv, "fdiv")

@@ -1,0 +1,163 @@
+"""From a problem as it is given to the simplex's form, and back to its cost, flow and potentials."""
+
+import math
+
+import numpy as np
+
+from wordmover._support.arrays import Array, Floats, Ints
+from wordmover._support.jit import inline, kernel, step
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.duals import padded
+from wordmover._transport.kernels.simd import DOUBLES, load, splat, store
+from wordmover._transport.kernels.simplex import CLOSED, optimize
+from wordmover._transport.kernels.tree import Node
+from wordmover._transport.kernels.workspace import Workspace
+
+TOTALS_TOLERANCE = 1e-6  # totals this close differ by rounding
+ACCURACY = 1e-10  # relative, of every cost that is returned
+_ROUNDING = 2.0**-51  # of a total, when each mass in it was rounded once
+
+
+@kernel
+def solve_each(
+    work: Workspace,
+    a: Floats,
+    b: Floats,
+    cost: Floats,
+    shapes: Ints,
+    values: Floats,
+    errors: Floats,
+    details: Floats,
+    halt: Array,
+) -> None:
+    """`solve` problems that lie end to end in flat arrays."""
+    for k in range(len(shapes)):
+        n, m = shapes[k, 0], shapes[k, 1]
+        values[k], errors[k] = solve(work, a[:n], b[:m], cost[: n * m], details, halt)
+        a, b, cost = a[n:], b[m:], cost[n * m :]
+
+
+@step
+def solve(
+    work: Workspace, a: Floats, b: Floats, cost: Floats, details: Floats, halt: Array
+) -> tuple[float, float]:
+    """Return the cost of a flow, and how far above the optimum it may be.
+
+    Both are NaN unless the masses are valid and balanced and the costs are finite. Unless `details`
+    is empty, it receives the flow, then u, then v; what belongs to empty piles is left as it was.
+    """
+    (total, n), (other_total, m) = _weigh(a), _weigh(b)
+    low, high = _extremes(cost)
+    span, gap = high - low, abs(total - other_total)
+    if not (gap <= TOTALS_TOLERANCE * max(total, other_total) and span < 1e300):
+        return np.nan, np.nan
+    # Scaling rounds every mass anew, so totals that differ in their last bits are left alone.
+    a_scale, b_scale = 1.0, total / other_total if gap > 2 * _ROUNDING * total else 1.0
+    flip = n < m
+    row_step, column_step, u_at, v_at = len(b), 1, len(cost), len(cost) + len(a)
+    if flip:
+        a, b, n, m, a_scale, b_scale = b, a, m, n, b_scale, a_scale
+        row_step, column_step, u_at, v_at = column_step, row_step, v_at, u_at
+    tree, origin, width, unit = work.tree, work.origin, padded(m, DOUBLES), max(span, 1e-300)
+    _take_piles(work, b, b_scale, 0)
+    _take_piles(work, a, a_scale, width)
+    _take_costs(work, cost, n, m, row_step, column_step, low, 1 / unit)
+    tolerance = optimize(work, n, m, halt)
+    if math.isnan(tolerance):
+        return np.nan, np.nan
+    _settle_flows(work, n + m, width, total)
+
+    value, dearest = 0.0, low
+    for at in range(1, n + m):
+        node = tree.order[at]
+        row, column = max(node, tree.parent[node]), min(node, tree.parent[node])
+        cell = Node(origin[row] * row_step + origin[column] * column_step)
+        value += tree.flow[node] * cost[cell]
+        dearest = max(dearest, cost[cell] if tree.flow[node] > 0 else low)
+        if len(details):
+            details[cell] = tree.flow[node]
+    if dearest == low:  # nothing can be cheaper, and constant potentials prove it
+        unit = 0.0
+    if len(details):
+        for i in range(width, width + n):
+            details[u_at + origin[i]] = low + unit * tree.potential[i]
+        for j in range(m):
+            details[v_at + origin[j]] = 0.0 - unit * tree.potential[j]
+    return value, tolerance * unit * total
+
+
+@inline
+def _add(total: float, carry: float, term: float) -> tuple[float, float]:
+    """Add to a sum that keeps its rounding error in `carry` (Knuth's two-sum)."""
+    rounded = total + term
+    taken = rounded - total
+    return rounded, carry + ((total - (rounded - taken)) + (term - taken))
+
+
+@inline
+def _weigh(mass: Floats) -> tuple[float, int]:
+    """The total, or NaN if the masses are not valid, and how many are positive."""
+    total, carry, count, valid = 0.0, 0.0, 0, True
+    for k in range(len(mass)):
+        total, carry = _add(total, carry, mass[k])
+        count += mass[k] > 0
+        valid &= mass[k] >= 0
+    return total + carry if valid and count else np.nan, count
+
+
+@inline
+def _extremes(cost: Floats) -> tuple[float, float]:
+    """The least and the greatest cost. If any is not finite, their difference is NaN."""
+    low, high, poison = splat(np.inf), splat(-np.inf), splat(0.0)
+    whole = len(cost) & -DOUBLES
+    for at in range(0, whole, DOUBLES):
+        costs = load(cost, at)
+        low, high, poison = simd.minimum(low, costs), simd.maximum(high, costs), poison + (costs - costs)
+    for at in range(whole, len(cost)):
+        costs = splat(cost[at])
+        low, high, poison = simd.minimum(low, costs), simd.maximum(high, costs), poison + (costs - costs)
+    return simd.least(low), simd.greatest(high) + simd.total(poison)
+
+
+@inline
+def _take_piles(work: Workspace, mass: Floats, scale: float, node: int) -> None:
+    for k in range(len(mass)):
+        if mass[k] > 0:
+            work.mass[Node(node)], work.origin[Node(node)] = mass[k] * scale, k
+            node += 1
+
+
+@inline
+def _take_costs(
+    work: Workspace, cost: Floats, n: int, m: int, row_step: int, column_step: int, low: float, scale: float
+) -> None:
+    width = padded(m, DOUBLES)
+    for i in range(n):
+        store(work.cost, (i + 1) * width - DOUBLES, splat(CLOSED))
+        start = work.origin[Node(width + i)] * row_step
+        for j in range(m):
+            work.cost[Node(i * width + j)] = (cost[Node(start + work.origin[j] * column_step)] - low) * scale
+
+
+@inline
+def _settle_flows(work: Workspace, count: int, width: int, total: float) -> None:
+    """Compute the tree's flows afresh from the masses, in twice the precision.
+
+    A barrier of 1e18 would turn 1e-17 of stray flow into a cost of 10. So the totals' last difference
+    stays on the heaviest pile, and a flow that is only the rounding of the masses is none.
+    """
+    tree, mass, left, carry = work.tree, work.mass, work.left, work.carry
+    heaviest, excess, excess_carry = tree.order[0], 0.0, 0.0
+    for at in range(count):
+        node = tree.order[at]
+        left[node], carry[node] = mass[node] if node >= width else -mass[node], 0.0
+        excess, excess_carry = _add(excess, excess_carry, left[node])
+        heaviest = node if mass[node] > mass[heaviest] else heaviest
+    carry[heaviest] = -(excess + excess_carry)
+    for at in range(count - 1, 0, -1):
+        node = tree.order[at]
+        parent = tree.parent[node]
+        left[parent], carry[parent] = _add(left[parent], carry[parent] + carry[node], left[node])
+        flow = (left[node] + carry[node]) * (1.0 if node >= width else -1.0)
+        rounding = min(_ROUNDING * total, 2.0**-20 * min(mass[node], mass[parent]))
+        tree.flow[node] = flow if flow > rounding else 0.0

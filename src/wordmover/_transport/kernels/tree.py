@@ -1,0 +1,127 @@
+"""The simplex's basis: a spanning tree over rows and columns, and the pivot that changes it.
+
+Invariants:
+- Column j is node j, and row i is node `width + i`. Every arc joins a row and a column, and
+  `flow[node]` is on the arc from a node to its parent.
+- `order` lists the nodes depth first, so a node's subtree is the `size[node]` entries from
+  `place[node]` on. Subtrees are therefore walked and moved as plain runs of an array.
+- A tree arc has `cost - potential[row] + potential[column] == 0`: u, and minus v.
+- The tree is strongly feasible: an arc with no flow has its row as the child. This is what makes
+  the simplex end on degenerate problems, and it is exact in floating point, where `x - y` is 0
+  only if x equals y.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._support.arrays import Array, Floats
+from wordmover._support.jit import inline, step
+
+Node = np.uint32  # unsigned, which spares Numba's test for a negative index
+
+
+class Tree(NamedTuple):
+    parent: Array
+    size: Array
+    place: Array
+    order: Array
+    spare: Array  # for reordering
+    flow: Floats
+    potential: Floats
+
+
+@step
+def arrange(tree: Tree, count: int) -> None:
+    """Fill in `size`, `place` and `order`, given the nodes in `spare` with children before parents."""
+    parent, size, place, order, nodes = tree.parent, tree.size, tree.place, tree.order, tree.spare
+    for k in range(count):
+        size[nodes[k]] = 1
+    for k in range(count - 1):
+        node = nodes[k]
+        place[node] = size[parent[node]]  # for now, counted from the parent
+        size[parent[node]] += size[node]
+    root = nodes[count - 1]
+    place[root], order[0] = 0, root
+    for k in range(count - 2, -1, -1):
+        node = nodes[k]
+        place[node] += place[parent[node]]
+        order[place[node]] = node
+
+
+@inline
+def pivot(tree: Tree, row: Node, column: Node, width: int, reduced_cost: float) -> None:
+    """Bring the arc from `row` to `column` into the tree, and take out the arc that it empties."""
+    parent, size, place, flow = tree.parent, tree.size, tree.place, tree.flow
+
+    # Climb from each end to the apex. Of the arcs that empty first, the last one met on the way
+    # from the apex down to the row and back up from the column leaves: that keeps feasibility strong.
+    amount, leaving, apex = np.inf, row, row
+    while Node(place[column] - place[apex]) >= size[apex]:
+        if (apex >= width) & (flow[apex] < amount):
+            amount, leaving = flow[apex], apex
+        apex = parent[apex]
+    by_row, node = leaving, column
+    while node != apex:
+        if (node < width) & (flow[node] <= amount):
+            amount, leaving = flow[node], node
+        node = parent[node]
+
+    # The subtree under the leaving arc holds one end of the new arc, and will hang from the other.
+    inner, outer, sign = (row, column, 1.0) if leaving == by_row else (column, row, -1.0)
+    moved, start = size[leaving], place[leaving]
+    _push(tree, parent[leaving], apex, amount, -np.int64(moved))
+    _push(tree, outer, apex, amount, np.int64(moved))
+    _reroot(tree, inner, outer, leaving, amount)
+    _splice(tree, start, moved, place[outer], sign * reduced_cost)
+
+
+@inline
+def _push(tree: Tree, node: Node, apex: Node, amount: float, growth: np.int64) -> None:
+    """Send flow along the path up to the apex. It falls on the first arc if the path gains nodes."""
+    change = -amount if growth > 0 else amount
+    while node != apex:
+        tree.flow[node] += change
+        tree.size[node] += growth
+        node, change = tree.parent[node], -change
+
+
+@inline
+def _reroot(tree: Tree, inner: Node, outer: Node, top: Node, amount: float) -> None:
+    """Reverse the path from `inner` up to `top`, and list that subtree's new order in `spare`."""
+    parent, size, place, order, spare, flow = tree[:6]
+    moved = np.int64(size[top])
+    node, above, carried, change = inner, outer, amount, -amount
+    listed, hole = np.int64(0), np.int64(place[inner])
+    while True:
+        # The node comes next, with all of its old subtree but the hole of those already listed.
+        start, span, gap = np.int64(place[node]), np.int64(size[node]), listed
+        for at in range(start, start + span - gap):
+            spare[Node(listed)] = order[Node(at if at < hole else at + gap)]
+            listed += 1
+        size[node], hole = moved - gap, start
+        old_parent, old_flow = parent[node], flow[node]
+        parent[node], flow[node] = above, carried
+        if node == top:
+            return
+        node, above, carried, change = old_parent, node, old_flow + change, -change
+
+
+@inline
+def _splice(tree: Tree, start: Node, count: Node, after: Node, shift: float) -> None:
+    """Replace the `count` nodes at `start` by those in `spare`, placed behind `after`, and shift them."""
+    place, order = tree.place, tree.order
+    if after < start:
+        first = np.int64(after) + 1
+        for at in range(np.int64(start) - 1, first - 1, -1):
+            node = order[Node(at)]
+            order[Node(at + count)], place[node] = node, at + count
+    else:
+        first = np.int64(after) + 1 - count
+        for at in range(np.int64(start), first):
+            node = order[Node(at + count)]
+            order[Node(at)], place[node] = node, at
+    for k in range(np.int64(count)):
+        node = tree.spare[k]
+        order[Node(first + k)], place[node] = node, first + k
+        tree.potential[node] += shift

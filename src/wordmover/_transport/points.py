@@ -1,0 +1,135 @@
+"""Transport between points: piles in space, and the two metrics on token vectors."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wordmover._support.arrays import Floats
+from wordmover._support.limits import check_problem
+from wordmover._support.workers import run_one
+from wordmover._transport.checks import as_floats, as_points
+from wordmover._transport.kernels.exact import fill_costs
+from wordmover._transport.kernels.simd import DOUBLES
+from wordmover._transport.plan import Piles, Plan
+from wordmover._transport.problems import emd, solve
+
+Cost = Literal["euclidean", "sqeuclidean", "cosine"] | Callable[[Floats, Floats], ArrayLike]
+
+
+def move(
+    source: Piles,
+    target: Piles,
+    *,
+    cost: Cost = "euclidean",
+    normalize: bool = True,
+    penalty: float | None = None,
+) -> Plan:
+    """Find the cheapest way to move one set of piles onto another.
+
+    Args:
+        cost: "euclidean", "sqeuclidean", "cosine", or a function from the n × d and m × d points to
+            the n × m costs, such as SciPy's `cdist`.
+        normalize: Scale each side to mass 1 first. The plan's piles then have the scaled masses.
+        penalty: As in `solve`. Totals can differ only with `normalize=False`.
+    """
+    for name, piles in (("source", source), ("target", target)):
+        if not isinstance(piles, Piles):
+            raise TypeError(f"{name} must be Piles, not {type(piles).__name__}: use Piles(points).")
+    if normalize:
+        source, target = (Piles(p.points, p.mass / p.mass.sum(), p.labels) for p in (source, target))
+    plan = solve(source.mass, target.mass, ground_cost(source.points, target.points, cost), penalty=penalty)
+    return replace(plan, source=source, target=target)
+
+
+def wmd(x: ArrayLike, y: ArrayLike) -> float:
+    """Word Mover's Distance (Kusner et al., 2015) between n × d and m × d token vectors, as they are.
+
+    Each row has the same mass, and the cost is ‖x − y‖.
+    """
+    x, y = _as_pair(x, y)
+    return emd(np.full(len(x), 1 / len(x)), np.full(len(y), 1 / len(y)), ground_cost(x, y, "euclidean"))
+
+
+def wrd(x: ArrayLike, y: ArrayLike) -> float:
+    """Word Rotator's Distance (Yokoi et al., 2020) between n × d and m × d token vectors.
+
+    A row's mass is its length, so a zero row counts for nothing, and the cost is 1 − cos(x, y).
+    """
+    (a, x), (b, y) = map(_rotator_piles, _as_pair(x, y), "xy")
+    return emd(a, b, ground_cost(x, y, "cosine"))
+
+
+def wmd_bound(x: ArrayLike, y: ArrayLike) -> float:
+    """A lower bound on `wmd`: the distance between the means."""
+    x, y = _as_pair(x, y)
+    return float(_lengths((x.mean(axis=0) - y.mean(axis=0))[None])[0])
+
+
+def wrd_bound(x: ArrayLike, y: ArrayLike) -> float:
+    """A lower bound on `wrd`: half the squared distance between the directions' means, by mass."""
+    (a, x), (b, y) = map(_rotator_piles, _as_pair(x, y), "xy")
+    return float(np.square(a @ x - b @ y).sum() / 2)
+
+
+def ground_cost(x: Floats, y: Floats, cost: Cost) -> Floats:
+    """The cost of moving one unit from each of the points x to each of y."""
+    check_problem(len(x), len(y))
+    if callable(cost):
+        return as_floats(cost(x.copy(), y.copy()), "What the cost function returns")
+    if cost not in ("euclidean", "sqeuclidean", "cosine"):
+        raise ValueError(f'cost must be "euclidean", "sqeuclidean", "cosine" or a function, not {cost!r}.')
+    _check_dimensions(x, y)
+    if cost == "cosine":
+        return _between(_directions(x, "source"), _directions(y, "target"), rotate=True)
+    unit = _power_of_two(max(np.abs(x).max(), np.abs(y).max()))  # so that no square overflows
+    distances = _between(x / unit, y / unit, rotate=False)
+    distances *= unit
+    return distances if cost == "euclidean" else np.square(distances, out=distances)
+
+
+def _between(x: Floats, y: Floats, *, rotate: bool) -> Floats:
+    (n, dimension), m = x.shape, len(y)
+    depth, cost = dimension + -dimension % DOUBLES, np.empty(n * m)
+    x, y = (np.pad(points, ((0, 0), (0, depth - dimension))).ravel() for points in (x, y))
+    run_one(lambda: fill_costs(x, y, n, m, depth, rotate, cost), long=n * m * depth > 1e9)
+    return cost.reshape(n, m)
+
+
+def _as_pair(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    x, y = as_points(x, "x"), as_points(y, "y")
+    _check_dimensions(x, y)
+    return x, y
+
+
+def _check_dimensions(x: Floats, y: Floats) -> None:
+    if x.shape[1] != y.shape[1]:
+        raise ValueError(f"The points must have one dimension, but their shapes are {x.shape} and {y.shape}.")
+
+
+def _power_of_two(size: Floats) -> Floats:
+    """A scale near `size` that divides without rounding."""
+    return np.asarray(np.ldexp(0.5, np.frexp(size)[1]))
+
+
+def _lengths(points: Floats) -> Floats:
+    unit = _power_of_two(np.abs(points).max(axis=1))
+    return np.asarray(np.linalg.norm(points / unit[:, None], axis=1) * unit)
+
+
+def _directions(points: Floats, name: str) -> Floats:
+    lengths = _lengths(points)
+    if not lengths.all():
+        raise ValueError(f"Point {lengths.argmin()} of the {name} is zero, so it has no direction for a cosine.")
+    return points / lengths[:, None]
+
+
+def _rotator_piles(points: Floats, name: str) -> tuple[Floats, Floats]:
+    """The masses and the directions of the rows that are not zero."""
+    lengths = _lengths(points)
+    if not lengths.any():
+        raise ValueError(f"Every row of {name} is zero, so it has no direction and no mass.")
+    points, lengths = points[lengths > 0], lengths[lengths > 0]
+    return lengths / lengths.sum(), points / lengths[:, None]

@@ -1,0 +1,154 @@
+"""The Earth Mover's Distance of masses and a cost matrix."""
+
+import math
+from collections.abc import Iterable, Iterator
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wordmover._support.arrays import Floats
+from wordmover._support.limits import check_problem
+from wordmover._support.workers import halt_flag, run_each, run_one, thread_count
+from wordmover._transport.checks import as_floats, as_mass, refuse
+from wordmover._transport.kernels.solver import ACCURACY, TOTALS_TOLERANCE, solve_each
+from wordmover._transport.kernels.workspace import workspace
+from wordmover._transport.plan import Plan
+from wordmover._transport.refine import find_optimum
+
+Problem = tuple[ArrayLike, ArrayLike, ArrayLike]
+
+LONG_CELLS = 500_000  # a problem this large may take long enough to want Ctrl-C
+_BATCH_CELLS = 60_000  # a batch stays in the processor's cache
+_NO_DETAILS = np.empty(0)
+
+
+def solve(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None = None) -> Plan:
+    """Find the cheapest flow from masses `a` to masses `b`, where one unit costs `cost[i, j]` to move.
+
+    Costs may be negative and need not be a metric; `inf` forbids a pair. Totals that differ by rounding
+    (relative 1e-6) are reconciled by scaling `b`. With `penalty` they may differ freely: the smaller is
+    moved, and each unit of the surplus costs `penalty`.
+
+    Raises:
+        ValueError: A mass or cost is not valid, the shapes or totals differ, or no flow exists.
+    """
+    a, b = as_mass(a, "a"), as_mass(b, "b")
+    check_problem(len(a), len(b))
+    cost = as_floats(cost, "cost")
+    if cost.shape != (len(a), len(b)):
+        raise ValueError(
+            f"a has {len(a)} masses and b has {len(b)}, so cost must have shape {(len(a), len(b))}, "
+            f"not {cost.shape}."
+        )
+    refuse(~(cost > -np.inf), cost, "cost", "a cost must be a number, or inf to forbid the pair")
+    (n, m), long = cost.shape, cost.size > LONG_CELLS
+    excess = _excess(a, b, penalty)
+    problem = _with_spare_pile(a, b, cost, excess)
+    flow, u, v = run_one(lambda: find_optimum(*problem), long=long)
+    if penalty is not None and excess:  # shift the potentials so that they account for the penalty
+        shift = v[m] + penalty if excess > 0 else -u[n] - penalty
+        u, v = u + shift, v - shift
+    flow = np.ascontiguousarray(flow[:n, :m])
+    used = flow > 0
+    return Plan(
+        cost=math.fsum(flow[used] * cost[used]) + float(penalty or 0) * abs(excess),
+        flow=flow,
+        ground_cost=cost.copy(),
+        potentials=(u[:n], v[:m]),
+        surplus=abs(excess),
+    )
+
+
+def emd(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None = None) -> float:
+    """The Earth Mover's Distance: the cost of the plan that `solve` finds."""
+    if penalty is None and _cells(a, b) <= LONG_CELLS:
+        (value,) = _solve_plain([(a, b, cost)]).tolist()
+        if not math.isnan(value):
+            return float(value)
+    return solve(a, b, cost, penalty=penalty).cost
+
+
+def emd_many(problems: Iterable[Problem], *, threads: int | None = None) -> Floats:
+    """The `emd` of each `(a, b, cost)`, on all cores unless `threads` says otherwise. Shapes may differ."""
+    results = run_each(_solve_batch, _batches(problems), thread_count(threads))
+    return np.concatenate([np.empty(0), *results])
+
+
+def _excess(a: Floats, b: Floats, penalty: float | None) -> float:
+    """How much more of `a` there is, where a penalty allows any."""
+    if penalty is not None:
+        if not isinstance(penalty, Real) or not 0 <= float(penalty) < math.inf:
+            raise ValueError(f"penalty must be a finite number that is not negative, not {penalty!r}.")
+        return math.fsum([*a, *-b])
+    if not math.isclose(a.sum(), b.sum(), rel_tol=TOTALS_TOLERANCE):
+        raise ValueError(
+            f"a sums to {a.sum():.10g} but b to {b.sum():.10g}. Scale them to one total, or pass penalty=."
+        )
+    return 0.0
+
+
+def _with_spare_pile(a: Floats, b: Floats, cost: Floats, excess: float) -> tuple[Floats, Floats, Floats]:
+    """Balance a problem with one more pile, which takes the surplus at no cost."""
+    if excess > 0:
+        return a, np.append(b, excess), np.pad(cost, ((0, 0), (0, 1)))
+    if excess < 0:
+        return np.append(a, -excess), b, np.pad(cost, ((0, 1), (0, 0)))
+    return a, b, cost
+
+
+def _cells(a: Any, b: Any) -> int:
+    try:
+        return len(a) * len(b)
+    except TypeError:  # `solve` will say what is wrong
+        return 0
+
+
+def _batches(problems: Iterable[Problem]) -> Iterator[tuple[int, list[Problem]]]:
+    """Group problems by their size in all, each group with the number of its first."""
+    batch: list[Problem] = []
+    first = cells = 0
+    for problem in problems:
+        try:
+            a, b, _ = problem
+        except (TypeError, ValueError):
+            raise TypeError(f"Problem {first + len(batch)} is not a triple (a, b, cost).") from None
+        size = _cells(a, b)
+        if batch and cells + size > _BATCH_CELLS:
+            yield first, batch
+            first, batch, cells = first + len(batch), [], 0
+        batch.append(problem)
+        cells += size
+    if batch:
+        yield first, batch
+
+
+def _solve_batch(numbered: tuple[int, list[Problem]]) -> Floats:
+    first, batch = numbered
+    values = _solve_plain(batch) if _cells(*batch[0][:2]) <= LONG_CELLS else np.full(1, np.nan)
+    for k in np.flatnonzero(np.isnan(values)):
+        try:
+            values[k] = emd(*batch[k])
+        except ValueError as error:
+            raise ValueError(f"Problem {first + k}: {error}") from None
+    return values
+
+
+def _solve_plain(batch: list[Problem]) -> Floats:
+    """Solve in one compiled call, which checks the numbers. NaN marks what needs the care of `solve`."""
+    values, errors = np.empty(len(batch)), np.empty(len(batch))
+    a, b, costs = zip(*batch, strict=True)
+    try:
+        n, m, matrices = list(map(len, a)), list(map(len, b)), list(map(np.asarray, costs))
+        flat_a, flat_b = np.concatenate(a, dtype=np.float64), np.concatenate(b, dtype=np.float64)
+        cost = np.concatenate(matrices, axis=None, dtype=np.float64)
+        plain = flat_a.ndim == flat_b.ndim == 1 and [c.shape for c in matrices] == list(zip(n, m, strict=True))
+    except (TypeError, ValueError):
+        plain = False
+    if not plain:
+        return np.full(len(batch), np.nan)
+    shapes = np.array(list(zip(n, m, strict=True)), np.int64)
+    solve_each(workspace(max(n), max(m)), flat_a, flat_b, cost, shapes, values, errors, _NO_DETAILS, halt_flag())
+    values[~(errors <= ACCURACY * np.abs(values))] = np.nan
+    return values
