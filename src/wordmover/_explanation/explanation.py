@@ -1,9 +1,12 @@
 """A plan over the words of two texts."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
 
+from wordmover._support.files import replacing
 from wordmover._transport.plan import Piles, Plan
 
 Span = tuple[int, int]
@@ -58,3 +61,18 @@ class Explanation(Plan):
     def distance(self) -> float:
         """The distance between the texts: the plan's cost."""
         return self.cost
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """One self-contained page that shows both texts and what moved where. `path` also saves it."""
+        from wordmover._explanation.page import page  # which imports this module
+
+        document = page([("", self)], "Which word moved where")
+        if path is not None:
+            with replacing(Path(path)) as scratch:
+                scratch.write_bytes(document.encode())
+        return document
+
+    def _repr_html_(self) -> str:
+        from wordmover._explanation.page import fragment
+
+        return fragment(self)

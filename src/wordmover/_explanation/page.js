@@ -1,0 +1,123 @@
+// Lights up where a word's mass went. The listeners are the document's, so one copy of this script
+// serves every explanation in a notebook, also those that come later.
+(() => {
+  if (window.wordmoverListens) return;
+  window.wordmoverListens = true;
+
+  const WORDS = ".wordmover .wm-word, .wordmover .wm-dropped";
+  const MOVES = ".wordmover tr[data-mass]";
+  const MOST_LINKS = 8;
+  const MOST_NAMES = 4;
+  let shown = null;
+
+  const all = (root, selector) => [...root.querySelectorAll(selector)];
+  const total = (rows, field) => rows.reduce((sum, row) => sum + Number(row.dataset[field]), 0);
+  const percent = (share) => (share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
+  const name = (row, side) => `\u2068${row.cells[side === "source" ? 0 : 1].textContent}\u2069`;
+  const sides = (word) => ("source" in word.dataset ? ["source", "target"] : ["target", "source"]);
+  const uses = (root, side, number) => all(root, `.wm-word[data-${side}="${number}"]`);
+
+  // A word's moves, heaviest first.
+  function movesOf(root, word) {
+    const [side] = sides(word);
+    const rows = all(root, `tr[data-${side}="${word.dataset[side]}"]`);
+    return rows.sort((a, b) => b.dataset.mass - a.dataset.mass);
+  }
+
+  function nearest(word, others) {
+    const { x, y } = word.getBoundingClientRect();
+    const away = (other) => {
+      const box = other.getBoundingClientRect();
+      return Math.hypot(box.x - x, 4 * (box.y - y));
+    };
+    return others.reduce((best, other) => (away(other) < away(best) ? other : best));
+  }
+
+  function link(root, from, to, share) {
+    const svg = root.querySelector(".wm-links");
+    const frame = svg.getBoundingClientRect();
+    const [a, b] = [from, to].map((word) => word.getClientRects()[0]).sort((p, q) => p.y - q.y);
+    const [xa, xb] = [a, b].map((box) => box.x + box.width / 2 - frame.x);
+    const [ya, yb] = [a.bottom - frame.y, b.top - frame.y];
+    const bend = Math.max((yb - ya) / 2, 20);
+    const path = svg.appendChild(document.createElementNS(svg.namespaceURI, "path"));
+    path.setAttribute("d", `M${xa},${ya} C${xa},${ya + bend} ${xb},${yb - bend} ${xb},${yb}`);
+    path.setAttribute("stroke-width", 0.75 + 6 * share);
+  }
+
+  // Marks `rows` and their far ends, and returns a sentence about them.
+  function showMoves(root, word, rows) {
+    const [side, other] = sides(word);
+    const mass = total(rows, "mass");
+    const shares = new Map(rows.map((row) => [row.dataset[other], row.dataset.mass / mass]));
+    for (const own of [...uses(root, side, word.dataset[side]), ...rows]) own.classList.add("wm-chosen");
+    for (const partner of all(root, `.wm-word[data-${other}]`)) {
+      if (!shares.has(partner.dataset[other])) continue;
+      partner.classList.add("wm-partner");
+      partner.style.setProperty("--share", shares.get(partner.dataset[other]));
+    }
+    for (const [number, share] of [...shares].slice(0, MOST_LINKS)) {
+      link(root, word, nearest(word, uses(root, other, number)), share);
+    }
+    const names = rows.slice(0, MOST_NAMES).map((row) => `${name(row, other)} ${percent(row.dataset.mass / mass)}`);
+    if (rows.length > MOST_NAMES) names.push(`and ${rows.length - MOST_NAMES} more`);
+    const [verb, arrow] = side === "source" ? ["sends", "→"] : ["receives", "←"];
+    const cost = total(rows, "cost").toFixed(4);
+    return `${name(rows[0], side)} ${verb} ${percent(mass)} of the mass, at a cost of ${cost} ${arrow} ${names.join(", ")}`;
+  }
+
+  function light(root, element) {
+    if (element.matches(MOVES)) {
+      return showMoves(root, uses(root, "source", element.dataset.source)[0], [element]);
+    }
+    const rows = element.matches(".wm-word") ? movesOf(root, element) : [];
+    if (rows.length) return showMoves(root, element, rows);
+    element.classList.add("wm-chosen");
+    return element.title || "This word moves no mass.";
+  }
+
+  function clear(root) {
+    root.classList.remove("wm-active");
+    for (const lit of all(root, ".wm-chosen, .wm-partner")) lit.classList.remove("wm-chosen", "wm-partner");
+    for (const drawn of all(root, ".wm-links, [role=status]")) drawn.replaceChildren();
+  }
+
+  function show(element) {
+    if (element === shown) return;
+    if (shown) clear(shown.closest(".wordmover"));
+    shown = element;
+    if (!element) return;
+    const root = element.closest(".wordmover");
+    root.classList.add("wm-active");
+    root.querySelector("[role=status]").textContent = light(root, element);
+  }
+
+  function destination(word, key) {
+    const root = word.closest(".wordmover");
+    if (key === "Enter") {
+      const [, other] = sides(word);
+      const [heaviest] = movesOf(root, word);
+      return heaviest && nearest(word, uses(root, other, heaviest.dataset[other]));
+    }
+    const words = all(root, WORDS);
+    const at = words.indexOf(word);
+    return words[{ ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: words.length - 1 }[key]];
+  }
+
+  function onKey(event) {
+    if (!event.target.matches?.(WORDS) || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (event.key === "Escape") show(null);
+    const next = destination(event.target, event.key);
+    if (!next) return;
+    next.focus();
+    event.preventDefault();
+    event.stopPropagation(); // a notebook has its own uses for these keys
+  }
+
+  const focused = () => document.activeElement?.closest(WORDS) ?? null;
+  // Not "mouseover", which also fires when the keyboard scrolls a word under a resting pointer.
+  document.addEventListener("pointermove", (event) => show(event.target.closest?.(`${WORDS}, ${MOVES}`) ?? focused()));
+  document.addEventListener("focusin", () => show(focused()));
+  document.addEventListener("focusout", () => show(null));
+  window.addEventListener("keydown", onKey, true);
+})();

@@ -1,0 +1,47 @@
+"""The moves of an explanation as HTML tables. The page's script reads the flow from their rows."""
+
+import numpy as np
+
+from wordmover._explanation.explanation import Explanation
+from wordmover._explanation.markup import escape
+from wordmover._explanation.moves import Moves
+from wordmover._explanation.wording import counted, numbered, percent, short
+
+_SLIVER = 0.01
+_FEWEST_ROWS, _MOST_ROWS = 8, 20
+_HEAD = "".join(
+    f"<th>{name}</th>" for name in ("From", "To", "Mass", "× Distance", "= Cost", "Share of cost")
+)
+
+
+def moves_table(explanation: Explanation) -> str:
+    """The heavy moves, and the lighter ones folded away below them."""
+    moves = Moves.of(explanation)
+    heavy, light = moves.split(int(np.clip(np.sum(moves.mass >= _SLIVER), _FEWEST_ROWS, _MOST_ROWS)))
+    result = _table(explanation, heavy, moves)
+    if light:
+        summary = (
+            f"{counted(len(light), 'lighter move')}: {percent(light.mass.sum())} of the mass, "
+            f"at a cost of {light.cost.sum():.4f}"
+        )
+        result += f"<details><summary>{escape(summary)}</summary>"
+        result += f"{_table(explanation, light, moves)}</details>"
+    return result
+
+
+def _table(explanation: Explanation, moves: Moves, every: Moves) -> str:
+    sources, targets = (
+        numbered(escape(short(word.text, 60)) for word in words)
+        for words in (explanation.source_words, explanation.target_words)
+    )
+    highest, total = every.cost.max() or 1, every.cost.sum() or 1
+    rows = "".join(
+        f'<tr data-source="{row}" data-target="{column}" data-mass="{mass:.6g}" data-cost="{cost:.6g}">'
+        f"<td>{sources[row]}</td><td>{targets[column]}</td>"
+        f"<td>{escape(percent(mass))}</td><td>{distance:.3f}</td><td>{cost:.4f}</td>"
+        f'<td class="wm-bar" style="--cost:{cost / highest:.2f}">{escape(percent(cost / total))}</td></tr>'
+        for row, column, mass, distance, cost in zip(
+            moves.rows, moves.columns, moves.mass, moves.distance, moves.cost, strict=True
+        )
+    )
+    return f'<div class="wm-moves"><table><thead><tr>{_HEAD}</tr></thead><tbody>{rows}</tbody></table></div>'

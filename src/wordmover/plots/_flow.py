@@ -1,0 +1,60 @@
+"""The piles where they stand, with or without the flow between them."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from wordmover._explanation.moves import Moves
+from wordmover._explanation.wording import counted
+from wordmover._transport.plan import Plan
+from wordmover.plots._projection import pca
+from wordmover.plots._reading import check, headline, left_out, say_nothing_moves
+from wordmover.plots._scene import Scene, piles_of
+from wordmover.plots._style import panels, set_titles
+
+SIZE = (7.0, 6.4)
+_MOST_MOVES = 200
+
+
+def piles(plan: Plan, *, ax: Axes | None = None) -> Axes:
+    """Draw the source piles as discs and the target piles as squares, with area by mass.
+
+    Points on a line stand in two rows. Points of more than two dimensions are projected by PCA.
+    """
+    check(plan)
+    title = " and ".join(map(counted, plan.flow.shape, ("source", "target")))
+    return _draw(plan, None, ax, title, ["Area shows mass."])
+
+
+def flow(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> Axes:
+    """Draw the piles and the moves, with line width by mass and the costliest move as an arrow.
+
+    Only the `top` heaviest moves are drawn (200 by default), and the plot says what that leaves out.
+    """
+    check(plan, top)
+    shown, rest = Moves.of(plan).split(top or _MOST_MOVES)
+    return _draw(plan, shown, ax, headline(plan), ["Area and width show mass. " + left_out(shown, rest)])
+
+
+def _draw(plan: Plan, moves: Moves | None, ax: Axes | None, title: str, notes: list[str]) -> Axes:
+    if not plan.flow.size:
+        return say_nothing_moves(plan, panels(ax, 1, SIZE)[0])
+    source, target = piles_of(plan)
+    [ax] = panels(ax, 1, SIZE)
+    places = np.vstack([source.points, target.points])
+    dimensions = places.shape[1]
+    if dimensions == 1:
+        places = np.column_stack([places, np.repeat([1, 0], plan.flow.shape)])
+        ax.set_yticks([])
+    else:
+        ax.set_aspect("equal", adjustable="datalim")
+    if dimensions > 2:
+        places = pca(places, places)
+        notes.append(f"PCA of {dimensions} dimensions: a line’s length is not its distance.")
+        ax.set(xticks=[], yticks=[])
+    margin = 0.08 * np.ptp(places, axis=0)  # ax.margins would give way to the equal aspect
+    ax.update_datalim([places.min(axis=0) - margin, places.max(axis=0) + margin])
+    scene = Scene(plan, places, moves)
+    scene.draw(ax, most_labels=60 if len(places) <= 80 else 30)
+    scene.legend(ax)
+    set_titles(ax, title, "\n".join(notes))
+    return ax

@@ -1,0 +1,56 @@
+"""What the plots read from a plan: names, masses, the moves to draw, and captions."""
+
+from numbers import Integral
+
+from matplotlib.axes import Axes
+
+from wordmover._explanation.explanation import Explanation
+from wordmover._explanation.moves import Moves
+from wordmover._explanation.wording import METRICS, counted, nothing_moves, numbered, percent, short
+from wordmover._support.arrays import Floats
+from wordmover._transport.plan import Plan
+from wordmover.plots._style import set_titles
+
+
+def check(plan: Plan, top: int | None = None) -> None:
+    if not isinstance(plan, Plan):
+        raise TypeError(
+            f"A plot takes a Plan, from wm.solve, wm.move or Mover.explain, not {type(plan).__name__}."
+        )
+    if top is not None and (not isinstance(top, Integral) or top < 1):
+        raise ValueError(f"top must be a number of moves, 1 or more, not {top!r}.")
+
+
+def names(plan: Plan) -> tuple[list[str], list[str]]:
+    """A short, distinct name for each row and each column."""
+    sources, targets = (numbered(map(short, labels)) for labels in plan._names())
+    return sources, targets
+
+
+def masses(plan: Plan) -> tuple[Floats, Floats]:
+    """Each row's and each column's mass. Without piles, only what moves is known."""
+    if plan.source is None or plan.target is None:
+        return plan.flow.sum(axis=1), plan.flow.sum(axis=0)
+    return plan.source.mass, plan.target.mass
+
+
+def headline(plan: Plan) -> str:
+    if isinstance(plan, Explanation):
+        return f"{METRICS[plan.metric]} {plan.cost:.4f}"
+    surplus = f", with a surplus of {plan.surplus:.3g} unmoved" if plan.surplus else ""
+    return f"Earth Mover’s Distance {plan.cost:.5g}{surplus}"
+
+
+def left_out(shown: Moves, rest: Moves) -> str:
+    """What a picture of only some moves does not show, if anything."""
+    if not rest:
+        return ""
+    share = rest.mass.sum() / (shown.mass.sum() + rest.mass.sum())
+    return f"Not shown: {counted(len(rest), 'lighter move')}, with {percent(share)} of the mass."
+
+
+def say_nothing_moves(plan: Plan, ax: Axes) -> Axes:
+    """The picture of an explanation in which a text has no usable word."""
+    set_titles(ax, headline(plan), nothing_moves(*plan.flow.shape))
+    ax.set_axis_off()
+    return ax
