@@ -24,6 +24,6 @@ def require(module: str, extra: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"{purpose} needs {error.name}. In your clone of wordmover, run: pip install \".[{extra}]\"",
+            f'{purpose} needs {error.name}. In your clone of wordmover, run: pip install ".[{extra}]"',
             name=error.name,
         ) from None

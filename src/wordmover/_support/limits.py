@@ -1,8 +1,8 @@
 """Sizes past which input is refused at once. docs/guide.md lists them for users."""
 
 WORDS_IN_TEXT = 1_000_000
-DISTINCT_WORDS_IN_TEXT = 10_000
-PROBLEM_CELLS = DISTINCT_WORDS_IN_TEXT**2  # so any two accepted texts can be compared
+DISTINCT_WORDS_IN_TEXT = 50_000
+PROBLEM_CELLS = 200_000_000
 MATRIX_CELLS = 500_000_000
 
 

@@ -16,7 +16,8 @@ from wordmover._support.arrays import Array
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_TASKS_IN_FLIGHT = 64  # on an executor, whose number of workers we cannot know
+LONG_CELLS = 500_000  # a transport problem this large may take long enough to want Ctrl-C
+_TASKS_IN_FLIGHT = 32  # on an executor, whose number of workers we cannot know
 _NEVER = np.zeros(1, np.uint8)
 _worker = threading.local()
 

@@ -122,7 +122,9 @@ def _lengths(points: Floats) -> Floats:
 def _directions(points: Floats, name: str) -> Floats:
     lengths = _lengths(points)
     if not lengths.all():
-        raise ValueError(f"Point {lengths.argmin()} of the {name} is zero, so it has no direction for a cosine.")
+        raise ValueError(
+            f"Point {lengths.argmin()} of the {name} is zero, so it has no direction for a cosine."
+        )
     return points / lengths[:, None]
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from numbers import Real
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
 from wordmover._support.limits import check_problem
-from wordmover._support.workers import halt_flag, run_each, run_one, thread_count
+from wordmover._support.workers import LONG_CELLS, halt_flag, run_each, run_one, thread_count
 from wordmover._transport.checks import as_floats, as_mass, refuse
 from wordmover._transport.kernels.solver import ACCURACY, TOTALS_TOLERANCE, solve_each
 from wordmover._transport.kernels.workspace import workspace
@@ -19,7 +20,6 @@ from wordmover._transport.refine import find_optimum
 
 Problem = tuple[ArrayLike, ArrayLike, ArrayLike]
 
-LONG_CELLS = 500_000  # a problem this large may take long enough to want Ctrl-C
 _BATCH_CELLS = 60_000  # a batch stays in the processor's cache
 _NO_DETAILS = np.empty(0)
 
@@ -143,12 +143,15 @@ def _solve_plain(batch: list[Problem]) -> Floats:
         n, m, matrices = list(map(len, a)), list(map(len, b)), list(map(np.asarray, costs))
         flat_a, flat_b = np.concatenate(a, dtype=np.float64), np.concatenate(b, dtype=np.float64)
         cost = np.concatenate(matrices, axis=None, dtype=np.float64)
-        plain = flat_a.ndim == flat_b.ndim == 1 and [c.shape for c in matrices] == list(zip(n, m, strict=True))
+        plain = flat_a.ndim == flat_b.ndim == 1 and [c.shape for c in matrices] == list(
+            zip(n, m, strict=True)
+        )
     except (TypeError, ValueError):
         plain = False
     if not plain:
         return np.full(len(batch), np.nan)
     shapes = np.array(list(zip(n, m, strict=True)), np.int64)
-    solve_each(workspace(max(n), max(m)), flat_a, flat_b, cost, shapes, values, errors, _NO_DETAILS, halt_flag())
+    work = workspace(max(map(mul, n, m)), max(n) + max(m))
+    solve_each(work, flat_a, flat_b, cost, shapes, values, errors, _NO_DETAILS, halt_flag())
     values[~(errors <= ACCURACY * np.abs(values))] = np.nan
     return values

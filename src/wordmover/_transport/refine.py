@@ -73,7 +73,8 @@ def _run_simplex(a: Floats, b: Floats, cost: Floats) -> Solution:
     n, m = cost.shape
     value, error, details = np.empty(1), np.empty(1), np.zeros(n * m + n + m)
     shapes = np.array([[n, m]], np.int64)
-    solve_each(workspace(n, m), a.copy(), b.copy(), cost.ravel(), shapes, value, error, details, halt_flag())
+    work = workspace(n * m, n + m)
+    solve_each(work, a.copy(), b.copy(), cost.ravel(), shapes, value, error, details, halt_flag())
     if np.isnan(error[0]):
         raise ArithmeticError("The simplex stopped before it reached the optimum.")
     return Solution(details[: n * m].reshape(n, m), details[n * m : -m], details[-m:])
@@ -84,7 +85,9 @@ def _used_cells(flow: Floats, a: Floats, b: Floats, allowed: np.ndarray) -> tupl
     rows, columns = np.nonzero((flow > 0) & ~allowed)
     stuck = flow[rows, columns]
     if (stuck > np.minimum(1e-12 * a.sum(), 1e-3 * np.minimum(a[rows], b[columns]))).any():
-        raise ValueError(f"No flow exists: a mass of {stuck.sum():g} could move only between forbidden pairs.")
+        raise ValueError(
+            f"No flow exists: a mass of {stuck.sum():g} could move only between forbidden pairs."
+        )
     flow[rows, columns] = 0
     return np.nonzero(flow)
 

@@ -5,7 +5,7 @@ in the same way, `a·u + b·v` is at most the optimum. So v may come from as rou
 From v = 0 this is the relaxed bound plus a dual step; Sinkhorn's scaling then finds a better v.
 The simplex starts from these potentials too.
 
-Rows are `width` long, a multiple of 8. The columns past m cost `PADDING` and have no mass.
+Costs lie in [0, 1], in rows padded to a multiple of 8 by columns of any such cost and no mass.
 """
 
 from typing import NamedTuple
@@ -17,7 +17,6 @@ from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.simd import SINGLES, load, splat, store
 
-PADDING = np.float32(4)  # costs are scaled to [0, 1]
 _HUGE, _TINY = np.float32(2.0**30), np.float32(2.0**-30)  # scalings stay between, so nothing overflows
 
 

@@ -15,7 +15,7 @@ from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
 from wordmover._transport.kernels.simd import DOUBLES, load, splat
 from wordmover._transport.kernels.solver import solve
-from wordmover._transport.kernels.workspace import Workspace
+from wordmover._transport.kernels.workspace import Workspace, aligned, workspace
 
 
 class Bags(NamedTuple):
@@ -38,34 +38,45 @@ class Side(NamedTuple):
     mass: Floats
 
 
+class Bench(NamedTuple):
+    """Room for one pair of bags and their problem."""
+
+    work: Workspace
+    left: Side
+    right: Side
+    cost: Floats
+
+
+def bench(n: int, m: int, cells: int, dimension: int) -> Bench:
+    """Room for up to n words on the left, m on the right, and so many costs."""
+    left, right = (Side(aligned(size * (dimension + DOUBLES), np.float64), np.empty(size)) for size in (n, m))
+    return Bench(workspace(cells, n + m), left, right, np.empty(cells))
+
+
 @kernel
 def measure_pairs(
-    work: Workspace,
-    sides: tuple[Side, Side],
-    cost: Floats,
-    left: Bags,
-    right: Bags,
-    pairs: Ints,
-    rotate: bool,
-    distances: Floats,
-    halt: Array,
+    bench: Bench, left: Bags, right: Bags, pairs: Ints, rotate: bool, distances: Floats, halt: Array
 ) -> None:
     """For each row of `pairs`, the distance from a left bag to a right one: `inf` if either is empty."""
-    depth = padded(left.narrow.shape[1], DOUBLES)
-    held, left_count = -1, 0
+    n = 0
     for k in range(len(pairs)):
-        x, y = sides
-        if pairs[k, 0] != held:
-            held = pairs[k, 0]
-            left_count = _lay_out(left, held, x)
-        n, m = left_count, _lay_out(right, pairs[k, 1], y)
-        if n == 0 or m == 0 or simd.is_set(halt):
+        if k == 0 or pairs[k, 0] != pairs[k - 1, 0]:
+            n = lay_out(left, pairs[k, 0], bench.left)
+        m = lay_out(right, pairs[k, 1], bench.right)
+        if n and m and not simd.is_set(halt):
+            distances[k] = distance(bench, n, m, left.narrow.shape[1], rotate, halt)
+        else:
             distances[k] = np.inf
-            continue
-        if n < m or (n == m and _comes_first(x, y, n, depth)):
-            x, y, n, m = y, x, m, n
-        _fill_costs(x.points, y.points, n, m, depth, rotate, cost)
-        distances[k] = solve(work, x.mass[:n], y.mass[:m], cost[: n * m], cost[:0], halt)[0]
+
+
+@inline
+def distance(bench: Bench, n: int, m: int, dimension: int, rotate: bool, halt: Array) -> float:
+    """The distance between the two bags that are laid out."""
+    x, y, cost, depth = bench.left, bench.right, bench.cost[: n * m], padded(dimension, DOUBLES)
+    if n < m or (n == m and _comes_first(x, y, n, depth)):
+        x, y, n, m = y, x, m, n
+    _fill_costs(x.points, y.points, n, m, depth, rotate, cost)
+    return solve(bench.work, x.mass[:n], y.mass[:m], cost, cost[:0], halt)[0]
 
 
 @kernel
@@ -74,7 +85,7 @@ def fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, rotate: bool, c
 
 
 @step
-def _lay_out(bags: Bags, bag: int, side: Side) -> int:
+def lay_out(bags: Bags, bag: int, side: Side) -> int:
     """Write out a bag's points and masses, and return how many there are."""
     start, count = bags.starts[bag], bags.starts[bag + 1] - bags.starts[bag]
     dimension, total = bags.narrow.shape[1], 0.0

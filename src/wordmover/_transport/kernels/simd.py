@@ -100,7 +100,9 @@ def _splat(builder: Any, value: Any) -> Any:
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
     kind = vectors[0].type
     name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
-    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * len(vectors)), name)
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(kind, [kind] * len(vectors)), name
+    )
     return builder.call(function, vectors)
 
 

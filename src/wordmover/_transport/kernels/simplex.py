@@ -3,14 +3,12 @@
 Rows are `width` long, a multiple of 4, and the columns past m cost `CLOSED`. tree.py has the basis.
 """
 
-import os
-
 import numpy as np
 
 from wordmover._support.arrays import Array, Floats
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
-from wordmover._transport.kernels.duals import PADDING, mean_slack, padded, sinkhorn, tighten
+from wordmover._transport.kernels.duals import mean_slack, padded, sinkhorn, tighten
 from wordmover._transport.kernels.simd import DOUBLES, SINGLES, load, splat
 from wordmover._transport.kernels.tree import Node, Tree, arrange, pivot
 from wordmover._transport.kernels.workspace import Workspace
@@ -19,7 +17,6 @@ CLOSED = 1e30
 TOLERANCE = 2.0**-46  # of reduced costs, relative to the largest potential
 _TRUSTED_PIVOTS = 32  # so few updates leave the potentials' rounding well below the tolerance
 _PIVOTS_PER_NODE = 2000  # a guard against hanging: real problems take under 20
-KNOB = np.array(eval(os.environ.get("KNOB", "[600,128,3,0.25,0.5,5,0,0]")), float)
 
 
 @step
@@ -101,7 +98,7 @@ def _guess_potentials(work: Workspace, n: int, m: int, halt: Array) -> None:
         for j in range(m):
             target[j] = source[j]
         for j in range(m, wide):
-            target[j] = PADDING
+            target[j] = 0
     tighten(duals, n, m)
     if n * m >= knob[0]:
         temperature = knob[3] * mean_slack(duals, n, m)

@@ -26,15 +26,15 @@ class Workspace(NamedTuple):
 
 def aligned(shape: int | tuple[int, int], dtype: Any) -> Array:
     """An empty array that starts on a cache line, so that no vector straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = (shape if isinstance(shape, int) else shape[0] * shape[1]) * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
     start = -raw.ctypes.data % 64
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-def workspace(n: int, m: int) -> Workspace:
-    """Room for any problem of up to n × m piles."""
-    cells, nodes = n * m + SINGLES * (n + m), n + m + 2 * SINGLES
+def workspace(cells: int, piles: int) -> Workspace:
+    """Room for any problem with at most so many costs, and so many piles on its two sides together."""
+    cells, nodes = cells + SINGLES * piles, piles + 2 * SINGLES
     if cells > _KEPT_CELLS or nodes > _KEPT_NODES:
         return _allocate(cells, nodes)
     if not hasattr(_thread, "workspace"):
@@ -47,12 +47,14 @@ def _allocate(cells: int, nodes: int) -> Workspace:
     def arrays(count: int, size: int, dtype: Any) -> list[Array]:
         return [aligned(size, dtype) for _ in range(count)]
 
-    return Workspace._make(
+    work = Workspace._make(
         [
             Tree(*arrays(5, nodes, np.uint32), *arrays(2, nodes, np.float64)),
             Duals(*arrays(2, cells, np.float32), *arrays(7, nodes, np.float32)),
             *arrays(1, cells, np.float64),
-            *arrays(3, nodes, np.float64),
+            *arrays(3, nodes + 8, np.float64),
             *arrays(1, nodes, np.uint32),
         ]
     )
+    work.carry[-8:] = [600, 128, 3, 0.25, 0.5, 5, 0, 0]
+    return work

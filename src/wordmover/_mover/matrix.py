@@ -1,0 +1,84 @@
+"""All pairs of texts, a tile at a time."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._support.arrays import Floats
+from wordmover._support.files import replacing
+from wordmover._support.progress import progress
+from wordmover._support.workers import run_each
+from wordmover._transport.bags import Bags, measure, slices, take
+
+# Words along a tile's side. A remote tile is larger, to be worth its journey.
+_LOCAL_SIDE, _REMOTE_SIDE = 800, 5_000
+
+
+class _Tile(NamedTuple):
+    rows: slice
+    columns: slice
+    left: Bags
+    right: Bags
+    on_diagonal: bool
+
+
+Tiles = Iterator[tuple[slice, slice, Floats]]
+
+
+def tiles(left: Bags, right: Bags | None, rotate: bool, threads: int, executor: Executor | None) -> Tiles:
+    """Every part of the matrix, with its rows and columns. Without `right`, each pair is solved once."""
+    side = _REMOTE_SIDE if executor else _LOCAL_SIDE
+    row_blocks = _blocks(left, side)
+    column_blocks = row_blocks if right is None else _blocks(right, side)
+    tasks = (
+        _Tile(rows, columns, row_bags, column_bags, right is None and rows == columns)
+        for rows, row_bags in row_blocks
+        for columns, column_bags in column_blocks
+        if right is not None or columns.start >= rows.start
+    )
+    solved = run_each(partial(_solve_tile, rotate=rotate), tasks, threads, executor=executor)
+    with progress("Comparing", (len(left.starts) - 1) * (len((right or left).starts) - 1)) as advance:
+        for rows, columns, distances in solved:
+            yield rows, columns, distances
+            advance(distances.size)
+            if right is None and rows != columns:
+                yield columns, rows, distances.T
+                advance(distances.size)
+
+
+def in_memory(parts: Tiles, shape: tuple[int, int]) -> Floats:
+    matrix = np.empty(shape)
+    for rows, columns, distances in parts:
+        matrix[rows, columns] = distances
+    return matrix
+
+
+def on_disk(parts: Tiles, shape: tuple[int, int], path: Path) -> Floats:
+    # Plain writes, since a full disk under a writable memory map would kill the process.
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
+        start = file.tell()
+        for rows, columns, distances in parts:
+            for row, values in enumerate(distances, rows.start):
+                file.seek(start + 8 * (row * shape[1] + columns.start))
+                file.write(values.astype("<f8").tobytes())
+    return np.asanyarray(np.load(path, mmap_mode="r"))
+
+
+def _blocks(bags: Bags, side: int) -> list[tuple[slice, Bags]]:
+    stretches = slices(np.diff(bags.starts) + 2, side)
+    return [(part, take(bags, np.arange(part.start, part.stop))[0]) for part in stretches]
+
+
+def _solve_tile(tile: _Tile, rotate: bool) -> tuple[slice, slice, Floats]:
+    wanted = np.ones((len(tile.left.starts) - 1, len(tile.right.starts) - 1), bool)
+    if tile.on_diagonal:
+        wanted = np.triu(wanted)
+    distances = np.zeros(wanted.shape)
+    pairs = np.ascontiguousarray(np.argwhere(wanted))
+    distances[wanted] = measure(tile.left, tile.right, pairs, rotate=rotate, threads=1)
+    return tile.rows, tile.columns, np.maximum(distances, distances.T) if tile.on_diagonal else distances

@@ -1,0 +1,207 @@
+"""Mover: distances between texts."""
+
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wordmover._explanation.explanation import Explanation
+from wordmover._mover import matrix
+from wordmover._mover.encoding import encode, text_batches
+from wordmover._mover.explaining import explain
+from wordmover._mover.recipe import Recipe
+from wordmover._mover.report import Report
+from wordmover._support.arrays import Floats
+from wordmover._support.limits import check_matrix
+from wordmover._support.progress import progress
+from wordmover._support.workers import thread_count
+from wordmover._text.converter import Converter
+from wordmover._text.lexicon import Lexicon, Tokenizer, stop_list
+from wordmover._text.loading import load_model
+from wordmover._text.texts import Text, as_text, as_texts
+from wordmover._text.weights import Weighting, Weights
+from wordmover._transport.bags import centroids, measure
+
+
+class Mover:
+    """A recipe for comparing texts. It never changes, and may be shared between threads.
+
+    A text is a str, or a list of tokens, which are not split again. A text with no usable word is at
+    distance `inf` from everything, with a warning.
+
+    Args:
+        model: None for the default; a vector file; a model folder or Hugging Face id; a spaCy model;
+            gensim's `KeyedVectors`; a mapping of word to vector; or an `Encoder`.
+        metric: "wrd", Word Rotator's Distance, or "wmd", Word Mover's Distance.
+        weighting: "uniform", "sif", "idf" (see `fit`), or a mapping of word to weight, in which other
+            words weigh 1. "auto" is "sif" for a transformer's word vectors, and "uniform" otherwise.
+        contextual: Give each word a vector in its sentence, so that word order counts.
+        normalize: Compute WMD on unit vectors, as the paper and gensim do.
+        stop_words: A language code or a collection of words to leave out, in any letter case.
+        language: The texts' language, for SIF's frequencies and for splitting Chinese and Japanese.
+        tokenizer: A function from a str to its tokens, in place of Unicode's word boundaries.
+        threads: How many cores to use; all by default. It changes no result.
+        converter: Remove the mean and the top principal directions from raw word vectors.
+        device: Where a transformer runs, such as "cuda".
+        layer: Which of a transformer's layers gives the vectors; the last by default.
+    """
+
+    _recipe: Recipe
+    _threads: int | None
+
+    def __init__(
+        self,
+        model: Any = None,
+        *,
+        metric: Literal["wrd", "wmd"] = "wrd",
+        weighting: Weighting = "auto",
+        contextual: bool = False,
+        normalize: bool = True,
+        stop_words: str | Iterable[str] | None = None,
+        language: str = "en",
+        tokenizer: Tokenizer | None = None,
+        threads: int | None = None,
+        converter: bool = False,
+        device: str | None = None,
+        layer: int | None = None,
+    ) -> None:
+        if metric not in ("wrd", "wmd"):
+            raise ValueError(f'metric must be "wrd" or "wmd", not {metric!r}.')
+        if metric == "wrd" and not normalize:
+            raise ValueError('normalize=False is for metric="wmd": WRD always compares directions.')
+        if converter and contextual:
+            raise ValueError("The converter is for word vectors, so it cannot be used with contextual=True.")
+        if tokenizer is not None and not callable(tokenizer):
+            raise TypeError(f"tokenizer must be a function from a str to its tokens, not {tokenizer!r}.")
+        if not isinstance(language, str):
+            raise TypeError(f'language must be a code such as "en", not {language!r}.')
+        language = language.lower().replace("_", "-").partition("-")[0]
+        stop_set = stop_list(stop_words)
+        loaded = load_model(
+            model, contextual=contextual, device=device, layer=layer, threads=thread_count(threads)
+        )
+        if isinstance(weighting, str) and weighting == "auto":
+            weighting = "sif" if loaded.is_transformer and not contextual else "uniform"
+        self._threads = threads
+        self._recipe = Recipe(
+            lexicon=Lexicon(loaded, language, stop_set, tokenizer),
+            weights=Weights.named(weighting, language),
+            converter=Converter.fit(loaded, language) if converter else None,
+            metric=metric,
+            normalize=bool(normalize),
+            contextual=bool(contextual),
+            stop_language=stop_words if isinstance(stop_words, str) else None,
+            device=device,
+            layer=layer,
+        )
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        """The options as they were resolved, ready for JSON."""
+        return self._recipe.summary()
+
+    def __repr__(self) -> str:
+        options = {name: repr(value) for name, value in self.recipe.items() if value is not None}
+        if len(options.get("stop_words", "")) > 60:
+            options["stop_words"] = f"<{len(self._recipe.lexicon.stop_words)} words>"
+        return f"Mover({', '.join(f'{name}={value}' for name, value in options.items())})"
+
+    def distance(self, a: Text, b: Text) -> float:
+        """The exact distance between two texts."""
+        return float(self.paired([a], [b])[0])
+
+    def similarity(self, a: Text, b: Text) -> float:
+        """`to_similarity` of the distance between two texts."""
+        return float(self.to_similarity(self.distance(a, b)))
+
+    def to_similarity(self, distances: ArrayLike) -> Floats:
+        """1 − d for WRD, from −1 to 1; and 1 / (1 + d) for WMD, from 0 to 1."""
+        return self._recipe.to_similarity(distances)
+
+    def paired(self, texts_a: Iterable[Text], texts_b: Iterable[Text]) -> Floats:
+        """The distances between two lists of texts, row by row."""
+        a, b = list(as_texts(texts_a, "texts_a")), list(as_texts(texts_b, "texts_b"))
+        if len(a) != len(b):
+            raise ValueError(
+                f"texts_a has {len(a):,} texts and texts_b has {len(b):,}, but they must pair up."
+            )
+        recipe, report, parts = self._recipe, Report(), [np.empty(0)]
+        with progress("Comparing", len(a)) as advance:
+            for batch in text_batches(recipe, zip(a, b, strict=True), lambda pair: pair):
+                bags, _, found = encode(recipe, [text for pair in batch for text in pair])
+                pairs = np.arange(2 * len(batch), dtype=np.int64).reshape(-1, 2)
+                parts.append(measure(bags, bags, pairs, rotate=recipe.rotates, threads=self._cores))
+                report.add(found)
+                advance(len(batch))
+        report.warn()
+        return np.concatenate(parts)
+
+    def matrix(
+        self,
+        texts_a: Iterable[Text],
+        texts_b: Iterable[Text] | None = None,
+        *,
+        path: str | os.PathLike[str] | None = None,
+        executor: Executor | None = None,
+    ) -> Floats:
+        """The distances from each of `texts_a` to each of `texts_b`, or else among `texts_a`.
+
+        With `path`, the matrix is written there as .npy, tile by tile, and comes back memory-mapped.
+        """
+        sides = [list(as_texts(texts_a, "texts_a"))]
+        if texts_b is not None:
+            sides.append(list(as_texts(texts_b, "texts_b")))
+        shape = (len(sides[0]), len(sides[-1]))
+        if path is None:
+            check_matrix(*shape)
+        left, *right = (encode(self._recipe, texts) for texts in sides)
+        for other in right:
+            left.report.add(other.report)
+        left.report.warn()
+        parts = matrix.tiles(
+            left.bags, right[0].bags if right else None, self._recipe.rotates, self._cores, executor
+        )
+        return matrix.in_memory(parts, shape) if path is None else matrix.on_disk(parts, shape, Path(path))
+
+    def explain(self, a: Text, b: Text) -> Explanation:
+        """The distance between two texts, with which word moved where and which were dropped."""
+        return explain(self._recipe, as_text(a), as_text(b))
+
+    def tokenize(self, text: Text) -> list[str]:
+        """The words that are looked up, in the model's spelling and without stop words."""
+        return self._recipe.lexicon.words(as_text(text))
+
+    def fit(self, texts: Iterable[Text]) -> Self:
+        """A new mover with IDF weights from these texts. Other weightings have nothing to fit."""
+        recipe = self._recipe
+        documents: Iterator[list[str]] = map(recipe.lexicon.words, as_texts(texts))
+        if recipe.weights.kind == "idf":
+            recipe = replace(recipe, weights=recipe.weights.fit(documents))
+        return self._of(recipe, self._threads)
+
+    @classmethod
+    def _of(cls, recipe: Recipe, threads: int | None) -> Self:
+        mover = cls.__new__(cls)
+        mover._recipe, mover._threads = recipe, threads
+        return mover
+
+    @property
+    def _cores(self) -> int:
+        return thread_count(self._threads)
+
+    def _with_metric(self, metric: str) -> Self:
+        normalize = self._recipe.normalize or metric == "wrd"
+        return self._of(replace(self._recipe, metric=metric, normalize=normalize), self._threads)
+
+    def _pooled(self, texts: Iterable[Text]) -> Floats:
+        """Each text's mean vector, by weight: what a search with one vector a text would use."""
+        raw = replace(self._recipe, metric="wmd", normalize=False)
+        batches = text_batches(raw, as_texts(texts), lambda text: [text])
+        parts = [centroids(encode(raw, batch).bags) for batch in batches]
+        width = max(part.shape[1] for part in parts)
+        return np.concatenate([np.broadcast_to(part, (len(part), width)) for part in parts])

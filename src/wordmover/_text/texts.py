@@ -1,0 +1,49 @@
+"""What users may pass as a text, and as many texts."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+Text = str | Iterable[str] | None  # as users give it
+CleanText = str | list[str] | None  # None is a missing text
+
+
+def as_text(text: Any) -> CleanText:
+    if isinstance(text, str):
+        return str(text)
+    if is_missing(text):
+        return None
+    if isinstance(text, Iterable) and not isinstance(text, bytes | Mapping):
+        tokens = list(text)
+        if set(map(type, tokens)) <= {str}:
+            return tokens
+        for token in tokens:
+            if not isinstance(token, str):
+                raise TypeError(
+                    f"A text is a str or a list of str tokens, but this one holds {token!r:.60}. "
+                    "For many texts, use Mover.paired, Mover.matrix or Index.search_many."
+                )
+        return list(map(str, tokens))
+    raise TypeError(f"A text is a str or a list of str tokens, not {type(text).__name__}: {text!r:.60}")
+
+
+def as_texts(texts: Iterable[Text], name: str = "texts") -> Iterator[CleanText]:
+    return map(as_text, as_many(texts, name))
+
+
+def as_many(values: Iterable[Any], name: str) -> Iterator[Any]:
+    """Iterate over a collection, refusing what would yield letters, keys or column names instead."""
+    if isinstance(values, str | bytes):
+        raise TypeError(f"{name} must be a list, but it is one {type(values).__name__}. Put it in brackets.")
+    if isinstance(values, Mapping) or hasattr(type(values), "columns") or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be a list or one column, not a {type(values).__name__}.")
+    return iter(values)
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, or one of pandas' marks for an empty cell."""
+    if isinstance(value, float | np.floating):
+        return math.isnan(value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
