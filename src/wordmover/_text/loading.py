@@ -1,23 +1,87 @@
 """From whatever the user gave as `model` to a Model."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from wordmover._text.encoder import UserEncoder
 from wordmover._text.model import Model
-from wordmover._text.neural.transformer import DEFAULT, Transformer
+from wordmover._text.neural.files import DEFAULT
+from wordmover._text.neural.transformer import Transformer
+from wordmover._text.static.converted import ConvertedVectors
 from wordmover._text.static.memory import GensimVectors, MappingVectors
+from wordmover._text.static.spacy_vectors import (
+    SpacyVectors,
+    convert_spacy,
+    vectors_in_folder,
+    vectors_in_package,
+)
 from wordmover._text.static.store import MANIFEST, StoredVectors
+from wordmover._text.static.vector_file import convert_vector_file
+
+_HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@\S+)?", re.ASCII)
+_FILE_SUFFIXES = (".bin", ".gz", ".kv", ".model", ".onnx", ".txt", ".vec", ".zip")
 
 
 def load_model(model: Any, *, contextual: bool, device: str | None, layer: int | None, threads: int) -> Model:
     if isinstance(model, Model):
         return model
+    if model is None:
+        return Transformer(DEFAULT, device, layer, threads)
+    is_name = isinstance(model, str | os.PathLike)
+    if is_name and (source := _transformer_source(model)):
+        return Transformer(source, device, layer, threads)
+    if device not in (None, "cpu") or layer is not None:
+        raise ValueError("device and layer apply only to a transformer given by its id or folder.")
+    if contextual and not hasattr(model, "encode_in_context"):
+        raise ValueError(
+            "contextual=True needs a transformer, or an encoder with the method encode_in_context. "
+            f"{model if is_name else type(model).__name__} is neither."
+        )
+    if contextual:
+        return UserEncoder(model)
+    return _from_disk(model) if is_name else _from_object(model)
+
+
+def _transformer_source(name: str | os.PathLike[str]) -> str | Path | None:
+    """The folder or the Hugging Face id, or None for another kind of model. What is on disk comes first."""
+    if name == "":
+        raise ValueError("The model's name is empty. Leave it out to use the default model.")
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return None if (path / MANIFEST).exists() or vectors_in_folder(path) else path
+    if path.is_file() or (isinstance(name, str) and vectors_in_package(name)):
+        return None
+    if isinstance(name, str) and _HUB_ID.fullmatch(name) and not name.lower().endswith(_FILE_SUFFIXES):
+        return name
+    raise FileNotFoundError(f"Cannot find the model {name}: there is no such file or folder.")
+
+
+def _from_disk(name: str | os.PathLike[str]) -> Model:
+    path = Path(name).expanduser().absolute()
+    if path.is_file():
+        return ConvertedVectors(str(path), path, convert_vector_file)
+    if source := vectors_in_folder(path):
+        return ConvertedVectors(str(path), source, convert_spacy)
+    if not path.is_dir() and (source := vectors_in_package(str(name))):
+        return ConvertedVectors(str(name), source, convert_spacy)
+    return StoredVectors(path)
+
+
+def _from_object(model: Any) -> Model:
     if isinstance(model, Mapping):
         return MappingVectors(model)
-    if hasattr(model, "key_to_index"):
-        return GensimVectors(model)
-    if isinstance(model, str | os.PathLike) and (Path(model) / MANIFEST).exists():
-        return StoredVectors(Path(model))
-    return Transformer(model or DEFAULT, device, layer, threads)
+    if hasattr(keyed := getattr(model, "wv", model), "key_to_index"):
+        return GensimVectors(keyed)
+    if hasattr(model, "pipe_names"):
+        return SpacyVectors(model.vocab, f"{model.meta['lang']}_{model.meta['name']}")
+    if callable(getattr(model, "encode", None)):
+        return UserEncoder(model)
+    if hasattr(model, "encode_in_context"):
+        raise ValueError(f"{type(model).__name__} has only encode_in_context, so it needs contextual=True.")
+    raise TypeError(
+        f"A {type(model).__name__} is no model. Give a path, a Hugging Face id, a spaCy model, gensim's "
+        "KeyedVectors, a mapping of word to vector, or an object with the method encode(words)."
+    )

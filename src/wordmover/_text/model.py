@@ -61,11 +61,21 @@ class Model(ABC):
         """
 
     def export(self, folder: Path) -> str | None:
-        """Write vectors that live in memory to a new folder that `load_model` opens; return their fingerprint.
+        """Write vectors in memory to a new folder that `load_model` opens, and return their fingerprint.
 
         Other models write nothing and return None.
         """
         return None
+
+
+class DiskModel(Model):
+    """A model whose pickle holds only its whereabouts and, as the state, its `reference()`."""
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        if self.reference()["fingerprint"] != pickled["fingerprint"]:
+            raise ValueError(
+                f"The model {pickled['location']} has changed since it was loaded. Make a new Mover."
+            )
 
 
 def as_rows(values: Any, words: Sequence[str], owner: str) -> Array:
@@ -77,7 +87,7 @@ def as_rows(values: Any, words: Sequence[str], owner: str) -> Array:
         raise ValueError(f"The vectors of {owner} must be rows of numbers, all of one length.") from None
     if rows.ndim != 2 or len(rows) != len(words) or not rows.shape[1]:
         raise ValueError(
-            f"Expected one row of numbers for each of {len(words)} words, but {owner} gave shape {rows.shape}."
+            f"Expected one vector for each of {len(words)} words, but {owner} gave shape {rows.shape}."
         )
     broken = ~(np.isfinite(rows).all(axis=1) | np.isnan(rows).all(axis=1))
     if broken.any():

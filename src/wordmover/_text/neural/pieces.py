@@ -8,8 +8,8 @@ import json
 import re
 from bisect import bisect_right
 from functools import lru_cache
-from itertools import accumulate, chain
-from os.path import commonprefix
+from itertools import accumulate, chain, takewhile
+from operator import eq
 from pathlib import Path
 
 from wordmover._text.model import Passage
@@ -65,7 +65,7 @@ class Pieces:
             if place == starts[number]:
                 return firsts[number], False
             head = self._encode_run(passage.text[starts[number] : place])
-            shared = len(commonprefix([head, encoded[number]]))
+            shared = sum(takewhile(bool, map(eq, head, encoded[number])))
             return firsts[number] + shared, shared < min(len(head), len(encoded[number]))
 
         ranges = []

@@ -7,7 +7,7 @@ threads changes no bit, and there is no pool of the runtime's own for a forked c
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -63,3 +63,76 @@ class OnnxRuntime:
         }
         (states,) = self._session.run(self._output, {name: inputs[name] for name in self._inputs})
         return np.asarray(states, np.float32)
+
+
+class TorchRuntime:
+    def __init__(self, folder: Path, device: str, layer: int | None) -> None:
+        self._torch = require("torch", "transformers", "A model with no ONNX weights, a layer or a device")
+        self._device, self._layer = device, layer
+        try:
+            self._torch.zeros(1, device=device).cpu()
+        except (AssertionError, ImportError, RuntimeError) as error:
+            raise ValueError(f"Cannot use the device {device!r}: {_first_line(error)}") from None
+        self._model = _load_weights(folder).float().to(device).eval()
+
+    def batch_size(self, length: int) -> int:
+        return max(1, (64 if self._device == "cpu" else 8192) // length)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        threads = self._torch.get_num_threads()
+        self._torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            self._torch.set_num_threads(threads)
+
+    def __call__(self, pieces: Ints) -> Singles:
+        count, length = pieces.shape
+        if self._device == "cpu":  # BLAS changes its last bits with the shape, so every batch is full
+            pieces = np.resize(pieces, (self.batch_size(length), length))
+        with self._torch.inference_mode():
+            ids = self._torch.from_numpy(pieces).to(self._device)
+            output = self._model(
+                input_ids=ids,
+                attention_mask=self._torch.ones_like(ids),
+                output_hidden_states=self._layer is not None,
+            )
+            states = output.last_hidden_state if self._layer is None else output.hidden_states[self._layer]
+            return np.asarray(states[:count].cpu().numpy())
+
+
+def _load_weights(folder: Path) -> Any:
+    transformers = require(
+        "transformers", "transformers", "A model with no ONNX weights, a layer or a device"
+    )
+    log = transformers.logging
+    verbosity, bars = log.get_verbosity(), log.is_progress_bar_enabled()
+    log.set_verbosity_error()  # it reports every unused weight of a task's head
+    log.disable_progress_bar()
+    try:
+        model, report = transformers.AutoModel.from_pretrained(
+            folder,
+            trust_remote_code=False,
+            use_safetensors=True,
+            local_files_only=True,
+            output_loading_info=True,
+        )
+    except Exception as error:  # safetensors' errors have no base of use
+        raise ValueError(
+            f"Cannot load {folder} (code that comes with a model is never run): {_first_line(error)}"
+        ) from None
+    finally:
+        log.set_verbosity(verbosity)
+        if bars:
+            log.enable_progress_bar()
+    # transformers would fill the gaps with random numbers.
+    if missing := sorted(
+        key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))
+    ):
+        raise ValueError(f"Cannot load {folder}: its weights lack {missing[0]} and {len(missing) - 1} more.")
+    return model.get_encoder() if model.config.is_encoder_decoder else model
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:200]

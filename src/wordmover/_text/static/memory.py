@@ -1,4 +1,4 @@
-"""Word vectors that the caller holds in memory. They are neither copied nor scanned until they are exported."""
+"""Word vectors in the caller's memory. They are neither copied nor scanned until they are exported."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -88,7 +88,7 @@ class GensimVectors(Table):
         return word in self._keyed.key_to_index
 
     def _keys(self) -> Iterable[Any]:
-        return iter(self._keyed.index_to_key)
+        yield from self._keyed.index_to_key
 
     def _lookup(self, word: str) -> Any:
         if word in self:

@@ -1,6 +1,6 @@
 """A folder of word vectors that opens at once, however many words it has.
 
-    wordmover-vectors.json   the format's version, the shape, the dtype and the fingerprint
+    wordmover-vectors.json   the format's version, the shape, the dtype, the fingerprint and more
     vectors                  one row for each word, in the source's order
     words, starts            the words in UTF-8, end to end, and where each one starts
     hashes, rows             the words' hashes in ascending order, and the row of each
@@ -22,7 +22,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128
 from wordmover._support.arrays import Array
 from wordmover._support.errors import require
 from wordmover._support.files import sync
-from wordmover._text.model import Model
+from wordmover._text.model import DiskModel
 
 MANIFEST = "wordmover-vectors.json"
 _VERSION = 1
@@ -47,17 +47,23 @@ def to_key(word: str) -> bytes:
     return word.encode("utf-8", "surrogatepass")
 
 
+def _is_utf8(word: bytes) -> bool:
+    return word.decode(errors="ignore").encode() == word
+
+
 def write_store(folder: Path, blocks: Iterable[Block], subwords: Subwords | None = None) -> str:
     """Stream one or more blocks into a new folder, and return its fingerprint."""
     folder.mkdir(parents=True, exist_ok=True)
     word_digest, vector_digest = xxh3_128(), xxh3_128()
     hashes, lengths = [], [np.zeros(1, np.int64)]
+    undecodable = 0
     with (folder / "words").open("xb") as word_file, (folder / "vectors").open("xb") as vector_file:
         for words, vectors in blocks:
             word_file.write(b"".join(words))
             vector_file.write(vectors.data)
             hashes.append(np.fromiter(map(xxh3_64_intdigest, words), np.uint64, len(words)))
             lengths.append(np.fromiter(map(len, words), np.int64, len(words)))
+            undecodable += sum(not word.isascii() and not _is_utf8(word) for word in words)
             word_digest.update(hashes[-1].data)
             vector_digest.update(vectors.data)
     all_hashes = np.concatenate(hashes)
@@ -73,13 +79,15 @@ def write_store(folder: Path, blocks: Iterable[Block], subwords: Subwords | None
     for name in ("words", "vectors", *arrays):
         sync(folder / name)
     fingerprint = xxh3_128(word_digest.digest() + vector_digest.digest() + to_key(str(manifest))).hexdigest()
-    (folder / MANIFEST).write_text(json.dumps({**manifest, "fingerprint": fingerprint}))
+    (folder / MANIFEST).write_text(
+        json.dumps(manifest | {"fingerprint": fingerprint, "undecodable": undecodable})
+    )
     sync(folder / MANIFEST)
     sync(folder)
     return fingerprint
 
 
-class StoredVectors(Model):
+class StoredVectors(DiskModel):
     """A store, memory-mapped."""
 
     has_vocabulary = True
@@ -97,6 +105,7 @@ class StoredVectors(Model):
             raise ValueError(f"{self._folder} was written by a newer wordmover. Upgrade to open it.")
         count, size = manifest["shape"]
         self._fingerprint = manifest["fingerprint"]
+        self.undecodable: int = manifest["undecodable"]  # words that are not UTF-8
         self._vectors = self._map(
             "vectors", {"float32": "<f4", "float64": "<f8"}[manifest["dtype"]], count, size
         )
@@ -120,7 +129,7 @@ class StoredVectors(Model):
         return np.frombuffer(data, dtype).reshape(shape)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return StoredVectors, (self._folder,)
+        return StoredVectors, (self._folder,), self.reference()
 
     def _key(self, row: int) -> bytes:
         if not 0 <= row < len(self._rows):

@@ -1,0 +1,120 @@
+"""A transformer's hidden states for texts of any length."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from numbers import Integral
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from xxhash import xxh3_128_hexdigest
+
+from wordmover._support.arrays import Singles
+from wordmover._support.workers import batches, run_each
+from wordmover._text.neural.files import ModelFiles
+from wordmover._text.neural.pieces import Pieces
+from wordmover._text.neural.runtimes import OnnxRuntime, Runtime, TorchRuntime
+
+_WINDOW = 256  # pieces, the opening and closing ones included
+
+
+class Window(NamedTuple):
+    """The part of a text that the model sees at once, and which rows of its answer to keep."""
+
+    pieces: list[int]
+    keep: slice
+
+
+class Network:
+    def __init__(self, files: ModelFiles, device: str, layer: int | None, threads: int) -> None:
+        self._files, self._device, self._threads = files, device, threads
+        self._digest = files.digest()
+        self.pieces = _load_pieces(files.folder, self._digest)
+        config = _read_config(files.folder / "config.json")
+        self.size: int = _setting(config, "hidden_size", "dim", "d_model", "n_embd")
+        if not self.size:
+            raise ValueError(f"{files.folder / 'config.json'} gives no hidden_size: it is no text model's.")
+        self._layer = _resolve_layer(
+            layer, _setting(config, "num_hidden_layers", "n_layers", "num_layers", "n_layer")
+        )
+        self.identity = xxh3_128_hexdigest(f"{self._digest} {self._layer}".encode())
+        positions = _setting(config, "max_position_embeddings", "n_positions")
+        longest = min(_WINDOW, positions - 2) if positions else _WINDOW  # RoBERTa reserves two positions
+        self._room = longest - len(self.pieces.opening) - len(self.pieces.closing)
+
+    def states(self, texts: Sequence[list[int]]) -> Iterator[tuple[int, Singles]]:
+        """Yield each text's number and its pieces' states, opening and closing ones too, in any order."""
+        windows = [self._windows(text) for text in texts]
+        parts: dict[int, dict[int, Singles]] = defaultdict(dict)
+        for (number, place), states in self._run(windows):
+            parts[number][place] = states[windows[number][place].keep]
+            if len(parts[number]) == len(windows[number]):
+                yield number, np.concatenate([part for _, part in sorted(parts.pop(number).items())])
+
+    def _windows(self, text: list[int]) -> list[Window]:
+        """Full windows that overlap by a quarter or more. Each piece is read where it is nearest the middle."""
+        opening, closing, room = self.pieces.opening, self.pieces.closing, self._room
+        last = max(0, len(text) - room)
+        starts = [*range(0, last, room - room // 4), last]
+        seams = [len(opening) + (start + room + after) // 2 for start, after in pairwise(starts)]
+        seams = [0, *seams, len(opening) + len(text) + len(closing)]
+        return [
+            Window(opening + text[start : start + room] + closing, slice(begin - start, end - start))
+            for start, (begin, end) in zip(starts, pairwise(seams), strict=True)
+        ]
+
+    def _run(self, windows: list[list[Window]]) -> Iterator[tuple[tuple[int, int], Singles]]:
+        """Batch windows of equal length. Padding would make a text's last bits depend on its batch."""
+        if not windows:
+            return
+        runtime = _load_runtime(self._files.weights[0], self._digest, self._device, self._layer)
+        by_length = defaultdict(list)
+        for number, some in enumerate(windows):
+            for place, window in enumerate(some):
+                by_length[len(window.pieces)].append((number, place))
+        work = [
+            batch for length, keys in by_length.items() for batch in batches(keys, runtime.batch_size(length))
+        ]
+        inputs = (
+            np.array([windows[number][place].pieces for number, place in batch], np.int64) for batch in work
+        )
+        with runtime.running():
+            for batch, states in zip(work, run_each(runtime, inputs, self._threads), strict=True):
+                yield from zip(batch, states, strict=True)
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"Cannot read {path}: {error}") from None
+
+
+def _setting(config: dict[str, Any], *names: str) -> int:
+    """A number that architectures name in several ways, or 0."""
+    return next((config[name] for name in names if isinstance(config.get(name), int) and config[name] > 0), 0)
+
+
+def _resolve_layer(layer: int | None, layers: int) -> int | None:
+    """The layer counted from the embeddings at 0, or None for the last one."""
+    if layer is None:
+        return None
+    if not isinstance(layer, Integral) or not -layers - 1 <= layer <= layers:
+        raise ValueError(
+            f"layer must be from 0 (the embeddings) to {layers}, or count back from -1; not {layer!r}."
+        )
+    return None if layer in (-1, layers) else int(layer) % (layers + 1)
+
+
+# These are shared within a process, since a worker unpickles its model again for each task.
+@lru_cache(4)
+def _load_pieces(folder: Path, digest: str) -> Pieces:
+    return Pieces(folder / "tokenizer.json")
+
+
+@lru_cache(2)
+def _load_runtime(weights: Path, digest: str, device: str, layer: int | None) -> Runtime:
+    return OnnxRuntime(weights) if weights.suffix == ".onnx" else TorchRuntime(weights.parent, device, layer)

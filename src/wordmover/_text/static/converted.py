@@ -1,0 +1,87 @@
+"""Vectors on disk in another program's format, converted once into a store in the cache."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from xxhash import xxh3_64_hexdigest
+
+from wordmover._support.errors import warn
+from wordmover._support.files import cache_folder
+from wordmover._text.static.store import StoredVectors
+
+Convert = Callable[[Path, Path], object]  # writes the store of a source into a new folder
+
+
+class ConvertedVectors(StoredVectors):
+    """`location` is what the user named, and `source` the file whose change makes the cache stale."""
+
+    def __init__(self, location: str, source: Path, convert: Convert) -> None:
+        self._arguments = location, source, convert
+        home = cache_folder("vectors") / xxh3_64_hexdigest(os.fsencode(source.resolve()))
+        folder = home / _stamp(source)
+        if not self._try_open(folder):
+            if _can_write(home):
+                self._fill_cache(folder)
+            else:
+                self._convert_for_this_run(home)
+        self.name = Path(location).name
+        if self.undecodable:
+            warn(
+                f"{location} has {self.undecodable:,} word(s) that are not valid UTF-8, as when a word "
+                "is cut inside a character. No text will match them."
+            )
+
+    def _try_open(self, folder: Path) -> bool:
+        with suppress(OSError, ValueError):
+            super().__init__(folder)
+            return True
+        return False
+
+    def _fill_cache(self, folder: Path) -> None:
+        _, source, convert = self._arguments
+        with FileLock(folder.parent.with_suffix(".lock")):
+            if self._try_open(folder):  # another process filled it while this one waited
+                return
+            shutil.rmtree(folder.parent, ignore_errors=True)  # older versions, and what a crash left
+            try:
+                convert(source, folder)
+            except BaseException:
+                shutil.rmtree(folder.parent, ignore_errors=True)
+                raise
+            super().__init__(folder)
+
+    def _convert_for_this_run(self, home: Path) -> None:
+        location, source, convert = self._arguments
+        warn(
+            f"Cannot write to {home.parent}, so {location} is read again at each start. Set WORDMOVER_CACHE."
+        )
+        with tempfile.TemporaryDirectory(
+            ignore_cleanup_errors=True
+        ) as scratch:  # a mapping outlives its file
+            convert(source, Path(scratch))
+            super().__init__(Path(scratch))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ConvertedVectors, self._arguments, self.reference()
+
+    def reference(self) -> dict[str, Any]:
+        return super().reference() | {"location": self._arguments[0]}
+
+
+def _stamp(source: Path) -> str:
+    status = source.stat()
+    with source.open("rb") as file:
+        head = file.read(1 << 16)  # some file systems' clocks are too coarse to show a quick rewrite
+    return xxh3_64_hexdigest(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode() + head)
+
+
+def _can_write(home: Path) -> bool:
+    with suppress(OSError):
+        home.parent.mkdir(parents=True, exist_ok=True)
+    return home.parent.is_dir() and os.access(home.parent, os.W_OK)
