@@ -59,11 +59,12 @@
     for (const [number, share] of [...shares].slice(0, MOST_LINKS)) {
       link(root, word, nearest(word, uses(root, other, number)), share);
     }
-    const names = rows.slice(0, MOST_NAMES).map((row) => `${name(row, other)} ${percent(row.dataset.mass / mass)}`);
+    const part = (row) => `${name(row, other)} ${percent(row.dataset.mass / mass)}`;
+    const names = rows.slice(0, MOST_NAMES).map(part);
     if (rows.length > MOST_NAMES) names.push(`and ${rows.length - MOST_NAMES} more`);
     const [verb, arrow] = side === "source" ? ["sends", "→"] : ["receives", "←"];
-    const cost = total(rows, "cost").toFixed(4);
-    return `${name(rows[0], side)} ${verb} ${percent(mass)} of the mass, at a cost of ${cost} ${arrow} ${names.join(", ")}`;
+    const amount = `${percent(mass)} of the mass, at a cost of ${total(rows, "cost").toFixed(4)}`;
+    return `${name(rows[0], side)} ${verb} ${amount} ${arrow} ${names.join(", ")}`;
   }
 
   function light(root, element) {
@@ -105,7 +106,8 @@
   }
 
   function onKey(event) {
-    if (!event.target.matches?.(WORDS) || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    if (!event.target.matches?.(WORDS)) return;
     if (event.key === "Escape") show(null);
     const next = destination(event.target, event.key);
     if (!next) return;
@@ -115,8 +117,15 @@
   }
 
   const focused = () => document.activeElement?.closest(WORDS) ?? null;
+
+  function onPointer({ target }) {
+    const element = target.closest?.(`${WORDS}, ${MOVES}`);
+    // Between two words the last one stays lit, or the text would flicker as the pointer crosses it.
+    if (element || !target.matches?.(".wordmover .wm-text")) show(element ?? focused());
+  }
+
   // Not "mouseover", which also fires when the keyboard scrolls a word under a resting pointer.
-  document.addEventListener("pointermove", (event) => show(event.target.closest?.(`${WORDS}, ${MOVES}`) ?? focused()));
+  document.addEventListener("pointermove", onPointer);
   document.addEventListener("focusin", () => show(focused()));
   document.addEventListener("focusout", () => show(null));
   window.addEventListener("keydown", onKey, true);

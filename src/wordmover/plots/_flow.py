@@ -49,9 +49,9 @@ def _draw(plan: Plan, moves: Moves | None, ax: Axes | None, title: str, notes: l
         ax.set_aspect("equal", adjustable="datalim")
     if dimensions > 2:
         places = pca(places, places)
-        notes.append(f"PCA of {dimensions} dimensions: a line’s length is not its distance.")
+        notes.append(f"PCA of {dimensions} dimensions: distances here are not the true ones.")
         ax.set(xticks=[], yticks=[])
-    margin = 0.08 * np.ptp(places, axis=0)  # ax.margins would give way to the equal aspect
+    margin = 0.05 * np.ptp(places, axis=0)  # ax.margins would give way to the equal aspect
     ax.update_datalim([places.min(axis=0) - margin, places.max(axis=0) + margin])
     scene = Scene(plan, places, moves)
     scene.draw(ax, most_labels=60 if len(places) <= 80 else 30)

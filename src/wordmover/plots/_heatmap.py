@@ -81,7 +81,7 @@ def _lines(plan: Plan, moves: Moves, top: int | None) -> tuple[Ints, Ints]:
 
 
 def _size(rows: Ints, columns: Ints) -> tuple[float, float]:
-    return float(np.clip(2.4 + 0.45 * len(columns), 4.4, 7.6)), float(np.clip(2 + 0.35 * len(rows), 3.4, 7.4))
+    return float(np.clip(2.4 + 0.45 * len(columns), 4.8, 7.6)), float(np.clip(2 + 0.35 * len(rows), 3.4, 7.4))
 
 
 def _draw_cells(ax: Axes, table: Table, flow: Floats, ground_cost: Floats) -> None:

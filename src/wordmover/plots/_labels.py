@@ -11,13 +11,13 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
-from matplotlib.patheffects import withStroke
 from matplotlib.text import Annotation, Text
 
 from wordmover._support.arrays import Array, Floats
 from wordmover.plots._style import FAINT, literal
 
 _DIRECTIONS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)], dtype=float)
+_PADDING = np.array([2.0, 1.0])
 _NEAR = 2.0
 _GAPS = (_NEAR, 11.0, 22.0)  # points between a marker and its label; past the first, a line joins them
 
@@ -58,7 +58,7 @@ class Labels(Artist):
             text.set_visible(bool(_inside(_boxes(point[None], np.zeros(2)), frame)[0]))
             if not text.get_visible():
                 continue
-            half = np.divide(Text.get_window_extent(text, renderer).size, 2 * scale) + 1
+            half = np.divide(Text.get_window_extent(text, renderer).size, 2 * scale) + _PADDING
             offsets, gaps = _candidates(label, half)
             boxes = _boxes(point + offsets, half)
             free = _inside(boxes, frame) & ~_overlaps(boxes, taken).any(axis=1)
@@ -84,8 +84,7 @@ def _annotate(ax: Axes, label: Label) -> Annotation:
         va="center",
         color=label.color,
         fontsize=7.5 if label.is_minor else 9.5,
-        path_effects=[withStroke(linewidth=2.5, foreground=ax.get_facecolor())],
-        bbox={"pad": 0.5, "facecolor": "none", "edgecolor": "none"},
+        bbox={"pad": 0.5, "facecolor": ax.get_facecolor(), "edgecolor": "none", "alpha": 0.7},
         in_layout=False,
         zorder=5,
     )

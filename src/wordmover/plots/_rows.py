@@ -3,18 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, depth_first_order
 
-from wordmover._explanation.explanation import Explanation, Word
+from wordmover._explanation.explanation import Dropped, Explanation, Word
 from wordmover._explanation.moves import Moves
 from wordmover._explanation.wording import short
 from wordmover._support.arrays import Floats, Ints
 from wordmover._transport.plan import Plan
 from wordmover.plots._reading import masses, names
-from wordmover.plots._style import literal
+from wordmover.plots._style import text_widths
 
 GAP = 8.0
 UPRIGHT_FONT = 9.0
@@ -40,19 +38,27 @@ class Row(NamedTuple):
         return np.array([entry.mass for entry in self.entries])
 
 
-def whole_row(plan: Plan, side: int, capacity: int) -> Row:
-    """All source (side 0) or target (side 1) piles in reading order, and the dropped words if they fit."""
-    entries = _entries(plan, side, np.arange(plan.flow.shape[side]))
+def count_uses(plan: Plan, side: int) -> int:
+    """How many entries the source (side 0) or the target (side 1) has when it is written out."""
     if not isinstance(plan, Explanation):
-        return _measured(entries)
-    text, words = _text(plan, side)
-    starts = [min(word.spans)[0] if word.spans else np.inf for word in words]
-    own = [word for word in plan.dropped if word.side == ("source", "target")[side]]
-    if len(entries) + sum(len(word.spans) for word in own) <= capacity:
-        for start, end in (span for word in own for span in word.spans):
-            entries.append(Entry(short(text[start:end]), None, 0.0))
-            starts.append(start)
-    return _measured([entries[k] for k in np.argsort(starts, kind="stable")])
+        return int(plan.flow.shape[side])
+    _, words, dropped = _text(plan, side)
+    return sum(len(word.spans) or 1 for word in words) + sum(len(word.spans) for word in dropped)
+
+
+def whole_row(plan: Plan, side: int, capacity: int) -> Row:
+    """All the piles of a side. A text that fits is written out, with its repeated and dropped words."""
+    if not isinstance(plan, Explanation) or count_uses(plan, side) > capacity:
+        return _measured(_entries(plan, side, np.arange(plan.flow.shape[side])))
+    text, words, dropped = _text(plan, side)
+    uses = [(span, Entry(short(text[slice(*span)]), None, 0.0)) for word in dropped for span in word.spans]
+    for pile, word in enumerate(words):
+        spans = word.spans or ((len(text), len(text)),)  # a word with no place in the text goes last
+        uses += [
+            (span, Entry(short(text[slice(*span)] or word.text), pile, word.mass / len(spans)))
+            for span in spans
+        ]
+    return _measured([entry for _, entry in sorted(uses, key=lambda use: use[0])])
 
 
 def untangled_rows(plan: Plan, moves: Moves) -> list[Row]:
@@ -70,30 +76,25 @@ def untangled_rows(plan: Plan, moves: Moves) -> list[Row]:
     return [_measured(_entries(plan, side, own)) for side, own in enumerate(sides)]
 
 
-def _text(plan: Explanation, side: int) -> tuple[str, list[Word]]:
-    return (plan.target_text, plan.target_words) if side else (plan.source_text, plan.source_words)
+def _text(plan: Explanation, side: int) -> tuple[str, list[Word], list[Dropped]]:
+    dropped = [word for word in plan.dropped if word.side == ("source", "target")[side]]
+    return (plan.source_text, plan.target_text)[side], (plan.source_words, plan.target_words)[side], dropped
 
 
 def _entries(plan: Plan, side: int, piles: Ints) -> list[Entry]:
     if isinstance(plan, Explanation):
-        text, words = _text(plan, side)
-        labels = [_as_written(word, text) for word in words]
+        labels = [
+            short(word.text) + (f" ×{len(word.spans)}" if len(word.spans) > 1 else "")
+            for word in _text(plan, side)[1]
+        ]
     else:
         labels = names(plan)[side]
     mass = masses(plan)[side]
     return [Entry(labels[k], k, mass[k]) for k in piles]
 
 
-def _as_written(word: Word, text: str) -> str:
-    """The word as its first use spells it, with the number of its uses."""
-    name = short(text[slice(*min(word.spans))] if word.spans else "") or short(word.text)
-    return name if len(word.spans) < 2 else f"{name} ×{len(word.spans)}"
-
-
 def _measured(entries: list[Entry]) -> Row:
-    font = FontProperties(family=literal(entry.name for entry in entries)["fontfamily"], size=100)
-    lengths = [text_to_path.get_text_width_height_descent(entry.name, font, False)[0] for entry in entries]
-    return Row(entries, np.array(lengths) / 100)
+    return Row(entries, text_widths([entry.name for entry in entries]))
 
 
 def level_font(rows: list[Row], width: float) -> float | None:

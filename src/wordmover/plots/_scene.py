@@ -11,7 +11,7 @@ from matplotlib.patches import FancyArrowPatch
 
 from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.moves import Moves
-from wordmover._explanation.wording import SIDES
+from wordmover._explanation.wording import SIDES, short
 from wordmover._support.arrays import Floats
 from wordmover._transport.plan import Piles, Plan
 from wordmover.plots._labels import Label, Labels
@@ -72,8 +72,8 @@ class Scene:
             Line2D([], [], linestyle="", marker="s", color=TARGET, label=target),
         ]
         if self.moves and self.costliest is not None:
-            start, end = (self.names[pile] for pile in self.ends[self.costliest])
-            label = f"costliest move: {start} → {end}, {self.moves.cost[self.costliest]:.3g}"
+            start, end = (short(self.names[pile], 16) for pile in self.ends[self.costliest])
+            label = f"costliest move: {start} → {end} (cost {self.moves.cost[self.costliest]:.3g})"
             handles.append(Line2D([], [], color=COSTLIEST, linewidth=2.5, label=label))
         legend = ax.legend(
             handles=handles,
@@ -133,11 +133,12 @@ class Scene:
         with_mass = len(self.mass) <= _FEW and not isinstance(self.plan, Explanation)
         labels: dict[tuple[object, ...], Label] = {}
         for pile in order:
-            text = f"{self.names[pile]}: {self.mass[pile]:.3g}" if with_mass else self.names[pile]
+            text = ("" if is_labelled else "#") + self.names[pile]
+            text += f": {self.mass[pile]:.3g}" if with_mass else ""
             color = COSTLIEST if rank[pile] == 2 else rcParams["text.color"]
             label = Label(text, self.places[pile], radii[pile], color)
             # A word of both texts stands in one place, and is named once.
-            labels.setdefault((text, *self.places[pile].astype(np.float32)), label)
+            labels.setdefault((text.casefold(), *self.places[pile].astype(np.float32)), label)
         return list(labels.values())
 
     def _move_labels(self) -> list[Label]:

@@ -1,13 +1,18 @@
 """Colours, fonts and axes that all the plots share."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, cast
 
+import numpy as np
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.textpath import text_to_path
+
+from wordmover._support.arrays import Floats
 
 # Blue against orange holds for every common colour blindness, and shapes say the same again.
 SOURCE, TARGET = "#0072b2", "#e69f00"
@@ -44,6 +49,9 @@ def size_in_points(ax: Axes) -> tuple[float, float]:
 
 def set_titles(ax: Axes, title: str, note: str = "") -> None:
     """A title, and under it a smaller note."""
+    # A line wider than the axes would make the figure's layout shrink them.
+    letters = max(int(size_in_points(ax)[0] / 4.2), 20)
+    note = "\n".join(textwrap.fill(line, letters) for line in note.splitlines())
     ax.set_title(title, loc="left", fontsize=11, pad=8 + 11 * len(note.splitlines()), **literal([title]))
     if note:
         text = ax.annotate(note, (0, 1), (0, 4), xycoords="axes fraction", textcoords="offset points")
@@ -60,6 +68,14 @@ def literal(texts: Iterable[str]) -> dict[str, Any]:
             families.append(font.name)
             missing -= letters
     return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def text_widths(texts: Sequence[str]) -> Floats:
+    """In multiples of the font size."""
+    font = font_manager.FontProperties(family=literal(texts)["fontfamily"], size=100)
+    return np.array(
+        [text_to_path.get_text_width_height_descent(text, font, False)[0] / 100 for text in texts]
+    )
 
 
 def _fallbacks() -> list[font_manager.FontEntry]:

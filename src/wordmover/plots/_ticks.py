@@ -5,27 +5,25 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, Locator
 
 from wordmover._support.arrays import Floats
-from wordmover.plots._style import literal, size_in_points
+from wordmover.plots._style import literal, size_in_points, text_widths
 
 TICK_FONT = 8.5
 
 
 def label_axis(axis: Axis, labels: list[str], mass: Floats | None, side: str) -> None:
-    axis.set_major_locator(_Roomy(len(labels), mass))
+    """Name the rows or the columns. Without `mass` the names are numbers, and some of them are enough."""
+    room, rotation = 1.2 * TICK_FONT, 0
+    if axis is axis.axes.xaxis:
+        widest = (text_widths(labels).max() + 0.5) * TICK_FONT
+        if mass is None or widest * len(labels) <= 0.8 * size_in_points(axis.axes)[0]:
+            room = widest
+        else:
+            rotation = 90
+    axis.set_major_locator(_Roomy(len(labels), mass, room))
     axis.set_major_formatter(FuncFormatter(lambda place, _: _literal_tick(labels, round(place))))
-    room = size_in_points(axis.axes)[0] / len(labels)
-    is_level = axis is axis.axes.yaxis or max(map(len, labels)) * TICK_FONT * _widest_letter(labels) <= room
-    axis.set_tick_params(
-        labelsize=TICK_FONT,
-        labelrotation=0 if is_level else 90,
-        labelfontfamily=literal(labels)["fontfamily"],
-    )
+    families = literal(labels)["fontfamily"]
+    axis.set_tick_params(labelsize=TICK_FONT, labelrotation=rotation, labelfontfamily=families)
     axis.set_label_text(side, fontsize=9)
-
-
-def _widest_letter(labels: list[str]) -> float:
-    """In ems, roughly."""
-    return 0.7 if all(label.isascii() for label in labels) else 1.1
 
 
 def _literal_tick(labels: list[str], place: int) -> str:
@@ -34,16 +32,16 @@ def _literal_tick(labels: list[str], place: int) -> str:
 
 
 class _Roomy(Locator):
-    """As many ticks as have room for their labels: the heaviest piles', or else evenly spaced ones."""
+    """As many ticks as have `room` points each: the heaviest piles', or else evenly spaced ones."""
 
-    def __init__(self, count: int, mass: Floats | None) -> None:
-        self._count, self._mass = count, mass
+    def __init__(self, count: int, mass: Floats | None, room: float) -> None:
+        self._count, self._mass, self._room = count, mass, room
 
     def __call__(self) -> list[float]:
         assert isinstance(self.axis, Axis)
         low, high = sorted(self.axis.get_view_interval())
         length = size_in_points(self.axis.axes)[self.axis is self.axis.axes.yaxis]
-        apart = 1.2 * TICK_FONT * (high - low) / length
+        apart = self._room * (high - low) / length
         if self._mass is None:
             step = next((step for step in (1, 2, 5, 10, 20, 50, 100) if step >= apart), int(apart) + 1)
             return list(range(0, self._count, step))

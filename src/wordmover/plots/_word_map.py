@@ -78,7 +78,7 @@ def word_map(
     for panel in (overview, detail):
         panel.scatter(*landscape.T, s=3 if panel is overview else 7, color=FAINT, alpha=0.3, linewidths=0)
         panel.set(xticks=[], yticks=[], aspect="equal")
-    _look_at(overview, *_window(mapped, mapped, margin=1.08))
+    _look_at(overview, *_window(mapped, mapped, margin=1.15))
     _look_at(detail, centre, reach)
     square = Rectangle(centre - reach, 2 * reach, 2 * reach, fill=False, linestyle="--", zorder=4)
     overview.add_artist(square)
@@ -109,7 +109,7 @@ def _solved_on_map(plan: Plan, places: Floats) -> Plan:
 
 def _departure(plan: Plan, flat: Plan) -> str:
     kept = np.minimum(plan.flow, flat.flow).sum() / plan.flow.sum()
-    return f"Solved on the map, which sends {percent(max(round(1 - kept, 9), 0))} of the mass elsewhere."
+    return f"Solved on the map: {percent(max(round(1 - kept, 9), 0))} goes elsewhere."
 
 
 def _rows_of(plan: Plan, words: Collection[Hashable]) -> list[int]:

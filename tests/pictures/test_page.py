@@ -1,0 +1,182 @@
+"""The HTML of an explanation, in a real browser."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+from helpers import need
+
+from wordmover._explanation.page import page
+
+FIRST, SECOND = "The cat  sat,\r\n\ton the zzz mat & cat.", "Rug, kitten: rested!"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need("playwright")
+    need("chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens HTML from a file. The test fails if the page asks for anything else or logs an error."""
+    tab, path, faults = browser.new_page(), tmp_path / "page.html", []
+    tab.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
+    tab.on("pageerror", lambda error: faults.append(error))
+    tab.on("console", lambda message: faults.append(message.text))
+
+    def load(html):
+        path.write_bytes(html.encode())
+        tab.goto(path.as_uri())
+        return tab
+
+    yield load
+    tab.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="module")
+def plan(explain):
+    return explain(FIRST, SECOND, metric="wmd", stop_words=["the", "on"])
+
+
+def notebook(*plans):
+    return '<!DOCTYPE html><meta charset="utf-8">' + "".join(plan._repr_html_() for plan in plans)
+
+
+def texts(tab, selector):
+    return tab.locator(selector).all_text_contents()
+
+
+def word(tab, text):
+    return tab.locator(".wm-text").get_by_text(text, exact=True).first
+
+
+def shade(element):
+    """The opacity of its background."""
+    color = element.evaluate("element => getComputedStyle(element).backgroundColor")
+    return float(color.rstrip(")").split()[-1])
+
+
+def test_texts_stand_as_written_and_are_shaded_by_cost(visit, plan):
+    tab = visit(plan.to_html())
+    assert texts(tab, ".wm-text") == [FIRST, SECOND]
+    highest = max(each.cost for each in plan.target_words)
+    shades = {each.text: shade(word(tab, each.text)) for each in plan.target_words}
+    expected = {each.text: each.cost / highest * max(shades.values()) for each in plan.target_words}
+    assert shades == pytest.approx(expected, abs=0.01)
+    assert max(shades.values()) > 0.5
+
+
+def test_pointing_lights_up_where_the_mass_went(visit, plan):
+    tab = visit(plan.to_html())
+    word(tab, "cat").hover()
+    partners = [move.target for move in plan.moves if move.source == "cat"]
+    assert sorted(texts(tab, ".wm-partner")) == sorted(partners)
+    assert texts(tab, "span.wm-chosen") == ["cat", "cat"]
+    assert tab.locator("tr.wm-chosen").count() == tab.locator("svg path").count() == len(partners)
+    assert "sends 50.0% of the mass" in tab.get_by_role("status").text_content()
+    assert shade(word(tab, "kitten")) == max(shade(word(tab, partner)) for partner in partners)
+
+    tab.locator("tbody tr").first.hover()
+    assert texts(tab, ".wm-partner") == ["kitten"]
+    tab.locator("h1").hover()
+    assert tab.locator(".wm-partner, .wm-chosen, svg path").count() == 0
+
+
+def test_the_keyboard_does_the_same(visit, plan):
+    tab = visit(plan.to_html())
+    steps = [("Tab", "The"), ("Tab", "cat"), ("Enter", "kitten"), ("ArrowLeft", "Rug"), ("End", "rested")]
+    for key, reached in steps:
+        tab.keyboard.press(key)
+        assert texts(tab, ":focus") == [reached]
+        assert reached in texts(tab, "span.wm-chosen")
+    assert set(texts(tab, ".wm-partner")) == {move.source for move in plan.moves if move.target == "rested"}
+    tab.keyboard.press("Escape")
+    assert texts(tab, ".wm-partner") == []
+
+
+def test_dropped_words_are_marked_with_the_reason(visit, plan):
+    tab = visit(plan.to_html())
+    assert texts(tab, ".wm-dropped") == ["The", "on", "the", "zzz"]
+    for dropped in plan.dropped:
+        word(tab, dropped.text).hover()
+        assert dropped.reason in tab.get_by_role("status").text_content()
+        assert dropped.text in tab.locator(".wm-reason", has_text=dropped.reason).text_content()
+
+
+def test_the_table_leads_with_heavy_moves_and_sums_to_the_distance(visit, sized):
+    plan = sized(30)
+    tab = visit(plan.to_html())
+    masses = [float(mass.strip("<%")) for mass in texts(tab, "td:nth-child(3)")]
+    assert len(masses) == len(plan.moves)
+    assert masses[:19] == sorted(masses, reverse=True)[:19]
+    assert tab.locator("tbody tr:visible").count() == 20
+    assert sum(map(float, texts(tab, "td:nth-child(5)"))) == pytest.approx(plan.distance, abs=1e-3)
+
+
+@pytest.mark.parametrize("in_notebook", [False, True])
+def test_markup_stays_text(visit, marked_up, in_notebook):
+    heading = "</title><script>window.ran=1</script>"
+    tab = visit(notebook(marked_up) if in_notebook else page([(heading, marked_up)], heading))
+    for each in tab.locator(".wm-text span").all():
+        each.hover()
+    assert texts(tab, ".wm-text") == [marked_up.source_text, marked_up.target_text]
+    assert texts(tab, "h1, h2") == ([] if in_notebook else [heading, heading])
+    assert tab.evaluate("[window.ran, document.scripts.length, document.images.length]") == [None, 1, 0]
+
+
+def test_explanations_in_a_notebook_keep_to_themselves(visit, plan):
+    tab = visit(notebook(plan, plan, plan))
+    second = tab.locator(".wordmover").nth(1)
+    word(second, "cat").focus()
+    tab.keyboard.press("ArrowRight")
+    assert texts(tab, "span.wm-chosen") == ["sat"]
+    assert texts(tab, ".wm-partner") == texts(second, ".wm-partner") != []
+
+
+def test_the_page_follows_the_colour_scheme(visit, plan):
+    tab = visit(plan.to_html())
+    colors = []
+    for scheme in ("light", "dark"):
+        tab.emulate_media(color_scheme=scheme)
+        colors.append(word(tab, "cat").evaluate("element => getComputedStyle(element).color"))
+    assert colors == ["rgb(0, 0, 0)", "rgb(255, 255, 255)"]
+
+
+def test_words_without_a_place_of_their_own_can_still_be_reached(visit, plan):
+    cat, sat, mat = plan.source_words
+    words = [cat, sat._replace(spans=((5, 12), (3, 3))), mat._replace(spans=())]
+    tab = visit(replace(plan, source_words=words).to_html())
+    assert texts(tab, ".wm-text") == [FIRST, SECOND]
+    assert texts(tab, ".wm-unplaced .wm-word") == ["sat", "mat"]
+    word(tab, "Rug").hover()
+    assert "mat" in texts(tab, ".wm-partner")
+
+
+def test_a_text_without_words_is_said_to_have_none(visit, wordless):
+    tab = visit(wordless.to_html())
+    assert "the second text has no usable word" in tab.locator(".wm-hint").text_content()
+    word(tab, "cat").hover()
+    assert "no mass" in tab.get_by_role("status").text_content()
+
+
+def test_identical_texts_have_no_shade(visit, explain):
+    tab = visit(explain(["女孩", "头发"], ["女孩", "头发"]).to_html())
+    assert [shade(each) for each in tab.locator(".wm-word").all()] == [0] * 4
+
+
+def test_size_is_linear_in_the_texts(sized):
+    assert len(sized(300).to_html()) < 3.1 * len(sized(100).to_html())
+
+
+def test_a_saved_page_is_utf8_whatever_the_text_holds(plan, tmp_path):
+    html = replace(plan, target_text=SECOND + " 猫\ud800\x00").to_html(tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_bytes().decode() == html
+    assert "猫\ufffd\ufffd" in html
