@@ -78,6 +78,10 @@ def _weigh(recipe: Recipe, words: list[str], vectors: Array) -> Vocabulary:
         lengths[at : at + _BLOCK] = np.sqrt(
             np.square(vectors[at : at + _BLOCK], dtype=np.float64).sum(axis=1)
         )
+    if (lengths > 1e150).any():
+        raise ValueError(
+            f"The vector of {words[np.nanargmax(lengths)]!r} is too long for its square to fit float64."
+        )
     weights, faults = recipe.weights(words), np.zeros(len(words), np.int8)
     faults[weights == 0] = ZERO_WEIGHT
     if recipe.normalize:

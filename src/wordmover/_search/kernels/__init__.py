@@ -1,0 +1,1 @@
+"""Compiled code. Callers check every shape and index before they call it."""

@@ -1,0 +1,189 @@
+"""The exact search of one segment: best first, through ever dearer bounds.
+
+Every candidate waits in one queue under the best lower bound known for it. The first in the queue goes
+through its next stage and returns, and the last stage is the exact solve. The search ends when the first
+bound passes the k-th best distance. So a stage runs only on bags that the stages before cannot exclude.
+
+Bounds are shares of the greatest possible cost, and are trusted only to `MARGIN`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._search.kernels.heap import Heap, pop, push
+from wordmover._search.kernels.levels import MARGIN, TOP_LEVEL, Probe, Sketch, fill_levels
+from wordmover._support.arrays import Array, Floats, Ints, Singles
+from wordmover._support.jit import inline, kernel, step
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.duals import Duals, mean_slack, sinkhorn, tighten
+from wordmover._transport.kernels.exact import Bags, Bench, distance, lay_out
+from wordmover._transport.kernels.simd import SINGLES, load, splat, store
+
+RELAXED, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(5)
+STAGES = 5
+
+
+class Candidates(NamedTuple):
+    bounds: Singles  # by bag: the first bound, padded with inf to a multiple of 8
+    copies: Array  # by bag: how many texts that may be hits have it
+    rungs: Singles  # rising values of the first bound, at which bags join the queue; the last is finite
+    table: Array  # every word's levels; or empty, and then they are computed bag by bag
+    levels: Array  # room for one bag's
+    queue: Heap
+
+
+class Findings(NamedTuple):
+    best: Heap  # minus the k least distances; no room means that there is no k
+    bags: Ints  # those solved
+    distances: Floats
+    reached: Ints  # by stage: how many texts got there
+
+
+@kernel
+def search(
+    bench: Bench,
+    bags: Bags,
+    sketch: Sketch,
+    queries: Bags,
+    query: int,
+    probe: Probe,
+    candidates: Candidates,
+    cutoff: float,
+    findings: Findings,
+    halt: Array,
+) -> int:
+    """Solve every bag that may be among the k nearest within `cutoff`, and return how many that was."""
+    queue, duals, per_distance = candidates.queue, bench.work.duals, 0.5 / probe.reach
+    m = lay_out(queries, query, bench.right)
+    waiting = solved = ranked = rung = np.int64(0)
+    frontier = np.float32(-1)  # bags whose first bound is above this have not joined the queue
+    while not simd.is_set(halt):
+        limit = cutoff * per_distance + MARGIN
+        if frontier < limit and rung < len(candidates.rungs) and not (waiting and queue.keys[0] <= frontier):
+            above, frontier = frontier, np.float32(min(candidates.rungs[rung], limit + MARGIN))
+            waiting = _admit(
+                bags, probe, sketch, candidates, above, frontier, limit, waiting, findings.reached
+            )
+            rung += 1
+            continue
+        if not waiting or queue.keys[0] > limit:
+            break
+        bound, (bag, stage) = queue.keys[0], divmod(queue.items[0], STAGES)
+        waiting = pop(queue, waiting)
+        findings.reached[stage] += candidates.copies[bag]
+        if stage < SOLVE:
+            n = _load_problem(bags, sketch, probe, candidates, bag, duals)
+            bound = max(bound, _dual_bound(duals, n, m, stage, limit))
+            if bound <= limit:
+                waiting = push(queue, waiting, bound, bag * STAGES + stage + 1)
+            continue
+        found = distance(bench, lay_out(bags, bag, bench.left), m, bags.narrow.shape[1], probe.rotate, halt)
+        findings.bags[solved], findings.distances[solved] = bag, found
+        solved += 1
+        ranked, cutoff = _rank(findings.best, ranked, found, candidates.copies[bag], cutoff)
+    return int(solved)
+
+
+@step
+def _admit(
+    bags: Bags,
+    probe: Probe,
+    sketch: Sketch,
+    candidates: Candidates,
+    above: np.float32,
+    up_to: np.float32,
+    limit: float,
+    waiting: int,
+    reached: Ints,
+) -> int:
+    """Queue the bags whose first bound is in a range, under the relaxed bound from the query's side."""
+    bounds, width = candidates.bounds, len(probe.mass)
+    for start in range(0, len(bounds), SINGLES):
+        if simd.least(load(bounds, start)) > up_to:
+            continue
+        for bag in range(start, start + SINGLES):
+            if not (above < bounds[bag] <= up_to and candidates.copies[bag]):
+                continue
+            reached[RELAXED] += candidates.copies[bag]
+            words, levels = _levels_of(bags, sketch, probe, candidates, bag)
+            total = splat(np.float32(0))
+            for j in range(0, width, SINGLES):
+                lowest = splat(np.float32(TOP_LEVEL))
+                for i in range(len(words)):
+                    lowest = simd.minimum(
+                        lowest, simd.load_levels(levels, _row(candidates, words, i) * width + j)
+                    )
+                total = simd.multiply_add(lowest, load(probe.mass, j), total)
+            # float32 sums drift with their length.
+            bound = max(bounds[bag], simd.total(total) * (1 - width * 2.0**-26) / TOP_LEVEL)
+            if bound <= limit:
+                waiting = push(candidates.queue, waiting, bound, bag * STAGES + DUAL_STEP)
+    return waiting
+
+
+@inline
+def _levels_of(
+    bags: Bags, sketch: Sketch, probe: Probe, candidates: Candidates, bag: int
+) -> tuple[Array, Array]:
+    """A bag's words, and the array in which `_row` finds their levels."""
+    words = bags.words[bags.starts[bag] : bags.starts[bag + 1]]
+    if len(candidates.table):
+        return words, candidates.table
+    fill_levels(sketch, probe, words, candidates.levels)
+    return words, candidates.levels
+
+
+@inline
+def _row(candidates: Candidates, words: Array, i: int) -> int:
+    return np.int64(words[i]) if len(candidates.table) else i  # type: ignore[return-value]
+
+
+@step
+def _load_problem(
+    bags: Bags, sketch: Sketch, probe: Probe, candidates: Candidates, bag: int, duals: Duals
+) -> int:
+    """Give `duals` the bag as rows and the query as columns, with v at each column's least cost."""
+    words, levels = _levels_of(bags, sketch, probe, candidates, bag)
+    width, counts, scale = len(probe.mass), bags.counts[bags.starts[bag] :], splat(np.float32(1 / TOP_LEVEL))
+    for j in range(0, width, SINGLES):
+        store(duals.b, j, load(probe.mass, j))
+        store(duals.v, j, splat(np.float32(1)))
+    for i in range(len(words)):
+        duals.a[i] = counts[i] * bags.weights[words[i]] / sketch.totals[bag]
+        row = _row(candidates, words, i) * width
+        for j in range(0, width, SINGLES):
+            cost = simd.load_levels(levels, row + j) * scale
+            store(duals.cost, i * width + j, cost)
+            store(duals.v, j, simd.minimum(cost, load(duals.v, j)))
+    return len(words)
+
+
+@step
+def _dual_bound(duals: Duals, n: int, m: int, stage: int, limit: float) -> float:
+    bound = tighten(duals, n, m)
+    if stage == DUAL_STEP:  # the same from the bag's side
+        for j in range(m):
+            duals.v[j] = 0
+        return max(bound, tighten(duals, n, m)) if bound <= limit else bound
+    temperature = 0.2 * mean_slack(duals, n, m)
+    for _ in range(1 if stage == ROUGH_SINKHORN else 4):
+        sinkhorn(duals, n, m, temperature, 3 if stage == ROUGH_SINKHORN else 4)
+        bound = max(bound, tighten(duals, n, m))
+        temperature *= 0.5
+        if bound > limit:
+            break
+    return bound
+
+
+@inline
+def _rank(best: Heap, size: int, found: float, copies: int, cutoff: float) -> tuple[int, float]:
+    """Count a distance among the k least. Return how many there are, and the new cutoff."""
+    k = len(best.keys)
+    for _ in range(min(k, copies)):
+        if size == k:
+            if not found < -best.keys[0]:
+                break
+            size = pop(best, size)
+        size = push(best, size, -found, np.int64(0))  # type: ignore[arg-type]
+    return size, min(cutoff, -best.keys[0]) if k and size == k else cutoff

@@ -1,0 +1,122 @@
+"""Word-to-word costs that are never too high, from an integer matrix product.
+
+A word's code is its direction times `CODE_SCALE`, rounded to int16: half the memory of float32 and
+twice the products a cycle. Rounding moves a direction by at most e = √d / (2 · CODE_SCALE), and integer
+sums are exact, so a cosine is off by at most 2e + e²: that is `slack`. A level is the resulting lower
+bound on the cost, as a share of the greatest possible cost, rounded down to 16 bits.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._support.arrays import Array, Floats, Singles
+from wordmover._support.jit import inline, kernel, step
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.exact import Bags
+from wordmover._transport.kernels.simd import SHORTS, SINGLES, add_pair_products, load, splat, splat_pair
+
+CODE_SCALE = 32_000
+TOP_LEVEL = 65_535
+MARGIN = 2.0**-14  # of the greatest cost: a thousand float32 roundings, where a bound makes a few dozen
+
+
+class Sketch(NamedTuple):
+    """What the bounds need besides the bags."""
+
+    codes: Array  # int16, by word; an even number of columns
+    radii: Floats  # by word: the length of its point
+    totals: Floats  # by bag: its mass before scaling
+
+
+class Probe(NamedTuple):
+    """A query, laid out for the product. Its last word is repeated to fill a multiple of 8 lanes."""
+
+    panel: Array  # int16: for each 8 words, for each pair of dimensions, the 8 pairs of codes
+    radii: Singles  # as shares of `reach`
+    mass: Singles  # 0 in the repeats
+    reach: float  # no point of the query or the corpus is longer, so no cost is above twice this
+    slack: float
+    rotate: bool
+
+
+@kernel
+def fill_table(
+    bags: Bags, sketch: Sketch, probe: Probe, words: Array, table: Array, nearest: Floats, halt: Array
+) -> None:
+    """For each word, its levels, and its weight times its least cost. A short table is just scratch."""
+    width = len(probe.mass)
+    for start in range(0, len(words), SINGLES):
+        block = words[start : start + SINGLES]
+        levels = table[start * width :] if len(table) >= len(words) * width else table
+        fill_levels(sketch, probe, block, levels)
+        for i in range(len(block)):
+            lowest = simd.load_levels(levels, i * width)
+            for j in range(SINGLES, width, SINGLES):
+                lowest = simd.minimum(lowest, simd.load_levels(levels, i * width + j))
+            nearest[block[i]] = bags.weights[block[i]] * (simd.least(lowest) * (1 / TOP_LEVEL))
+        if simd.is_set(halt):
+            return
+
+
+@kernel
+def bound_by_nearest(bags: Bags, sketch: Sketch, nearest: Floats, first: int, bounds: Singles) -> None:
+    """For each bag from `first` on, the cost if every word could go to its nearest query word."""
+    for bag in range(np.uint64(first), np.uint64(len(sketch.totals))):
+        total = 0.0
+        for entry in range(np.uint64(bags.starts[bag]), np.uint64(bags.starts[bag + np.uint64(1)])):
+            total += bags.counts[entry] * nearest[bags.words[entry]]
+        bounds[bag] = total / sketch.totals[bag]
+
+
+@step
+def fill_levels(sketch: Sketch, probe: Probe, words: Array, levels: Array) -> None:
+    """One row of levels for each word: 8 words by 8 lanes at a time, repeating the last word at the end."""
+    codes, depth, width, last = sketch.codes, sketch.codes.shape[1], len(probe.mass), len(words) - 1
+    zero = splat(np.int32(0))
+    for i in range(0, len(words), 8):
+        low, high = _four_rows(words, i, last, depth), _four_rows(words, i + 4, last, depth)
+        for j in range(0, width, SINGLES):
+            low_sums = high_sums = (zero, zero, zero, zero)
+            for k in range(depth // 2):
+                lanes = load(probe.panel, j * depth + k * SHORTS)
+                low_sums = _add_products(low_sums, codes, low, 2 * k, lanes)
+                high_sums = _add_products(high_sums, codes, high, 2 * k, lanes)
+            for row, dots in enumerate(low_sums + high_sums, i):
+                if row <= last:
+                    radius = sketch.radii[words[row]] * (1 / probe.reach)
+                    simd.store_levels(levels, row * width + j, _to_levels(dots, radius, probe, j))
+
+
+@inline
+def _four_rows(words: Array, i: int, last: int, depth: int) -> tuple[int, ...]:
+    return (
+        words[min(i, last)] * depth,
+        words[min(i + 1, last)] * depth,
+        words[min(i + 2, last)] * depth,
+        words[min(i + 3, last)] * depth,
+    )
+
+
+@inline
+def _add_products(
+    sums: simd.Vectors, codes: Array, rows: tuple[int, ...], k: int, lanes: simd.Vector
+) -> simd.Vectors:
+    return (
+        add_pair_products(splat_pair(codes, rows[0] + k), lanes, sums[0]),
+        add_pair_products(splat_pair(codes, rows[1] + k), lanes, sums[1]),
+        add_pair_products(splat_pair(codes, rows[2] + k), lanes, sums[2]),
+        add_pair_products(splat_pair(codes, rows[3] + k), lanes, sums[3]),
+    )
+
+
+@inline
+def _to_levels(dots: simd.Vector, radius: float, probe: Probe, j: int) -> simd.Vector:
+    # (1 - cos) / 2 is WRD's share. WMD's is ‖x - y‖ / 2 = √(((r - s) / 2)² + r · s · (1 - cos) / 2).
+    scale, offset = splat(np.float32(-0.5 / CODE_SCALE**2)), splat(np.float32(0.5 - 0.5 * probe.slack))
+    share = simd.maximum(simd.multiply_add(simd.to_singles(dots), scale, offset), splat(np.float32(0)))
+    if not probe.rotate:
+        r, s = splat(np.float32(radius)), load(probe.radii, j)
+        half_gap = (r - s) * splat(np.float32(0.5))
+        share = simd.sqrt(simd.multiply_add(half_gap, half_gap, r * s * share))
+    return share * splat(np.float32(TOP_LEVEL))

@@ -1,0 +1,96 @@
+"""Following a store from one committed state to the next."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from wordmover._mover.mover import Mover
+from wordmover._search.snapshot import Snapshot, Stale
+from wordmover._search.storage.catalog import damaged, new_name
+from wordmover._search.storage.saved_mover import Overrides, describe, needs_trial, restore
+from wordmover._search.storage.stores import FolderStore, Store, drafting
+
+Result = TypeVar("Result")
+
+
+class Reader:
+    """`mover` belongs to the index of this `identity`. For any other, it is restored from the folder."""
+
+    def __init__(
+        self, store: Store, mover: Mover | None = None, identity: str = "", overrides: Overrides | None = None
+    ) -> None:
+        self.store, self._overrides = store, overrides or Overrides()
+        self._movers = {identity: mover} if mover else {}
+        self._latest: Snapshot | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": None}
+
+    def read(self, job: Callable[[Snapshot], Result]) -> Result:
+        """Run a job on the current state, and again if a writer took away what it needed."""
+        stamp = self._stamp()
+        while True:
+            try:
+                return job(self._snapshot(stamp))
+            except (Stale, FileNotFoundError, ValueError) as error:
+                if stamp != (stamp := self._stamp()):
+                    continue
+                if isinstance(error, Stale):
+                    raise damaged(self.store.name, "texts are missing from it") from None
+                raise
+
+    def current(self) -> Snapshot:
+        return self.read(lambda snapshot: snapshot)
+
+    def _stamp(self) -> str:
+        with self.store.catalog() as catalog:
+            self.store.check_version(catalog)
+            return catalog.document("state")
+
+    def _snapshot(self, stamp: str) -> Snapshot:
+        latest = self._latest
+        if latest is None or latest.stamp != stamp:
+            self._latest = latest = self._load(stamp)
+        for segment in latest.segments.values():
+            segment.check_files()
+        return latest
+
+    def _load(self, stamp: str) -> Snapshot:
+        with self.store.catalog() as catalog:
+            if catalog.document("state") != stamp:
+                raise Stale
+            state = catalog.state()
+            removed, mover = catalog.removed(state), self._movers.get(state.identity)
+            saved = None if mover else json.loads(catalog.document("mover"))
+        if mover:
+            return Snapshot(self.store, stamp, removed, mover, self._latest)
+        folder = Path(str(self.store.name)).parent
+        snapshot = Snapshot(self.store, stamp, removed, restore(saved, folder, self._overrides))
+        if needs_trial(saved, snapshot.mover) and not snapshot.mover_reproduces_texts():
+            raise ValueError(
+                f"This model or tokenizer gives other vectors than those in {folder}. "
+                "Pass the ones that the index was built with, or build it again."
+            )
+        self._movers = {state.identity: snapshot.mover}
+        return snapshot
+
+
+def save_copy(snapshot: Snapshot, folder: Path) -> None:
+    with drafting(folder) as draft:
+        with snapshot.store.connection() as source, draft.connection() as target:
+            source.backup(target)
+        entries = [draft.keep(segment) for segment in snapshot.segments.values()]
+        with draft.catalog(write=True) as catalog:
+            if catalog.document("state") != snapshot.stamp:
+                raise Stale
+            catalog.discard_uncommitted(snapshot.state)
+            catalog.commit(replace(snapshot.state, identity=new_name(), segments=entries))
+        record_mover(draft, snapshot.mover)
+
+
+def record_mover(draft: FolderStore, mover: Mover) -> None:
+    description = describe(mover._recipe, draft.folder)
+    with draft.catalog(write=True) as catalog:
+        catalog.put_document("mover", description)

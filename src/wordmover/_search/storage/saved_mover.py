@@ -1,0 +1,120 @@
+"""An index's record of its mover, and the checks that keep two vector spaces apart."""
+
+import hashlib
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wordmover._mover.mover import Mover
+from wordmover._mover.recipe import Recipe
+from wordmover._search.storage.catalog import damaged, new_name
+from wordmover._support.files import sync
+from wordmover._support.workers import thread_count
+from wordmover._text.converter import Converter
+from wordmover._text.lexicon import Lexicon, Tokenizer
+from wordmover._text.loading import load_model
+from wordmover._text.model import Model
+from wordmover._text.weights import Weights
+
+MODEL_SUFFIX = ".wordmover-model"
+_CHECKED_ON_OPEN = 50_000_000  # bytes; larger files of a saved model are left to `verify`
+
+
+class Overrides(NamedTuple):
+    """What the user passed to `Index.open`."""
+
+    model: Any = None
+    tokenizer: Tokenizer | None = None
+    threads: int | None = None
+    device: str | None = None
+
+
+def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
+    """The record of a recipe. Vectors that have no home of their own are written into the folder."""
+    model, inside = (
+        {"name": recipe.model.name, **recipe.model.reference()},
+        folder / f"{new_name()}{MODEL_SUFFIX}",
+    )
+    if model["location"] is None:
+        model["fingerprint"] = recipe.model.export(inside)
+    elif model["location"].endswith(MODEL_SUFFIX):
+        shutil.copytree(model["location"], inside, copy_function=shutil.copyfile)
+        for path in (*inside.iterdir(), inside):
+            sync(path)
+    if inside.exists():
+        model |= {"location": inside.name, "files": {path.name: _digest(path) for path in inside.iterdir()}}
+    return {
+        "model": model,
+        "metric": recipe.metric,
+        "normalize": recipe.normalize,
+        "contextual": recipe.contextual,
+        "layer": recipe.layer,
+        "language": recipe.lexicon.language,
+        "stop_words": sorted(recipe.lexicon.stop_words),
+        "stop_language": recipe.stop_language,
+        "tokenizer": recipe.summary()["tokenizer"],
+        "weights": asdict(recipe.weights),
+        "converter": recipe.converter and recipe.converter.to_json(),
+    }
+
+
+def restore(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Mover:
+    if saved["tokenizer"] and not overrides.tokenizer:
+        raise ValueError(
+            f"{folder} was built with the tokenizer {saved['tokenizer']}. Pass it again as tokenizer."
+        )
+    if overrides.tokenizer and not saved["tokenizer"]:
+        raise ValueError(f"{folder} was built with the standard tokenizer, so it cannot take another.")
+    model = _load(saved, folder, overrides)
+    recipe = Recipe(
+        lexicon=Lexicon(model, saved["language"], frozenset(saved["stop_words"]), overrides.tokenizer),
+        weights=Weights(**saved["weights"]),
+        converter=saved["converter"] and Converter.from_json(saved["converter"]),
+        device=overrides.device,
+        **{name: saved[name] for name in ("metric", "normalize", "contextual", "stop_language", "layer")},
+    )
+    return Mover._of(recipe, overrides.threads)
+
+
+def needs_trial(saved: dict[str, Any], mover: Mover) -> bool:
+    """Whether part of the mover has no fingerprint, so that only trying it can show it to be the same."""
+    fingerprints = saved["model"]["fingerprint"], mover._recipe.model.reference()["fingerprint"]
+    return bool(saved["tokenizer"]) or None in fingerprints
+
+
+def check_model_files(saved: dict[str, Any], folder: Path, up_to: float = float("inf")) -> None:
+    for name, digest in saved["model"].get("files", {}).items():
+        path = folder / saved["model"]["location"] / name
+        if not path.is_file() or (path.stat().st_size <= up_to and _digest(path) != digest):
+            raise damaged(path, "it is missing or altered")
+
+
+def _load(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Model:
+    known, source = saved["model"], overrides.model
+    options = {"contextual": saved["contextual"], "layer": saved["layer"], "device": overrides.device}
+    is_inside = source is None and "files" in known
+    if is_inside:
+        check_model_files(saved, folder, _CHECKED_ON_OPEN)
+    if source is None and (source := folder / known["location"] if is_inside else known["location"]) is None:
+        raise ValueError(f"{folder} was built with the encoder {known['name']}. Pass it again as model.")
+    try:
+        model = load_model(source, threads=thread_count(overrides.threads), **options)
+    except OSError as error:
+        raise type(error)(
+            f"The model of the index {folder} is missing. {error} If it has moved, give its new place as model."
+        ) from None
+    fingerprint = model.reference()["fingerprint"]
+    if fingerprint and known["fingerprint"] and fingerprint != known["fingerprint"]:
+        raise ValueError(
+            f"The model {source} has changed, or is not the one that {folder} was built with ({known['name']}). "
+            "Give the original's place as model, or build the index again."
+        )
+    if is_inside:
+        model.name = known["name"]
+    return model
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,195 @@
+"""The two homes of an index. Everything else is the same for both."""
+
+import re
+import shutil
+import sqlite3
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from wordmover._search.segment import Segment
+from wordmover._search.storage.catalog import (
+    FORMAT_VERSION,
+    Catalog,
+    State,
+    naming_faults,
+    new_name,
+    transaction,
+)
+from wordmover._search.storage.saved_mover import MODEL_SUFFIX
+from wordmover._search.storage.segment_file import StoredSegment, write_segment
+from wordmover._support.files import sync
+
+CATALOG = "wordmover.sqlite"
+_DRAFT, _LOCK = "wordmover.draft", "wordmover.lock"
+_DATA = re.compile(rf"[0-9a-f]{{32}}(\.segment|{re.escape(MODEL_SUFFIX)})|wordmover\.draft(-journal)?")
+_WRITER_WAIT, _READER_WAIT = 10, 60  # seconds
+
+
+class Store(ABC):
+    name: object  # of the catalog, for messages
+
+    @contextmanager
+    def catalog(self, *, write: bool = False) -> Iterator[Catalog]:
+        with self.connection() as connection, transaction(connection, write=write) as catalog:
+            yield catalog
+
+    def check_version(self, catalog: Catalog) -> None:
+        if (version := catalog.version()) > FORMAT_VERSION:
+            raise ValueError(
+                f"{self.name} has format version {version}, and this wordmover reads up to {FORMAT_VERSION}. "
+                "Upgrade wordmover to open it."
+            )
+
+    @abstractmethod
+    def connection(self) -> AbstractContextManager[sqlite3.Connection]: ...
+
+    @abstractmethod
+    def locked(self) -> AbstractContextManager[Any]:
+        """Be the only writer."""
+
+    @abstractmethod
+    def keep(self, segment: Segment) -> dict[str, Any]:
+        """Take in a segment, and return its entry for the state."""
+
+    @abstractmethod
+    def load(self, entry: dict[str, Any]) -> Segment: ...
+
+    @abstractmethod
+    def sweep(self, state: State) -> None:
+        """Drop the segments that this committed state does not name."""
+
+
+class MemoryStore(Store):
+    name = "The index"
+
+    def __init__(self, catalog: bytes | None = None, segments: dict[str, Segment] | None = None) -> None:
+        self._connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        self._segments = segments or {}
+        self._reader, self._writer = threading.Lock(), threading.RLock()
+        if catalog:
+            self._connection.deserialize(catalog)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._writer, self.connection() as connection:
+            return MemoryStore, (connection.serialize(), dict(self._segments))
+
+    def __del__(self) -> None:
+        self._connection.close()
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        with self._reader, naming_faults(self.name):
+            yield self._connection
+
+    def locked(self) -> AbstractContextManager[Any]:
+        return self._writer
+
+    def keep(self, segment: Segment) -> dict[str, Any]:
+        self._segments[name := new_name()] = segment
+        return {"name": name, "bytes": sum(array.nbytes for array in segment.arrays.values())}
+
+    def load(self, entry: dict[str, Any]) -> Segment:
+        if (segment := self._segments.get(entry["name"])) is None:
+            raise FileNotFoundError(entry["name"])
+        return segment
+
+    def sweep(self, state: State) -> None:
+        self._segments = {entry["name"]: self._segments[entry["name"]] for entry in state.segments}
+
+
+class FolderStore(Store):
+    name: Path
+
+    def __init__(self, folder: Path, catalog: str = CATALOG) -> None:
+        self.folder, self.name = folder, folder / catalog
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        # One connection a use: none crosses a thread or a fork, or outlives a catalog that was replaced.
+        if not self.name.is_file():
+            raise FileNotFoundError(f"There is no index at {self.folder}: {self.name} is missing.")
+        with naming_faults(self.name), closing(_connect(self.name)) as connection:
+            yield connection
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        import filelock
+
+        lock = filelock.FileLock(self.folder / _LOCK, timeout=_WRITER_WAIT)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise TimeoutError(
+                f"Another program is writing to {self.folder}. Try again when it is done."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def keep(self, segment: Segment) -> dict[str, Any]:
+        entry = write_segment(self.folder / f"{new_name()}.segment", segment)
+        sync(self.folder)
+        return entry
+
+    def load(self, entry: dict[str, Any]) -> Segment:
+        return StoredSegment(self.folder / entry["name"], entry)
+
+    def sweep(self, state: State) -> None:
+        if self.name.name != CATALOG:  # the old index beside a draft still needs its files
+            return
+        with self.catalog() as catalog:
+            mover = catalog.document("mover")
+        named = {entry["name"] for entry in state.segments}
+        self._delete({name for name in self._data() if name not in named and name not in mover})
+
+    def _data(self) -> set[str]:
+        return {path.name for path in self.folder.iterdir() if _DATA.fullmatch(path.name)}
+
+    def _delete(self, names: set[str]) -> None:
+        for path in map(self.folder.joinpath, names):
+            with suppress(OSError):  # Windows keeps a mapped file; the next write tries again
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[FolderStore]:
+    """An empty catalog in a folder, which takes the place of any index there if the block succeeds."""
+    _check_is_ours(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    store, draft = FolderStore(folder), FolderStore(folder, _DRAFT)
+    with store.locked():
+        store._delete({_DRAFT, f"{_DRAFT}-journal"})
+        before = store._data()
+        try:
+            draft.name.touch()
+            yield draft
+            # A crash's journal must be played back into the old catalog, and never into the new one.
+            with suppress(ValueError, FileNotFoundError), store.catalog() as catalog:
+                catalog.state()
+            (folder / f"{CATALOG}-journal").unlink(missing_ok=True)
+        except BaseException:
+            store._delete(store._data() - before)
+            raise
+        draft.name.replace(store.name)
+        sync(folder)
+        sync(folder.parent)
+        store._delete(before)
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.as_uri()}?mode=rw", _READER_WAIT, isolation_level=None, uri=True)
+
+
+def _check_is_ours(folder: Path) -> None:
+    if folder.exists() and not (folder / CATALOG).is_file():
+        if not folder.is_dir():
+            raise FileExistsError(f"{folder} is a file. An index needs a folder of its own.")
+        if not all(path.name == _LOCK or _DATA.fullmatch(path.name) for path in folder.iterdir()):
+            raise FileExistsError(
+                f"{folder} holds other files and is no index. Choose a new or empty folder."
+            )
