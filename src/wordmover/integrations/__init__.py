@@ -1,0 +1,1 @@
+"""Adapters for the users of other libraries: the modules `gensim`, `pyemd`, `sklearn` and `spacy`."""

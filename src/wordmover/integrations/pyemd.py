@@ -1,0 +1,116 @@
+"""pyemd's three functions, with their arguments and return types. The costs need not be a metric."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wordmover._support.arrays import Floats
+from wordmover._support.limits import check_problem
+from wordmover._transport.checks import as_floats, as_mass, refuse
+from wordmover._transport.problems import solve
+
+__all__ = ["emd", "emd_samples", "emd_with_flow"]
+
+_LARGEST_COST = -1.0
+_ROUNDING = 1e-14  # of two totals: a surplus this small, times a huge cost, would swamp the result
+
+
+def emd(
+    first_histogram: ArrayLike,
+    second_histogram: ArrayLike,
+    distance_matrix: ArrayLike,
+    extra_mass_penalty: float = _LARGEST_COST,
+    backend: str = "pot",
+) -> float:
+    """The least cost of moving the smaller histogram, plus `extra_mass_penalty` for each unit left over.
+
+    A penalty of −1 means the largest finite cost. `backend` is accepted, and changes nothing.
+    """
+    return _transport(first_histogram, second_histogram, distance_matrix, extra_mass_penalty, backend)[0]
+
+
+def emd_with_flow(
+    first_histogram: ArrayLike,
+    second_histogram: ArrayLike,
+    distance_matrix: ArrayLike,
+    extra_mass_penalty: float = _LARGEST_COST,
+    backend: str = "pot",
+) -> tuple[float, list[list[float]]]:
+    """`emd`, and its flow as a list of rows. The extra mass is not in the flow."""
+    cost, flow = _transport(first_histogram, second_histogram, distance_matrix, extra_mass_penalty, backend)
+    return cost, flow.tolist()
+
+
+def emd_samples(
+    first_array: ArrayLike,
+    second_array: ArrayLike,
+    extra_mass_penalty: float = _LARGEST_COST,
+    distance: str | Callable[[Floats], ArrayLike] = "euclidean",
+    normalized: bool = True,
+    bins: Any = "auto",
+    range: tuple[float, float] | None = None,
+    backend: str = "pot",
+) -> float:
+    """The `emd` between the histograms of two sets of samples, over the same bins.
+
+    Args:
+        distance: "euclidean", or a function from the bins' centres to the matrix of their distances.
+        normalized: Compare fractions of each set, and not counts.
+        bins: As for `numpy.histogram`, on both sets together. So is `range`.
+    """
+    if distance != "euclidean" and not callable(distance):
+        raise ValueError(f'distance must be "euclidean" or a function, not {distance!r}.')
+    samples = [_samples(first_array, "first_array"), _samples(second_array, "second_array")]
+    edges = np.histogram_bin_edges(np.concatenate(samples), bins, range)
+    centres = (edges[:-1] + edges[1:]) / 2
+    check_problem(len(centres), len(centres))
+    first, second = (np.histogram(values, edges)[0] for values in samples)
+    if normalized:
+        if not (first.any() and second.any()):
+            raise ValueError(f"One array has no sample in the bins, from {edges[0]:g} to {edges[-1]:g}.")
+        first, second = first / first.sum(), second / second.sum()
+    cost = distance(centres) if callable(distance) else np.abs(centres[:, None] - centres)
+    return emd(first, second, cost, extra_mass_penalty, backend)
+
+
+def _samples(values: ArrayLike, name: str) -> Floats:
+    samples = as_floats(values, name).ravel()
+    if not samples.size:
+        raise ValueError(f"{name} is empty, but a histogram needs samples.")
+    refuse(~np.isfinite(samples), samples, name, "a sample must be finite")
+    return samples
+
+
+def _histogram(values: ArrayLike, name: str) -> Floats:
+    """pyemd allows a histogram of zeros: all of the other one is then extra mass."""
+    mass = as_floats(values, name)
+    return mass if mass.ndim == 1 and not mass.any() else as_mass(mass, name)
+
+
+def _transport(
+    first: ArrayLike, second: ArrayLike, distances: ArrayLike, penalty: float, backend: str
+) -> tuple[float, Floats]:
+    if backend not in ("pot", "cpp"):
+        raise ValueError(f'backend must be "pot" or "cpp", not {backend!r}.')
+    if not math.isfinite(penalty):
+        raise ValueError(f"extra_mass_penalty must be finite, not {penalty!r}.")
+    a, b = _histogram(first, "first_histogram"), _histogram(second, "second_histogram")
+    cost = as_floats(distances, "distance_matrix")
+    if len(a) != len(b) or cost.ndim != 2 or min(cost.shape) < len(a):
+        raise ValueError(
+            f"The histograms have {len(a)} and {len(b)} bins and distance_matrix has shape {cost.shape}, "
+            "but they must share their bins, and it must cover them. For other shapes, use wordmover.emd."
+        )
+    cost = cost[: len(a), : len(a)]
+    if penalty == _LARGEST_COST:
+        penalty = cost.max(where=np.isfinite(cost), initial=0)
+    balanced = math.isclose(a.sum(), b.sum(), rel_tol=_ROUNDING)
+    # Charged here, since pyemd allows a negative penalty and `solve` does not. It changes no flow.
+    charge = 0.0 if balanced else float(penalty * abs(a.sum() - b.sum()))
+    if not (a.any() and b.any()):
+        return charge, np.zeros_like(cost)
+    plan = solve(a, b, cost, penalty=None if balanced else 0)
+    return plan.cost + charge, plan.flow

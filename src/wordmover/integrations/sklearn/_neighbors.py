@@ -1,0 +1,88 @@
+"""What both estimators share: an index of the training texts, and its neighbours as full arrays."""
+
+from collections.abc import Iterable, Sequence
+from copy import copy
+from itertools import count, islice, pairwise
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
+
+from wordmover._mover.mover import Mover
+from wordmover._search.index import Index
+from wordmover._support.arrays import Floats, Ints
+from wordmover._text.texts import Text
+
+Row = tuple[Sequence[float], Sequence[Any]]  # distances and positions, nearest first
+
+
+class TextNeighbors(BaseEstimator):  # type: ignore[misc]
+    mover: Mover | None
+    n_neighbors: int
+
+    def kneighbors(
+        self, X: Iterable[Text] | None = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> tuple[Floats, Ints] | Ints:
+        """The distances and positions of each text's nearest training texts; ties in order of position.
+
+        Without `X`, those of each training text, itself left out. A text with no usable word is at `inf`.
+        """
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        distances, positions = self._nearest(X, checked_count(k))
+        return (distances, positions) if return_distance else positions
+
+    def __sklearn_clone__(self) -> Self:
+        """Share the mover, which never changes: a deep copy would copy its model's vectors."""
+        bare = copy(self)
+        bare.mover = None
+        twin: Self = BaseEstimator.__sklearn_clone__(bare)
+        twin.mover = self.mover
+        return twin
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+    def _fit_index(self, texts: Iterable[Text]) -> None:
+        checked_count(self.n_neighbors)
+        index = Index.build(texts, self.mover)
+        if not len(index):
+            raise ValueError("There are no texts to fit on.")
+        self.index_, self.n_samples_fit_ = index, len(index)
+
+    def _nearest(self, texts: Iterable[Text] | None, k: int) -> tuple[Floats, Ints]:
+        check_is_fitted(self)
+        own = texts is None
+        if k + own > self.n_samples_fit_:
+            raise ValueError(
+                f"This needs {k + own} training texts, but there are {self.n_samples_fit_}: lower n_neighbors."
+            )
+        rows = self._own_rows(k) if texts is None else self._rows(texts, k)
+        distances, positions = np.full((len(rows), k), np.inf), np.empty((len(rows), k), np.int64)
+        for row, (near, found) in enumerate(rows):
+            distances[row, : len(found)], positions[row, : len(found)] = near, found
+            if len(found) < k:  # the others tie at inf
+                taken = {*found, row} if own else set(found)
+                positions[row, len(found) :] = list(
+                    islice((other for other in count() if other not in taken), k - len(found))
+                )
+        return distances, positions
+
+    def _rows(self, texts: Iterable[Text], k: int) -> list[Row]:
+        found = self.index_.search_many(texts, k)
+        return [([hit.distance for hit in hits], [hit.id for hit in hits]) for hits in found]
+
+    def _own_rows(self, k: int) -> list[Row]:
+        if not k:
+            return [([], [])] * self.n_samples_fit_
+        graph = self.index_.neighbors(k)
+        return [(graph.data[start:stop], graph.indices[start:stop]) for start, stop in pairwise(graph.indptr)]
+
+
+def checked_count(n_neighbors: int) -> int:
+    if not isinstance(n_neighbors, Integral) or n_neighbors < 1:
+        raise ValueError(f"n_neighbors must be a positive integer, not {n_neighbors!r}.")
+    return int(n_neighbors)

@@ -1,0 +1,82 @@
+"""The spaCy component "wordmover", which stands behind `Doc.similarity` and `Span.similarity`.
+
+spaCy imports this module at every start, through its entry point, so the library loads only on first use.
+"""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from wordmover._support.errors import require
+
+if TYPE_CHECKING:
+    from wordmover._mover.mover import Mover
+
+__all__ = ["WordMoverComponent"]
+
+_Language = require("spacy.language", "spacy", "The spaCy component").Language
+_DEFAULTS = {
+    "model": None,
+    "metric": "wrd",
+    "weighting": "auto",
+    "contextual": False,
+    "normalize": True,
+    "stop_words": None,
+    "language": None,
+    "threads": None,
+    "converter": False,
+    "device": None,
+    "layer": None,
+}
+
+
+class WordMoverComponent:
+    """What `nlp.add_pipe("wordmover", config=options)` adds. The options are those of `Mover`.
+
+    By default `language` is the pipeline's, and `model` is its word vectors or, if it has none or
+    `contextual` is set, the default model.
+    """
+
+    def __init__(self, vocab: Any, options: dict[str, Any]) -> None:
+        self._vocab, self._options = vocab, options
+
+    @cached_property
+    def mover(self) -> "Mover":
+        """Made on first use, since `spacy.load` reads the vectors only after it has made the components."""
+        from wordmover._mover.mover import Mover
+        from wordmover._text.static.spacy_vectors import SpacyVectors
+
+        options, vectors = dict(self._options), self._vocab.vectors
+        if options["model"] is None and vectors.key2row and not options["contextual"]:
+            options["model"] = SpacyVectors(self._vocab, vectors.name or "the pipeline")
+        return Mover(**options)
+
+    def __call__(self, doc: Any) -> Any:
+        doc.user_hooks["similarity"] = doc.user_span_hooks["similarity"] = self._similarity
+        return doc
+
+    def _similarity(self, a: Any, b: Any) -> float:
+        return self.mover.similarity(a.text, b.text)
+
+
+def _make(
+    nlp: Any,
+    name: str,
+    model: str | None,
+    metric: str,
+    weighting: str | dict[str, float],
+    contextual: bool,
+    normalize: bool,
+    stop_words: str | list[str] | None,
+    language: str | None,
+    threads: int | None,
+    converter: bool,
+    device: str | None,
+    layer: int | None,
+) -> WordMoverComponent:
+    """spaCy checks a component's config against this signature."""
+    given = locals()
+    options = {option: given[option] for option in _DEFAULTS}
+    return WordMoverComponent(nlp.vocab, options | {"language": language or nlp.lang})
+
+
+_Language.factory("wordmover", default_config=_DEFAULTS, func=_make)
