@@ -46,7 +46,7 @@ class Network:
         self._room = longest - len(self.pieces.opening) - len(self.pieces.closing)
 
     def states(self, texts: Sequence[list[int]]) -> Iterator[tuple[int, Singles]]:
-        """Yield each text's number and its pieces' states, opening and closing ones too, in any order."""
+        """Yield each text's number and its states, opening and closing pieces too, in any order."""
         windows = [self._windows(text) for text in texts]
         parts: dict[int, dict[int, Singles]] = defaultdict(dict)
         for (number, place), states in self._run(windows):
@@ -55,7 +55,7 @@ class Network:
                 yield number, np.concatenate([part for _, part in sorted(parts.pop(number).items())])
 
     def _windows(self, text: list[int]) -> list[Window]:
-        """Full windows that overlap by a quarter or more. Each piece is read where it is nearest the middle."""
+        """Full windows that overlap by a quarter or more. A piece is read where it is most central."""
         opening, closing, room = self.pieces.opening, self.pieces.closing, self._room
         last = max(0, len(text) - room)
         starts = [*range(0, last, room - room // 4), last]

@@ -6,16 +6,22 @@ tokeniser splits anyway, and a place inside a run is found by encoding the run u
 
 import json
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import accumulate, chain, takewhile
-from operator import eq
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from wordmover._text.model import Passage
 
 # The cap keeps the time linear in scripts that have no spaces.
 _RUN = re.compile(r"\S{1,200}")
+
+
+class Run(NamedTuple):
+    ids: list[int]
+    edges: list[int]  # where each piece starts and the last one ends, in the tokeniser's own characters
 
 
 class Pieces:
@@ -37,39 +43,54 @@ class Pieces:
             self._tokenizer, self._options = tokenizer, {}
         self._encode_run = lru_cache(1 << 16)(self._encode)
         model = settings["model"]
+        self._joiner = model.get("continuing_subword_prefix") or ""
         self.unknown = model.get("unk_id", self._tokenizer.token_to_id(model.get("unk_token") or ""))
         self.lowercases = self._encode("Paris") == self._encode("paris")
-        bare, framed = self._encode("a"), self._tokenizer.encode(" a").ids
+        bare, framed = self._encode("a").ids, self._tokenizer.encode(" a").ids
         start = framed.index(bare[0])
         self.opening: list[int] = framed[:start]
         self.closing: list[int] = framed[start + len(bare) :]
 
-    def _encode(self, run: str) -> list[int]:
+    def _encode(self, run: str) -> Run:
         # The space gives a word the same pieces at the start of a text as inside it.
         text = " " + run.encode(errors="replace").decode()
-        return list(self._tokenizer.encode(text, add_special_tokens=False, **self._options).ids)
+        ids = self._tokenizer.encode(text, add_special_tokens=False, **self._options).ids
+        lengths = (len(self._tokenizer.id_to_token(piece).removeprefix(self._joiner)) for piece in ids)
+        return Run(ids, [0, *accumulate(lengths)])
 
     def split(self, passage: Passage) -> tuple[list[int], list[tuple[int, int]]]:
         """The passage's pieces, and the range of them that each word covers: empty for an unknown word."""
-        runs = list(_RUN.finditer(passage.text))
-        starts = [run.start() for run in runs]
-        encoded = [self._encode_run(run[0]) for run in runs]
-        firsts = [0, *accumulate(map(len, encoded))]
-        pieces = list(chain.from_iterable(encoded))
+        runs = list(self._runs(passage))
+        starts = [start for start, _ in runs]
+        encoded = [self._encode_run(passage.text[start:end]) for start, end in runs]
+        firsts = [0, *accumulate(len(run.ids) for run in encoded)]
+        pieces = [piece for run in encoded for piece in run.ids]
 
-        def locate(place: int) -> tuple[int, bool]:
-            """The number of whole pieces before this character, and whether it falls inside the next one."""
+        def locate(place: int) -> tuple[int, int]:
+            """How many pieces end by this place, and how many start before it."""
             number = bisect_right(starts, place) - 1
-            if number < 0 or place >= runs[number].end():
-                return firsts[number + 1], False
+            if number < 0 or place >= runs[number][1]:
+                return firsts[number + 1], firsts[number + 1]
             if place == starts[number]:
-                return firsts[number], False
-            head = self._encode_run(passage.text[starts[number] : place])
-            shared = sum(takewhile(bool, map(eq, head, encoded[number])))
-            return firsts[number] + shared, shared < min(len(head), len(encoded[number]))
+                return firsts[number], firsts[number]
+            edges = encoded[number].edges
+            length = min(self._encode_run(passage.text[starts[number] : place]).edges[-1], edges[-1])
+            return firsts[number] + bisect_right(edges, length) - 1, firsts[number] + bisect_left(
+                edges, length
+            )
 
         ranges = []
         for start, end in passage.spans:
-            first, last = locate(start)[0], sum(locate(end))
+            first, last = locate(start)[0], locate(end)[1]
             ranges.append((first, first if self.unknown in pieces[first:last] else last))
         return pieces, ranges
+
+    def _runs(self, passage: Passage) -> Iterator[tuple[int, int]]:
+        """A run with an unknown piece is cut into its words, or an emoji would take its neighbour with it."""
+        cuts = sorted(set(chain.from_iterable(passage.spans)))
+        for run in _RUN.finditer(passage.text):
+            start, end = run.span()
+            if self.unknown in self._encode_run(run[0]).ids:
+                yield from pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end])
+            else:
+                yield start, end

@@ -4,6 +4,7 @@ A runtime computes on the calling thread alone, and the caller runs batches side
 threads changes no bit, and there is no pool of the runtime's own for a forked child to hang on.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -31,6 +32,8 @@ class Runtime(Protocol):
 
 class OnnxRuntime:
     def __init__(self, path: Path) -> None:
+        # Its telemetry is on by default: it uses the network, and its threads abort a forked child at exit.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
         options = onnxruntime.SessionOptions()

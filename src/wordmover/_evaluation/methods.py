@@ -1,0 +1,45 @@
+"""Making the caller's mover ready for several passes over the same texts."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from wordmover._mover.mover import Mover
+from wordmover._support.arrays import Array
+from wordmover._text.lexicon import Lexicon
+from wordmover._text.model import Model, Passage
+from wordmover._text.texts import CleanText
+
+METRICS = {"WMD": "wmd", "WRD": "wrd"}
+
+
+def prepared(mover: Mover, texts: Sequence[CleanText]) -> Mover:
+    """Fit IDF on these texts, unless the caller has, and embed no text in context twice."""
+    if mover._recipe.weights.needs_fit:
+        mover = mover.fit(texts)
+    if not mover._recipe.contextual:
+        return mover
+    old = mover._recipe.lexicon
+    lexicon = Lexicon(_Remembering(old.model), old.language, old.stop_words, old.tokenizer)
+    return mover._of(replace(mover._recipe, lexicon=lexicon), mover._threads)
+
+
+class _Remembering(Model):
+    def __init__(self, model: Model) -> None:
+        self.name, self.english_only, self.lowercases = model.name, model.english_only, model.lowercases
+        self._model = model
+        self._known: dict[tuple[Any, ...], Array] = {}
+
+    def in_context(self, passages: Sequence[Passage]) -> list[Array]:
+        keys = [(text, *spans) for text, spans in passages]
+        if new := {
+            key: passage for key, passage in zip(keys, passages, strict=True) if key not in self._known
+        }:
+            self._known.update(zip(new, self._model.in_context(list(new.values())), strict=True))
+        return [self._known[key] for key in keys]
+
+    def vectors(self, words: Sequence[str]) -> Array:
+        return self._model.vectors(words)
+
+    def reference(self) -> dict[str, Any]:
+        return self._model.reference()

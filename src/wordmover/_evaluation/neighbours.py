@@ -1,0 +1,98 @@
+"""Classification by the k nearest training texts, and what a cutoff would do to it."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from decimal import ROUND_CEILING, Context
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from wordmover._evaluation.baselines import baselines
+from wordmover._evaluation.methods import METRICS, prepared
+from wordmover._mover.mover import Mover
+from wordmover._search.index import Index
+from wordmover._text.texts import CleanText, Text, as_many, as_texts
+
+_CELLS = 10_000_000  # of a baseline's similarities at once
+
+Neighbours = list[tuple[Hashable, float]]  # labels and distances, nearest first
+
+
+class Cutoff(NamedTuple):
+    """The share of test texts with neighbours this near, and the share of those that they get right."""
+
+    max_distance: float
+    coverage: float
+    accuracy: float
+
+
+class Classification(NamedTuple):
+    accuracy: dict[str, float]  # by method; a text with no neighbour counts as wrong
+    cutoffs: list[Cutoff]  # for the mover's own metric
+
+
+def classify(
+    mover: Mover,
+    train_texts: Iterable[Text],
+    train_labels: Iterable[Hashable],
+    test_texts: Iterable[Text],
+    test_labels: Iterable[Hashable],
+    k: int = 5,
+) -> Classification:
+    train, labels = _labelled(train_texts, train_labels, "training")
+    test, truth = _labelled(test_texts, test_labels, "test")
+    if not set(labels) & set(truth):
+        raise ValueError(
+            f"No test label is a training label: compare {truth[0]!r:.60} and {labels[0]!r:.60}."
+        )
+    mover = prepared(mover, train)
+    found: dict[str, list[Neighbours]] = {}
+    for method, metric in METRICS.items():
+        hits = Index.build(train, mover._with_metric(metric)).search_many(test, k)
+        found[method] = [[(labels[int(hit.id)], hit.distance) for hit in some] for some in hits]
+    for method, rows in baselines(mover, train + test, len(train)).items():
+        found[method] = list(_by_cosine(rows[: len(train)], rows[len(train) :], labels, k))
+    accuracy = {method: _count_right(neighbours, truth) / len(test) for method, neighbours in found.items()}
+    return Classification(accuracy, _cutoffs(found[mover.recipe["metric"].upper()], truth))
+
+
+def _labelled(
+    texts: Iterable[Text], labels: Iterable[Hashable], part: str
+) -> tuple[list[CleanText], list[Hashable]]:
+    all_texts, all_labels = list(as_texts(texts)), list(as_many(labels, "labels"))
+    if not all_texts or len(all_texts) != len(all_labels):
+        raise ValueError(
+            f"There are {len(all_texts):,} {part} texts and {len(all_labels):,} labels: "
+            "there must be some texts, each with one label."
+        )
+    return all_texts, all_labels
+
+
+def _by_cosine(train: Any, test: Any, labels: list[Hashable], k: int) -> Iterator[Neighbours]:
+    step = max(1, _CELLS // len(labels))
+    for start in range(0, test.shape[0], step):
+        cosines = test[start : start + step] @ train.T
+        for row in cosines.toarray() if sparse.issparse(cosines) else cosines:
+            kth = np.partition(row, -min(k, len(row)))[-min(k, len(row))]
+            near = np.flatnonzero((row >= kth) & (row != 0))  # at 0, a text is empty or shares no word
+            nearest = near[np.argsort(-row[near], kind="stable")[:k]]
+            yield [(labels[number], 1 - row[number]) for number in nearest]
+
+
+def _count_right(found: list[Neighbours], truth: list[Hashable]) -> int:
+    """Tied votes go to the nearest, since a Counter keeps the order in which it met the labels."""
+    votes = (Counter(label for label, _ in neighbours).most_common(1) for neighbours in found)
+    return sum(bool(vote and vote[0][0] == label) for vote, label in zip(votes, truth, strict=True))
+
+
+def _cutoffs(found: list[Neighbours], truth: list[Hashable]) -> list[Cutoff]:
+    """One for each tenth of the test texts, rounded up to three digits so that it can be typed."""
+    nearest = [neighbours[0][1] for neighbours in found if neighbours]
+    tenths = np.quantile(nearest, np.arange(1, 11) / 10, method="inverted_cdf").tolist() if nearest else []
+    cutoffs = []
+    for limit in sorted({float(Context(3, ROUND_CEILING).create_decimal(repr(tenth))) for tenth in tenths}):
+        within = [[entry for entry in neighbours if entry[1] <= limit] for neighbours in found]
+        answered = sum(map(bool, within))
+        cutoffs.append(Cutoff(limit, answered / len(truth), _count_right(within, truth) / answered))
+    return cutoffs
