@@ -198,7 +198,9 @@ def test_chinese_finds_a_font(plot, explain):
 
 
 ODD = {
-    "one place": lambda: wm.move(wm.Piles([(1, 1, 1)], labels=["\x00\ud800\n"]), wm.Piles([(1, 1, 1)])),
+    "one place": lambda: wm.move(
+        wm.Piles([(1, 1, 1)], labels=["\x00\ud800\n" + "W" * 500]), wm.Piles([(1, 1, 1)])
+    ),
     "a line with a surplus": lambda: wm.move(
         wm.Piles([0, 1, 5], [3, 0, 2], ["a", "a", (1, 2)]),
         wm.Piles([1, 9], [1, 1]),
@@ -242,6 +244,8 @@ def test_a_text_without_words_is_said_to_have_none(plot, wordless):
 def test_bad_input_names_the_way_out(five):
     with pytest.raises(ValueError, match=r"plots\.heatmaps"):
         plots.flow(wm.solve([1], [1], [[2]]))
+    with pytest.raises(ValueError, match="differ in dimensions"):
+        plots.flow(wm.move(wm.Piles([0]), wm.Piles([(0, 1)]), cost=lambda x, y: [[1]]))
     with pytest.raises(TypeError, match=r"wm\.solve.*not float"):
         plots.alignment(0.5)
     with pytest.raises(ValueError, match='"ground_cost"'):

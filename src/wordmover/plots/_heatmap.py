@@ -15,7 +15,16 @@ from wordmover._explanation.wording import SIDES
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._transport.plan import Plan
 from wordmover.plots._reading import check, left_out, masses, names, say_nothing_moves
-from wordmover.plots._style import FAINT, SHADES, TARGET, figure_of, panels, set_titles, size_in_points
+from wordmover.plots._style import (
+    FAINT,
+    SHADES,
+    TARGET,
+    figure_of,
+    panels,
+    set_titles,
+    size_in_points,
+    text_widths,
+)
 from wordmover.plots._ticks import TICK_FONT, label_axis
 
 Table = Literal["flow", "ground_cost", "cost"]
@@ -35,8 +44,7 @@ def heatmap(plan: Plan, table: Table = "flow", *, top: int | None = None, ax: Ax
         raise ValueError(f'table must be "flow", "ground_cost" or "cost", not {table!r}.')
     moves = Moves.of(plan)
     rows, columns = _lines(plan, moves, top)
-    width, height = _size(rows, columns)
-    [ax] = panels(ax, 1, (width, height))
+    [ax] = panels(ax, 1, _size(plan, rows, columns))
     if not plan.flow.size:
         return say_nothing_moves(plan, ax)
 
@@ -60,7 +68,7 @@ def heatmap(plan: Plan, table: Table = "flow", *, top: int | None = None, ax: Ax
 def heatmaps(plan: Plan, *, top: int | None = None, ax: Axes | Sequence[Axes] | None = None) -> Figure:
     """Draw the flow, the ground cost and their product side by side, on three axes or in place of one."""
     check(plan, top)
-    width, height = _size(*_lines(plan, Moves.of(plan), top))
+    width, height = _size(plan, *_lines(plan, Moves.of(plan), top))
     axes = panels(ax, 3, (3 * width, height))
     for table, panel in zip(_TITLES, axes, strict=True):
         heatmap(plan, table, top=top, ax=panel)
@@ -80,8 +88,14 @@ def _lines(plan: Plan, moves: Moves, top: int | None) -> tuple[Ints, Ints]:
     return np.unique(shown.rows), np.unique(shown.columns)
 
 
-def _size(rows: Ints, columns: Ints) -> tuple[float, float]:
-    return float(np.clip(2.4 + 0.45 * len(columns), 4.8, 7.6)), float(np.clip(2 + 0.35 * len(rows), 3.4, 7.4))
+def _size(plan: Plan, rows: Ints, columns: Ints) -> tuple[float, float]:
+    """Inches for the cells, and for the longest name beside and below them."""
+    beside, below = (
+        text_widths([labels[k] for k in lines]).max(initial=0) * TICK_FONT / 72
+        for labels, lines in zip(names(plan), (rows, columns), strict=True)
+    )
+    width, height = np.clip(1.9 + 0.45 * len(columns), 4.3, 7), np.clip(1.5 + 0.35 * len(rows), 2.9, 6.8)
+    return width + beside, height + below
 
 
 def _draw_cells(ax: Axes, table: Table, flow: Floats, ground_cost: Floats) -> None:
@@ -127,9 +141,9 @@ def _number(value: float) -> str:
     """In about five characters."""
     if np.isinf(value):
         return "∞"
-    if 0.001 <= abs(value) < 1:
+    if 0.001 <= abs(value) < 10:
         return f"{value:.3f}"
-    return f"{value:.4g}" if 1 <= abs(value) < 10_000 or value == 0 else f"{value:.0e}"
+    return f"{value:.4g}" if 10 <= abs(value) < 10_000 or value == 0 else f"{value:.0e}"
 
 
 def _frame(ax: Axes, row: int, column: int) -> None:

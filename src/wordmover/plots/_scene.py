@@ -18,16 +18,16 @@ from wordmover.plots._labels import Label, Labels
 from wordmover.plots._reading import masses, names
 from wordmover.plots._style import COSTLIEST, FAINT, MOVE, SOURCE, TARGET, literal, size_in_points
 
+_WAY_OUT = "Draw it with plots.heatmaps or plots.alignment."
 _FEW = 12  # piles or moves, up to which their masses are written out
 _MOST_NUMBERS = 30  # piles without labels, up to which they get their row numbers
 
 
 def piles_of(plan: Plan) -> tuple[Piles, Piles]:
     if plan.source is None or plan.target is None:
-        raise ValueError(
-            "This plan has no piles to place, as it came from a cost matrix. "
-            "Solve with wm.move, or draw it with plots.heatmaps or plots.alignment."
-        )
+        raise ValueError(f"Only a plan from wm.move or Mover.explain has piles to place. {_WAY_OUT}")
+    if plan.source.points.shape[1] != plan.target.points.shape[1]:
+        raise ValueError(f"The two sets of piles differ in dimensions, so they share no map. {_WAY_OUT}")
     return plan.source, plan.target
 
 
@@ -131,6 +131,7 @@ class Scene:
         if not is_labelled and len(self.mass) > _MOST_NUMBERS:
             order = order[rank[order] == 2]
         with_mass = len(self.mass) <= _FEW and not isinstance(self.plan, Explanation)
+        extent = np.ptp(self.places, axis=0).max() or 1
         labels: dict[tuple[object, ...], Label] = {}
         for pile in order:
             text = ("" if is_labelled else "#") + self.names[pile]
@@ -138,7 +139,7 @@ class Scene:
             color = COSTLIEST if rank[pile] == 2 else rcParams["text.color"]
             label = Label(text, self.places[pile], radii[pile], color)
             # A word of both texts stands in one place, and is named once.
-            labels.setdefault((text.casefold(), *self.places[pile].astype(np.float32)), label)
+            labels.setdefault((text.casefold(), *(self.places[pile] / extent).round(6)), label)
         return list(labels.values())
 
     def _move_labels(self) -> list[Label]:

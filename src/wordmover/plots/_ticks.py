@@ -15,7 +15,7 @@ def label_axis(axis: Axis, labels: list[str], mass: Floats | None, side: str) ->
     room, rotation = 1.2 * TICK_FONT, 0
     if axis is axis.axes.xaxis:
         widest = (text_widths(labels).max() + 0.5) * TICK_FONT
-        if mass is None or widest * len(labels) <= 0.8 * size_in_points(axis.axes)[0]:
+        if mass is None or widest * len(labels) <= 0.9 * size_in_points(axis.axes)[0]:
             room = widest
         else:
             rotation = 90
