@@ -1,0 +1,79 @@
+"""Pairs of texts: two columns of a table, or two files whose lines match."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+from wordmover._tables.corpus import read_corpus
+from wordmover._tables.reading import Reading, read_table
+from wordmover._tables.table import Row, Table, match
+from wordmover._tables.values import text_at
+
+SCORE_NAMES = ("score", "gold", "similarity", "similarity_score", "label")
+_PAIR_NAMES = (
+    ("text_a", "text_b"),
+    ("text1", "text2"),
+    ("text_1", "text_2"),
+    ("sentence1", "sentence2"),
+    ("sentence_1", "sentence_2"),
+    ("sentence_a", "sentence_b"),
+    ("question1", "question2"),
+    ("reference", "candidate"),
+    ("reference", "hypothesis"),
+    ("a", "b"),
+)
+
+
+class Pairs(NamedTuple):
+    table: Table
+    first: str
+    second: str
+
+
+def read_pairs(path: Path, reading: Reading, columns: tuple[str, str] | None) -> Pairs:
+    usual = [name for pair in _PAIR_NAMES for name in pair]
+    table = read_table(path, reading, named=columns or (), usual=usual, needs_columns=True)
+    present = (pair for pair in _PAIR_NAMES if all(match(name, table.columns) for name in pair))
+    first, second = columns or next(present, (None, None))
+    return Pairs(table, table.column(first, (), "--columns A B"), table.column(second, (), "--columns A B"))
+
+
+def read_aligned(paths: tuple[Path, Path], reading: Reading, text_column: str | None) -> Pairs:
+    first, second = (_texts_in_place(path, reading, text_column) for path in paths)
+    # Blank lines at the end of a file count only as far as the other file goes.
+    if first.last > second.length or second.last > first.length:
+        raise ValueError(
+            f"{paths[0]} has {first.last:,} texts and {paths[1]} has {second.last:,}. "
+            "They must match line by line."
+        )
+    count = max(first.last, second.last)
+
+    def numbered() -> Iterator[tuple[int, Row]]:
+        for number, (a, b) in enumerate(zip_longest(first.texts, second.texts, fillvalue=""), 1):
+            yield number, {"text_a": a, "text_b": b}
+
+    return Pairs(
+        Table(f"{paths[0]} and {paths[1]}", ["text_a", "text_b"], count, numbered), "text_a", "text_b"
+    )
+
+
+class _Side(NamedTuple):
+    texts: list[str]
+    length: int  # with the blank lines at the end
+
+    @property
+    def last(self) -> int:
+        return len(self.texts)
+
+
+def _texts_in_place(path: Path, reading: Reading, text_column: str | None) -> _Side:
+    """A file's texts. A blank line is an empty text here, or every pair after it would be out of step."""
+    corpus = read_corpus(path, reading, text_column, "")
+    table = corpus.table
+    texts: list[str] = []
+    for number, row in table.numbered():
+        if table.all_lines:
+            texts += [""] * (number - 1 - len(texts))
+        texts.append(text_at(table, number, row, corpus.text_column))
+    return _Side(texts, table.all_lines or len(texts))

@@ -1,0 +1,82 @@
+"""Rows under named columns, and how a column is found by its name."""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Row = dict[str, Any]
+_LISTED_COLUMNS = 20
+
+
+def fold(name: str) -> str:
+    """A column's name without what people vary: case, and spaces or hyphens for underscores."""
+    return "_".join(unicodedata.normalize("NFKC", name).casefold().replace("-", " ").split())
+
+
+def fresh_name(name: str, taken: Iterable[str]) -> str:
+    """The name, numbered if need be to differ from all that are taken."""
+    folded = set(map(fold, taken))
+    fresh, number = name, 1
+    while fold(fresh) in folded:
+        number += 1
+        fresh = f"{name}_{number}"
+    return fresh
+
+
+def match(name: str, columns: Sequence[str]) -> str | None:
+    """The column of this name. The exact spelling is preferred."""
+    if name in columns:
+        return name
+    return next((column for column in columns if fold(column) == fold(name)), None)
+
+
+def listing(columns: Sequence[str]) -> str:
+    shown = [repr(name if len(name) <= 40 else name[:39] + "…") for name in columns[:_LISTED_COLUMNS]]
+    rest = len(columns) - len(shown)
+    return ", ".join(shown) + (f" and {rest} more" if rest else "")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file that has been checked from end to end. Each iteration streams its rows again.
+
+    Attributes:
+        numbered: Yields each row with its place in the file, counted in `unit`s.
+        guessed_header: The format does not say whether the first row is a header, so it may be data.
+        all_lines: For a file of one text a line, how many lines it has, blank ones included.
+    """
+
+    name: str
+    columns: list[str]
+    count: int
+    numbered: Callable[[], Iterator[tuple[int, Row]]]
+    unit: str = "line"
+    guessed_header: bool = False
+    all_lines: int | None = None
+
+    def __iter__(self) -> Iterator[Row]:
+        return (row for _, row in self.numbered())
+
+    def place(self, number: int) -> str:
+        return f"{self.name}, {self.unit} {number}"
+
+    def find(self, name: str | None, usual: Sequence[str] = ()) -> str | None:
+        """The column that the user named, which must exist, or else the first with a usual name."""
+        if name is None:
+            return next(filter(None, (match(each, self.columns) for each in usual)), None)
+        if (column := match(name, self.columns)) is None:
+            raise ValueError(f"{self.name} has no column {name!r}. Its columns are {listing(self.columns)}.")
+        return column
+
+    def column(self, name: str | None, usual: Sequence[str], flag: str) -> str:
+        """Like `find`, for a column that cannot be done without."""
+        if (column := self.find(name, usual)) is None:
+            raise self.unclear(flag)
+        return column
+
+    def unclear(self, flag: str) -> ValueError:
+        hint = " If that row is data, add --no-header." if self.guessed_header else ""
+        return ValueError(
+            f"Choose with {flag} from the columns of {self.name}: {listing(self.columns)}.{hint}"
+        )
