@@ -1,0 +1,103 @@
+"""The list of commands, and the one place where errors, warnings and signals become plain lines."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+import wordmover as wm
+from wordmover._cli import compare, duplicates, emd, evaluate, index, matrix, score, search
+from wordmover._cli.bars import progress_bars
+from wordmover._cli.flags import with_flag_groups
+from wordmover._cli.recipe import in_flags
+from wordmover._cli.terminal import note
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,  # Rich's help takes as long to load as all the rest
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    compare.compare,
+    search.search,
+    score.score,
+    duplicates.duplicates,
+    matrix.matrix,
+    evaluate.evaluate,
+    emd.emd,
+):
+    app.command()(with_flag_groups(command))
+
+index_app = typer.Typer(help="Embed a corpus once, and keep it up to date.")
+for action in (index.build, index.add, index.remove, index.info, index.verify):
+    index_app.command()(with_flag_groups(action))
+app.add_typer(index_app, name="index")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"wordmover {wm.__version__}")
+        raise typer.Exit
+
+
+@app.callback(epilog='Try: wordmover compare "A dog runs" "The puppy sprints"')
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Compare and search texts word by word, with exact optimal transport."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and give its exit status."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments in ([], ["index"]):
+        arguments.append("--help")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with _plain_warnings(), progress_bars():
+            status = app(arguments, prog_name="wordmover", standalone_mode=False)
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would report the closed pipe then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except typer.TyperException as error:
+        note(error.format_message(), "error")
+        if context := getattr(error, "ctx", None):
+            note(f"See `{context.command_path} --help`.")
+        return error.exit_code
+    except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
+        note(in_flags(_describe(error)), "error")
+        return 1
+    return status or 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return f"Out of memory. {error}" if isinstance(error, MemoryError) else str(error)
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            note(in_flags(str(message)), "warning")
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", wm.WordMoverWarning)
+        warnings.showwarning = show
+        yield

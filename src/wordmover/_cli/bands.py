@@ -1,0 +1,96 @@
+"""Bands of distance with sample pairs, to help choose a threshold for duplicates."""
+
+from __future__ import annotations
+
+import random
+from concurrent.futures import Executor
+from decimal import ROUND_CEILING, Context
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from wordmover._cli.terminal import cell, console, counted, say, table
+from wordmover._tables.corpus import Id
+
+if TYPE_CHECKING:
+    from wordmover import Index
+    from wordmover._text.texts import Text
+
+_SAMPLE = 500
+_PAIRS_SHOWN = 2
+# Scales differ by model and metric, so the edges are quantiles: close together where duplicates are.
+_QUANTILES = (0.01, 0.03, 0.1, 0.25, 0.5)
+
+
+class Pair(NamedTuple):
+    id_a: Id
+    id_b: Id
+    distance: float
+    text_a: Text
+    text_b: Text
+
+
+class Band(NamedTuple):
+    max_distance: float
+    texts: int  # in the whole corpus, whose nearest other text is within max_distance
+    pairs: list[Pair]  # the farthest of the band, since they are what a threshold there would let in
+
+
+class Survey(NamedTuple):
+    texts: int
+    sampled: int
+    bands: list[Band]
+
+
+def survey(index: Index, executor: Executor | None) -> Survey:
+    """Search for the nearest other text of each of a seeded sample."""
+    ids = index.ids
+    sample = index.get(
+        [ids[at] for at in sorted(random.Random(0).sample(range(len(ids)), min(_SAMPLE, len(ids))))]
+    )
+    found = index.search_many([record.text for record in sample], 2, executor=executor)
+    nearest = []
+    for record, hits in zip(sample, found, strict=True):
+        if hit := next((hit for hit in hits if hit.id != record.id), None):
+            nearest.append(Pair(record.id, hit.id, hit.distance, record.text, hit.text))
+    nearest.sort(key=lambda pair: pair.distance)
+    bands: list[Band] = []
+    below = 0
+    for edge in _edges([pair.distance for pair in nearest]):
+        within = sum(pair.distance <= edge for pair in nearest)
+        distinct = {frozenset(pair[:2]): pair for pair in nearest[below:within]}
+        bands.append(Band(edge, round(within * len(ids) / len(sample)), [*distinct.values()][-_PAIRS_SHOWN:]))
+        below = within
+    return Survey(len(ids), len(sample), bands)
+
+
+def _edges(distances: list[float]) -> list[float]:
+    """Round numbers at the quantiles of sorted distances. Exact copies get a band of their own."""
+    positive = [distance for distance in distances if distance > 0]
+    upward = Context(prec=2, rounding=ROUND_CEILING)
+    edges = {float(upward.create_decimal(positive[int(q * len(positive))])) for q in _QUANTILES if positive}
+    return sorted(edges | ({0.0} if len(positive) < len(distances) else set()))
+
+
+def survey_json(result: Survey) -> dict[str, Any]:
+    bands = [band._asdict() | {"pairs": [pair._asdict() for pair in band.pairs]} for band in result.bands]
+    return result._asdict() | {"bands": bands}
+
+
+def show_survey(result: Survey) -> None:
+    if not result.bands:
+        say("There are no two texts to compare.")
+        return
+    estimated = result.sampled < result.texts
+    scope = f"a seeded sample of {result.sampled:,} of the" if estimated else "all"
+    say(f"From the nearest neighbours of {scope} {result.texts:,} texts.")
+    for band in result.bands:
+        count = "about " * estimated + counted(band.texts, "text")
+        say()
+        say(f"Within {band.max_distance:g} of another: {count} ({band.texts / result.texts:.1%})", "bold")
+        rows = [
+            row
+            for pair in band.pairs
+            for row in ([pair.distance, pair.text_a], ["", cell(pair.text_b, "cyan")])
+        ]
+        console().print(table(["", ""], rows, header=False))
+    say()
+    say("Choose the last band whose pairs are duplicates, and pass it as --max-distance.")

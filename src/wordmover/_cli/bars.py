@@ -1,0 +1,65 @@
+"""Progress bars: on standard error, only on a terminal, and only for work that lasts."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from wordmover._cli.terminal import console, printable
+from wordmover._support.progress import Advance, display
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_DELAY = 1.0  # seconds of work before a bar appears
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    token = display.set(_Bars().show if sys.stderr.isatty() else None)
+    try:
+        yield
+    finally:
+        display.reset(token)
+
+
+class _Bars:
+    """One bar at a time: the steps of a job that has its own bar get none."""
+
+    def __init__(self) -> None:
+        self._busy = threading.Lock()
+
+    @contextmanager
+    def show(self, description: str, total: int | None) -> Iterator[Advance]:
+        if not self._busy.acquire(blocking=False):
+            yield lambda amount: None
+            return
+        bar = _new_bar(total)
+        task = bar.add_task(printable(description), total=total)
+        timer = threading.Timer(_DELAY, bar.start)
+        timer.daemon = True
+        try:
+            timer.start()
+            yield lambda amount: bar.advance(task, amount)
+        finally:
+            timer.cancel()
+            timer.join()
+            bar.live.stop()
+            self._busy.release()
+
+
+def _new_bar(total: int | None) -> Progress:
+    from rich import progress
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn() if total else progress.TextColumn("{task.completed:,.0f}"),
+        progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn(),
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )

@@ -1,0 +1,31 @@
+"""--scheduler: a Dask cluster as an Executor."""
+
+import logging
+from collections.abc import Iterator
+from concurrent.futures import CancelledError, Executor
+from contextlib import contextmanager
+
+from wordmover._cli.terminal import note
+from wordmover._support.errors import require
+
+_CONNECT_SECONDS = 10
+
+
+@contextmanager
+def executor_at(address: str | None) -> Iterator[Executor | None]:
+    if address is None:
+        yield None
+        return
+    distributed = require("distributed", "dask", "--scheduler")
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks of what it also raises
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(f"No Dask scheduler answers at {address}: {error}") from None
+    with client:
+        if not client.nthreads():
+            note(f"Waiting for a worker to join {address}.")
+        try:
+            yield client.get_executor(pure=False)
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise ConnectionError(f"The cluster at {address} could not finish the work: {error}") from None

@@ -1,0 +1,46 @@
+"""`wordmover compare`."""
+
+import math
+from typing import Annotated
+
+from typer import Argument, Option
+
+from wordmover._cli.flags import AsJson, Html, Plot
+from wordmover._cli.outputs import check_paths, save_picture
+from wordmover._cli.plans import explanation_json, show_dropped, show_moves, show_words
+from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.terminal import note, show_facts, show_json
+
+
+def compare(
+    a: Annotated[str, Argument(metavar="A", help="A text, in quotes.")],
+    b: Annotated[str, Argument(metavar="B", help="Another text.")],
+    *,
+    moves: Annotated[bool, Option("--moves", help="Show the whole flow, not only main partners.")] = False,
+    html: Html = None,
+    plot: Plot = None,
+    as_json: AsJson = False,
+    recipe: RecipeFlags,
+) -> None:
+    """Compare two texts, and show which word moved where."""
+    check_paths([], others=[html, plot])
+    mover = recipe.mover().fit([a, b])
+    explanation = mover.explain(a, b)
+    scores = {"distance": explanation.distance, "similarity": explanation.similarity}
+    if as_json:
+        show_json({**scores, **explanation_json(explanation), "recipe": mover.recipe})
+    else:
+        show_facts(
+            [
+                (f"{explanation.metric.upper()} distance", scores["distance"]),
+                ("similarity", scores["similarity"]),
+            ]
+        )
+        if math.isfinite(explanation.distance):
+            (show_moves if moves else show_words)(explanation)
+        show_dropped(explanation)
+    if html:
+        explanation.to_html(html)
+        note(f"Wrote {html}.")
+    if plot:
+        save_picture(plot, explanation)

@@ -1,0 +1,82 @@
+"""Flags that several commands share, each declared once."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from wordmover._tables.corpus import Corpus, read_corpus
+from wordmover._tables.reading import Format, Reading
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer the fields of each dataclass parameter as flags, and pass the command the dataclass."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)
+    }
+    members = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field: values.pop(field) for field in members[name]})
+        command(**values)
+
+    flat = [
+        each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for name, parameter in own.items()
+        for each in (members[name].values() if name in groups else [parameter])
+    ]
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in flat}
+    return run
+
+
+def flag(name: str, metavar: str | None, help: str, **settings: Any) -> Any:
+    return Option(name, metavar=metavar, help=help, show_default=False, **settings)
+
+
+CORPUS_HELP = "Lines, CSV, TSV, JSON Lines, Parquet, a folder of texts, or - for standard input."
+CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help=CORPUS_HELP)]
+CorpusOrIndex = Annotated[Path, Argument(metavar="CORPUS", help=f"{CORPUS_HELP} Or a stored index.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .jsonl or .parquet.")
+]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Write a page that shows which word moved where.")]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the flow: .png, .svg or .pdf.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work on this Dask cluster.")]
+TextColumn = Annotated[str | None, flag("--text-column", "NAME", "The column of texts.")]
+PairColumns = Annotated[tuple[str, str] | None, flag("--columns", "A B", "The two columns of texts.")]
+
+
+@dataclass(frozen=True)
+class FileFlags:
+    format: Annotated[
+        Format | None,
+        flag("--format", "NAME", "lines, csv, tsv, jsonl or parquet, if the suffix does not say."),
+    ] = None
+    encoding: Annotated[str, flag("--encoding", "NAME", "Such as cp1252 or utf-16, if not UTF-8.")] = "utf-8"
+    no_header: Annotated[bool, flag("--no-header", None, "The first row is data. Columns are 1, 2, 3…")] = (
+        False
+    )
+
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.format, self.encoding, self.no_header)
+
+
+@dataclass(frozen=True)
+class CorpusFlags(FileFlags):
+    text_column: TextColumn = None
+    id_column: Annotated[
+        str | None, flag("--id-column", "NAME", "The column of ids, or '' to count from 0.")
+    ] = None
+
+    def read(self, path: Path) -> Corpus:
+        return read_corpus(path, self.reading, self.text_column, self.id_column)

@@ -1,0 +1,102 @@
+"""The hits of a search as rows, JSON, sections of a page and tables on a terminal."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from wordmover._cli.plans import explanation_json, matches
+from wordmover._cli.terminal import ROWS_ON_SCREEN, cell, note, say, show_rows, show_table
+from wordmover._tables.corpus import Id
+from wordmover._tables.table import fresh_name
+
+if TYPE_CHECKING:
+    from wordmover import Explanation, Hit, Index
+
+
+class Query(NamedTuple):
+    id: Id
+    text: str
+
+
+@dataclass(frozen=True)
+class Answers:
+    index: Index
+    queries: list[Query]
+    hits: list[list[Hit]]
+    many: bool  # the queries came from a file, so each result names its own
+
+    def table(self, explain: bool) -> tuple[list[str], Iterator[list[Any]]]:
+        """One row a hit. The corpus's columns keep their names, and ours give way."""
+        others = self.index.info()["columns"]
+        ours = ["query_id", "query"] * self.many + ["rank", "id", "distance", "similarity", "text"]
+        names = [fresh_name(name, others) for name in ours + ["matches"] * explain]
+
+        def rows() -> Iterator[list[Any]]:
+            for query, rank, hit in self._ranked():
+                row = [*query] * self.many + [rank, hit.id, hit.distance, hit.similarity, hit.text]
+                if explain:
+                    row.append(matches(self.index.explain(query.text, hit)))
+                yield row + [hit.columns.get(name) for name in others]
+
+        return names + others, rows()
+
+    def json(self, explain: bool) -> dict[str, Any]:
+        def hit_json(query: Query, hit: Hit) -> dict[str, Any]:
+            fields = {
+                name: getattr(hit, name) for name in ("id", "distance", "similarity", "text", "columns")
+            }
+            return fields | (explanation_json(self.index.explain(query.text, hit)) if explain else {})
+
+        results = [
+            {"query": query.text, "hits": [hit_json(query, hit) for hit in hits]}
+            for query, hits in zip(self.queries, self.hits, strict=True)
+        ]
+        if not self.many:
+            return results[0]
+        return {
+            "results": [
+                {"query_id": query.id} | each for query, each in zip(self.queries, results, strict=True)
+            ]
+        }
+
+    def sections(self) -> list[tuple[str, Explanation]]:
+        return [
+            (
+                f"Query {query.id}, hit {rank}: id {hit.id}" if self.many else f"Hit {rank}: id {hit.id}",
+                self.index.explain(query.text, hit),
+            )
+            for query, rank, hit in self._ranked()
+        ]
+
+    def show(self, explain: bool) -> None:
+        if not sys.stdout.isatty():
+            show_rows(*self.table(explain))
+            return
+        for at, (query, hits) in enumerate(zip(self.queries[:ROWS_ON_SCREEN], self.hits, strict=False)):
+            if at:
+                say()
+            if self.many:
+                say(f"Query {query.id}: {cell(query.text).plain}", "bold cyan")
+            self._show_hits(query, hits, explain)
+        if (rest := len(self.queries) - ROWS_ON_SCREEN) > 0:
+            note(f"… and {rest:,} more. Write them all with --output FILE, or to a pipe.")
+
+    def _show_hits(self, query: Query, hits: list[Hit], explain: bool) -> None:
+        rows = []
+        for hit in hits:
+            text = cell(hit.text)
+            if explain:
+                text.append("\n").append(cell(matches(self.index.explain(query.text, hit)), "cyan"))
+            rows.append([hit.distance, hit.id, text])
+        if rows:
+            show_table(["distance", "id", "text"], rows)
+        else:
+            say("No hits.")
+
+    def _ranked(self) -> Iterator[tuple[Query, int, Hit]]:
+        for query, hits in zip(self.queries, self.hits, strict=True):
+            for rank, hit in enumerate(hits, 1):
+                yield query, rank, hit

@@ -1,0 +1,104 @@
+"""`wordmover index build`, `add`, `remove`, `info` and `verify`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import wordmover as wm
+from wordmover._cli.cluster import executor_at
+from wordmover._cli.corpora import as_id, streams
+from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler
+from wordmover._cli.recipe import OpeningFlags, RecipeFlags, describe
+from wordmover._cli.terminal import counted, say, show_facts, show_json
+from wordmover._tables.reading import Reading, read_table
+from wordmover._tables.values import texts
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of the index.")]
+
+
+def build(
+    corpus: CorpusPath,
+    folder: Folder,
+    *,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+    files: CorpusFlags,
+    recipe: RecipeFlags,
+) -> None:
+    """Embed a corpus, and store it in a folder."""
+    documents = files.read(corpus)
+    replaced = ", in place of the index that was there" if wm.Index.exists(folder) else ""
+    with executor_at(scheduler) as executor:
+        index = wm.Index.build(mover=recipe.mover(), path=folder, executor=executor, **streams(documents))
+    _report(index, as_json, f"Stored {counted(len(index), 'text')} in {folder}{replaced}.")
+
+
+def add(
+    folder: Folder, corpus: CorpusPath, *, as_json: AsJson = False, files: CorpusFlags, recipe: RecipeFlags
+) -> None:
+    """Add a corpus's texts to an index."""
+    index = recipe.open(folder)
+    documents = files.read(corpus)
+    facts = index.info()
+    added = index.add(**streams(documents, facts["id_type"], facts["columns"]))
+    ids = f" as ids {added[0]} to {added[-1]}" if documents.id_column is None and len(added) > 1 else ""
+    message = f"Added {counted(len(added), 'text')}{ids}. {folder} now holds {len(index):,}."
+    _report(index, as_json, message, added=added)
+
+
+def remove(
+    folder: Folder,
+    ids: Annotated[list[str] | None, Argument(metavar="ID...", help="The ids of the texts.")] = None,
+    *,
+    ids_file: Annotated[
+        Path | None, Option("--ids", metavar="FILE", help="More ids: one a line, or a table's id column.")
+    ] = None,
+    as_json: AsJson = False,
+    opening: OpeningFlags,
+) -> None:
+    """Remove texts from an index, by id."""
+    typed = [*(ids or []), *(_read_ids(ids_file) if ids_file else [])]
+    if not typed:
+        raise ValueError("Name the ids to remove, or a file of them with --ids.")
+    index = opening.open(folder)
+    id_type = index.info()["id_type"]
+    removed = [as_id(each, id_type) for each in dict.fromkeys(typed)]
+    try:
+        index.remove(removed)
+    except KeyError as error:
+        raise ValueError(f"{error.args[0]} Nothing was removed from {folder}.") from None
+    message = f"Removed {counted(len(removed), 'text')}. {folder} now holds {len(index):,}."
+    _report(index, as_json, message, removed=removed)
+
+
+def info(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
+    """Show an index's size, columns and recipe."""
+    facts = opening.open(folder).info()
+    if as_json:
+        show_json(facts)
+        return
+    recipe = facts.pop("recipe")
+    show_facts((name.replace("_", " "), describe(value)) for name, value in (facts | recipe).items())
+
+
+def verify(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
+    """Check every file of an index for damage."""
+    index = opening.open(folder)
+    index.verify()
+    _report(index, as_json, f"{folder} is whole: {counted(len(index), 'text')}.")
+
+
+def _read_ids(path: Path) -> list[str]:
+    table = read_table(path, Reading(), usual=["id"])
+    column = "text" if table.all_lines else table.find(None, ["id"])
+    if column is None:
+        raise ValueError(f"{table.name} has no column named id.")
+    return texts(table, column, required=True)
+
+
+def _report(index: "wm.Index", as_json: bool, message: str, **changes: Any) -> None:
+    if as_json:
+        show_json(changes | index.info())
+    else:
+        say(message)

@@ -1,0 +1,71 @@
+"""Plans and explanations, for the terminal and as JSON."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from wordmover._cli.terminal import cell, counted, say, show_table
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from wordmover import Explanation, Plan
+
+_BAR_WIDTH = 16
+_MATCHES_SHOWN = 8
+
+
+def show_words(explanation: Explanation) -> None:
+    """Each text's words in order, with the main partner of each and what it costs."""
+    sides = {"A": explanation.source_words, "B": explanation.target_words}
+    dearest = max((word.cost for words in sides.values() for word in words), default=0)
+    rows: list[list[Any]] = []
+    for name, other in ("AB", "BA"):
+        rows.append([""] * 5)
+        rows.append(
+            [cell(title, "bold") for title in (f"word of {name}", f"partner in {other}", "mass", "cost", "")]
+        )
+        rows += [
+            [word.text, word.partner, word.mass, word.cost, _bar(word.cost, dearest)] for word in sides[name]
+        ]
+    show_table([""] * 5, rows, header=False)
+
+
+def show_moves(plan: Plan, limit: int | None = None) -> None:
+    """The flow, heaviest move first, since an exact plan has many slivers."""
+    moves = sorted(plan.moves, key=lambda move: -move.mass)
+    shown, rest = moves[:limit], moves[len(moves[:limit]) :]
+    dearest = max((move.cost for move in moves), default=0)
+    say()
+    show_table(
+        ["from", "to", "mass", "distance", "cost", ""], [[*move, _bar(move.cost, dearest)] for move in shown]
+    )
+    if rest:
+        share = sum(move.mass for move in rest) / plan.flow.sum()
+        say(f"… and {counted(len(rest), 'lighter move')}, with {share:.0%} of the mass. See --moves.", "dim")
+
+
+def show_dropped(explanation: Explanation) -> None:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for word in explanation.dropped:
+        groups.setdefault(("A" if word.side == "source" else "B", word.reason), []).append(word.text)
+    if groups:
+        say()
+    for (side, reason), words in groups.items():
+        say(f"Dropped from {side} ({reason}): {', '.join(words)}", "dim")
+
+
+def matches(explanation: Explanation) -> str:
+    """The query's heaviest words, each with its main partner and its cost, as one line."""
+    words = sorted(explanation.source_words, key=lambda word: -word.mass)
+    parts = [f"{word.text}→{word.partner} {word.cost:.3f}" for word in words[:_MATCHES_SHOWN]]
+    return ", ".join(parts) + (", …" if words[_MATCHES_SHOWN:] else "")
+
+
+def explanation_json(explanation: Explanation) -> dict[str, Any]:
+    parts = ("source_words", "target_words", "dropped", "moves")
+    return {part: [item._asdict() for item in getattr(explanation, part)] for part in parts}
+
+
+def _bar(cost: float, dearest: float) -> Text:
+    return cell("■" * round(_BAR_WIDTH * cost / dearest) if dearest > 0 else "", "cyan")

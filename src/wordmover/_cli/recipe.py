@@ -1,0 +1,147 @@
+"""Every option of Mover as a flag. A flag that is not given is None, and the library's default holds."""
+
+import pkgutil
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import wordmover as wm
+from wordmover._cli.flags import flag
+from wordmover._tables.words import read_stop_words, read_weights
+
+_WEIGHTINGS = ("auto", "uniform", "sif", "idf")
+_LISTED = 12
+_OPENING = ("model", "tokenizer", "threads", "device")  # what Index.open takes
+
+
+@dataclass(frozen=True)
+class OpeningFlags:
+    """What a stored index cannot record: where things are on this machine, and what to run them on."""
+
+    model: Annotated[
+        str | None,
+        flag("--model", "MODEL", "A vector file, model folder, Hugging Face id or spaCy model."),
+    ] = None
+    tokenizer: Annotated[
+        str | None, flag("--tokenizer", "MOD:FUNC", "Your own function from a text to its words.")
+    ] = None
+    device: Annotated[str | None, flag("--device", "NAME", "Where a transformer runs, such as cuda.")] = None
+    threads: Annotated[int | None, flag("--threads", "N", "Default: every core.", min=1)] = None
+
+    def options(self) -> dict[str, Any]:
+        """The given flags, as Mover's keyword arguments."""
+        readers = {"tokenizer": _import_function, "weighting": _weighting, "stop_words": _stop_words}
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: readers[name](value) if name in readers else value for name, value in given.items()}
+
+    def open(self, folder: Path) -> "wm.Index":
+        """Open a stored index, whose own recipe the other flags may repeat but not change."""
+        options = self.options()
+        index = wm.Index.open(folder, **{name: options.pop(name) for name in _OPENING if name in options})
+        for name, value in options.items():
+            if not _agrees(index.mover, name, value):
+                stored = describe(index.mover.recipe.get(name))
+                raise ValueError(
+                    f"{folder} was built with {name.replace('_', ' ')}: {stored}, which "
+                    f"--{name.replace('_', '-')} cannot change. Leave the flag out, or build another index."
+                )
+        return index
+
+
+@dataclass(frozen=True)
+class RecipeFlags(OpeningFlags):
+    metric: Annotated[
+        Literal["wrd", "wmd"] | None,
+        flag("--metric", "wrd|wmd", "Word Rotator's (the default) or Word Mover's Distance."),
+    ] = None
+    weighting: Annotated[
+        str | None, flag("--weighting", "NAME|FILE", "auto, uniform, sif, idf, or a table of word, weight.")
+    ] = None
+    stop_words: Annotated[
+        str | None, flag("--stop-words", "CODE|FILE", "Words to drop: a language, or one word a line.")
+    ] = None
+    language: Annotated[str | None, flag("--language", "CODE", "Of the texts. Default: en.")] = None
+    contextual: Annotated[
+        bool | None, flag("--contextual", None, "Embed each word in its sentence, so order counts.")
+    ] = None
+    layer: Annotated[int | None, flag("--layer", "N", "The transformer's layer to take vectors from.")] = None
+    converter: Annotated[
+        bool | None, flag("--converter", None, "Remove the mean and top directions of raw vectors.")
+    ] = None
+    normalize: Annotated[
+        bool | None,
+        flag("--normalize/--no-normalize", None, "WMD on unit vectors (the default) or raw ones."),
+    ] = None
+
+    def mover(self) -> "wm.Mover":
+        return wm.Mover(**self.options())
+
+
+def in_flags(message: str) -> str:
+    """A message of the library, with the options that it advises spelled as flags."""
+
+    def spell(found: re.Match[str]) -> str:
+        name, value = found[1].replace("_", "-"), found[2].strip('"')
+        return {"True": f"--{name}", "False": f"--no-{name}"}.get(value, f"--{name} {value}".rstrip())
+
+    names = "|".join(field.name for field in fields(RecipeFlags))
+    return re.sub(rf'\b({names})=(True|False|"[^"]*"|(?=[\s.,)]))', spell, message)
+
+
+def describe(value: Any) -> str:
+    """One entry of a recipe, in words."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list):
+        return ", ".join(map(str, value[:_LISTED])) + (", …" if value[_LISTED:] else "") or "none"
+    if isinstance(value, dict):
+        return ", ".join(f"{name} {describe(item)}" for name, item in value.items())
+    return "none" if value is None else str(value)
+
+
+def _agrees(mover: "wm.Mover", name: str, value: Any) -> bool:
+    """Whether the option, once resolved, is what the mover has."""
+    stored = mover._recipe
+    if name not in ("weighting", "stop_words", "language"):
+        return bool(mover.recipe[name] == value)
+    asked = wm.Mover(
+        stored.model, contextual=stored.contextual, **{"weighting": "uniform", name: value}
+    )._recipe
+    if name == "weighting":  # IDF's table was fitted, not given
+        return asked.weights.kind == stored.weights.kind and asked.weights.table in (
+            None,
+            stored.weights.table,
+        )
+    return bool(getattr(asked.lexicon, name) == getattr(stored.lexicon, name))
+
+
+def _weighting(value: str) -> str | dict[str, float]:
+    if value.lower() in _WEIGHTINGS:
+        return value.lower()
+    if not Path(value).exists():
+        raise ValueError(
+            f"--weighting takes {', '.join(_WEIGHTINGS)} or a file, and there is no file {value}."
+        )
+    return read_weights(Path(value))
+
+
+def _stop_words(value: str) -> str | list[str]:
+    is_code = value.replace("-", "").replace("_", "").isalpha() and not Path(value).is_file()
+    return value if is_code else read_stop_words(Path(value))
+
+
+def _import_function(name: str) -> Callable[..., Any]:
+    if not re.fullmatch(r"[\w.]+:[\w.]+", name):
+        raise ValueError(f"--tokenizer takes module:function, such as my_words:split, not {name!r}.")
+    if "" not in sys.path:
+        sys.path.append("")  # the working folder, last, so that its files cannot shadow a library
+    try:
+        function: Callable[..., Any] = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"Cannot load --tokenizer {name}: {error}.") from None
+    if not callable(function):
+        raise TypeError(f"--tokenizer {name} is not a function.")
+    return function

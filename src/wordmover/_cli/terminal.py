@@ -1,0 +1,118 @@
+"""Printing. Users' text passes through `printable`, and is never read as Rich markup."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Literal
+
+from wordmover._tables.values import as_text, to_json
+from wordmover._tables.writing import Rows, spreadsheet_cell
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+ROWS_ON_SCREEN = 20
+_CELL_LENGTH = 240
+_PIPE_WIDTH = 200
+# Controls, line separators, marks that reorder the text around them, and halves of surrogate pairs.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def console(*, stderr: bool = False) -> Console:
+    from rich.console import Console
+
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    width = None if is_terminal else _PIPE_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def note(message: str, kind: Literal["error", "warning"] | None = None) -> None:
+    """Tell the user something that is no part of the result, on standard error."""
+    from rich.text import Text
+
+    text = printable(" ".join(message.splitlines()))
+    label = (f"{kind}: ", "bold red" if kind == "error" else "bold yellow") if kind else ""
+    console(stderr=True).print(Text.assemble(label, text), soft_wrap=not sys.stderr.isatty())
+
+
+def say(text: str = "", style: str = "") -> None:
+    console().print(printable(text), style=style)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
+def cell(value: Any, style: str = "") -> Text:
+    """A value for people: numbers rounded, and texts on one line and not too long."""
+    from rich.text import Text
+
+    if isinstance(value, Text):
+        return value
+    if isinstance(value, float):
+        plain = value == 0 or 1e-4 <= abs(value) < 1e9
+        return Text(f"{value:.4f}" if plain else f"{value:.1e}", style)
+    text = re.sub("[ \t\r\n]+", " ", as_text(value))
+    return Text(printable(text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…"), style)
+
+
+def table(columns: Sequence[str], rows: Rows, *, numeric: Collection[str] = (), header: bool = True) -> Table:
+    """Columns of numbers, and the `numeric` ones, stand to the right and never wrap."""
+    from rich.table import Table
+
+    rows = list(rows)
+    made = Table(box=None, pad_edge=False, show_header=header, header_style="bold")
+    for at, name in enumerate(columns):
+        right = name in numeric or any(type(row[at]) in (int, float) for row in rows)
+        made.add_column(cell(name), justify="right" if right else "left", no_wrap=right, overflow="fold")
+    for row in rows:
+        made.add_row(*map(cell, row))
+    return made
+
+
+def show_table(
+    columns: Sequence[str], rows: Rows, *, numeric: Collection[str] = (), header: bool = True
+) -> None:
+    console().print(table(columns, rows, numeric=numeric, header=header))
+
+
+def show_facts(facts: Iterable[tuple[str, Any]]) -> None:
+    """Names and their values, in two aligned columns."""
+    console().print(
+        table(["", ""], [(cell(name, "bold"), cell(value)) for name, value in facts], header=False)
+    )
+
+
+def show_rows(columns: Sequence[str], rows: Rows, *, count: int | None = None) -> None:
+    """A result of many rows: a table on a terminal, and in a pipe one line of tab-separated cells a row.
+
+    Where their `count` is given, a terminal gets only the first screenful.
+    """
+    if not sys.stdout.isatty():
+        print(*map(_piped_cell, columns), sep="\t")
+        for row in rows:
+            print("\t".join(map(_piped_cell, row)))
+    elif count is None or count <= ROWS_ON_SCREEN:
+        show_table(columns, rows)
+    else:
+        show_table(columns, islice(rows, ROWS_ON_SCREEN))
+        note(f"… and {count - ROWS_ON_SCREEN:,} more. Write them all with --output FILE, or to a pipe.")
+
+
+def _piped_cell(value: Any) -> str:
+    text = printable(spreadsheet_cell(value))
+    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+
+
+def show_json(result: dict[str, Any]) -> None:
+    print(json.dumps(to_json(result), indent=2 if sys.stdout.isatty() else None))
