@@ -39,6 +39,7 @@
     const [a, b] = [from, to].map((word) => word.getClientRects()[0]).sort((p, q) => p.y - q.y);
     const [xa, xb] = [a, b].map((box) => box.x + box.width / 2 - frame.x);
     const [ya, yb] = [a.bottom - frame.y, b.top - frame.y];
+    if (yb - ya > window.innerHeight) return; // a line to a word out of sight only hides the text
     const bend = Math.max((yb - ya) / 2, 20);
     const path = svg.appendChild(document.createElementNS(svg.namespaceURI, "path"));
     path.setAttribute("d", `M${xa},${ya} C${xa},${ya + bend} ${xb},${yb - bend} ${xb},${yb}`);
@@ -78,19 +79,21 @@
   }
 
   function clear(root) {
-    root.classList.remove("wm-active");
     for (const lit of all(root, ".wm-chosen, .wm-partner")) lit.classList.remove("wm-chosen", "wm-partner");
     for (const drawn of all(root, ".wm-links, [role=status]")) drawn.replaceChildren();
   }
 
   function show(element) {
     if (element === shown) return;
-    if (shown) clear(shown.closest(".wordmover"));
+    const [before, root] = [shown, element].map((each) => each?.closest(".wordmover"));
     shown = element;
-    if (!element) return;
-    const root = element.closest(".wordmover");
-    root.classList.add("wm-active");
-    root.querySelector("[role=status]").textContent = light(root, element);
+    if (before) clear(before);
+    // This class restyles every word, which is slow in a long text: leave it alone between two words.
+    if (before !== root) {
+      before?.classList.remove("wm-active");
+      root?.classList.add("wm-active");
+    }
+    if (root) root.querySelector("[role=status]").textContent = light(root, element);
   }
 
   function destination(word, key) {
@@ -127,6 +130,6 @@
   // Not "mouseover", which also fires when the keyboard scrolls a word under a resting pointer.
   document.addEventListener("pointermove", onPointer);
   document.addEventListener("focusin", () => show(focused()));
-  document.addEventListener("focusout", () => show(null));
+  document.addEventListener("focusout", (event) => show(event.relatedTarget?.closest(WORDS) ?? null));
   window.addEventListener("keydown", onKey, true);
 })();
