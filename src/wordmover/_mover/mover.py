@@ -111,6 +111,9 @@ class Mover:
             options["stop_words"] = f"<{len(self._recipe.lexicon.stop_words)} words>"
         return f"Mover({', '.join(f'{name}={value}' for name, value in options.items())})"
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self  # it never changes, and scikit-learn would copy the vectors for every fit
+
     def distance(self, a: Text, b: Text) -> float:
         """The exact distance between two texts."""
         return float(self.paired([a], [b])[0])

@@ -1,0 +1,146 @@
+"""Writers that die, run out of disk, or race with others: all real processes."""
+
+import itertools
+import multiprocessing
+import os
+import resource
+import shutil
+import signal
+import sys
+import time
+
+import pytest
+from oracles import make_texts, make_vectors
+
+import wordmover as wm
+from wordmover._search.storage import stores
+
+pytestmark = [
+    pytest.mark.usefixtures("small_segments"),
+    pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning"),
+]
+VECTORS = make_vectors()
+MOVER, TEXTS = wm.Mover(VECTORS, threads=1), make_texts(VECTORS, 200)
+WRITES = {
+    "add": lambda folder: wm.Index.open(folder).add(TEXTS[80:], columns={"n": range(120)}),
+    "remove": lambda folder: wm.Index.open(folder).remove(range(5, 70)),
+    "build": lambda folder: wm.Index.build(TEXTS[80:], MOVER, path=folder),
+    "save": lambda folder: wm.Index.build(TEXTS[80:], MOVER).save(folder),
+}
+
+
+def contents(folder):
+    index = wm.Index.open(folder)
+    index.verify()
+    return index.get(index.ids), index.search(TEXTS[0], None)
+
+
+def start(function):
+    process = multiprocessing.get_context("fork").Process(target=function)
+    process.start()
+    return process
+
+
+def exit_code(function):
+    process = start(function)
+    process.join()
+    return process.exitcode
+
+
+@pytest.fixture
+def folder(tmp_path):
+    wm.Index.build(TEXTS[:80], MOVER, path=tmp_path / "index").search(TEXTS[0])
+    return tmp_path / "index"
+
+
+def check_every_failure(folder, write, fail):
+    """Fail a write ever later, until it succeeds. Each must leave the old index or the new, and writable."""
+    work = folder.with_name("work")
+    old = contents(folder)
+    write(shutil.copytree(folder, work))
+    new, clean_files = contents(work), len(list(work.iterdir()))
+    for attempt in itertools.count():
+        shutil.rmtree(work)
+        shutil.copytree(folder, work)
+        if not exit_code(lambda attempt=attempt: fail(attempt, lambda: write(work))):
+            break
+        if (found := contents(work)) != new:
+            assert found == old
+            write(work)
+            assert (contents(work), len(list(work.iterdir()))) == (new, clean_files)
+    assert attempt > 3
+    assert contents(work) == new
+
+
+@pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
+def test_kill_at_each_step(folder, write):
+    def die_at(step, run):
+        steps = itertools.count()
+
+        def watch(frame, event, function):
+            lasting = event == "c_return" and function.__name__ in (
+                "fsync",
+                "replace",
+                "unlink",
+                "executemany",
+            )
+            if lasting and next(steps) == step:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        sys.setprofile(watch)
+        run()
+
+    check_every_failure(folder, write, die_at)
+
+
+@pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
+@pytest.mark.parametrize(
+    "action", [signal.SIG_IGN, signal.SIG_DFL], ids=["full disk", "death within a write"]
+)
+def test_a_write_that_stops_at_any_size(folder, write, action):
+    def limit_size(step, run):
+        signal.signal(signal.SIGXFSZ, action)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (step * 6000, step * 6000))
+        try:
+            run()
+        except OSError:
+            os._exit(1)
+        except Exception:
+            os._exit(0)  # passes for a success, which the check of the contents then refutes
+
+    check_every_failure(folder, write, limit_size)
+
+
+def test_readers_see_whole_states_while_two_writers_take_turns(folder):
+    def churn():
+        index = wm.Index.open(folder)
+        for _ in range(15):
+            index.remove(index.add(TEXTS[100:]))
+
+    reader, writers, sizes = wm.Index.open(folder), [start(churn), start(churn)], set()
+    while any(writer.is_alive() for writer in writers):
+        sizes |= {len(index.search(TEXTS[0], None)) for index in (reader, wm.Index.open(folder))}
+    assert [writer.exitcode for writer in writers] == [0, 0]
+    assert {80} != sizes <= {80, 180, 280}
+    assert reader.ids == list(range(80))
+
+
+def test_a_stalled_writer_blocks_writers_and_no_reader(folder, tmp_path, monkeypatch):
+    def stalling():
+        yield from TEXTS
+        (tmp_path / "stalled").touch()
+        time.sleep(600)
+
+    old, writer = contents(folder), start(lambda: wm.Index.open(folder).add(stalling()))
+    try:
+        while writer.is_alive() and not (tmp_path / "stalled").exists():
+            time.sleep(0.01)
+        monkeypatch.setattr(stores, "_WRITER_WAIT", 0.1)
+        with pytest.raises(TimeoutError, match="Another program is writing"):
+            wm.Index.open(folder).add(["w7"])
+        assert contents(folder) == old
+    finally:
+        writer.kill()
+        writer.join()
+    assert wm.Index.open(folder).add(["w7"]) == [80]

@@ -1,0 +1,165 @@
+"""Searches against brute force."""
+
+from datetime import date, datetime
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracles import brute_force, make_texts, make_vectors, ranking
+
+import wordmover as wm
+from wordmover._search import scanning
+
+VECTORS = make_vectors()
+RECIPES = [{"metric": "wrd"}, {"metric": "wmd"}, {"metric": "wmd", "normalize": False, "weighting": "idf"}]
+SAMPLE = (Path(__file__).parents[2] / "examples/sample.txt").read_text().splitlines()
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize(("dimension", "longest"), [(1, 5), (2, 9), (13, 17), (50, 120)])
+def test_search_equals_brute_force(recipe, dimension, longest):
+    vectors = make_vectors(dimension, dimension=dimension, dtype=np.float64 if dimension == 2 else np.float32)
+    texts = make_texts(vectors, 499, longest=longest)
+    index = wm.Index.build(texts, wm.Mover(vectors, **recipe))
+    queries = [*make_texts(vectors, 7, seed=1, longest=longest), texts[5], ["w4"]]
+    expected = [brute_force(index.mover, query, texts) for query in queries]
+    for k in (1, 10, 600):
+        assert list(map(ranking, index.search_many(queries, k))) == [ranked[:k] for ranked in expected]
+    for query, ranked in zip(queries, expected, strict=True):
+        for cutoff in (0, ranked[0][1], ranked[30][1]):
+            within = [pair for pair in ranked if pair[1] <= cutoff]
+            assert ranking(index.search(query, None, max_distance=cutoff)) == within
+            assert ranking(index.search(query, 5, max_distance=cutoff)) == within[:5]
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize(("spread", "scale"), [(1e-7, 1), (1e-3, 1), (0.03, 1), (1, 1e-30), (1, 1e30)])
+def test_no_bound_exceeds_the_distance(recipe, spread, scale):
+    """A text is found at exactly its own distance only if every bound lets it through."""
+    random = np.random.default_rng(3)
+    rows = scale * (random.normal(size=31) + spread * random.normal(size=(97, 31)))
+    vectors = {f"w{number}": row for number, row in enumerate(rows)}
+    texts = make_texts(vectors, 61, longest=40)
+    index = wm.Index.build(texts, wm.Mover(vectors, **recipe))
+    for query in make_texts(vectors, 3, seed=4, longest=40):
+        for id, distance in brute_force(index.mover, query, texts):
+            assert (id, distance) in ranking(index.search(query, None, max_distance=distance))
+
+
+def test_long_queries_need_no_table_and_threads_change_nothing(monkeypatch):
+    texts, query = make_texts(VECTORS, 300), list(VECTORS)[20:170]
+    index = wm.Index.build(texts, wm.Mover(VECTORS, threads=3))
+    expected = brute_force(index.mover, query, texts, 10)
+    for setting in ("_THREADED_PRODUCT", "_TABLE_BYTES"):
+        monkeypatch.setattr(scanning, setting, 0)
+        assert ranking(index.search(query)) == expected
+
+
+def test_every_stage_prunes():
+    vectors = make_vectors(words=3001, dimension=50)
+    texts = make_texts(vectors, 3000, longest=60)
+    index = wm.Index.build(texts, wm.Mover(vectors))
+    counts = [index.pruning(query) for query in make_texts(vectors, 5, seed=7, longest=20)]
+    assert list(counts[0]) == ["filtered", "nearest word", "relaxed", "dual step", "sinkhorn", "solved"]
+    table = np.array([list(row.values()) for row in counts])
+    assert (table.sum(axis=1) == 3000).all()
+    assert table.sum(axis=0)[1:].all()
+    assert 10 <= table[:, -1].min() <= table[:, -1].max() < 100
+
+
+@pytest.mark.parametrize("recipe", [{"metric": "wrd"}, {"metric": "wmd", "normalize": False}])
+def test_contextual_search(recipe):
+    texts = [*SAMPLE, SAMPLE[0]]
+    index = wm.Index.build(texts[:40], wm.Mover(contextual=True, **recipe))
+    index.add(texts[40:])
+    for query in ("a puppy leaps over a fence", SAMPLE[0]):
+        assert ranking(index.search(query, 4)) == brute_force(index.mover, query, texts, 4)
+    assert index.pruning(SAMPLE[0], 1)["centroid"] > 0
+    assert index.duplicates(0).duplicate_of == {60: (0, 0)}
+
+
+def test_hits_and_their_explanations():
+    index = wm.Index.build(SAMPLE, ids=(f"s{n}" for n in range(60)), columns={"line": np.arange(60)})
+    hit = index.search(query := "a puppy leaps over a fence")[0]
+    assert hit == ("s0", SAMPLE[0], index.mover.distance(query, SAMPLE[0]), 1 - hit.distance, {"line": 0})
+    assert index.explain(query, hit).cost == index.explain(query, "s0").cost == pytest.approx(hit.distance)
+
+
+def test_unusable_texts_are_kept_but_never_hit():
+    with pytest.warns(wm.WordMoverWarning, match="3 texts"):
+        index = wm.Index.build(["", "w7", None, "unknown"], wm.Mover(VECTORS))
+    assert len(index) == 4
+    assert [hit.id for hit in index.search("w9", max_distance=np.inf)] == [1]
+    with pytest.warns(wm.WordMoverWarning, match="no usable word"):
+        assert list(map(len, index.search_many(["", "w9"]))) == [0, 1]
+    assert wm.Index.build([], index.mover).search("w9") == []
+
+
+def test_where_is_exact():
+    values = [
+        5,
+        "5",
+        5.0,
+        True,
+        1,
+        None,
+        float("nan"),
+        date(2020, 1, 2),
+        datetime(2020, 1, 2),
+        ["5"],
+        "x' OR 1 --",
+    ]
+    index = wm.Index.build(
+        ["w7"] * 11, wm.Mover(VECTORS), columns={"v": values, "odd": [n % 2 for n in range(11)]}
+    )
+    index.add(["w8"])
+
+    def found(**where):
+        return [hit.id for hit in index.search("w7", None, where=where)]
+
+    assert [found(v=value) for value in (5, "5", True, None, date(2020, 1, 2), [["5"]], values[-1], [])] == [
+        [0, 2], [1], [3], [5, 6, 11], [7], [9], [10], [],
+    ]  # fmt: skip
+    assert found(v=[5, 5.0, "5", 1], odd=0) == [0, 2, 4]
+    assert [record.columns["v"] for record in index.get([7, 8, 11])] == [*values[7:9], None]
+    with pytest.raises(ValueError, match="no column 'V'"):
+        found(V=5)
+
+
+def test_a_filter_applies_before_the_top_k():
+    texts = make_texts(VECTORS, 400)
+    index = wm.Index.build(texts, wm.Mover(VECTORS), columns={"part": [n % 7 for n in range(400)]})
+    expected = brute_force(index.mover, texts[0], texts[3::7], 10, ids=range(3, 400, 7))
+    assert ranking(index.search(texts[0], where={"part": 3})) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"ids": [1, 1]}, ValueError, "id 1 is repeated"),
+        ({"ids": [7, 0]}, ValueError, "id 0 is repeated"),
+        ({"ids": [1, "2"]}, TypeError, "all int or all str"),
+        ({"ids": [1.5, 2]}, TypeError, "int or a str"),
+        ({"ids": [1]}, ValueError, "ids has 1 values, and texts has more"),
+        ({"columns": {"c": [1, 2, 3]}}, ValueError, "column 'c' has more"),
+        ({"columns": {"c": "ab"}}, TypeError, "one str"),
+        ({"columns": {"c": [1, object()]}}, TypeError, "what JSON does"),
+    ],
+)
+def test_a_bad_add_adds_nothing(options, error, message):
+    index = wm.Index.build(["w7"], wm.Mover(VECTORS))
+    with pytest.raises(error, match=message):
+        index.add(["w8", "w9"], **options)
+    assert index.add(["w8"]) == [1]
+    assert index.ids == [0, 1]
+
+
+def test_bad_searches():
+    index = wm.Index.build(["w7"], wm.Mover(VECTORS))
+    for options in ({"k": 0}, {"k": 1.5}, {"max_distance": -1}, {"max_distance": np.nan}):
+        with pytest.raises(ValueError, match="must be"):
+            index.search("w7", **options)
+    with pytest.raises(TypeError, match="one str"):
+        index.search_many("w7")
+    with pytest.raises(TypeError, match="search_many"):
+        index.search(["w7 w8", "w9"])

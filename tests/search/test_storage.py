@@ -1,0 +1,216 @@
+"""Saving, opening and updating."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracles import brute_force, make_texts, make_vectors, ranking, text_distance
+
+import wordmover as wm
+
+VECTORS = make_vectors()
+TEXTS, QUERIES = make_texts(VECTORS, 300), make_texts(VECTORS, 5, seed=1)
+
+
+def write_vectors(path, vectors):
+    path.write_text("".join(f"{word} {' '.join(map(str, row))}\n" for word, row in vectors.items()))
+    return path
+
+
+@pytest.fixture
+def folder(tmp_path):
+    wm.Index.build(TEXTS, wm.Mover(VECTORS), columns={"n": range(300)}, path=tmp_path / "index")
+    return tmp_path / "index"
+
+
+def test_a_saved_index_moves_with_its_whole_mover(tmp_path):
+    mover = wm.Mover(
+        VECTORS, metric="wmd", normalize=False, weighting="idf", stop_words=["w9"], converter=True
+    )
+    index = wm.Index.build(TEXTS[:20], mover, ids=[f"0{n}" for n in range(20)])
+    index.save(tmp_path / "first")
+    wm.Index.open(tmp_path / "first").save(tmp_path / "copy")
+    shutil.rmtree(tmp_path / "first")
+    opened = wm.Index.open((tmp_path / "copy").rename(tmp_path / "moved ?#%"))
+    opened.verify()
+    assert opened.search_many(QUERIES) == index.search_many(QUERIES)
+    assert opened.info()["recipe"] == mover.recipe
+
+
+@pytest.mark.usefixtures("small_segments")
+@pytest.mark.parametrize("stored", [False, True])
+def test_adds_and_removes_equal_a_fresh_build(tmp_path, stored):
+    random = np.random.default_rng(5)
+    index = wm.Index.build(TEXTS, wm.Mover(VECTORS, weighting="idf"), path=tmp_path if stored else None)
+    alive, issued = dict(enumerate(TEXTS)), 300
+    for step in range(30):
+        texts = make_texts(VECTORS, random.choice([0, 1, 2, 40]), seed=step)
+        assert index.add(texts) == list(range(issued, issued + len(texts)))
+        alive |= dict(enumerate(texts, issued))
+        issued += len(texts)
+        gone = random.choice(list(alive), min(len(alive), random.choice([0, 1, 45])), replace=False)
+        index.remove(gone)
+        alive = {id: text for id, text in alive.items() if id not in gone}
+        reader = wm.Index.open(tmp_path) if stored else index
+        fresh = wm.Index.build(alive.values(), index.mover, ids=alive.keys())
+        assert reader.search_many(QUERIES) == fresh.search_many(QUERIES)
+        assert (len(reader), reader.ids) == (len(alive), list(alive))
+        reader.verify()
+    assert len(list(tmp_path.glob("*.segment"))) == (index.info()["segments"] if stored else 0)
+
+
+def test_small_adds_leave_the_large_segment_alone_and_do_not_pile_up(folder):
+    (large,) = folder.glob("*.segment")
+    index = wm.Index.open(folder)
+    for text in TEXTS[:32]:
+        index.add([text])
+    assert large.exists()
+    assert index.info()["segments"] <= 6
+
+
+def test_removing_is_all_or_nothing_and_frees_the_id(folder):
+    index = wm.Index.open(folder)
+    with pytest.raises(KeyError, match="'1'"):
+        index.remove([0, "1"])
+    assert len(index) == 300
+    index.remove([0, 0])
+    index.add(["w200"], ids=[0])
+    assert wm.Index.open(folder).search("w200", 1)[0][:3] == (0, "w200", 0)
+
+
+def test_saving_replaces_an_index_and_nothing_else(tmp_path, folder):
+    reader, small = wm.Index.open(folder), wm.Index.build(["w7"], wm.Mover(VECTORS, metric="wmd"))
+    (folder / "notes.txt").write_text("mine")
+    small.save(folder)
+    assert reader.search("w8") == small.search("w8")
+    assert (folder / "notes.txt").read_text() == "mine"
+    assert len(list(folder.glob("*.segment"))) == len(list(folder.glob("*-model"))) == 1
+    for other in (tmp_path, folder / "notes.txt"):
+        with pytest.raises(FileExistsError):
+            small.save(other)
+    with pytest.raises(ValueError, match="repeated"):
+        wm.Index.build(["w7", "w8"], small.mover, ids=[1, 1], path=folder)
+    assert wm.Index.open(folder).ids == [0]
+    with pytest.raises(FileNotFoundError, match="no index"):
+        wm.Index.open(tmp_path)
+
+
+def test_a_model_that_moved_or_changed(tmp_path):
+    model = write_vectors(tmp_path / "a.txt", VECTORS)
+    expected = wm.Index.build(TEXTS, wm.Mover(model), path=tmp_path / "index").search_many(QUERIES)
+    moved = model.rename(tmp_path / "b.txt")
+    with pytest.raises(FileNotFoundError, match="new place"):
+        wm.Index.open(tmp_path / "index")
+    assert wm.Index.open(tmp_path / "index", model=moved).search_many(QUERIES) == expected
+    write_vectors(model, VECTORS | {"w210": VECTORS["w0"]})
+    for other in (None, make_vectors(seed=1)):
+        with pytest.raises(ValueError, match="has changed|other vectors"):
+            wm.Index.open(tmp_path / "index", model=other)
+
+
+class Lookup:
+    def __init__(self, vectors):
+        self.vectors = vectors
+
+    def encode(self, words):
+        return [self.vectors[word] for word in words]
+
+
+def test_objects_are_passed_again(tmp_path):
+    texts, parts = [" ".join(text) for text in TEXTS], {"model": Lookup(VECTORS), "tokenizer": str.split}
+    expected = wm.Index.build(texts, wm.Mover(**parts), path=tmp_path).search(texts[0])
+    assert wm.Index.open(tmp_path, **parts).search(texts[0]) == expected
+    for change, message in [
+        ({"model": None}, "again as model"),
+        ({"tokenizer": None}, "again as tokenizer"),
+        ({"model": Lookup(make_vectors(seed=1))}, "other vectors"),
+        ({"tokenizer": lambda text: text.split()[:2]}, "other vectors"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            wm.Index.open(tmp_path, **parts | change)
+
+
+def test_a_newer_format_is_refused(folder):
+    with closing(sqlite3.connect(folder / "wordmover.sqlite")) as connection:
+        connection.execute("PRAGMA user_version = 2")
+    with pytest.raises(ValueError, match=r"format version 2.*Upgrade"):
+        wm.Index.open(folder)
+
+
+@pytest.mark.parametrize("damage", ["halve", "empty", "delete", "scramble"])
+def test_damage_to_any_file_is_named(tmp_path, folder, damage):
+    files = [path for path in folder.rglob("*") if path.is_file() and path.stat().st_size]
+    assert len(files) >= 8
+    for path in files:
+        data = path.read_bytes()
+        middle = len(data) // 2
+        path.unlink()
+        if damage != "delete":
+            scrambled = data[:middle] + bytes(255 - byte for byte in data[middle:])
+            path.write_bytes({"halve": data[:middle], "empty": b"", "scramble": scrambled}[damage])
+        with pytest.raises((ValueError, OSError), match=path.name):
+            wm.Index.open(folder).verify()
+        path.write_bytes(data)
+
+
+def test_a_flipped_byte_never_changes_a_result(folder):
+    expected, random, refused = wm.Index.open(folder).search_many(QUERIES), np.random.default_rng(0), []
+    for path in (*folder.glob("*.segment"), folder / "wordmover.sqlite"):
+        data = path.read_bytes()
+        for at in random.integers(len(data), size=60):
+            path.unlink()
+            path.write_bytes(data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :])
+            try:
+                assert wm.Index.open(folder).search_many(QUERIES) == expected
+            except ValueError as error:
+                refused.append(path.name in str(error))
+        path.write_bytes(data)
+    assert len(refused) > 50
+    assert all(refused)
+
+
+def test_a_file_cut_short_under_an_open_index(folder):
+    index = wm.Index.open(folder)
+    index.search("w7")
+    (segment,) = folder.glob("*.segment")
+    segment.write_bytes(b"short")
+    with pytest.raises(ValueError, match=segment.name):
+        index.search("w7")
+
+
+def test_format_1_opens_whole(tmp_path):
+    """tests/search/format-1 was written by the first release, and must never be written again."""
+    index = wm.Index.open(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index"))
+    index.verify()
+    assert index.get(index.ids) == [
+        ("007", "The cat sat.", {"legs": 4}),
+        ("b", ["dog", "dog", "ran"], {"legs": 4}),
+        ("d", "", {"legs": None}),
+        ("e", "sat cat", {"legs": None}),
+        ("f", "bird sat", {"legs": 2}),
+    ]
+    vectors = {
+        "cat": (1, 0, 1),
+        "dog": (2, 1, 1),
+        "bird": (0, 3, 1),
+        "sat": (0, 1, 4),
+        "ran": (1, 1, -2),
+        "fish": (5, 1, 0),
+    }
+    idf = {"cat": 2, "sat": 2, "dog": 1, "ran": 2, "bird": 1}  # of the five texts that it was built on
+
+    def weight(word):
+        return np.log(6 / (1 + idf.get(word, 0))) + 1
+
+    words = {"007": ["cat", "sat"], "b": ["dog", "dog", "ran"], "e": ["cat", "sat"], "f": ["bird", "sat"]}
+    expected = {
+        id: text_distance(vectors, ["fish", "sat"], text, weight=weight) for id, text in words.items()
+    }
+    assert dict(ranking(index.search("the fish sat"))) == pytest.approx(expected)
+    index.add(["fish"], ids=["g"], columns={"legs": [0]})
+    assert ranking(index.search("cat", where={"legs": 0})) == brute_force(
+        index.mover, "cat", ["fish"], ids="g"
+    )
