@@ -2,20 +2,28 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
 from wordmover._support.limits import check_problem
+from wordmover._transport import problems
 from wordmover._transport.checks import as_floats, as_mass, refuse
-from wordmover._transport.problems import solve
 
 __all__ = ["emd", "emd_samples", "emd_with_flow"]
 
 _LARGEST_COST = -1.0
 _ROUNDING = 1e-14  # of two totals: a surplus this small, times a huge cost, would swamp the result
+
+
+class _Problem(NamedTuple):
+    a: Floats
+    b: Floats
+    cost: Floats
+    penalty: float | None  # for the solver: 0 where there is extra mass
+    charge: float  # for the extra mass, kept apart since pyemd allows a negative penalty
 
 
 def emd(
@@ -29,7 +37,10 @@ def emd(
 
     A penalty of −1 means the largest finite cost. `backend` is accepted, and changes nothing.
     """
-    return _transport(first_histogram, second_histogram, distance_matrix, extra_mass_penalty, backend)[0]
+    a, b, cost, penalty, charge = _problem(
+        first_histogram, second_histogram, distance_matrix, extra_mass_penalty, backend
+    )
+    return charge + (problems.emd(a, b, cost, penalty=penalty) if a.any() and b.any() else 0)
 
 
 def emd_with_flow(
@@ -40,8 +51,13 @@ def emd_with_flow(
     backend: str = "pot",
 ) -> tuple[float, list[list[float]]]:
     """`emd`, and its flow as a list of rows. The extra mass is not in the flow."""
-    cost, flow = _transport(first_histogram, second_histogram, distance_matrix, extra_mass_penalty, backend)
-    return cost, flow.tolist()
+    a, b, cost, penalty, charge = _problem(
+        first_histogram, second_histogram, distance_matrix, extra_mass_penalty, backend
+    )
+    if not (a.any() and b.any()):
+        return charge, np.zeros_like(cost).tolist()
+    plan = problems.solve(a, b, cost, penalty=penalty)
+    return charge + plan.cost, plan.flow.tolist()
 
 
 def emd_samples(
@@ -90,9 +106,9 @@ def _histogram(values: ArrayLike, name: str) -> Floats:
     return mass if mass.ndim == 1 and not mass.any() else as_mass(mass, name)
 
 
-def _transport(
+def _problem(
     first: ArrayLike, second: ArrayLike, distances: ArrayLike, penalty: float, backend: str
-) -> tuple[float, Floats]:
+) -> _Problem:
     if backend not in ("pot", "cpp"):
         raise ValueError(f'backend must be "pot" or "cpp", not {backend!r}.')
     if not math.isfinite(penalty):
@@ -105,12 +121,8 @@ def _transport(
             "but they must share their bins, and it must cover them. For other shapes, use wordmover.emd."
         )
     cost = cost[: len(a), : len(a)]
+    if math.isclose(a.sum(), b.sum(), rel_tol=_ROUNDING):
+        return _Problem(a, b, cost, None, 0.0)
     if penalty == _LARGEST_COST:
         penalty = cost.max(where=np.isfinite(cost), initial=0)
-    balanced = math.isclose(a.sum(), b.sum(), rel_tol=_ROUNDING)
-    # Charged here, since pyemd allows a negative penalty and `solve` does not. It changes no flow.
-    charge = 0.0 if balanced else float(penalty * abs(a.sum() - b.sum()))
-    if not (a.any() and b.any()):
-        return charge, np.zeros_like(cost)
-    plan = solve(a, b, cost, penalty=None if balanced else 0)
-    return plan.cost + charge, plan.flow
+    return _Problem(a, b, cost, 0.0, float(penalty * abs(a.sum() - b.sum())))

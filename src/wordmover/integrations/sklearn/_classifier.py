@@ -57,7 +57,7 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
         # NumPy would turn numbers into strings to make room for a label of the other kind.
         if isinstance(outlier, str) != (labels.dtype.kind == "U"):
             labels = labels.astype(object)
-        return np.where(votes.any(axis=1), labels, outlier)
+        return np.asarray(np.where(votes.any(axis=1), labels, outlier))
 
     def predict_proba(self, X: Iterable[Text]) -> Floats:
         """Each class's share of the votes. A rejected text has 1 for `outlier_label`, if that is a class."""
@@ -65,7 +65,8 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
         outlier = self._outlier()
         votes[~votes.any(axis=1)] = [label == outlier for label in self.classes_.tolist()]
         totals = votes.sum(axis=1, keepdims=True)
-        return np.divide(votes, totals, out=votes, where=totals > 0)
+        np.divide(votes, totals, out=votes, where=totals > 0)
+        return votes
 
     def _check_options(self) -> None:
         if self.weights not in ("uniform", "distance"):

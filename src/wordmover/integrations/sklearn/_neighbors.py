@@ -58,7 +58,7 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
         own = texts is None
         if k + own > self.n_samples_fit_:
             raise ValueError(
-                f"This needs {k + own} training texts, but there are {self.n_samples_fit_}: lower n_neighbors."
+                f"This needs {k + own} training texts, not {self.n_samples_fit_}: lower n_neighbors."
             )
         rows = self._own_rows(k) if texts is None else self._rows(texts, k)
         distances, positions = np.full((len(rows), k), np.inf), np.empty((len(rows), k), np.int64)
