@@ -1,5 +1,7 @@
 """The list of commands, and the one place where errors, warnings and signals become plain lines."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -56,6 +58,8 @@ def _root(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
+    if arguments is None:
+        _collect_less()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments in ([], ["index"]):
         arguments.append("--help")
@@ -80,6 +84,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note(in_flags(_describe(error)), "error")
         return 1
     return status or 0
+
+
+def _collect_less() -> None:
+    """Scanning the libraries' objects for garbage, at import and at exit, is a quarter of a short run."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _describe(error: Exception) -> str:

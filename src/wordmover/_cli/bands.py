@@ -83,7 +83,8 @@ def show_survey(result: Survey) -> None:
     scope = f"a seeded sample of {result.sampled:,} of the" if estimated else "all"
     say(f"From the nearest neighbours of {scope} {result.texts:,} texts.")
     for band in result.bands:
-        count = "about " * estimated + counted(band.texts, "text")
+        rounded = int(Context(prec=2).create_decimal(band.texts))
+        count = f"about {counted(rounded, 'text')}" if estimated else counted(band.texts, "text")
         say()
         say(f"Within {band.max_distance:g} of another: {count} ({band.texts / result.texts:.1%})", "bold")
         rows = [

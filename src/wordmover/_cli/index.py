@@ -41,6 +41,10 @@ def add(
     index = recipe.open(folder)
     documents = files.read(corpus)
     facts = index.info()
+    if facts["id_type"] == "str" and documents.id_column is None:
+        raise ValueError(
+            f"The texts of {folder} have their own ids, so these need some too: use --id-column."
+        )
     added = index.add(**streams(documents, facts["id_type"], facts["columns"]))
     ids = f" as ids {added[0]} to {added[-1]}" if documents.id_column is None and len(added) > 1 else ""
     message = f"Added {counted(len(added), 'text')}{ids}. {folder} now holds {len(index):,}."

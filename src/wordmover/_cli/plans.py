@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 from wordmover._cli.terminal import cell, counted, say, show_table
@@ -68,4 +69,5 @@ def explanation_json(explanation: Explanation) -> dict[str, Any]:
 
 
 def _bar(cost: float, dearest: float) -> Text:
-    return cell("■" * round(_BAR_WIDTH * cost / dearest) if dearest > 0 else "", "cyan")
+    block = "■" if sys.stdout.encoding.lower().startswith("utf") else "#"
+    return cell(block * round(_BAR_WIDTH * cost / dearest) if dearest > 0 else "", "cyan")
