@@ -48,7 +48,7 @@ def keyed_vectors():
 
 @cache
 def read_tokens(data, name):
-    """Lower-cased words that have a vector, without stop words except on banking77; no empty texts."""
+    """Lower-cased words that have a vector, less stop words except on banking77; no empty texts."""
     from spacy.lang.en.stop_words import STOP_WORDS
 
     known = keyed_vectors().key_to_index.keys() - (set() if name.startswith("banking") else STOP_WORDS)

@@ -49,7 +49,8 @@ def query(data, folder):
 
 
 def sizes(data, scratch):
-    header("Texts", "Build, s", "Texts a second", "Build, MB", "Open, ms", "Median, ms", "99th, ms", "Bytes a text", "Search, MB")  # fmt: skip
+    searching = ("Open, ms", "Median, ms", "99th, ms", "Bytes a text", "Search, MB")
+    header("Texts", "Build, s", "Texts a second", "Build, MB", *searching)
     os.environ["WORDMOVER_CACHE"] = str(scratch / "cache")
     for label, count in [
         ("155,070, empty word cache", 155_070),

@@ -26,7 +26,7 @@ def knowing(*words, **options):
         (
             "dog's well-known end.Next",
             ["dog", "well", "known", "end", "next"],
-            "dog well known end next".split(),
+            ["dog", "well", "known", "end", "next"],
         ),
         ("3.14 1,000 🍕👍🏽 -- …", ["3"], ["3.14", "1,000", "🍕", "👍🏽"]),
         (["new york", "E-mail", "."], ["new york", "e-mail", "."], ["new york", "e-mail", "."]),

@@ -107,7 +107,7 @@ def test_a_model_that_moved_or_changed(tmp_path):
     assert wm.Index.open(tmp_path / "index", model=moved).search_many(QUERIES) == expected
     write_vectors(model, VECTORS | {"w210": VECTORS["w0"]})
     for other in (None, make_vectors(seed=1)):
-        with pytest.raises(ValueError, match="has changed|other vectors"):
+        with pytest.raises(ValueError, match=r"has changed|other vectors"):
             wm.Index.open(tmp_path / "index", model=other)
 
 

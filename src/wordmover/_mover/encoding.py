@@ -118,9 +118,9 @@ def review(
         findings["unspaced"] = unspaced & np.array([isinstance(text, str) for text in texts], bool)
     for finding, marked in findings.items():
         if marked.any():
-            report.note(finding, int(marked.sum()), texts[marked.argmax()])
+            report.note(finding, int(marked.sum()), texts[int(marked.argmax())])
     report.causes = {_ALL_FAULTY[fault] for fault in set(vocabulary.faults[uses[empty[owners]]].tolist())}
-    report.causes |= {_why_wordless(recipe, texts[k]) for k in np.flatnonzero(sizes == 0)}
+    report.causes |= {_why_wordless(recipe, texts[k]) for k in np.flatnonzero(sizes == 0).tolist()}
     return report
 
 

@@ -1,6 +1,7 @@
 """Solving one pair of texts so that every word can be traced."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -49,7 +50,7 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: Known | None = No
         plan = Plan(cost=math.inf, flow=nothing, ground_cost=nothing, potentials=(np.zeros(n), np.zeros(m)))
     costs = plan._costs()
     return Explanation(
-        **vars(plan) | {"source": source.piles, "target": target.piles},
+        **vars(replace(plan, source=source.piles, target=target.piles)),
         source_text=source.text,
         target_text=target.text,
         source_words=_words(source, target, plan.flow, costs),

@@ -66,7 +66,8 @@ def on_disk(parts: Tiles, shape: tuple[int, int], path: Path) -> Floats:
             for row, values in enumerate(distances, rows.start):
                 file.seek(start + 8 * (row * shape[1] + columns.start))
                 file.write(values.astype("<f8").tobytes())
-    return np.asanyarray(np.load(path, mmap_mode="r"))
+    matrix: Floats = np.load(path, mmap_mode="r")
+    return matrix
 
 
 def _blocks(bags: Bags, side: int) -> list[tuple[slice, Bags]]:

@@ -9,7 +9,7 @@ _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FINDINGS = {
     "empty": "no usable word, so the distance is inf",
     "unknown": "most words are unknown to the model, and dropped: use a model for this language or field",
-    "script": f"the model knows only English: use {_MULTILINGUAL} or another multilingual model, and set language",
+    "script": f"the script is foreign to this English model: use {_MULTILINGUAL}, and set language",
     "unspaced": "Chinese or Japanese is split letter by letter: set language to zh or ja",
 }
 

@@ -39,7 +39,7 @@ class Duplicates:
 
     Attributes:
         count: How many pairs of texts are within the distance.
-        keep: The ids to keep, in order of insertion: each text that has no earlier kept one within the distance.
+        keep: The ids to keep, in order: each text that has no earlier kept one within the distance.
         duplicate_of: For every other id, `(kept id, distance)`. That distance is always within the limit.
     """
 

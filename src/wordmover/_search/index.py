@@ -144,7 +144,7 @@ class Index:
     def search(
         self, query: Text, k: int | None = 10, *, max_distance: float | None = None, where: Where = None
     ) -> list[Hit]:
-        """The k nearest texts, exactly as solving every pair and sorting would give; ties in order of insertion.
+        """The k nearest texts, as solving every pair and sorting would give. Ties keep their order.
 
         Args:
             k: None for every text within `max_distance`.

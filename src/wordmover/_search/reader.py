@@ -63,7 +63,7 @@ class Reader:
                 raise Stale
             state = catalog.state()
             removed, mover = catalog.removed(state), self._movers.get(state.identity)
-            saved = None if mover else json.loads(catalog.document("mover"))
+            saved = {} if mover else json.loads(catalog.document("mover"))
         if mover:
             return Snapshot(self.store, stamp, removed, mover, self._latest)
         folder = Path(str(self.store.name)).parent

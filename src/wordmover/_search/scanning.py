@@ -65,7 +65,7 @@ def search_segment(
     first: int = 0,
     threads: int = 1,
 ) -> Near:
-    """Bags from `first` on that lie within `cutoff`: at least all those of the k nearest texts, ties included."""
+    """Bags from `first` on within `cutoff`: at least those of the k nearest texts, ties included."""
     segment, bags = view.segment, view.segment.bags
     count, longest = len(view.copies), int(bags.starts[-1] - bags.starts[-2])
     size = int(queries.bags.starts[query + 1] - queries.bags.starts[query])
@@ -133,7 +133,7 @@ def _rungs(bounds: Singles, k: int | None) -> Singles:
         return np.full(1, 2, np.float32)
     stride = 1 + len(bounds) // 2048
     sample = np.sort(bounds[::stride])
-    ranks = [(1 + 16 * k // stride) << power for power in range(12)]
+    ranks = [(1 + 2 * k // stride) << power for power in range(12)]
     return np.fmin(np.append(sample[[rank for rank in ranks if rank < len(sample)]], np.float32(2)), 2)
 
 

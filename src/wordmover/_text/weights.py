@@ -74,7 +74,7 @@ class Weights:
 
 
 def _checked_table(weights: Mapping[str, float]) -> dict[str, float]:
-    table = {}
+    table: dict[str, float] = {}
     for word, weight in weights.items():
         if not isinstance(word, str) or not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
             raise ValueError(

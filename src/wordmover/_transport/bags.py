@@ -16,7 +16,7 @@ _TASK_CELLS = 200_000  # about ten milliseconds
 
 def frozen(array: Array, dtype: type) -> Array:
     """A read-only view. Mapped files are read-only, and one compile must serve them and memory."""
-    view = np.asarray(array, dtype, order="C").view()
+    view: Array = np.asarray(array, dtype, order="C").view()
     view.flags.writeable = False
     return view
 

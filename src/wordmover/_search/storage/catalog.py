@@ -28,7 +28,8 @@ _SCHEMA = (
     f"PRAGMA user_version = {FORMAT_VERSION}",
     "CREATE TABLE documents (name TEXT PRIMARY KEY, checksum INTEGER, json TEXT)",
     "CREATE TABLE texts (serial INTEGER PRIMARY KEY, id UNIQUE, checksum INTEGER, json TEXT)",
-    "CREATE TABLE cells (name TEXT, value TEXT, serial INTEGER, PRIMARY KEY (name, value, serial)) WITHOUT ROWID",
+    "CREATE TABLE cells (name TEXT, value TEXT, serial INTEGER,"
+    " PRIMARY KEY (name, value, serial)) WITHOUT ROWID",
     "CREATE TABLE removed (serial INTEGER PRIMARY KEY)",
 )
 _SYSTEM_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")

@@ -102,13 +102,14 @@ def _load(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Model:
         model = load_model(source, threads=thread_count(overrides.threads), **options)
     except OSError as error:
         raise type(error)(
-            f"The model of the index {folder} is missing. {error} If it has moved, give its new place as model."
+            f"The model of the index {folder} is missing. {error} "
+            "If it has moved, give its new place as model."
         ) from None
     fingerprint = model.reference()["fingerprint"]
     if fingerprint and known["fingerprint"] and fingerprint != known["fingerprint"]:
         raise ValueError(
-            f"The model {source} has changed, or is not the one that {folder} was built with ({known['name']}). "
-            "Give the original's place as model, or build the index again."
+            f"The model {source} has changed, or is not the one that {folder} was built with "
+            f"({known['name']}). Give the original's place as model, or build the index again."
         )
     if is_inside:
         model.name = known["name"]

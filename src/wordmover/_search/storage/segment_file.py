@@ -102,7 +102,7 @@ class _CheckedArrays(Mapping[str, Array]):
         return name in self.entry["arrays"]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.entry["arrays"])
+        yield from self.entry["arrays"]
 
     def __len__(self) -> int:
         return len(self.entry["arrays"])

@@ -163,7 +163,7 @@ def drafting(folder: Path) -> Iterator[FolderStore]:
     folder.mkdir(parents=True, exist_ok=True)
     store, draft = FolderStore(folder), FolderStore(folder, _DRAFT)
     with store.locked():
-        store._delete({_DRAFT, f"{_DRAFT}-journal"})
+        store._delete({_DRAFT, f"{_DRAFT}-journal"} if store.name.exists() else store._data())
         before = store._data()
         try:
             draft.name.touch()
