@@ -22,7 +22,6 @@ ENGLISH_RECIPES = [
     {"model": SPACY},
     {"model": SPACY, "weighting": "sif"},
     {"model": SPACY, "weighting": "sif", "converter": True},
-    {"model": "google-bert/bert-base-uncased", "contextual": True},
 ]
 
 

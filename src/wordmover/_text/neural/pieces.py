@@ -41,7 +41,7 @@ class Pieces:
         else:
             tokenizer.encode_special_tokens = True
             self._tokenizer, self._options = tokenizer, {}
-        self._encode_run = lru_cache(1 << 16)(self._encode)
+        self._encode_run = lru_cache(1 << 14)(self._encode)
         model = settings["model"]
         self._joiner = model.get("continuing_subword_prefix") or ""
         self.unknown = model.get("unk_id", self._tokenizer.token_to_id(model.get("unk_token") or ""))

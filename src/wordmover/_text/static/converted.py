@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from xxhash import xxh3_64_hexdigest
 
 from wordmover._support.errors import warn
@@ -44,6 +43,8 @@ class ConvertedVectors(StoredVectors):
         return False
 
     def _fill_cache(self, folder: Path) -> None:
+        from filelock import FileLock  # slow to import, and needed once
+
         _, source, convert = self._arguments
         with FileLock(folder.parent.with_suffix(".lock")):
             if self._try_open(folder):  # another process filled it while this one waited
