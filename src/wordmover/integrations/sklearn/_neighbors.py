@@ -1,10 +1,9 @@
 """What both estimators share: an index of the training texts, and its neighbours as full arrays."""
 
 from collections.abc import Iterable, Sequence
-from copy import copy
 from itertools import count, islice, pairwise
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -32,14 +31,6 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         distances, positions = self._nearest(X, checked_count(k))
         return (distances, positions) if return_distance else positions
-
-    def __sklearn_clone__(self) -> Self:
-        """Share the mover, which never changes: a deep copy would copy its model's vectors."""
-        bare = copy(self)
-        bare.mover = None
-        twin: Self = BaseEstimator.__sklearn_clone__(bare)
-        twin.mover = self.mover
-        return twin
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
