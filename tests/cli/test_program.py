@@ -35,6 +35,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and t
         ("compare a b --stop-words missing.txt", "missing.txt: No such file"),
         ("compare a b --tokenizer shlex", "module:function"),
         ("compare a b --tokenizer shlex:nope", "Cannot load --tokenizer"),
+        ("compare caf\udcc3\udca9 b", "locale's encoding"),
         ("score corpus.csv", "--columns A B"),
         ("evaluate corpus.csv corpus.csv", "--label-column"),
         ("duplicates corpus.csv --keep clean.csv", "need --max-distance"),

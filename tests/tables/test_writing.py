@@ -45,8 +45,8 @@ def test_json_lines_holds_only_json(tmp_path):
 
 def test_parquet_takes_mixed_late_and_no_values(tmp_path):
     path = tmp_path / "a.parquet"
-    write_table(path, ["mixed", "late"], [[1, None], ["a", 2.5]])
-    assert pl.read_parquet(path).rows() == [("1", None), ("a", 2.5)]
+    write_table(path, ["mixed", "late"], [[1, None], ["a\ud83d", 2.5]])
+    assert pl.read_parquet(path).rows() == [("1", None), ("a\\ud83d", 2.5)]
     write_table(path, ["a", "b"], [])
     assert pl.read_parquet(path).shape == (0, 2)
 

@@ -3,9 +3,9 @@
 import math
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from wordmover._cli.flags import AsJson, Html, Plot
+from wordmover._cli.flags import AsJson, Html, Plot, text_argument
 from wordmover._cli.outputs import check_paths, save_picture
 from wordmover._cli.plans import explanation_json, show_dropped, show_moves, show_words
 from wordmover._cli.recipe import RecipeFlags
@@ -13,8 +13,8 @@ from wordmover._cli.terminal import note, show_facts, show_json
 
 
 def compare(
-    a: Annotated[str, Argument(metavar="A", help="A text, in quotes.")],
-    b: Annotated[str, Argument(metavar="B", help="Another text.")],
+    a: Annotated[str, text_argument("A", "A text, in quotes.")],
+    b: Annotated[str, text_argument("B", "Another text.")],
     *,
     moves: Annotated[bool, Option("--moves", help="Show the whole flow, not only main partners.")] = False,
     html: Html = None,

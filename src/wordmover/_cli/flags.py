@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
@@ -39,6 +40,20 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 def flag(name: str, metavar: str | None, help: str, **settings: Any) -> Any:
     return Option(name, metavar=metavar, help=help, show_default=False, **settings)
+
+
+def text_argument(metavar: str, help: str) -> Any:
+    return Argument(metavar=metavar, help=help, callback=_decoded)
+
+
+def _decoded(text: str | None) -> str | None:
+    """Python keeps bytes that the locale cannot decode as surrogates, which would split words silently."""
+    if text and any("\udc80" <= character <= "\udcff" for character in text):
+        raise ValueError(
+            f"The text {text!r:.60} is not in the locale's encoding, {sys.getfilesystemencoding()}. "
+            "Use a UTF-8 terminal and locale, such as LC_ALL=C.UTF-8."
+        )
+    return text
 
 
 CORPUS_HELP = "Lines, CSV, TSV, JSON Lines, Parquet, a folder of texts, or - for standard input."

@@ -4,11 +4,20 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from wordmover._cli.cluster import executor_at
 from wordmover._cli.corpora import load_index, read_unless_stored
-from wordmover._cli.flags import AsJson, CorpusFlags, CorpusOrIndex, Html, Output, Scheduler, flag
+from wordmover._cli.flags import (
+    AsJson,
+    CorpusFlags,
+    CorpusOrIndex,
+    Html,
+    Output,
+    Scheduler,
+    flag,
+    text_argument,
+)
 from wordmover._cli.hits import Answers, Query
 from wordmover._cli.outputs import check_paths, save_page, save_table
 from wordmover._cli.recipe import RecipeFlags
@@ -22,7 +31,7 @@ _HITS = 10
 
 def search(
     path: CorpusOrIndex,
-    query: Annotated[str | None, Argument(metavar="QUERY", help="A text, in quotes.")] = None,
+    query: Annotated[str | None, text_argument("QUERY", "A text, in quotes.")] = None,
     *,
     k: Annotated[
         int | None,

@@ -71,8 +71,12 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
     def array(values: Sequence[Any]) -> Any:
         try:
             return pyarrow.array(values)
-        except (pyarrow.ArrowException, OverflowError):  # a Parquet column has one type, and JSON's need not
-            return pyarrow.array([None if value is None else as_text(value) for value in values])
+        except (pyarrow.ArrowException, OverflowError, UnicodeError):  # JSON holds more than Parquet can
+            return pyarrow.array([None if value is None else _encodable(value) for value in values])
 
     by_column = list(zip(*rows, strict=True)) or [()] * len(columns)
     pyarrow.parquet.write_table(pyarrow.table(list(map(array, by_column)), names=list(columns)), path)
+
+
+def _encodable(value: Any) -> str:
+    return as_text(value).encode(errors="backslashreplace").decode()
