@@ -15,7 +15,7 @@ NO_CAP = 10**9
 
 def text_problems(texts, count):
     problems = []
-    for pair in np.random.default_rng(0).integers(len(texts), size=(count, 2)):
+    for pair in np.random.default_rng(11).integers(len(texts), size=(count, 2)):
         (_, a, x), (_, b, y) = (piles(keyed_vectors(), texts[at], "wmd") for at in pair)
         problems.append((a, b, cdist(x, y)))
     return problems
@@ -64,7 +64,7 @@ def single_row(name, problems):
 
 
 def planes(data):
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(12)
     header("One call, ms", "`wm.emd`", "`ot.emd2`", "Ratio")
     for n, m in [(300, 300), (1000, 1000), (3000, 3000), (5000, 5000), (1, 5000), (3, 20_000), (20_000, 3)]:
         problems = []

@@ -12,7 +12,7 @@ import numpy as np
 
 from wordmover._search.nearest import query_groups
 from wordmover._search.results import Id
-from wordmover._search.scanning import Queries, search_segment
+from wordmover._search.scanning import Queries, Scanner
 from wordmover._search.segment import View
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.limits import DUPLICATE_PAIRS
@@ -133,11 +133,9 @@ def find_duplicates(
 
 def _link(task: _Task, cutoff: float) -> tuple[int, _Links]:
     """Link each query to the later bags near it."""
-    found = []
+    found, scanner = [], Scanner(task.view, task.queries, None)
     for query, number in enumerate(task.numbers.tolist()):
-        near = search_segment(
-            task.view, task.queries, query, None, cutoff, first=max(number + 1 - task.offset, 0)
-        )
+        near = scanner.search(query, cutoff, first=max(number + 1 - task.offset, 0))
         found.append(_Links(np.full(len(near.bags), number), near.bags + task.offset, near.distances))
     return len(found), _joined(found)
 

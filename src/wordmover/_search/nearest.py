@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._search.kernels.cascade import STAGES
-from wordmover._search.scanning import Queries, search_segment
+from wordmover._search.scanning import Queries, Scanner
 from wordmover._search.segment import View
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.workers import run_each
@@ -57,7 +57,7 @@ def find_nearest(
     A segment searched alone prunes only by its own k-th best, so each wave of segments starts from the
     cutoffs that the waves before found. An executor gets the largest segment, then all the others at once.
     """
-    views = sorted(views, key=lambda view: -len(view.members))
+    views = sorted((view for view in views if len(view.members)), key=lambda view: -len(view.members))
     waves = [views[:1], views[1:]] if executor else [[view] for view in views]
     cutoffs = np.full(len(bags.starts) - 1, max_distance)
     groups = list(query_groups(bags, np.arange(len(cutoffs)), rotate, executor))
@@ -75,9 +75,9 @@ def find_nearest(
 
 
 def _run_task(task: _Task, k: int | None, threads: int) -> list[Ranking]:
-    rankings = []
+    rankings, scanner = [], Scanner(task.view, task.queries, k, threads)
     for query, cutoff in enumerate(task.cutoffs.tolist()):
-        near = search_segment(task.view, task.queries, query, k, cutoff, threads=threads)
+        near = scanner.search(query, cutoff)
         serials = task.view.members[runs(task.view.member_starts, near.bags)[1]]
         rankings.append(_first(serials, near.distances.repeat(task.view.copies[near.bags]), near.reached, k))
     return rankings

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wordmover._mover.encoding import word_order
-from wordmover._search.kernels.levels import Sketch
+from wordmover._search.kernels.codes import Sketch
 from wordmover._search.sketch import make_sketch, reach_of, rounded_centroids
 from wordmover._support.arrays import Array, Ints
 from wordmover._transport.bags import Bags, frozen, make_bags, runs, take, vectors_of
@@ -35,9 +35,7 @@ class Segment:
 
     @cached_property
     def sketch(self) -> Sketch:
-        return Sketch._make(
-            frozen(self.arrays[name], self.arrays[name].dtype.type) for name in Sketch._fields
-        )
+        return Sketch._make(frozen(self.arrays[name]) for name in Sketch._fields)
 
     @cached_property
     def reach(self) -> float:

@@ -14,10 +14,10 @@ __all__ = ["Bags"]
 _TASK_CELLS = 200_000  # about ten milliseconds
 
 
-def frozen(array: Array, dtype: type) -> Array:
+def frozen(array: Array, dtype: type | None = None) -> Array:
     """A read-only view. Mapped files are read-only, and one compile must serve them and memory."""
-    view: Array = np.asarray(array, dtype, order="C").view()
-    view.flags.writeable = False
+    view: Array = np.asarray(array, dtype, "C").view()
+    view.setflags(False)
     return view
 
 
@@ -31,7 +31,9 @@ def make_bags(
 
 def refrozen(bags: Bags) -> Bags:
     """A pickle, and so an executor, hands arrays back writable."""
-    return Bags._make(frozen(array, array.dtype.type) for array in bags)
+    return (
+        Bags._make(map(frozen, bags)) if bags.starts.flags.writeable or bags.narrow.flags.writeable else bags
+    )
 
 
 def shared_dimension(left: Bags, right: Bags) -> int:
@@ -43,13 +45,6 @@ def shared_dimension(left: Bags, right: Bags) -> int:
 
 def vectors_of(bags: Bags) -> Array:
     return bags.wide if len(bags.wide) else bags.narrow
-
-
-def totals_of(bags: Bags) -> Floats:
-    """Each bag's mass, before it is scaled to 1."""
-    count = len(bags.starts) - 1
-    owners = np.repeat(np.arange(count), np.diff(bags.starts))
-    return np.asarray(np.bincount(owners, bags.counts * bags.weights[bags.words], count), np.float64)
 
 
 def sizes_of(bags: Bags, chosen: Array) -> Ints:
@@ -77,7 +72,7 @@ def centroids(bags: Bags) -> Floats:
 
     mass = bags.counts * bags.weights[bags.words]
     shape = (len(bags.starts) - 1, len(bags.weights))
-    totals = totals_of(bags)
+    totals = csr_array((mass, bags.words, bags.starts), shape).sum(axis=1)
     sums = csr_array((mass * bags.scales[bags.words], bags.words, bags.starts), shape) @ vectors_of(bags)
     return np.asarray(sums / np.where(totals > 0, totals, 1)[:, None])
 

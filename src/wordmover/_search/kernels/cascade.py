@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordmover._search.kernels.codes import Probe, Sketch
 from wordmover._search.kernels.heap import Heap, pop, push
-from wordmover._search.kernels.levels import MARGIN, TOP_LEVEL, Probe, Sketch, fill_levels
+from wordmover._search.kernels.levels import MARGIN, TOP_LEVEL, fill_levels
 from wordmover._support.arrays import Array, Floats, Ints, Singles
 from wordmover._support.jit import inline, kernel, step
 from wordmover._transport.kernels import simd
@@ -22,15 +23,16 @@ from wordmover._transport.kernels.simd import SINGLES, load, splat, store
 
 RELAXED, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(5)
 STAGES = 5
+SAMPLE = 512  # first bounds from which we judge how far to move the frontier
 
 
 class Candidates(NamedTuple):
     bounds: Singles  # by bag: the first bound, padded with inf to a multiple of 8
     copies: Array  # by bag: how many texts that may be hits have it
-    rungs: Singles  # rising values of the first bound, at which bags join the queue; the last is finite
     table: Array  # every word's levels; or empty, and then they are computed bag by bag
     levels: Array  # room for one bag's
     queue: Heap
+    sample: Heap
 
 
 class Findings(NamedTuple):
@@ -56,16 +58,23 @@ def search(
     """Solve every bag that may be among the k nearest within `cutoff`, and return how many that was."""
     queue, duals, per_distance = candidates.queue, bench.work.duals, 0.5 / probe.reach
     m = lay_out(queries, query, bench.right)
-    waiting = solved = ranked = rung = np.int64(0)
-    frontier = np.float32(-1)  # bags whose first bound is above this have not joined the queue
+    waiting = solved = ranked = sampled = int(np.int64(0))  # a literal 0 would compile each step twice
+    # Bags join the queue only when its first bound passes the frontier, about twice as many each time.
+    k, count, frontier = len(findings.best.keys), len(candidates.copies), -1.0
+    stride = 1 + count // SAMPLE
+    for bag in range(0, count if k else 0, stride):
+        sampled = push(candidates.sample, sampled, float(np.float64(candidates.bounds[bag])), bag)
+    leap = k // stride
     while not simd.is_set(halt):
-        limit = cutoff * per_distance + MARGIN
-        if frontier < limit and rung < len(candidates.rungs) and not (waiting and queue.keys[0] <= frontier):
-            above, frontier = frontier, np.float32(min(candidates.rungs[rung], limit + MARGIN))
+        limit = min(cutoff * per_distance, 1.0) + MARGIN
+        if frontier < limit and not (waiting and queue.keys[0] <= frontier):
+            for _ in range(min(leap, sampled)):
+                sampled = pop(candidates.sample, sampled)
+            above, frontier = frontier, min(candidates.sample.keys[0], limit) if sampled else limit
             waiting = _admit(
                 bags, probe, sketch, candidates, above, frontier, limit, waiting, findings.reached
             )
-            rung += 1
+            leap = min(max(2 * leap, 1), SAMPLE // 8)
             continue
         if not waiting or queue.keys[0] > limit:
             break
@@ -82,7 +91,7 @@ def search(
         findings.bags[solved], findings.distances[solved] = bag, found
         solved += 1
         ranked, cutoff = _rank(findings.best, ranked, found, candidates.copies[bag], cutoff)
-    return int(solved)
+    return solved
 
 
 @step
@@ -91,8 +100,8 @@ def _admit(
     probe: Probe,
     sketch: Sketch,
     candidates: Candidates,
-    above: np.float32,
-    up_to: np.float32,
+    above: float,
+    up_to: float,
     limit: float,
     waiting: int,
     reached: Ints,
@@ -185,5 +194,5 @@ def _rank(best: Heap, size: int, found: float, copies: int, cutoff: float) -> tu
             if not found < -best.keys[0]:
                 break
             size = pop(best, size)
-        size = push(best, size, -found, np.int64(0))  # type: ignore[arg-type]
+        size = push(best, size, -found, size)
     return size, min(cutoff, -best.keys[0]) if k and size == k else cutoff

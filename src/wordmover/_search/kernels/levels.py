@@ -1,43 +1,20 @@
-"""Word-to-word costs that are never too high, from an integer matrix product.
+"""Word-to-word costs that are never too high, from an integer matrix product of codes.
 
-A word's code is its direction times `CODE_SCALE`, rounded to int16: half the memory of float32 and
-twice the products a cycle. Rounding moves a direction by at most e = √d / (2 · CODE_SCALE), and integer
-sums are exact, so a cosine is off by at most 2e + e²: that is `slack`. A level is the resulting lower
-bound on the cost, as a share of the greatest possible cost, rounded down to 16 bits.
+A level is the least cost that two codes allow, given their slack, as a share of the greatest possible
+cost and rounded down to 16 bits.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 
+from wordmover._search.kernels.codes import CODE_SCALE, Probe, Sketch
 from wordmover._support.arrays import Array, Floats, Singles
 from wordmover._support.jit import inline, kernel, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.exact import Bags
 from wordmover._transport.kernels.simd import SHORTS, SINGLES, add_pair_products, load, splat, splat_pair
 
-CODE_SCALE = 32_000
 TOP_LEVEL = 65_535
 MARGIN = 2.0**-14  # of the greatest cost: a thousand float32 roundings, where a bound makes a few dozen
-
-
-class Sketch(NamedTuple):
-    """What the bounds need besides the bags."""
-
-    codes: Array  # int16, by word; an even number of columns
-    radii: Floats  # by word: the length of its point
-    totals: Floats  # by bag: its mass before scaling
-
-
-class Probe(NamedTuple):
-    """A query, laid out for the product. Its last word is repeated to fill a multiple of 8 lanes."""
-
-    panel: Array  # int16: for each 8 words, for each pair of dimensions, the 8 pairs of codes
-    radii: Singles  # as shares of `reach`
-    mass: Singles  # 0 in the repeats
-    reach: float  # no point of the query or the corpus is longer, so no cost is above twice this
-    slack: float
-    rotate: bool
 
 
 @kernel

@@ -27,7 +27,6 @@ class Duals(NamedTuple):
     b: Singles
     u: Singles
     v: Singles
-    row_scale: Singles
     column_scale: Singles
     sums: Singles
 
@@ -87,18 +86,13 @@ def sinkhorn(duals: Duals, n: int, m: int, temperature: float, rounds: int) -> N
             store(gibbs, i * width + j, simd.rough_exp2(simd.maximum(reduced * rate, floor)))
     for j in range(0, width, SINGLES):
         store(scale, j, splat(np.float32(1)))
+    for i in range(n, n + 3):
+        duals.a[i] = 0
     for _ in range(rounds):
-        for i in range(n):
-            dot = zero
-            for j in range(0, width, SINGLES):
-                dot = simd.multiply_add(load(gibbs, i * width + j), load(scale, j), dot)
-            duals.row_scale[i] = duals.a[i] / simd.total(dot)
         for j in range(0, width, SINGLES):
             store(sums, j, zero)
-        for i in range(n):
-            row = splat(duals.row_scale[i])
-            for j in range(0, width, SINGLES):
-                store(sums, j, simd.multiply_add(load(gibbs, i * width + j), row, load(sums, j)))
+        for i in range(0, n, 4):
+            _scale_four_rows(duals, i, n, width)
         for j in range(0, width, SINGLES):
             balanced = load(duals.b, j) / load(sums, j)
             # Overshooting by half takes about half as many rounds.
@@ -107,3 +101,29 @@ def sinkhorn(duals: Duals, n: int, m: int, temperature: float, rounds: int) -> N
     heat = splat(np.float32(temperature))
     for j in range(0, width, SINGLES):
         store(duals.v, j, simd.multiply_add(simd.rough_log2(load(scale, j)), heat, load(duals.v, j)))
+
+
+@inline
+def _scale_four_rows(duals: Duals, i: int, n: int, width: int) -> None:
+    """Scale rows to their masses, and add them to the column sums. Rows past n get no mass."""
+    gibbs, a, last = duals.gibbs, duals.a, n - 1
+    at0, at1, at2, at3 = (
+        i * width,
+        min(i + 1, last) * width,
+        min(i + 2, last) * width,
+        min(i + 3, last) * width,
+    )
+    dot0 = dot1 = dot2 = dot3 = splat(np.float32(0))
+    for j in range(0, width, SINGLES):
+        scale = load(duals.column_scale, j)
+        dot0 = simd.multiply_add(load(gibbs, at0 + j), scale, dot0)
+        dot1 = simd.multiply_add(load(gibbs, at1 + j), scale, dot1)
+        dot2 = simd.multiply_add(load(gibbs, at2 + j), scale, dot2)
+        dot3 = simd.multiply_add(load(gibbs, at3 + j), scale, dot3)
+    row0, row1 = splat(a[i] / simd.total(dot0)), splat(a[i + 1] / simd.total(dot1))
+    row2, row3 = splat(a[i + 2] / simd.total(dot2)), splat(a[i + 3] / simd.total(dot3))
+    for j in range(0, width, SINGLES):
+        sums = simd.multiply_add(load(gibbs, at0 + j), row0, load(duals.sums, j))
+        sums = simd.multiply_add(load(gibbs, at1 + j), row1, sums)
+        sums = simd.multiply_add(load(gibbs, at2 + j), row2, sums)
+        store(duals.sums, j, simd.multiply_add(load(gibbs, at3 + j), row3, sums))

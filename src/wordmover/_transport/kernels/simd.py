@@ -203,6 +203,13 @@ def add_pair_products(builder: Any, x: Any, y: Any, sums: Any) -> Any:
 
 
 @_singles
+def narrow(builder: Any, low: Any, high: Any) -> Any:
+    """Two vectors of float64 as one of float32."""
+    both = builder.shuffle_vector(low, high, ir.VectorType(_I32, SINGLES)(list(range(SINGLES))))
+    return builder.fptrunc(both, ir.VectorType(ir.FloatType(), SINGLES))
+
+
+@_singles
 def to_singles(builder: Any, vector: Any) -> Any:
     return builder.sitofp(vector, ir.VectorType(ir.FloatType(), SINGLES))
 

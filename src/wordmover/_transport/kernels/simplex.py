@@ -9,7 +9,7 @@ from wordmover._support.arrays import Array, Floats
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import mean_slack, padded, sinkhorn, tighten
-from wordmover._transport.kernels.simd import DOUBLES, SINGLES, load, splat
+from wordmover._transport.kernels.simd import DOUBLES, SINGLES, load, splat, store
 from wordmover._transport.kernels.tree import Node, Tree, arrange, pivot
 from wordmover._transport.kernels.workspace import Workspace
 
@@ -22,10 +22,10 @@ _PIVOTS_PER_NODE = 2000  # a guard against hanging: real problems take under 20
 @step
 def optimize(work: Workspace, n: int, m: int, halt: Array) -> float:
     """Find an optimal tree. Return how negative a reduced cost may still be, or NaN if we gave up."""
-    tree, width, knob = work.tree, padded(m, DOUBLES), work.carry[-8:]
-    _guess_potentials(work, n, m, halt)
-    _start_greedily(work, n, m)
-    block = max(1, min(n, int(knob[1]) // width))
+    tree, width = work.tree, padded(m, DOUBLES)
+    _start_greedily(work, n, m, _guess_potentials(work, n, m))
+    # Pricing a block should cost about what a pivot does. Thin problems have the dearest pivots.
+    block = max(1, min(max(128, 3 * (n + m)), 1000) // width, n // (8 * m))
     row = 0
     for _ in range(_PIVOTS_PER_NODE):
         tolerance = TOLERANCE * _refresh_potentials(tree, work.cost, n + m, width)
@@ -41,7 +41,6 @@ def optimize(work: Workspace, n: int, m: int, halt: Array) -> float:
                 reduced = work.cost[cell] + tree.potential[column] - tree.potential[Node(width + i)]
                 pivot(tree, Node(width + i), Node(column), width, reduced)
                 pivots, idle = pivots + 1, 0
-                knob[7] += 1
         if pivots <= _TRUSTED_PIVOTS:
             return tolerance
         if simd.is_set(halt):
@@ -78,63 +77,65 @@ def _refresh_potentials(tree: Tree, cost: Floats, count: int, width: int) -> flo
 
 
 @inline
-def _guess_potentials(work: Workspace, n: int, m: int, halt: Array) -> None:
-    """Estimate the columns' potentials, which lets the greedy start land near the optimum."""
-    duals, potential, knob = work.duals, work.tree.potential, work.carry[-8:]
-    width, wide = padded(m, DOUBLES), padded(m, SINGLES)
-    for node in range(width + n):
-        potential[node] = 0
-    if n * m < knob[6]:
-        return
-    share = 0.0
+def _guess_potentials(work: Workspace, n: int, m: int) -> float:
+    """Estimate the potentials, so that the greedy start lands near the optimum. Return the mean slack."""
+    duals, potential = work.duals, work.tree.potential
+    width, wide, total = padded(m, DOUBLES), padded(m, SINGLES), 0.0
     for j in range(m):
-        share += work.mass[j]
-    share = 1 / share
+        total += work.mass[j]
     for j in range(wide):
-        duals.b[j], duals.v[j] = work.mass[j] * share if j < m else 0.0, 0
+        duals.b[j], duals.v[j] = work.mass[j] / total if j < m else 0.0, 0
     for i in range(n):
-        duals.a[i] = work.mass[Node(width + i)] * share
-        source, target = work.cost[i * width :], duals.cost[i * wide :]
-        for j in range(m):
-            target[j] = source[j]
-        for j in range(m, wide):
-            target[j] = 0
+        duals.a[i] = work.mass[Node(width + i)] / total
+        for j in range(0, wide, SINGLES):
+            low = load(work.cost, i * width + j)
+            high = load(work.cost, i * width + min(j + DOUBLES, width - DOUBLES))
+            store(duals.cost, i * wide + j, simd.minimum(simd.narrow(low, high), splat(np.float32(1))))
     tighten(duals, n, m)
-    if n * m >= knob[0]:
-        temperature = knob[3] * mean_slack(duals, n, m)
-        for _ in range(int(knob[2])):
-            sinkhorn(duals, n, m, temperature, int(knob[5]))
-            tighten(duals, n, m)
-            temperature *= knob[4]
-    for j in range(m):
-        potential[j] = -duals.v[j]
+    slack, rounds = mean_slack(duals, n, m), min(2 + (n + m) // 14, 24)
+    sinkhorn(duals, n, m, 0.5 * slack / rounds, rounds)
+    tighten(duals, n, m)
+    for j in range(width):
+        potential[j] = -duals.v[j] if j < m else 0.0
+    for i in range(n):
+        potential[Node(width + i)] = duals.u[i]
+    return slack
 
 
 @inline
-def _start_greedily(work: Workspace, n: int, m: int) -> None:
-    """Let each row in turn fill its cheapest open columns.
+def _start_greedily(work: Workspace, n: int, m: int, slack: float) -> None:
+    """Let rows fill their cheapest open columns, in passes that accept ever higher reduced costs.
 
     Each move closes one node, which hangs from the other: that builds the tree. On a tie the column
     closes and the row goes on with nothing, so an empty arc always has its row as the child.
     """
-    tree, left, width = work.tree, work.left, padded(m, DOUBLES)
-    for j in range(m):
-        left[j] = work.mass[j]
-    closed, open_columns, column = 0, m, Node(0)
+    tree, left, waiting, width = work.tree, work.left, work.tree.order, padded(m, DOUBLES)
+    for node in range(width + n):
+        left[node] = work.mass[node]
     for i in range(n):
-        row = Node(width + i)
-        supply = work.mass[row]
-        while True:
-            cell = simd.tag_of(_price_rows(work.cost, tree.potential, i, i + 1, width))
-            column = Node(cell - i * width)
-            # Whatever the rounding, the last column takes every row, and the last row every column.
-            if open_columns == 1 or (supply < left[column] and i < n - 1):
-                break
-            tree.parent[column], tree.flow[column], tree.spare[closed] = row, left[column], column
-            supply, tree.potential[column] = max(supply - left[column], 0.0), CLOSED
-            closed, open_columns = closed + 1, open_columns - 1
-        tree.parent[row], tree.flow[row], tree.spare[closed] = column, supply, row
-        left[column] -= supply
-        closed += 1
+        waiting[i] = width + i
+    closed, open_rows, open_columns, column = 0, n, m, Node(0)
+    ceiling = slack / 50
+    while open_rows:
+        count, kept = open_rows, 0
+        for at in range(count):
+            row = waiting[at]
+            i = row - width
+            while True:
+                best = _price_rows(work.cost, tree.potential, i, i + 1, width)
+                if best > ceiling:
+                    waiting[kept], kept = row, kept + 1
+                    break
+                column = Node(simd.tag_of(best) - i * width)
+                # Whatever the rounding, the last column takes every row, and the last row every column.
+                row_closes = open_columns == 1 or (left[row] < left[column] and open_rows > 1)
+                node, parent = (row, column) if row_closes else (column, row)
+                tree.parent[node], tree.flow[node], tree.spare[closed] = parent, left[node], node
+                left[parent], closed = max(left[parent] - left[node], 0.0), closed + 1
+                if row_closes:
+                    open_rows -= 1
+                    break
+                tree.potential[column], open_columns = CLOSED, open_columns - 1
+        ceiling *= 3
     tree.spare[closed] = column
     arrange(tree, n + m)

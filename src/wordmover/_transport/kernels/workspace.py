@@ -24,12 +24,13 @@ class Workspace(NamedTuple):
     origin: Array  # by node: its number in the caller's problem
 
 
-def aligned(shape: int | tuple[int, int], dtype: Any) -> Array:
+def aligned(count: int, dtype: Any) -> Array:
     """An empty array that starts on a cache line, so that no vector straddles two."""
-    size = (shape if isinstance(shape, int) else shape[0] * shape[1]) * np.dtype(dtype).itemsize
+    size = count * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
-    start = -raw.ctypes.data % 64
-    return raw[start : start + size].view(dtype).reshape(shape)
+    start = -raw.__array_interface__["data"][0] % 64
+    array: Array = raw[start : start + size].view(dtype)
+    return array
 
 
 def workspace(cells: int, piles: int) -> Workspace:
@@ -47,14 +48,12 @@ def _allocate(cells: int, nodes: int) -> Workspace:
     def arrays(count: int, size: int, dtype: Any) -> list[Array]:
         return [aligned(size, dtype) for _ in range(count)]
 
-    work = Workspace._make(
+    return Workspace._make(
         [
             Tree(*arrays(5, nodes, np.uint32), *arrays(2, nodes, np.float64)),
-            Duals(*arrays(2, cells, np.float32), *arrays(7, nodes, np.float32)),
+            Duals(*arrays(2, cells, np.float32), *arrays(6, nodes, np.float32)),
             *arrays(1, cells, np.float64),
-            *arrays(3, nodes + 8, np.float64),
+            *arrays(3, nodes, np.float64),
             *arrays(1, nodes, np.uint32),
         ]
     )
-    work.carry[-8:] = [600, 128, 3, 0.25, 0.5, 5, 0, 0]
-    return work
