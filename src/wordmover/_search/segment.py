@@ -38,6 +38,10 @@ class Segment:
         return Sketch._make(frozen(self.arrays[name]) for name in Sketch._fields)
 
     @cached_property
+    def longest(self) -> int:
+        return int(self.bags.starts[-1] - self.bags.starts[-2])
+
+    @cached_property
     def reach(self) -> float:
         return reach_of(self.sketch)
 

@@ -56,6 +56,7 @@ def fill_levels(sketch: Sketch, probe: Probe, words: Array, levels: Array) -> No
         for j in range(0, width, SINGLES):
             low_sums = high_sums = (zero, zero, zero, zero)
             for k in range(depth // 2):
+                simd.prefetch(codes, low[0] + 16 * depth + 16 * k)  # the table's block after next
                 lanes = load(probe.panel, j * depth + k * SHORTS)
                 low_sums = _add_products(low_sums, codes, low, 2 * k, lanes)
                 high_sums = _add_products(high_sums, codes, high, 2 * k, lanes)

@@ -214,6 +214,15 @@ def to_singles(builder: Any, vector: Any) -> Any:
     return builder.sitofp(vector, ir.VectorType(ir.FloatType(), SINGLES))
 
 
+@_effect
+def prefetch(builder: Any, data: Any, at: Any) -> None:
+    """Start to bring an element into the cache. It may lie past the array's end."""
+    address = builder.bitcast(builder.gep(data, [at]), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, _I32(0), _I32(3), _I32(1)])  # to read, to keep, data
+
+
 @_operation(lambda flag: types.boolean)
 def is_set(builder: Any, data: Any) -> Any:
     """Read a byte that another thread may write, in a way that no loop can cache."""
