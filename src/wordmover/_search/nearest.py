@@ -27,15 +27,16 @@ class Ranking(NamedTuple):
     reached: Ints
 
 
+Group = tuple[Ints, Queries]  # some queries, and their numbers
+
+
 class _Task(NamedTuple):
     view: View
     queries: Queries
     cutoffs: Floats
 
 
-def query_groups(
-    bags: Bags, chosen: Ints, rotate: bool, executor: Executor | None
-) -> Iterator[tuple[Ints, Queries]]:
+def query_groups(bags: Bags, chosen: Ints, rotate: bool, executor: Executor | None) -> Iterator[Group]:
     """The chosen bags, a task's worth at a time."""
     parts = slices(sizes_of(bags, chosen) + 1, _REMOTE_WORDS if executor else _LOCAL_WORDS)
     is_whole = len(parts) == 1 and len(chosen) == len(bags.starts) - 1
@@ -43,24 +44,26 @@ def query_groups(
         yield chosen[part], Queries(bags if is_whole else take(bags, chosen[part])[0], rotate)
 
 
+def all_groups(bags: Bags, rotate: bool, executor: Executor | None) -> list[Group]:
+    return list(query_groups(bags, np.arange(len(bags.starts) - 1), rotate, executor))
+
+
 def find_nearest(
     views: Sequence[View],
-    bags: Bags,
-    rotate: bool,
+    groups: Sequence[Group],
     k: int | None,
     max_distance: float,
     threads: int,
     executor: Executor | None = None,
 ) -> list[Ranking]:
-    """Rank the texts for each of the bags.
+    """Rank the texts for each query, in the order of their numbers.
 
     A segment searched alone prunes only by its own k-th best, so each wave of segments starts from the
     cutoffs that the waves before found. An executor gets the largest segment, then all the others at once.
     """
     views = sorted((view for view in views if len(view.members)), key=lambda view: -len(view.members))
     waves = [views[:1], views[1:]] if executor else [[view] for view in views]
-    cutoffs = np.full(len(bags.starts) - 1, max_distance)
-    groups = list(query_groups(bags, np.arange(len(cutoffs)), rotate, executor))
+    cutoffs = np.full(sum(len(numbers) for numbers, _ in groups), max_distance)
     rankings = [Ranking(np.empty(0, np.int64), np.empty(0), np.zeros(STAGES, np.int64))] * len(cutoffs)
     run = partial(_run_task, k=k, threads=threads if len(groups) == 1 and not executor else 1)
     for wave in waves:

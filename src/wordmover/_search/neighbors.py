@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wordmover._search.nearest import find_nearest
+from wordmover._search.nearest import all_groups, find_nearest
 from wordmover._search.segment import View
 from wordmover._support.arrays import Ints
 from wordmover._support.progress import progress
@@ -29,9 +29,8 @@ def neighbor_graph(
             alive = np.flatnonzero(view.copies)
             for start in range(0, len(alive), _BAGS_AT_ONCE):
                 chosen = alive[start : start + _BAGS_AT_ONCE]
-                rankings = find_nearest(
-                    views, take(view.segment.bags, chosen)[0], rotate, k + 1, np.inf, threads, executor
-                )
+                groups = all_groups(take(view.segment.bags, chosen)[0], rotate, executor)
+                rankings = find_nearest(views, groups, k + 1, np.inf, threads, executor)
                 for bag, ranking in zip(chosen.tolist(), rankings, strict=True):
                     near = np.searchsorted(serials, ranking.serials)
                     for row in np.searchsorted(

@@ -8,10 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._mover.encoding import encode
+from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
-from wordmover._search.nearest import Ranking, find_nearest
+from wordmover._mover.vocabulary import check_size
+from wordmover._search.nearest import Ranking, all_groups, find_nearest
 from wordmover._search.records import Conditions
 from wordmover._search.results import Hit
+from wordmover._search.scanning import Queries
 from wordmover._search.segment import View
 from wordmover._search.snapshot import Snapshot
 from wordmover._text.texts import CleanText
@@ -59,8 +62,19 @@ def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, 
 def _rank(
     snapshot: Snapshot, views: list[View], texts: Sequence[CleanText], request: Request
 ) -> tuple[list[Ranking], Report]:
-    recipe, threads = snapshot.mover._recipe, snapshot.mover._cores
-    bags, _, report = encode(recipe, texts, snapshot.vector_of)
-    return find_nearest(
-        views, bags, recipe.rotates, request.k, request.cutoff, threads, request.executor
-    ), report
+    recipe, executor = snapshot.mover._recipe, request.executor
+    if len(texts) == 1 and views and not executor and (queries := _borrowed(recipe, views[0], texts[0])):
+        groups, report = [(np.zeros(1, np.int64), queries)], Report()
+    else:
+        bags, _, report = encode(recipe, texts, snapshot.vector_of)
+        groups = all_groups(bags, recipe.rotates, executor)
+    return find_nearest(views, groups, request.k, request.cutoff, snapshot.mover._cores, executor), report
+
+
+def _borrowed(recipe: Recipe, view: View, text: CleanText) -> Queries | None:
+    if recipe.contextual:
+        return None
+    words = recipe.lexicon.words(text)
+    check_size(recipe, words)
+    # Another script may deserve a warning, which encoding gives.
+    return Queries.borrowing(view.segment, words, recipe.rotates) if all(map(str.isascii, words)) else None

@@ -46,7 +46,8 @@ class Reader:
 
     def _stamp(self) -> str:
         with self.store.catalog() as catalog:
-            self.store.check_version(catalog)
+            if self._latest is None:
+                self.store.check_version(catalog)
             return catalog.document("state")
 
     def _snapshot(self, stamp: str) -> Snapshot:
@@ -59,6 +60,7 @@ class Reader:
 
     def _load(self, stamp: str) -> Snapshot:
         with self.store.catalog() as catalog:
+            self.store.check_version(catalog)
             if catalog.document("state") != stamp:
                 raise Stale
             state = catalog.state()

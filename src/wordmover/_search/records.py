@@ -1,7 +1,7 @@
 """Checking users' ids and columns, and their form in the catalog."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from itertools import zip_longest
 from numbers import Integral
@@ -108,8 +108,8 @@ def pack(text: CleanText, cells: dict[str, Any]) -> str:
     return json.dumps([text, cells | {name: cells[name].isoformat() for name in dates}, dates])
 
 
-def unpack(id: Id, packed: str, names: Iterable[str]) -> Record:
-    text, cells, dates = json.loads(packed)
-    for name, kind in dates.items():
-        cells[name] = _DATE_TYPES[kind].fromisoformat(cells[name])
-    return Record(id, text, {name: cells.get(name) for name in names})
+def unpack(ids: Iterable[Id], packed: Iterable[str], names: Sequence[str]) -> Iterator[Record]:
+    for id, (text, cells, dates) in zip(ids, json.loads(f"[{','.join(packed)}]"), strict=True):
+        for name, kind in dates.items():
+            cells[name] = _DATE_TYPES[kind].fromisoformat(cells[name])
+        yield Record(id, text, dict.fromkeys(names) | cells if names else {})

@@ -1,7 +1,8 @@
 """Searching one segment: the first bound for every bag, then the cascade."""
 
+from collections import Counter
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from wordmover._search.kernels.codes import Probe, Sketch, cosine_slack, fill_pr
 from wordmover._search.kernels.heap import Heap
 from wordmover._search.kernels.levels import bound_by_nearest, fill_table
 from wordmover._search.scratch import Needs, scratch
-from wordmover._search.segment import View
+from wordmover._search.segment import Segment, View
 from wordmover._search.sketch import make_sketch, reach_of, rounded_centroids
 from wordmover._support.arrays import Array, Floats, Ints, Singles
 from wordmover._support.limits import check_problem
@@ -25,11 +26,25 @@ _QUICK_CELLS = 20_000_000  # a search that could meet more costs than this runs 
 
 
 class Queries:
-    def __init__(self, bags: Bags, rotate: bool) -> None:
+    def __init__(
+        self, bags: Bags, rotate: bool, sketch: Sketch | None = None, reach: float | None = None
+    ) -> None:
         self.bags, self.rotate = refrozen(bags), rotate
         self.sizes: list[int] = (bags.starts[1:] - bags.starts[:-1]).tolist()
-        self.sketch: Sketch = make_sketch(self.bags)
-        self.reach = reach_of(self.sketch)
+        self.sketch = sketch or make_sketch(self.bags)
+        self.reach = reach or reach_of(self.sketch)
+
+    @classmethod
+    def borrowing(cls, segment: Segment, words: list[str], rotate: bool) -> Self | None:
+        """One query over a segment's own vocabulary, if that has all its words: nothing needs encoding."""
+        tally = Counter(map(segment.spellings.get, words))
+        if not tally or None in tally:
+            return None
+        rows, counts = zip(*sorted(tally.items()), strict=True)
+        entries = frozen([0, len(rows)], np.int64), frozen(rows, np.uint32), frozen(counts, np.float32)
+        bags = Bags(*entries, *segment.bags[3:])
+        total = frozen([bags.counts @ bags.weights[bags.words]], np.float64)
+        return cls(bags, rotate, Sketch(segment.sketch.codes, segment.sketch.radii, total), segment.reach)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Queries, (self.bags, self.rotate)
@@ -53,11 +68,14 @@ class Scanner:
     def __init__(self, view: View, queries: Queries, k: int | None, threads: int = 1) -> None:
         self._view, self._segment, self._queries, self._threads = view, view.segment, queries, threads
         bags, size = view.segment.bags, max(queries.sizes)
-        longest, width = view.segment.longest, _in_lanes(size)
+        longest, width = view.segment.longest, _round_up(size, SINGLES)
         check_problem(longest, size)
         self._k = k if k and k <= len(view.members) else 0
         self._words = 0 if view.segment.is_contextual else len(bags.weights)
-        count, table = _in_lanes(max(len(view.copies), self._k)), min(self._words * width, _TABLE_BYTES // 2)
+        count, table = (
+            _round_up(max(len(view.copies), self._k), cascade.BLOCK),
+            min(self._words * width, _TABLE_BYTES // 2),
+        )
         dimension = shared_dimension(bags, queries.bags) if size else 0
         self._room = scratch(Needs(count, self._words, longest, width, dimension, table))
 
@@ -67,7 +85,7 @@ class Scanner:
         best, reached = Heap(room.best.keys[: self._k], room.best.items), np.zeros(cascade.STAGES, np.int64)
         findings, solved = cascade.Findings(best, room.solved.items, room.solved.keys, reached), 0
         if size := queries.sizes[query]:
-            probe, bounds = self._probe(query), room.bounds[: _in_lanes(len(copies))]
+            probe, bounds = self._probe(query), room.bounds[: _round_up(len(copies), cascade.BLOCK)]
             bounds[:first] = bounds[len(copies) :] = np.inf
             table = self._bound_all(query, probe, first)
             candidates = cascade.Candidates(bounds, copies, table, room.levels, room.queue, room.sample)
@@ -81,9 +99,17 @@ class Scanner:
         return Near(findings.bags[:solved][within], distances[within], reached)
 
     def _probe(self, query: int) -> Probe:
-        queries, room, width = self._queries, self._room, _in_lanes(self._queries.sizes[query])
+        queries, room, width = self._queries, self._room, _round_up(self._queries.sizes[query], SINGLES)
         reach, slack = max(self._segment.reach, queries.reach), cosine_slack(queries.sketch.codes.shape[1])
-        probe = Probe(room.panel, room.radii[:width], room.mass[:width], reach, slack, queries.rotate)
+        probe = Probe(
+            room.panel,
+            room.radii[:width],
+            room.mass[:width],
+            reach,
+            self._segment.heaviest,
+            slack,
+            queries.rotate,
+        )
         fill_probe(queries.bags, queries.sketch, query, probe)
         return probe
 
@@ -104,7 +130,7 @@ class Scanner:
             stride = -(-count // self._threads)
             fill, long = partial(self._tabulate, probe, table, stride), products > 100 * _THREADED_PRODUCT
             list(run_each(fill, range(0, count, stride), self._threads, long=long))
-        bound_by_nearest(segment.bags, segment.sketch, room.nearest, first, room.bounds)
+        bound_by_nearest(segment.bags, segment.sketch, probe.heaviest, room.nearest, first, room.bounds)
         return table
 
     def _tabulate(self, probe: Probe, table: Array, count: int, start: int) -> None:
@@ -114,5 +140,5 @@ class Scanner:
         fill_table(segment.bags, segment.sketch, probe, words, rows, room.nearest, halt_flag())
 
 
-def _in_lanes(count: int) -> int:
-    return count + -count % SINGLES
+def _round_up(count: int, multiple: int) -> int:
+    return count + -count % multiple

@@ -42,6 +42,10 @@ class Segment:
         return int(self.bags.starts[-1] - self.bags.starts[-2])
 
     @cached_property
+    def heaviest(self) -> float:
+        return float(self.bags.weights.max())
+
+    @cached_property
     def reach(self) -> float:
         return reach_of(self.sketch)
 

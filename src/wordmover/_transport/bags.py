@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.limits import check_problem
@@ -14,7 +15,7 @@ __all__ = ["Bags"]
 _TASK_CELLS = 200_000  # about ten milliseconds
 
 
-def frozen(array: Array, dtype: type | None = None) -> Array:
+def frozen(array: ArrayLike, dtype: type | None = None) -> Array:
     """A read-only view. Mapped files are read-only, and one compile must serve them and memory."""
     view: Array = np.asarray(array, dtype, "C").view()
     view.setflags(False)

@@ -10,6 +10,7 @@ Bounds are shares of the greatest possible cost, and are trusted only to `MARGIN
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordmover._search.kernels.codes import Probe, Sketch
 from wordmover._search.kernels.heap import Heap, pop, push
@@ -23,11 +24,13 @@ from wordmover._transport.kernels.simd import SINGLES, load, splat, store
 
 RELAXED, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(5)
 STAGES = 5
+BLOCK = 32
+_SMALL_CELLS = 500  # such a problem is solved about as fast as it is bounded finely
 SAMPLE = 512  # first bounds from which we judge how far to move the frontier
 
 
 class Candidates(NamedTuple):
-    bounds: Singles  # by bag: the first bound, padded with inf to a multiple of 8
+    bounds: Singles  # by bag: the first bound, padded with inf to a multiple of `BLOCK`
     copies: Array  # by bag: how many texts that may be hits have it
     table: Array  # every word's levels; or empty, and then they are computed bag by bag
     levels: Array  # room for one bag's
@@ -60,17 +63,20 @@ def search(
     m = lay_out(queries, query, bench.right)
     waiting = solved = ranked = sampled = int(np.int64(0))  # a literal 0 would compile each step twice
     # Bags join the queue only when its first bound passes the frontier, about twice as many each time.
-    k, count, frontier = len(findings.best.keys), len(candidates.copies), -1.0
+    k, count, frontier = len(findings.best.keys), len(candidates.copies), np.float32(-1)
     stride = 1 + count // SAMPLE
     for bag in range(0, count if k else 0, stride):
         sampled = push(candidates.sample, sampled, float(np.float64(candidates.bounds[bag])), bag)
     leap = k // stride
     while not simd.is_set(halt):
-        limit = min(cutoff * per_distance, 1.0) + MARGIN
+        limit = np.float32(min(cutoff * per_distance, 1.0) + MARGIN)
         if frontier < limit and not (waiting and queue.keys[0] <= frontier):
             for _ in range(min(leap, sampled)):
                 sampled = pop(candidates.sample, sampled)
-            above, frontier = frontier, min(candidates.sample.keys[0], limit) if sampled else limit
+            above, frontier = (
+                frontier,
+                min(np.float32(candidates.sample.keys[0]), limit) if sampled else limit,
+            )
             waiting = _admit(
                 bags, probe, sketch, candidates, above, frontier, limit, waiting, findings.reached
             )
@@ -82,10 +88,13 @@ def search(
         waiting = pop(queue, waiting)
         findings.reached[stage] += candidates.copies[bag]
         if stage < SOLVE:
+            following = stage + 1
             n = _load_problem(bags, sketch, probe, candidates, bag, duals)
+            if stage == ROUGH_SINKHORN and n * m < _SMALL_CELLS:
+                following = SOLVE
             bound = max(bound, _dual_bound(duals, n, m, stage, limit))
             if bound <= limit:
-                waiting = push(queue, waiting, bound, bag * STAGES + stage + 1)
+                waiting = push(queue, waiting, bound, bag * STAGES + following)
             continue
         found = distance(bench, lay_out(bags, bag, bench.left), m, bags.narrow.shape[1], probe.rotate, halt)
         findings.bags[solved], findings.distances[solved] = bag, found
@@ -100,19 +109,21 @@ def _admit(
     probe: Probe,
     sketch: Sketch,
     candidates: Candidates,
-    above: float,
-    up_to: float,
-    limit: float,
+    above: np.float32,
+    up_to: np.float32,
+    limit: np.float32,
     waiting: int,
     reached: Ints,
 ) -> int:
     """Queue the bags whose first bound is in a range, under the relaxed bound from the query's side."""
     bounds, width = candidates.bounds, len(probe.mass)
-    for start in range(0, len(bounds), SINGLES):
-        if simd.least(load(bounds, start)) > up_to:
-            continue
-        for bag in range(start, start + SINGLES):
-            if not (above < bounds[bag] <= up_to and candidates.copies[bag]):
+    for start in range(0, len(bounds), BLOCK):
+        marks = 0
+        for at in range(0, BLOCK, SINGLES):
+            marks |= simd.between(load(bounds, start + at), splat(above), splat(up_to)) << at
+        while marks:
+            bag, marks = start + trailing_zeros(marks), marks & (marks - 1)
+            if not candidates.copies[bag]:
                 continue
             reached[RELAXED] += candidates.copies[bag]
             words, levels = _levels_of(bags, sketch, probe, candidates, bag)
@@ -169,17 +180,18 @@ def _load_problem(
 
 
 @step
-def _dual_bound(duals: Duals, n: int, m: int, stage: int, limit: float) -> float:
-    bound = tighten(duals, n, m)
-    if stage == DUAL_STEP:  # the same from the bag's side
+def _dual_bound(duals: Duals, n: int, m: int, stage: int, limit: np.float32) -> float:
+    if n > m:  # the longer side's nearest costs are the better start
         for j in range(m):
             duals.v[j] = 0
-        return max(bound, tighten(duals, n, m)) if bound <= limit else bound
-    temperature = 0.2 * mean_slack(duals, n, m)
-    for _ in range(1 if stage == ROUGH_SINKHORN else 4):
+    bound = tighten(duals, n, m)
+    if stage == DUAL_STEP:
+        return bound
+    temperature = 0.15 * mean_slack(duals, n, m)
+    for _ in range(1 if stage == ROUGH_SINKHORN else 3):
         sinkhorn(duals, n, m, temperature, 3 if stage == ROUGH_SINKHORN else 4)
         bound = max(bound, tighten(duals, n, m))
-        temperature *= 0.5
+        temperature *= 0.4
         if bound > limit:
             break
     return bound

@@ -32,6 +32,7 @@ class Probe(NamedTuple):
     radii: Singles  # as shares of `reach`
     mass: Singles  # 0 in the repeats
     reach: float  # no point of the query or the corpus is longer, so no cost is above twice this
+    heaviest: float  # the greatest weight of a corpus word
     slack: float  # of a cosine
     rotate: bool
 

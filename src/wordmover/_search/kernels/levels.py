@@ -7,22 +7,24 @@ cost and rounded down to 16 bits.
 import numpy as np
 
 from wordmover._search.kernels.codes import CODE_SCALE, Probe, Sketch
-from wordmover._support.arrays import Array, Floats, Singles
+from wordmover._support.arrays import Array, Singles
 from wordmover._support.jit import inline, kernel, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.exact import Bags
 from wordmover._transport.kernels.simd import SHORTS, SINGLES, add_pair_products, load, splat, splat_pair
 
+Index = np.uint64  # unsigned, which spares Numba's test for a negative index
+_ZERO = np.float32(0)
 TOP_LEVEL = 65_535
 MARGIN = 2.0**-14  # of the greatest cost: a thousand float32 roundings, where a bound makes a few dozen
 
 
 @kernel
 def fill_table(
-    bags: Bags, sketch: Sketch, probe: Probe, words: Array, table: Array, nearest: Floats, halt: Array
+    bags: Bags, sketch: Sketch, probe: Probe, words: Array, table: Array, nearest: Singles, halt: Array
 ) -> None:
-    """For each word, its levels, and its weight times its least cost. A short table is just scratch."""
-    width = len(probe.mass)
+    """For each word, its levels, and its least cost times its weight. A short table is just scratch."""
+    width, per_weight = len(probe.mass), 1 / (probe.heaviest * TOP_LEVEL)
     for start in range(0, len(words), SINGLES):
         block = words[start : start + SINGLES]
         levels = table[start * width :] if len(table) >= len(words) * width else table
@@ -31,19 +33,42 @@ def fill_table(
             lowest = simd.load_levels(levels, i * width)
             for j in range(SINGLES, width, SINGLES):
                 lowest = simd.minimum(lowest, simd.load_levels(levels, i * width + j))
-            nearest[block[i]] = bags.weights[block[i]] * (simd.least(lowest) * (1 / TOP_LEVEL))
+            weighted = bags.weights[block[i]] * per_weight * simd.least(lowest)
+            nearest[block[i]] = weighted if weighted > 1e-30 else 0.0  # a denormal might round up
         if simd.is_set(halt):
             return
 
 
 @kernel
-def bound_by_nearest(bags: Bags, sketch: Sketch, nearest: Floats, first: int, bounds: Singles) -> None:
+def bound_by_nearest(
+    bags: Bags, sketch: Sketch, heaviest: float, nearest: Singles, first: int, bounds: Singles
+) -> None:
     """For each bag from `first` on, the cost if every word could go to its nearest query word."""
-    for bag in range(np.uint64(first), np.uint64(len(sketch.totals))):
-        total = 0.0
-        for entry in range(np.uint64(bags.starts[bag]), np.uint64(bags.starts[bag + np.uint64(1)])):
-            total += bags.counts[entry] * nearest[bags.words[entry]]
-        bounds[bag] = total / sketch.totals[bag]
+    counts, words, totals, count = bags.counts, bags.words, sketch.totals, len(sketch.totals)
+    bag, at = first, bags.starts[min(first, count)]
+    while bag < count:
+        size = bags.starts[bag + 1] - at
+        scale = heaviest * (1 - size * 2.0**-23)  # a float32 sum drifts with its length
+        # Bags are sorted by size, so nearly always four of one size can be summed side by side.
+        is_four = bag + 4 <= count and bags.starts[bag + 4] - at == 4 * size
+        gap, sum0, sum1, sum2, sum3 = size if is_four else 0, _ZERO, _ZERO, _ZERO, _ZERO
+        for entry in range(at, at + size):
+            sum0 += _term(counts, words, nearest, entry)
+            sum1 += _term(counts, words, nearest, entry + gap)
+            sum2 += _term(counts, words, nearest, entry + 2 * gap)
+            sum3 += _term(counts, words, nearest, entry + 3 * gap)
+        bounds[Index(bag)] = sum0 * scale / totals[Index(bag)]
+        if is_four:
+            bounds[Index(bag + 1)] = sum1 * scale / totals[Index(bag + 1)]
+            bounds[Index(bag + 2)] = sum2 * scale / totals[Index(bag + 2)]
+            bounds[Index(bag + 3)] = sum3 * scale / totals[Index(bag + 3)]
+        bag, at = (bag + 4, at + 4 * size) if is_four else (bag + 1, at + size)
+
+
+@inline
+def _term(counts: Singles, words: Array, nearest: Singles, entry: int) -> np.float32:
+    term: np.float32 = counts[Index(entry)] * nearest[words[Index(entry)]]
+    return term
 
 
 @step

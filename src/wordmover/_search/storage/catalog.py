@@ -150,12 +150,12 @@ class Catalog:
 
     def records(self, serials: Iterable[int], names: Sequence[str]) -> dict[int, Record]:
         """Those of the texts that exist."""
-        found = {}
-        for serial, id, checksum, packed in self._among("SELECT * FROM texts WHERE serial", serials):
-            if checksum != _checksum(id, packed):
+        rows = self._among("SELECT * FROM texts WHERE serial", serials)
+        for _, id, checksum, text in rows:
+            if checksum != _checksum(id, text):
                 raise Damage(f"the text with id {id!r} is altered")
-            found[serial] = unpack(id, packed, names)
-        return found
+        found, ids, _, packed = zip(*rows, strict=True) if rows else [()] * 4
+        return dict(zip(found, unpack(ids, packed, names), strict=True))
 
     def serials_of(self, ids: Sequence[Id], state: State) -> list[int]:
         found = dict(
@@ -193,9 +193,11 @@ class Catalog:
         if balance:
             raise Damage("its table of cells does not match the texts' columns")
 
-    def _among(self, query: str, values: Iterable[Id]) -> Iterator[Any]:
+    def _among(self, query: str, values: Iterable[Id]) -> list[Any]:
+        rows = []
         for some in batches(values, 500):
-            yield from self._run(f"{query} IN ({','.join('?' * len(some))})", some).fetchall()
+            rows += self._run(f"{query} IN ({','.join('?' * len(some))})", some).fetchall()
+        return rows
 
     def _numbers(self, query: str, values: list[str]) -> Ints:
         return np.fromiter((number for (number,) in self._run(query, values)), np.int64)

@@ -45,15 +45,26 @@ def tighten(duals: Duals, n: int, m: int) -> float:
         v[j] = -_HUGE
     for j in range(0, width, SINGLES):
         store(lowest, j, splat(_HUGE))
+    for i in range(0, n, 4):
+        rows, huge = _four_rows(i, n, width), splat(_HUGE)
+        best = (huge, huge, huge, huge)
+        for j in range(0, width, SINGLES):
+            costs, column = _load_four(cost, rows, j), load(v, j)
+            best = (
+                simd.minimum(best[0], costs[0] - column),
+                simd.minimum(best[1], costs[1] - column),
+                simd.minimum(best[2], costs[2] - column),
+                simd.minimum(best[3], costs[3] - column),
+            )
+        u0, u1, u2, u3 = simd.least(best[0]), simd.least(best[1]), simd.least(best[2]), simd.least(best[3])
+        u[i], u[i + 1], u[i + 2], u[i + 3] = u0, u1, u2, u3
+        for j in range(0, width, SINGLES):
+            costs = _load_four(cost, rows, j)
+            low = simd.minimum(costs[0] - splat(u0), costs[1] - splat(u1))
+            high = simd.minimum(costs[2] - splat(u2), costs[3] - splat(u3))
+            store(lowest, j, simd.minimum(load(lowest, j), simd.minimum(low, high)))
     for i in range(n):
-        best = splat(_HUGE)
-        for j in range(0, width, SINGLES):
-            best = simd.minimum(best, load(cost, i * width + j) - load(v, j))
-        u[i] = simd.least(best)
         bound += np.float64(duals.a[i]) * u[i]
-        row = splat(u[i])
-        for j in range(0, width, SINGLES):
-            store(lowest, j, simd.minimum(load(lowest, j), load(cost, i * width + j) - row))
     for j in range(m):
         v[j] = lowest[j]
         bound += np.float64(duals.b[j]) * v[j]
@@ -62,15 +73,15 @@ def tighten(duals: Duals, n: int, m: int) -> float:
 
 @step
 def mean_slack(duals: Duals, n: int, m: int) -> float:
-    """The mean reduced cost, by mass: the scale for temperatures."""
-    width, slack = padded(m, SINGLES), 0.0
-    for i in range(n):
-        row, sums = splat(duals.u[i]), splat(np.float32(0))
+    """The mean reduced cost of some rows, by mass: the scale for temperatures."""
+    width, rows, sums = padded(m, SINGLES), range(0, n, 1 + n // 16), splat(np.float32(0))
+    for i in rows:
+        row = splat(duals.u[i])
         for j in range(0, width, SINGLES):
             reduced = load(duals.cost, i * width + j) - row - load(duals.v, j)
             sums = simd.multiply_add(reduced, load(duals.b, j), sums)
-        slack += duals.a[i] * simd.total(sums)
-    return max(slack, 1e-7)
+    slack: float = max(simd.total(sums) / len(rows), 1e-7)
+    return slack
 
 
 @step
@@ -105,25 +116,32 @@ def sinkhorn(duals: Duals, n: int, m: int, temperature: float, rounds: int) -> N
 
 @inline
 def _scale_four_rows(duals: Duals, i: int, n: int, width: int) -> None:
-    """Scale rows to their masses, and add them to the column sums. Rows past n get no mass."""
-    gibbs, a, last = duals.gibbs, duals.a, n - 1
-    at0, at1, at2, at3 = (
-        i * width,
-        min(i + 1, last) * width,
-        min(i + 2, last) * width,
-        min(i + 3, last) * width,
-    )
+    """Scale rows to their masses, and add them to the column sums. Rows past n have no mass."""
+    rows, a = _four_rows(i, n, width), duals.a
     dot0 = dot1 = dot2 = dot3 = splat(np.float32(0))
     for j in range(0, width, SINGLES):
-        scale = load(duals.column_scale, j)
-        dot0 = simd.multiply_add(load(gibbs, at0 + j), scale, dot0)
-        dot1 = simd.multiply_add(load(gibbs, at1 + j), scale, dot1)
-        dot2 = simd.multiply_add(load(gibbs, at2 + j), scale, dot2)
-        dot3 = simd.multiply_add(load(gibbs, at3 + j), scale, dot3)
+        gibbs, scale = _load_four(duals.gibbs, rows, j), load(duals.column_scale, j)
+        dot0, dot1 = simd.multiply_add(gibbs[0], scale, dot0), simd.multiply_add(gibbs[1], scale, dot1)
+        dot2, dot3 = simd.multiply_add(gibbs[2], scale, dot2), simd.multiply_add(gibbs[3], scale, dot3)
     row0, row1 = splat(a[i] / simd.total(dot0)), splat(a[i + 1] / simd.total(dot1))
     row2, row3 = splat(a[i + 2] / simd.total(dot2)), splat(a[i + 3] / simd.total(dot3))
     for j in range(0, width, SINGLES):
-        sums = simd.multiply_add(load(gibbs, at0 + j), row0, load(duals.sums, j))
-        sums = simd.multiply_add(load(gibbs, at1 + j), row1, sums)
-        sums = simd.multiply_add(load(gibbs, at2 + j), row2, sums)
-        store(duals.sums, j, simd.multiply_add(load(gibbs, at3 + j), row3, sums))
+        gibbs = _load_four(duals.gibbs, rows, j)
+        sums = simd.multiply_add(gibbs[1], row1, simd.multiply_add(gibbs[0], row0, load(duals.sums, j)))
+        store(duals.sums, j, simd.multiply_add(gibbs[3], row3, simd.multiply_add(gibbs[2], row2, sums)))
+
+
+@inline
+def _four_rows(i: int, n: int, width: int) -> tuple[int, ...]:
+    """Where rows start, repeating the last at the end. Four at once hide each other's latency."""
+    return i * width, min(i + 1, n - 1) * width, min(i + 2, n - 1) * width, min(i + 3, n - 1) * width
+
+
+@inline
+def _load_four(matrix: Singles, rows: tuple[int, ...], j: int) -> simd.Vectors:
+    return (
+        load(matrix, rows[0] + j),
+        load(matrix, rows[1] + j),
+        load(matrix, rows[2] + j),
+        load(matrix, rows[3] + j),
+    )

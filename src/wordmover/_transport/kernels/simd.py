@@ -155,6 +155,13 @@ def store_levels(builder: Any, data: Any, at: Any, vector: Any) -> None:
     builder.store(levels, _address(builder, data, at, levels.type), align=1)
 
 
+@_operation(lambda *_: types.int64)
+def between(builder: Any, vector: Any, above: Any, up_to: Any) -> Any:
+    """One bit for each lane, set where `above < vector <= up_to`."""
+    marks = builder.and_(builder.fcmp_ordered("<", above, vector), builder.fcmp_ordered("<=", vector, up_to))
+    return builder.zext(builder.bitcast(marks, ir.IntType(vector.type.count)), _I64)
+
+
 @_same_type
 def tag(builder: Any, vector: Any, first: Any) -> Any:
     """Overwrite the low 32 bits of each float64 with `first`, `first + 1` and so on.
