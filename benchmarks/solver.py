@@ -30,10 +30,10 @@ def race(repeats, tolerances, *functions):
 
 
 def batch_row(name, problems):
-    singles = [[array.astype(np.float32) for array in problem] for problem in problems]
+    singles = [[np.float32(array) for array in (a[:, None], b[:, None], cost)] for a, b, cost in problems]
     ours, bare, opencv = race(
         5,
-        [1e-9, 1e-3],
+        [1e-9, 1e-2],  # OpenCV works in float32, and on some articles stops short of the optimum
         lambda: wm.emd_many(problems, threads=1),
         lambda: [emd_c(a, b, cost, NO_CAP, 1)[1] for a, b, cost in problems],
         lambda: [cv2.EMD(a, b, cv2.DIST_USER, cost)[0] for a, b, cost in singles],

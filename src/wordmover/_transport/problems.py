@@ -150,7 +150,7 @@ def _solve_plain(batch: list[Problem]) -> Floats:
         plain = False
     if not plain:
         return np.full(len(batch), np.nan)
-    shapes = np.array(list(zip(n, m, strict=True)), np.int64)
+    shapes = np.array([n, m], np.int64)
     work = workspace(max(map(mul, n, m)), max(n) + max(m))
     solve_each(work, flat_a, flat_b, cost, shapes, values, errors, _NO_DETAILS, halt_flag())
     values[~(errors <= ACCURACY * np.abs(values))] = np.nan

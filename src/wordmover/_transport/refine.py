@@ -72,7 +72,7 @@ def _refine(a: Floats, b: Floats, cost: Floats) -> Solution:
 def _run_simplex(a: Floats, b: Floats, cost: Floats) -> Solution:
     n, m = cost.shape
     value, error, details = np.empty(1), np.empty(1), np.zeros(n * m + n + m)
-    shapes = np.array([[n, m]], np.int64)
+    shapes = np.array([[n], [m]], np.int64)
     work = workspace(n * m, n + m)
     solve_each(work, a.copy(), b.copy(), cost.ravel(), shapes, value, error, details, halt_flag())
     if np.isnan(error[0]):

@@ -30,9 +30,9 @@ def solve_each(
     details: Floats,
     halt: Array,
 ) -> None:
-    """`solve` problems that lie end to end in flat arrays."""
-    for k in range(len(shapes)):
-        n, m = shapes[k, 0], shapes[k, 1]
+    """`solve` problems that lie end to end in flat arrays. `shapes` has a row of n and a row of m."""
+    for k in range(len(values)):
+        n, m = shapes[0, k], shapes[1, k]
         values[k], errors[k] = solve(work, a[:n], b[:m], cost[: n * m], details, halt)
         a, b, cost = a[n:], b[m:], cost[n * m :]
 
