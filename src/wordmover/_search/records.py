@@ -50,6 +50,8 @@ def as_rows(texts: Iterable[Text], ids: Iterable[Id] | None, columns: Columns | 
 
 def as_id(value: Any) -> Id:
     if isinstance(value, str):
+        if not value.isascii() and value.encode(errors="ignore").decode() != value:
+            raise ValueError(f"The id {value!a} holds half of a surrogate pair, so it is not valid text.")
         return str(value)
     if not isinstance(value, Integral) or isinstance(value, bool):
         raise TypeError(f"An id must be an int or a str, not {value!r}.")

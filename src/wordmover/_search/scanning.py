@@ -42,7 +42,7 @@ class Queries:
             return None
         rows, counts = zip(*sorted(tally.items()), strict=True)
         entries = frozen([0, len(rows)], np.int64), frozen(rows, np.uint32), frozen(counts, np.float32)
-        bags = Bags(*entries, *segment.bags[3:])
+        bags = Bags._make(entries + segment.bags[3:])
         total = frozen([bags.counts @ bags.weights[bags.words]], np.float64)
         return cls(bags, rotate, Sketch(segment.sketch.codes, segment.sketch.radii, total), segment.reach)
 

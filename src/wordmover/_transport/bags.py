@@ -8,17 +8,19 @@ from numpy.typing import ArrayLike
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.limits import check_problem
 from wordmover._support.workers import LONG_CELLS, halt_flag, run_each
-from wordmover._transport.kernels.exact import Bags, bench, measure_pairs
+from wordmover._transport.costs import costs_between, padded_points
+from wordmover._transport.kernels.exact import Bags, Bench, bench, measure_pairs
 
 __all__ = ["Bags"]
 
+_TABLE_CELLS = 10_000_000
 _TASK_CELLS = 200_000  # about ten milliseconds
 
 
 def frozen(array: ArrayLike, dtype: type | None = None) -> Array:
     """A read-only view. Mapped files are read-only, and one compile must serve them and memory."""
     view: Array = np.asarray(array, dtype, "C").view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view
 
 
@@ -90,17 +92,32 @@ def measure(left: Bags, right: Bags, pairs: Ints, *, rotate: bool, threads: int)
     """The distance for each `(left bag, right bag)`: WRD with `rotate`, else WMD."""
     n, m = sizes_of(left, pairs[:, 0]), sizes_of(right, pairs[:, 1])
     cells, distances = n * m, np.full(len(pairs), np.inf)
-    if not cells.any():
+    largest, total = (cells.argmax(), int(cells.sum())) if len(cells) else (0, 0)
+    if not total:
         return distances
-    largest, dimension = cells.argmax(), shared_dimension(left, right)
-    check_problem(int(n[largest]), int(m[largest]))
-    left, right = refrozen(left), refrozen(right)
+    check_problem(rows := int(n[largest]), columns := int(m[largest]))
+    left, right, dimension = refrozen(left), refrozen(right), shared_dimension(left, right)
+    # Where pairs share many words, each cost is computed once.
+    is_tabled = len(left.weights) * len(right.weights) < min(total, _TABLE_CELLS)
+    if is_tabled:
+        x, y = (padded_points(vectors_of(bags) * bags.scales[:, None]) for bags in (left, right))
+        table = costs_between(x, y, rotate=rotate)
 
     def measure_part(part: slice) -> None:
         room = bench(int(n[part].max()), int(m[part].max()), int(cells[part].max()), dimension)
+        if is_tabled:
+            sides = room.left._replace(points=x.ravel()), room.right._replace(points=y.ravel())
+            room = Bench(room.work, *sides, room.cost, table)
         measure_pairs(room, left, right, pairs[part], rotate, distances[part], halt_flag())
 
-    list(run_each(measure_part, slices(cells + 100, _TASK_CELLS), threads, long=cells[largest] > LONG_CELLS))
+    if len(pairs) == 1 and total <= LONG_CELLS:
+        measure_part(slice(None))
+    else:
+        list(
+            run_each(
+                measure_part, slices(cells + 100, _TASK_CELLS), threads, long=rows * columns > LONG_CELLS
+            )
+        )
     return checked(distances)
 
 

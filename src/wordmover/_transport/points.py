@@ -9,10 +9,8 @@ from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
 from wordmover._support.limits import check_problem
-from wordmover._support.workers import run_one
 from wordmover._transport.checks import as_floats, as_points
-from wordmover._transport.kernels.exact import fill_costs
-from wordmover._transport.kernels.simd import DOUBLES
+from wordmover._transport.costs import costs_between, padded_points
 from wordmover._transport.plan import Piles, Plan
 from wordmover._transport.problems import emd, solve
 
@@ -91,11 +89,7 @@ def ground_cost(x: Floats, y: Floats, cost: Cost) -> Floats:
 
 
 def _between(x: Floats, y: Floats, *, rotate: bool) -> Floats:
-    (n, dimension), m = x.shape, len(y)
-    depth, cost = dimension + -dimension % DOUBLES, np.empty(n * m)
-    x, y = (np.pad(points, ((0, 0), (0, depth - dimension))).ravel() for points in (x, y))
-    run_one(lambda: fill_costs(x, y, n, m, depth, rotate, cost), long=n * m * depth > 1e9)
-    return cost.reshape(n, m)
+    return costs_between(padded_points(x), padded_points(y), rotate=rotate)
 
 
 def _as_pair(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """The Earth Mover's Distance of masses and a cost matrix."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from numbers import Real
 from operator import mul
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
-from wordmover._support.limits import check_problem
+from wordmover._support.limits import PROBLEM_CELLS, check_problem
 from wordmover._support.workers import LONG_CELLS, halt_flag, run_each, run_one, thread_count
 from wordmover._transport.checks import as_floats, as_mass, refuse
 from wordmover._transport.kernels.solver import ACCURACY, TOTALS_TOLERANCE, solve_each
@@ -63,10 +63,10 @@ def solve(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None 
 
 def emd(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None = None) -> float:
     """The Earth Mover's Distance: the cost of the plan that `solve` finds."""
-    if penalty is None and _cells(a, b) <= LONG_CELLS:
-        (value,) = _solve_plain([(a, b, cost)]).tolist()
+    if penalty is None and (cells := _cells(a, b)) <= PROBLEM_CELLS:
+        value = run_one(lambda: _solve_one(a, b, cost), long=cells > LONG_CELLS)
         if not math.isnan(value):
-            return float(value)
+            return value
     return solve(a, b, cost, penalty=penalty).cost
 
 
@@ -112,9 +112,11 @@ def _batches(problems: Iterable[Problem]) -> Iterator[tuple[int, list[Problem]]]
     for problem in problems:
         try:
             a, b, _ = problem
+            size = len(a) * len(b)  # type: ignore[arg-type]
         except (TypeError, ValueError):
-            raise TypeError(f"Problem {first + len(batch)} is not a triple (a, b, cost).") from None
-        size = _cells(a, b)
+            if not isinstance(problem, Sized) or len(problem) != 3:
+                raise TypeError(f"Problem {first + len(batch)} is not a triple (a, b, cost).") from None
+            size = 0  # `solve` will say what is wrong
         if batch and cells + size > _BATCH_CELLS:
             yield first, batch
             first, batch, cells = first + len(batch), [], 0
@@ -133,6 +135,25 @@ def _solve_batch(numbered: tuple[int, list[Problem]]) -> Floats:
         except ValueError as error:
             raise ValueError(f"Problem {first + k}: {error}") from None
     return values
+
+
+def _solve_one(a: ArrayLike, b: ArrayLike, cost: ArrayLike) -> float:
+    """`_solve_plain` without the packing, which would cost more than a small problem does."""
+    try:
+        a, b, cost = (np.asarray(array).astype(np.float64, "C", "same_kind") for array in (a, b, cost))
+    except (TypeError, ValueError):
+        return math.nan
+    if not a.ndim == b.ndim == 1 or cost.shape != (a.size, b.size):
+        return math.nan
+    work, shapes, value, error = (
+        workspace(cost.size, a.size + b.size),
+        np.empty((2, 1), np.int64),
+        np.empty(1),
+        np.empty(1),
+    )
+    shapes[0, 0], shapes[1, 0] = cost.shape
+    solve_each(work, a, b, cost.ravel(), shapes, value, error, _NO_DETAILS, halt_flag())
+    return float(value[0]) if error.item() <= ACCURACY * abs(value.item()) else math.nan
 
 
 def _solve_plain(batch: list[Problem]) -> Floats:

@@ -19,8 +19,9 @@ from wordmover._support.arrays import Array, Floats, Ints, Singles
 from wordmover._support.jit import inline, kernel, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import Duals, mean_slack, sinkhorn, tighten
-from wordmover._transport.kernels.exact import Bags, Bench, distance, lay_out
+from wordmover._transport.kernels.exact import Bags, Bench, lay_out, pose
 from wordmover._transport.kernels.simd import SINGLES, load, splat, store
+from wordmover._transport.kernels.solver import solve
 
 RELAXED, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(5)
 STAGES = 5
@@ -60,7 +61,8 @@ def search(
 ) -> int:
     """Solve every bag that may be among the k nearest within `cutoff`, and return how many that was."""
     queue, duals, per_distance = candidates.queue, bench.work.duals, 0.5 / probe.reach
-    m = lay_out(queries, query, bench.right)
+    is_tabled = len(bench.table) > 0
+    m = lay_out(queries, query, bench.right, is_tabled)
     waiting = solved = ranked = sampled = int(np.int64(0))  # a literal 0 would compile each step twice
     # Bags join the queue only when its first bound passes the frontier, about twice as many each time.
     k, count, frontier = len(findings.best.keys), len(candidates.copies), np.float32(-1)
@@ -96,7 +98,9 @@ def search(
             if bound <= limit:
                 waiting = push(queue, waiting, bound, bag * STAGES + following)
             continue
-        found = distance(bench, lay_out(bags, bag, bench.left), m, bags.narrow.shape[1], probe.rotate, halt)
+        n = lay_out(bags, bag, bench.left, is_tabled)
+        a, b, cost = pose(bench, n, m, bags.narrow.shape[1], probe.rotate)
+        found = solve(bench.work, a, b, cost, cost[:0], halt)[0]
         findings.bags[solved], findings.distances[solved] = bag, found
         solved += 1
         ranked, cutoff = _rank(findings.best, ranked, found, candidates.copies[bag], cutoff)

@@ -17,6 +17,8 @@ from wordmover._transport.kernels.simd import DOUBLES, load, splat
 from wordmover._transport.kernels.solver import solve
 from wordmover._transport.kernels.workspace import Workspace, aligned, workspace
 
+_CACHED_POINTS = 48  # so many stay in the processor's cache while all the others pass
+
 
 class Bags(NamedTuple):
     """Bag k is `counts[e]` uses of word `words[e]`, for e from `starts[k]` up to `starts[k + 1]`."""
@@ -32,25 +34,34 @@ class Bags(NamedTuple):
 
 
 class Side(NamedTuple):
-    """Room for one bag, laid out for solving."""
+    """One bag, laid out for solving: its pile i has `mass[i]`, and stands at row `rows[i]` of `points`."""
 
     points: Floats
+    rows: Ints
     mass: Floats
 
 
 class Bench(NamedTuple):
-    """Room for one pair of bags and their problem."""
+    """Room for one pair of bags and their problem.
+
+    Unless `table` is empty, it has the cost from every left word to every right one, and the sides'
+    points are the whole vocabularies.
+    """
 
     work: Workspace
     left: Side
     right: Side
     cost: Floats
+    table: Floats
 
 
 def bench(n: int, m: int, cells: int, dimension: int) -> Bench:
     """Room for up to n words on the left, m on the right, and so many costs."""
-    left, right = (Side(aligned(size * (dimension + DOUBLES), np.float64), np.empty(size)) for size in (n, m))
-    return Bench(workspace(cells, n + m), left, right, np.empty(cells))
+    left, right = (
+        Side(aligned(size * (dimension + DOUBLES), np.float64), np.empty(size, np.int64), np.empty(size))
+        for size in (n, m)
+    )
+    return Bench(workspace(cells, n + m), left, right, np.empty(cells), np.empty((0, 0)))
 
 
 @kernel
@@ -58,25 +69,33 @@ def measure_pairs(
     bench: Bench, left: Bags, right: Bags, pairs: Ints, rotate: bool, distances: Floats, halt: Array
 ) -> None:
     """For each row of `pairs`, the distance from a left bag to a right one: `inf` if either is empty."""
-    n = 0
+    n, is_tabled = 0, len(bench.table) > 0
     for k in range(len(pairs)):
         if k == 0 or pairs[k, 0] != pairs[k - 1, 0]:
-            n = lay_out(left, pairs[k, 0], bench.left)
-        m = lay_out(right, pairs[k, 1], bench.right)
+            n = lay_out(left, pairs[k, 0], bench.left, is_tabled)
+        m = lay_out(right, pairs[k, 1], bench.right, is_tabled)
         if n and m and not simd.is_set(halt):
-            distances[k] = distance(bench, n, m, left.narrow.shape[1], rotate, halt)
+            a, b, cost = pose(bench, n, m, left.narrow.shape[1], rotate)
+            distances[k] = solve(bench.work, a, b, cost, cost[:0], halt)[0]
         else:
             distances[k] = np.inf
 
 
-@inline
-def distance(bench: Bench, n: int, m: int, dimension: int, rotate: bool, halt: Array) -> float:
-    """The distance between the two bags that are laid out."""
+@step
+def pose(bench: Bench, n: int, m: int, dimension: int, rotate: bool) -> tuple[Floats, Floats, Floats]:
+    """The masses and costs of the two bags that are laid out, the same whichever is on the left."""
     x, y, cost, depth = bench.left, bench.right, bench.cost[: n * m], padded(dimension, DOUBLES)
-    if n < m or (n == m and _comes_first(x, y, n, depth)):
+    flip = n < m or (n == m and _comes_first(x, y, n, depth))
+    if flip:
         x, y, n, m = y, x, m, n
-    _fill_costs(x.points, y.points, n, m, depth, rotate, cost)
-    return solve(bench.work, x.mass[:n], y.mass[:m], cost, cost[:0], halt)[0]
+    if len(bench.table):
+        for i in range(n):
+            for j in range(m):
+                left, right = (y.rows[j], x.rows[i]) if flip else (x.rows[i], y.rows[j])
+                cost[i * m + j] = bench.table[left, right]
+    else:
+        _fill_costs(x.points, y.points, n, m, depth, rotate, cost)
+    return x.mass[:n], y.mass[:m], cost
 
 
 @kernel
@@ -85,7 +104,7 @@ def fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, rotate: bool, c
 
 
 @step
-def lay_out(bags: Bags, bag: int, side: Side) -> int:
+def lay_out(bags: Bags, bag: int, side: Side, is_tabled: bool) -> int:
     """Write out a bag's points and masses, and return how many there are."""
     start, count = bags.starts[bag], bags.starts[bag + 1] - bags.starts[bag]
     dimension, total = bags.narrow.shape[1], 0.0
@@ -94,6 +113,9 @@ def lay_out(bags: Bags, bag: int, side: Side) -> int:
         word = bags.words[start + i]
         side.mass[i] = bags.counts[start + i] * bags.weights[word]
         total += side.mass[i]
+        side.rows[i] = np.int64(word) if is_tabled else i
+        if is_tabled:
+            continue
         point, scale = side.points[i * depth :], bags.scales[word]
         simd.store(point, depth - DOUBLES, splat(0.0))
         if len(bags.wide):
@@ -110,9 +132,11 @@ def lay_out(bags: Bags, bag: int, side: Side) -> int:
 @inline
 def _comes_first(x: Side, y: Side, count: int, depth: int) -> bool:
     """An order on bags of one size, which makes the distance symmetric to the last bit."""
-    for at in range(count * depth):
-        if x.points[at] != y.points[at]:
-            return bool(x.points[at] < y.points[at])
+    for i in range(count):
+        p, q = x.points[x.rows[i] * depth :], y.points[y.rows[i] * depth :]
+        for k in range(depth):
+            if p[k] != q[k]:
+                return bool(p[k] < q[k])
     for at in range(count):
         if x.mass[at] != y.mass[at]:
             return bool(x.mass[at] < y.mass[at])
@@ -127,19 +151,20 @@ def _fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, rotate: bool, 
     Blocks of 3 × 3 reuse each load; at an edge they repeat the last point.
     """
     zero = splat(0.0)
-    for i0 in range(0, n, 3):
-        i1, i2 = min(i0 + 1, n - 1), min(i0 + 2, n - 1)
-        for j0 in range(0, m, 3):
-            j1, j2 = min(j0 + 1, m - 1), min(j0 + 2, m - 1)
-            sums0 = sums1 = sums2 = (zero, zero, zero)
-            for k in range(0, depth, DOUBLES):
-                ys = load(y, j0 * depth + k), load(y, j1 * depth + k), load(y, j2 * depth + k)
-                sums0 = _add_squares(sums0, load(x, i0 * depth + k), ys)
-                sums1 = _add_squares(sums1, load(x, i1 * depth + k), ys)
-                sums2 = _add_squares(sums2, load(x, i2 * depth + k), ys)
-            _put_totals(cost[i0 * m :], j0, j1, j2, sums0)
-            _put_totals(cost[i1 * m :], j0, j1, j2, sums1)
-            _put_totals(cost[i2 * m :], j0, j1, j2, sums2)
+    for first in range(0, m, _CACHED_POINTS):
+        for i0 in range(0, n, 3):
+            i1, i2 = min(i0 + 1, n - 1), min(i0 + 2, n - 1)
+            for j0 in range(first, min(first + _CACHED_POINTS, m), 3):
+                j1, j2 = min(j0 + 1, m - 1), min(j0 + 2, m - 1)
+                sums0 = sums1 = sums2 = (zero, zero, zero)
+                for k in range(0, depth, DOUBLES):
+                    ys = load(y, j0 * depth + k), load(y, j1 * depth + k), load(y, j2 * depth + k)
+                    sums0 = _add_squares(sums0, load(x, i0 * depth + k), ys)
+                    sums1 = _add_squares(sums1, load(x, i1 * depth + k), ys)
+                    sums2 = _add_squares(sums2, load(x, i2 * depth + k), ys)
+                _put_totals(cost[i0 * m :], j0, j1, j2, sums0)
+                _put_totals(cost[i1 * m :], j0, j1, j2, sums1)
+                _put_totals(cost[i2 * m :], j0, j1, j2, sums2)
     for at in range(n * m):
         cost[at] = min(0.5 * cost[at], 2.0) if rotate else math.sqrt(cost[at])
 

@@ -92,9 +92,14 @@ def _guess_potentials(work: Workspace, n: int, m: int) -> float:
             high = load(work.cost, i * width + min(j + DOUBLES, width - DOUBLES))
             store(duals.cost, i * wide + j, simd.minimum(simd.narrow(low, high), splat(np.float32(1))))
     tighten(duals, n, m)
-    slack, rounds = mean_slack(duals, n, m), min(2 + (n + m) // 14, 24)
-    sinkhorn(duals, n, m, 0.5 * slack / rounds, rounds)
-    tighten(duals, n, m)
+    # More rounds pay on larger problems, and they allow a lower temperature.
+    slack, rounds = mean_slack(duals, n, m), 2 + (n + m) // 14
+    stages, rounds = (1, rounds) if rounds < 20 else (3, 10)
+    temperature = 0.5 * slack / rounds
+    for _ in range(stages if m > 1 else 0):
+        sinkhorn(duals, n, m, temperature, rounds)
+        tighten(duals, n, m)
+        temperature *= 0.4
     for j in range(width):
         potential[j] = -duals.v[j] if j < m else 0.0
     for i in range(n):
@@ -110,8 +115,8 @@ def _start_greedily(work: Workspace, n: int, m: int, slack: float) -> None:
     closes and the row goes on with nothing, so an empty arc always has its row as the child.
     """
     tree, left, waiting, width = work.tree, work.left, work.tree.order, padded(m, DOUBLES)
-    for node in range(width + n):
-        left[node] = work.mass[node]
+    for k in range(width + n):
+        left[k] = work.mass[k]
     for i in range(n):
         waiting[i] = width + i
     closed, open_rows, open_columns, column = 0, n, m, Node(0)
