@@ -60,7 +60,7 @@ def read_tokens(data, name):
 
 
 def corpus_and_queries(data, name, count):
-    """Seeded, distinct queries, none of whose bags is in the corpus. Captions have no test part to draw on."""
+    """Seeded, distinct queries whose bags are not in the corpus. Captions have no test part."""
     if name == "captions":
         corpus = list(read_tokens(data, name))
         random = np.random.default_rng(0)
