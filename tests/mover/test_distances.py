@@ -120,6 +120,7 @@ def test_explanations_point_into_the_texts():
         ({"normalize": False}, "WRD always"),
         ({"weighting": "tf"}, "weighting must be"),
         ({"weighting": {"a": -1}}, "'a' has -1"),
+        ({"weighting": {"a": 1e308}}, "'a' has 1e"),
         ({"weighting": "sif", "language": "sw"}, "no word frequencies"),
         ({"stop_words": "the"}, "no stop list"),
         ({"threads": 0}, "threads must be"),
@@ -136,6 +137,8 @@ def test_limits():
     assert mover.distance(long, "w9 w77") == pytest.approx(text_distance(vectors, long, ["w9", "w77"]))
     with pytest.raises(ValueError, match="limit of 1,000,000 words"):
         mover.distance("w1 " * 1_000_001, "w1")
+    with pytest.raises(ValueError, match="'a' has length 1e-155"):
+        wm.Mover({"a": [1e-155, 0]}).distance("a", "a")
     with pytest.raises(ValueError, match="60,000 distinct words"):
         mover.distance([f"x{number}" for number in range(60_000)], "w1")
     with pytest.raises(ValueError, match="30,000 × 30,000 distances"):

@@ -7,6 +7,7 @@ import resource
 import shutil
 import signal
 import sys
+import threading
 import time
 
 import pytest
@@ -124,6 +125,27 @@ def test_readers_see_whole_states_while_two_writers_take_turns(folder):
     assert [writer.exitcode for writer in writers] == [0, 0]
     assert {80} != sizes <= {80, 180, 280}
     assert reader.ids == list(range(80))
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_forking_while_another_thread_searches(folder, stored):
+    index, done = wm.Index.open(folder) if stored else wm.Index.build(TEXTS, MOVER), threading.Event()
+    expected = index.search(TEXTS[0])
+
+    def keep_searching():
+        while not done.is_set():
+            index.search(TEXTS[1])
+
+    def child():
+        signal.alarm(60)
+        assert index.search(TEXTS[0]) == expected
+
+    (thread := threading.Thread(target=keep_searching)).start()
+    try:
+        assert not any(exit_code(child) for _ in range(25))
+    finally:
+        done.set()
+        thread.join()
 
 
 def test_a_stalled_writer_blocks_writers_and_no_reader(folder, tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from oracles import brute_force, make_texts, make_vectors, ranking
 
@@ -76,6 +77,8 @@ def test_contextual_search(recipe):
         assert ranking(index.search(query, 4)) == brute_force(index.mover, query, texts, 4)
     assert index.pruning(SAMPLE[0], 1)["centroid"] > 0
     assert index.duplicates(0).duplicate_of == {60: (0, 0)}
+    (view,) = index._reader.current().views
+    assert len(view.copies) == 60
 
 
 def test_hits_and_their_explanations():
@@ -152,6 +155,27 @@ def test_a_bad_add_adds_nothing(options, error, message):
         index.add(["w8", "w9"], **options)
     assert index.add(["w8"]) == [1]
     assert index.ids == [0, 1]
+
+
+def test_a_text_finds_itself_among_nearly_parallel_words():
+    vectors = {"a": [0.9, 2.1, 2.4], "b": [1.4, 2.8, 4.2], "c": [4.0, 1.0, 4.0], "d": [0.3, 0.7, 0.8]}
+    index = wm.Index.build(["a b c d", "a b c d " * 3], wm.Mover(vectors))
+    assert ranking(index.search("d c b a", max_distance=0)) == [(0, 0), (1, 0)]
+
+
+def test_times_are_found_as_they_come_back():
+    times = [pd.Timestamp("2024-01-01 12:00:00.123456789+01:00"), np.datetime64("2024-01-02")]
+    index = wm.Index.build(["w7", "w8"], wm.Mover(VECTORS), columns={"at": times})
+    index.verify()
+    wanted = [times[0].tz_convert("UTC"), date(2024, 1, 2)]
+    assert [index.search("w7", where={"at": at})[0].id for at in wanted] == [0, 1]
+
+
+def test_a_write_inside_a_write_is_refused():
+    index = wm.Index.build(["w7"], wm.Mover(VECTORS))
+    with pytest.raises(ValueError, match="cannot be changed"):
+        index.add(index.remove([id]) or "w8" for id in [0])
+    assert index.ids == [0]
 
 
 def test_bad_searches():

@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -96,6 +97,26 @@ def test_saving_replaces_an_index_and_nothing_else(tmp_path, folder):
     assert wm.Index.open(folder).ids == [0]
     with pytest.raises(FileNotFoundError, match="no index"):
         wm.Index.open(tmp_path)
+
+
+def test_rebuilding_in_place_with_the_saved_vectors(tmp_path, folder):
+    wm.Index.build(["w7"], wm.Index.open(folder).mover, path=folder).save(tmp_path / "copy")
+    assert wm.Index.open(tmp_path / "copy").search("w8")[0].distance == wm.Mover(VECTORS).distance("w7", "w8")
+
+
+def test_a_model_with_other_last_digits_defers_to_the_stored_vectors(folder):
+    index = wm.Index.open(folder, model={word: row + np.float32(1e-6) for word, row in VECTORS.items()})
+    with ThreadPoolExecutor(1) as executor:
+        (copy,) = index.add(TEXTS[:1], executor=executor)
+    assert {0, copy} <= {hit.id for hit in index.search(TEXTS[0], None, max_distance=0)}
+
+
+def test_an_altered_list_of_removed_texts(folder):
+    wm.Index.open(folder).remove([0])
+    with closing(sqlite3.connect(folder / "wordmover.sqlite")) as connection, connection:
+        connection.execute("UPDATE removed SET serial = 1")
+    with pytest.raises(ValueError, match=r"wordmover\.sqlite is damaged"):
+        wm.Index.open(folder)
 
 
 def test_a_model_that_moved_or_changed(tmp_path):

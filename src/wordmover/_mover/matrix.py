@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,12 +33,16 @@ Tiles = Iterator[tuple[slice, slice, Floats]]
 def tiles(left: Bags, right: Bags | None, rotate: bool, threads: int, executor: Executor | None) -> Tiles:
     """Every part of the matrix, with its rows and columns. Without `right`, each pair is solved once."""
     side = _REMOTE_SIDE if executor else _LOCAL_SIDE
-    row_blocks = _blocks(left, side)
-    column_blocks = row_blocks if right is None else _blocks(right, side)
+    row_parts, column_parts = (slices(np.diff(bags.starts) + 2, side) for bags in (left, right or left))
     tasks = (
-        _Tile(rows, columns, row_bags, column_bags, right is None and rows == columns)
-        for rows, row_bags in row_blocks
-        for columns, column_bags in column_blocks
+        _Tile(
+            rows,
+            columns,
+            _block(left, rows),
+            _block(right or left, columns),
+            right is None and rows == columns,
+        )
+        for rows, columns in product(row_parts, column_parts)
         if right is not None or columns.start >= rows.start
     )
     solved = run_each(partial(_solve_tile, rotate=rotate), tasks, threads, executor=executor)
@@ -70,9 +75,8 @@ def on_disk(parts: Tiles, shape: tuple[int, int], path: Path) -> Floats:
     return matrix
 
 
-def _blocks(bags: Bags, side: int) -> list[tuple[slice, Bags]]:
-    stretches = slices(np.diff(bags.starts) + 2, side)
-    return [(part, take(bags, np.arange(part.start, part.stop))[0]) for part in stretches]
+def _block(bags: Bags, part: slice) -> Bags:
+    return take(bags, np.arange(part.start, part.stop))[0]
 
 
 def _solve_tile(tile: _Tile, rotate: bool) -> tuple[slice, slice, Floats]:

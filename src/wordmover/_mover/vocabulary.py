@@ -7,7 +7,7 @@ import numpy as np
 
 from wordmover._mover.recipe import Recipe
 from wordmover._support.arrays import Array, Floats
-from wordmover._support.limits import DISTINCT_WORDS_IN_TEXT
+from wordmover._support.limits import DISTINCT_WORDS_IN_TEXT, LARGEST, SMALLEST
 from wordmover._text.model import Passage
 from wordmover._text.texts import CleanText
 
@@ -78,11 +78,12 @@ def _weigh(recipe: Recipe, words: list[str], vectors: Array) -> Vocabulary:
         lengths[at : at + _BLOCK] = np.sqrt(
             np.square(vectors[at : at + _BLOCK], dtype=np.float64).sum(axis=1)
         )
-    if (lengths > 1e150).any():
-        raise ValueError(
-            f"The vector of {words[np.nanargmax(lengths)]!r} is too long for its square to fit float64."
-        )
     weights, faults = recipe.weights(words), np.zeros(len(words), np.int8)
+    if (extreme := (lengths > LARGEST) | ((lengths < SMALLEST) & (lengths > 0))).any():
+        raise ValueError(
+            f"The vector of {words[extreme.argmax()]!r} has length {lengths[extreme][0]:g}. "
+            f"Scale the vectors so that lengths lie between {SMALLEST:g} and {LARGEST:g}."
+        )
     faults[weights == 0] = ZERO_WEIGHT
     if recipe.normalize:
         faults[lengths == 0] = ZERO_VECTOR

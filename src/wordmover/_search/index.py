@@ -24,7 +24,7 @@ from wordmover._search.records import Columns, as_id, as_rows, column_names, con
 from wordmover._search.results import Hit, Id, Record
 from wordmover._search.snapshot import Snapshot
 from wordmover._search.storage.catalog import FORMAT_VERSION
-from wordmover._search.storage.saved_mover import Overrides, check_model_files
+from wordmover._search.storage.saved_mover import Overrides, check_model_files, is_saved_model
 from wordmover._search.storage.stores import CATALOG, FolderStore, MemoryStore, Store, drafting
 from wordmover._support.progress import progress
 from wordmover._support.workers import batches
@@ -83,6 +83,8 @@ class Index:
         with drafting(folder := _folder(path)) as draft:
             fitted, identity = fill(draft, mover or Mover())
             record_mover(draft, fitted)
+        if is_saved_model(fitted._recipe.model):  # the index that it came from may be the one just replaced
+            return cls.open(folder, tokenizer=fitted._recipe.lexicon.tokenizer, threads=fitted._threads)
         return cls._of(Reader(FolderStore(folder), fitted, identity))
 
     @classmethod

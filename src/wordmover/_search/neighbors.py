@@ -9,6 +9,7 @@ import numpy as np
 from wordmover._search.nearest import all_groups, find_nearest
 from wordmover._search.segment import View
 from wordmover._support.arrays import Ints
+from wordmover._support.limits import MATRIX_CELLS
 from wordmover._support.progress import progress
 from wordmover._transport.bags import take
 
@@ -23,6 +24,11 @@ def neighbor_graph(
 
     usable = sum(len(view.members) for view in views)
     width = max(min(k, usable - 1), 0)
+    if len(serials) * width > MATRIX_CELLS:
+        raise ValueError(
+            f"{width:,} neighbours for each of {len(serials):,} texts is past the limit of {MATRIX_CELLS:,} "
+            "distances in memory. Lower k."
+        )
     columns, distances = np.zeros((len(serials), width), np.int64), np.full((len(serials), width), np.inf)
     with progress("Finding neighbours", usable) as advance:
         for view in views:

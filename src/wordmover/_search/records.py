@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from itertools import zip_longest
 from numbers import Integral
 from typing import Any
@@ -62,11 +62,15 @@ def as_id(value: Any) -> Id:
 
 def as_cell(value: Any) -> Any:
     """A column's value as plain Python: what JSON holds, a date or a datetime."""
-    if isinstance(value, np.datetime64):
+    if isinstance(value, np.datetime64) and value.dtype != "datetime64[D]":
         value = value.astype("datetime64[us]")
     if isinstance(value, np.generic):
         value = value.item()
-    return None if is_missing(value) else value if isinstance(value, date) else _as_json(value)
+    if is_missing(value):
+        return None
+    if isinstance(value, datetime):  # pandas' subclass has nanoseconds, which could not be read back
+        return datetime.fromisoformat(value.isoformat())
+    return value if isinstance(value, date) else _as_json(value)
 
 
 def _as_json(value: Any) -> Any:
@@ -84,7 +88,7 @@ def _as_json(value: Any) -> Any:
 def cell_key(value: Any) -> str:
     """What `where` matches on: equal for 5 and 5.0, and different for 5, "5" and True."""
     if isinstance(value, date):
-        return value.isoformat()
+        return (value.astimezone(UTC) if isinstance(value, datetime) and value.tzinfo else value).isoformat()
     return json.dumps(
         int(value) if isinstance(value, float) and value.is_integer() else value, sort_keys=True
     )

@@ -124,12 +124,9 @@ class Scanner:
             bound_by_centroid(centroids, scale, centroid, queries.rotate, first, room.bounds)
             return table
         products = segment.sketch.codes.size * len(probe.mass)
-        if products <= _THREADED_PRODUCT:
-            self._tabulate(probe, table, count, 0)
-        else:
-            stride = -(-count // self._threads)
-            fill, long = partial(self._tabulate, probe, table, stride), products > 100 * _THREADED_PRODUCT
-            list(run_each(fill, range(0, count, stride), self._threads, long=long))
+        stride = -(-count // self._threads) if products > _THREADED_PRODUCT else count
+        fill, long = partial(self._tabulate, probe, table, stride), products > 100 * _THREADED_PRODUCT
+        list(run_each(fill, range(0, count, stride), self._threads, long=long))
         bound_by_nearest(segment.bags, segment.sketch, probe.heaviest, room.nearest, first, room.bounds)
         return table
 

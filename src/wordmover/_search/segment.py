@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
 from wordmover._mover.encoding import word_order
 from wordmover._search.kernels.codes import Sketch
@@ -110,7 +111,9 @@ def make_segment(pieces: Sequence[Piece], contextual: bool) -> Segment | None:
     owners = np.concatenate([piece.owners + offset for piece, offset in zip(pieces, offsets, strict=False)])
     serials = np.concatenate([piece.serials for piece in pieces])
     usable = np.diff(bags.starts)[owners] > 0
-    distinct, numbers = _distinct(bags, owners[usable])
+    distinct, numbers = _distinct(
+        bags, _first_alike(bags)[bags.words] if contextual else bags.words, owners[usable]
+    )
     bags, used = take(bags, distinct)
     sketch = make_sketch(bags)
     spellings = json.dumps([] if contextual else [words[k] for k in used.tolist()])
@@ -151,10 +154,17 @@ def _join(pieces: Sequence[Piece], contextual: bool) -> tuple[Bags, Sequence[str
     ), words
 
 
-def _distinct(bags: Bags, chosen: Ints) -> tuple[Ints, Ints]:
+def _first_alike(bags: Bags) -> Array:
+    """For each use of a word in context, the first with its vector and weight: so equal texts share a bag."""
+    keys = zip(map(xxh3_128_digest, vectors_of(bags)), bags.weights.tolist(), strict=True)
+    firsts: dict[tuple[bytes, float], int] = {}
+    return np.array([firsts.setdefault(key, row) for row, key in enumerate(keys)], np.uint32)
+
+
+def _distinct(bags: Bags, words: Array, chosen: Ints) -> tuple[Ints, Ints]:
     """One of each kind among the chosen bags, smallest first; and which of those each chosen one equals."""
     sizes = np.diff(bags.starts)[chosen]
-    entries = np.stack([bags.words, bags.counts.view(np.uint32)], axis=1)
+    entries = np.stack([words, bags.counts.view(np.uint32)], axis=1)
     by_size = np.argsort(sizes, kind="stable")
     distinct, numbers, count = [], np.empty(len(chosen), np.int64), 0
     for group in np.split(by_size, np.flatnonzero(np.diff(sizes[by_size])) + 1):

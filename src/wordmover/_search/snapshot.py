@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Snapshot:
         self.segments: dict[str, Segment] = {
             entry["name"]: loaded.get(entry["name"]) or store.load(entry) for entry in self.state.segments
         }
+        self.vector_of = partial(_own_vector, list(self.segments.values()))  # it pickles, for workers
 
     @cached_property
     def views(self) -> list[View]:
@@ -58,13 +59,6 @@ class Snapshot:
                     serials = catalog.having(name, key)
                     passed[serials[serials < len(passed)]] += 1
         return [View(s, passed[s.arrays["members"]] == len(where)) for s in self.segments.values()]
-
-    def vector_of(self, word: str) -> Array | None:
-        """The index's own vector. A model on another machine may differ in its last digits."""
-        for segment in self.segments.values():
-            if (row := segment.spellings.get(word)) is not None:
-                return np.asarray(segment.arrays["vectors"][row])
-        return None
 
     def records(self, serials: Iterable[int]) -> dict[int, Record]:
         wanted = set(serials)
@@ -96,6 +90,14 @@ class Snapshot:
             fresh = encode(self.mover._recipe, [records[serial].text for serial in serials]).bags
             return _nearly_equal(take(view.segment.bags, chosen)[0], fresh)
         return True
+
+
+def _own_vector(segments: list[Segment], word: str) -> Array | None:
+    """The index's own vector. A model on another machine may differ in its last digits."""
+    for segment in segments:
+        if (row := segment.spellings.get(word)) is not None:
+            return np.asarray(segment.arrays["vectors"][row])
+    return None
 
 
 def without(segment: Segment, removed: Ints) -> View:

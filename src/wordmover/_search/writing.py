@@ -14,7 +14,7 @@ from wordmover._mover.mover import Mover
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
 from wordmover._mover.vocabulary import Known
-from wordmover._search.records import Row
+from wordmover._search.records import Row, as_id
 from wordmover._search.results import Id
 from wordmover._search.segment import Piece, View, make_segment
 from wordmover._search.snapshot import Snapshot, without
@@ -42,7 +42,7 @@ def add(
         if mover._recipe.weights.needs_fit:
             mover = mover.fit(text for _, text in _stored_texts(store, serials))
         recipe, entries, report = mover._recipe, list(state.segments), Report()
-        known = snapshot.vector_of if snapshot.segments and not executor else None
+        known = snapshot.vector_of if snapshot.segments and not recipe.contextual else None
         work = text_batches(recipe, _stored_texts(store, serials), lambda item: item[1:])
         pieces: list[Piece] = []
         with progress("Indexing", len(serials)) as advance:
@@ -120,7 +120,7 @@ def _insert(store: Store, state: State, rows: Iterable[Row]) -> tuple[State, lis
         for batch in batches(rows, _ROWS_A_TRANSACTION):
             serial = state.next_serial + len(ids)
             for at, (given, text, cells) in enumerate(batch):
-                id = next_id if given is None else given
+                id = as_id(next_id) if given is None else given
                 id_type = id_type or type(id).__name__
                 if type(id).__name__ != id_type:
                     found = "no ids were given" if given is None else f"{id!r} is not"

@@ -118,7 +118,7 @@ class Lexicon:
         ]
 
     def _given_token(self, token: str, span: Span | None) -> Token:
-        if len(token.split(None, 1)) > 1 and not self.literal and self._find(token) is None:
+        if token.split() not in ([token], []) and not self.literal and self._find(token) is None:
             raise TypeError(
                 f"The token {token!r:.60} holds white space, so this looks like many texts where one was "
                 "expected. For many texts, use Mover.paired, Mover.matrix or Index.search_many."

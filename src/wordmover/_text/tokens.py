@@ -10,7 +10,8 @@ from wordmover._support.errors import require
 
 Span = tuple[int, int]
 
-_SEGMENT = regex.compile(r"(?ws).+?\b")  # with the w flag, \b is Unicode's default word boundary
+# With the w flag, \b is Unicode's default word boundary. It is quadratic in a run of flags, so they go first.
+_SEGMENT = regex.compile(r"(?ws)\p{Regional_Indicator}{2}|.+?\b")
 _WORDLIKE = regex.compile(r"[\p{L}\p{N}\p{Emoji_Presentation}\p{Extended_Pictographic}--[©®™]]", regex.V1)
 _SUFFIX = regex.compile(r"(?<=\p{L})(?:\+\+|#)(?!\p{L})")  # C, C++ and C# are three words
 _UNSPACED = regex.compile(r"([\p{Han}\p{Hiragana}\p{Katakana}ー]+)")

@@ -11,6 +11,7 @@ import numpy as np
 
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import require
+from wordmover._support.limits import LARGEST, SMALLEST
 from wordmover._text.lexicon import fold
 from wordmover._text.tokens import is_word
 
@@ -76,9 +77,10 @@ class Weights:
 def _checked_table(weights: Mapping[str, float]) -> dict[str, float]:
     table: dict[str, float] = {}
     for word, weight in weights.items():
-        if not isinstance(word, str) or not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
+        is_usable = isinstance(weight, Real) and (weight == 0 or SMALLEST <= float(weight) <= LARGEST)
+        if not isinstance(word, str) or not is_usable:
             raise ValueError(
-                f"A weight must be a finite number that is not negative, but {word!r} has {weight!r}."
+                f"A word's weight is 0 or between {SMALLEST:g} and {LARGEST:g}, but {word!r} has {weight!r}."
             )
         table[word] = float(weight)
     return {fold(word): weight for word, weight in table.items()} | table

@@ -192,8 +192,8 @@ def _dual_bound(duals: Duals, n: int, m: int, stage: int, limit: np.float32) -> 
     if stage == DUAL_STEP:
         return bound
     temperature = 0.15 * mean_slack(duals, n, m)
-    for _ in range(1 if stage == ROUGH_SINKHORN else 3):
-        sinkhorn(duals, n, m, temperature, 3 if stage == ROUGH_SINKHORN else 4)
+    for _ in range(3 if stage == FINE_SINKHORN else 1):
+        sinkhorn(duals, n, m, temperature, 4 if stage == FINE_SINKHORN else 3)
         bound = max(bound, tighten(duals, n, m))
         temperature *= 0.4
         if bound > limit:

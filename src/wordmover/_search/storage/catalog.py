@@ -144,8 +144,9 @@ class Catalog:
 
     def removed(self, state: State) -> Ints:
         serials = self._numbers("SELECT serial FROM removed", [])
-        if len(serials) != state.removed:
-            raise Damage("its list of removed texts has the wrong length")
+        alive = self._numbers("SELECT serial FROM removed CROSS JOIN texts USING (serial)", [])
+        if len(serials) != state.removed or len(alive):
+            raise Damage("its list of removed texts is altered")
         return serials
 
     def records(self, serials: Iterable[int], names: Sequence[str]) -> dict[int, Record]:

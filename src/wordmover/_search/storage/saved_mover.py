@@ -30,6 +30,11 @@ class Overrides(NamedTuple):
     device: str | None = None
 
 
+def is_saved_model(model: Model) -> bool:
+    """Whether it lives inside some index."""
+    return str(model.reference()["location"]).endswith(MODEL_SUFFIX)
+
+
 def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
     """The record of a recipe. Vectors that have no home of their own are written into the folder."""
     model, inside = (
@@ -38,7 +43,7 @@ def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
     )
     if model["location"] is None:
         model["fingerprint"] = recipe.model.export(inside)
-    elif model["location"].endswith(MODEL_SUFFIX):
+    elif is_saved_model(recipe.model):
         shutil.copytree(model["location"], inside, copy_function=shutil.copyfile)
         for path in (*inside.iterdir(), inside):
             sync(path)

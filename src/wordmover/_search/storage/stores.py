@@ -22,6 +22,7 @@ from wordmover._search.storage.catalog import (
 from wordmover._search.storage.saved_mover import MODEL_SUFFIX
 from wordmover._search.storage.segment_file import StoredSegment, write_segment
 from wordmover._support.files import sync
+from wordmover._support.forks import no_fork
 
 CATALOG = "wordmover.sqlite"
 _DRAFT, _LOCK = "wordmover.draft", "wordmover.lock"
@@ -31,6 +32,7 @@ _WRITER_WAIT, _READER_WAIT = 10, 60  # seconds
 
 class Store(ABC):
     name: object  # of the catalog, for messages
+    _writing_thread: int | None = None
 
     @contextmanager
     def catalog(self, *, write: bool = False) -> Iterator[Catalog]:
@@ -47,9 +49,20 @@ class Store(ABC):
     @abstractmethod
     def connection(self) -> AbstractContextManager[sqlite3.Connection]: ...
 
-    @abstractmethod
-    def locked(self) -> AbstractContextManager[Any]:
+    @contextmanager
+    def locked(self) -> Iterator[None]:
         """Be the only writer."""
+        if self._writing_thread == threading.get_ident():
+            raise ValueError("The index cannot be changed by the code that is giving it texts to add.")
+        with self._lock():
+            self._writing_thread = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._writing_thread = None
+
+    @abstractmethod
+    def _lock(self) -> AbstractContextManager[Any]: ...
 
     @abstractmethod
     def keep(self, segment: Segment) -> dict[str, Any]:
@@ -82,10 +95,10 @@ class MemoryStore(Store):
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
-        with self._reader, naming_faults(self.name):
+        with no_fork(), self._reader, naming_faults(self.name):
             yield self._connection
 
-    def locked(self) -> AbstractContextManager[Any]:
+    def _lock(self) -> AbstractContextManager[Any]:
         return self._writer
 
     def keep(self, segment: Segment) -> dict[str, Any]:
@@ -107,16 +120,19 @@ class FolderStore(Store):
     def __init__(self, folder: Path, catalog: str = CATALOG) -> None:
         self.folder, self.name = folder, folder / catalog
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FolderStore, (self.folder,)
+
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
         # One connection a use: none crosses a thread or a fork, or outlives a catalog that was replaced.
         if not self.name.is_file():
             raise FileNotFoundError(f"There is no index at {self.folder}: {self.name} is missing.")
-        with naming_faults(self.name), closing(_connect(self.name)) as connection:
+        with no_fork(), naming_faults(self.name), closing(_connect(self.name)) as connection:
             yield connection
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
+    def _lock(self) -> Iterator[None]:
         import filelock
 
         lock = filelock.FileLock(self.folder / _LOCK, timeout=_WRITER_WAIT)

@@ -95,7 +95,19 @@ def pose(bench: Bench, n: int, m: int, dimension: int, rotate: bool) -> tuple[Fl
                 cost[i * m + j] = bench.table[left, right]
     else:
         _fill_costs(x.points, y.points, n, m, depth, rotate, cost)
+    if n == m and _are_equal(x.mass, y.mass, cost, n):  # exactly 0, even beside costs below the tolerance
+        return x.mass[:1], x.mass[:1], cost[:1]
     return x.mass[:n], y.mass[:m], cost
+
+
+@inline
+def _are_equal(a: Floats, b: Floats, cost: Floats, count: int) -> bool:
+    """Whether each pile stands on its counterpart, with the same mass but for the rounding of a total."""
+    rounding = count * 2.0**-51
+    for i in range(count):
+        if cost[i * (count + 1)] != 0 or abs(a[i] - b[i]) > rounding * min(a[i], b[i]):
+            return False
+    return True
 
 
 @kernel
