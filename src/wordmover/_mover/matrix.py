@@ -16,7 +16,7 @@ from wordmover._support.workers import run_each
 from wordmover._transport.bags import Bags, measure, slices, take
 
 # Words along a tile's side. A remote tile is larger, to be worth its journey.
-_LOCAL_SIDE, _REMOTE_SIDE = 2_000, 5_000
+_LOCAL_SIDE, _REMOTE_SIDE = 3_000, 6_000
 
 
 class _Tile(NamedTuple):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sized
 from numbers import Real
-from operator import mul
+from operator import attrgetter, eq
 from typing import Any
 
 import numpy as np
@@ -164,15 +164,14 @@ def _solve_plain(batch: list[Problem]) -> Floats:
         n, m, matrices = list(map(len, a)), list(map(len, b)), list(map(np.asarray, costs))
         flat_a, flat_b = np.concatenate(a, dtype=np.float64), np.concatenate(b, dtype=np.float64)
         cost = np.concatenate(matrices, axis=None, dtype=np.float64)
-        plain = flat_a.ndim == flat_b.ndim == 1 and [c.shape for c in matrices] == list(
-            zip(n, m, strict=True)
-        )
+        fit = all(map(eq, map(attrgetter("shape"), matrices), zip(n, m, strict=True)))
+        plain = fit and flat_a.ndim == flat_b.ndim == 1
     except (TypeError, ValueError):
         plain = False
     if not plain:
         return np.full(len(batch), np.nan)
     shapes = np.array([n, m], np.int64)
-    work = workspace(max(map(mul, n, m)), max(n) + max(m))
+    work = workspace(int(shapes.prod(axis=0).max()), int(shapes.sum(axis=0).max()))
     solve_each(work, flat_a, flat_b, cost, shapes, values, errors, _NO_DETAILS, halt_flag())
     values[~(errors <= ACCURACY * np.abs(values))] = np.nan
     return values

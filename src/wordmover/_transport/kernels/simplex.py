@@ -83,10 +83,11 @@ def _guess_potentials(work: Workspace, n: int, m: int) -> float:
     width, wide, total = padded(m, DOUBLES), padded(m, SINGLES), 0.0
     for j in range(m):
         total += work.mass[j]
+    share = 1 / total
     for j in range(wide):
-        duals.b[j], duals.v[j] = work.mass[j] / total if j < m else 0.0, 0
+        duals.b[j], duals.v[j] = work.mass[j] * share if j < m else 0.0, 0
     for i in range(n):
-        duals.a[i] = work.mass[Node(width + i)] / total
+        duals.a[i] = work.mass[Node(width + i)] * share
         for j in range(0, wide, SINGLES):
             low = load(work.cost, i * width + j)
             high = load(work.cost, i * width + min(j + DOUBLES, width - DOUBLES))
