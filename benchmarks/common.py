@@ -1,6 +1,7 @@
 """Data, vectors and timing, the same for us and for every peer."""
 
 import argparse
+import gc
 import gzip
 import json
 import re
@@ -75,6 +76,12 @@ def corpus_and_queries(data, name, count):
     return corpus, queries[:count]
 
 
+def settle():
+    """Keep the garbage collector off the loaded data: a pass over it would hit one side by chance."""
+    gc.collect()
+    gc.freeze()
+
+
 def timed(function, *arguments, **options):
     start = time.perf_counter()
     result = function(*arguments, **options)
@@ -84,12 +91,14 @@ def timed(function, *arguments, **options):
 def timed_each(function, items):
     """The seconds and the result for each item but the first, which warms up."""
     function(items[0])
+    settle()
     seconds, results = zip(*(timed(function, item) for item in items[1:]), strict=True)
     return np.array(seconds), results
 
 
 def best_of(repeats, *functions):
     """Each function's least time and its result, taking turns so that all meet the same machine."""
+    settle()
     rounds = [[timed(function) for function in functions] for _ in range(repeats)]
     return [min(runs, key=lambda run: run[0]) for runs in zip(*rounds, strict=True)]
 

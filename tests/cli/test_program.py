@@ -57,7 +57,7 @@ def test_a_usage_error_is_two_lines_and_escaped(run):
     first, second = run("compare a b", "\x1b[2J[red]", status=2).err.splitlines()
     assert "\x1b" not in first
     assert "[2J[red]" in first
-    assert second == "See `wordmover compare --help`."
+    assert second == "Put a text of several words in quotes. See `wordmover compare --help`."
 
 
 def test_version_and_help(run):

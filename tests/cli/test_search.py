@@ -94,3 +94,20 @@ def test_controls_and_markup_never_reach_the_terminal_raw(run, terminal, flags):
     result = run(f"search a.jsonl MODEL {flags}", *([] if "queries" in flags else [text]), terminal=terminal)
     assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]", result.out + result.err)
     assert all(markup in result.out for markup in ("[bold]cat[/]", "[/nope]", ":smile:"))
+
+
+def test_queries_in_another_encoding(run):
+    Path("latin.csv").write_text("text\ndog café\n", encoding="cp1252")
+    Path("asked.csv").write_text("id,text\n007,café dog\n", encoding="utf-8-sig")
+    command = "search latin.csv MODEL --encoding cp1252 --queries asked.csv"
+    assert "marked as UTF-8" in run(command, status=1).err
+    assert "007\tcafé dog" in run(f"{command} --query-encoding utf-8").out
+
+
+def test_two_columns_of_prose_need_a_choice(run):
+    Path("faq.csv").write_text("Question,Answer\nthe dog runs,the cat sleeps\n")
+    assert "--text-column" in run("search faq.csv dog MODEL", status=1).err
+
+
+def test_a_file_name_as_the_query_earns_a_warning(run):
+    assert "corpus.csv is the name of a file" in run("search corpus.csv corpus.csv MODEL").err

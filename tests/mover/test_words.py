@@ -95,6 +95,8 @@ def test_the_default_model():
         assert mover.distance("🍕", "🐍") == np.inf
     with pytest.warns(wm.WordMoverWarning, match="multilingual"):
         mover.distance("Привет, мир", "hello")
+    with pytest.warns(wm.WordMoverWarning, match="only English"):
+        wm.Mover(language="de")
 
 
 def test_contextual_vectors_see_order_and_ends():

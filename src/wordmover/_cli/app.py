@@ -78,7 +78,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except typer.TyperException as error:
         note(error.format_message(), "error")
         if context := getattr(error, "ctx", None):
-            note(f"See `{context.command_path} --help`.")
+            hint = "Put a text of several words in quotes. " * ("extra argument" in error.format_message())
+            note(f"{hint}See `{context.command_path} --help`.")
         return error.exit_code
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
         note(in_flags(_describe(error)), "error")

@@ -94,4 +94,4 @@ def show_survey(result: Survey) -> None:
         ]
         console().print(table(["", ""], rows, header=False))
     say()
-    say("Choose the last band whose pairs are duplicates, and pass it as --max-distance.")
+    say("Choose the last band whose pairs are duplicates, if any is, and pass it as --max-distance.")

@@ -26,6 +26,11 @@ def compare(
     check_paths([], others=[html, plot])
     mover = recipe.mover().fit([a, b])
     explanation = mover.explain(a, b)
+    if html:  # before printing, which ends the program if a pipe has closed
+        explanation.to_html(html)
+        note(f"Wrote {html}.")
+    if plot:
+        save_picture(plot, explanation)
     scores = {"distance": explanation.distance, "similarity": explanation.similarity}
     if as_json:
         show_json({**scores, **explanation_json(explanation), "recipe": mover.recipe})
@@ -39,8 +44,3 @@ def compare(
         if math.isfinite(explanation.distance):
             (show_moves if moves else show_words)(explanation)
         show_dropped(explanation)
-    if html:
-        explanation.to_html(html)
-        note(f"Wrote {html}.")
-    if plot:
-        save_picture(plot, explanation)

@@ -48,6 +48,10 @@ def emd(
     plan = wm.move(
         _piles(piles, source), _piles(holes, target), cost=cost, normalize=not raw_mass, penalty=penalty
     )
+    if output:
+        save_table(output, wm.Move._fields, plan.moves, len(plan.moves), "move")
+    if plot:
+        save_picture(plot, plan)
     if as_json:
         recipe = {
             "cost": cost,
@@ -61,10 +65,6 @@ def emd(
         surplus = [("surplus", plan.surplus)] if plan.surplus else []
         show_facts([("EMD", plan.cost), *surplus, ("cost", f"{cost} over {', '.join(source.coordinates)}")])
         show_moves(plan, None if moves else ROWS_ON_SCREEN)
-    if output:
-        save_table(output, wm.Move._fields, plan.moves, len(plan.moves), "move")
-    if plot:
-        save_picture(plot, plan)
 
 
 def _piles(path: Path, table: PileTable) -> "wm.Piles":

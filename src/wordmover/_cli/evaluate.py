@@ -11,6 +11,7 @@ from wordmover._cli.recipe import RecipeFlags
 from wordmover._cli.terminal import counted, say, show_json, show_table
 from wordmover._tables.corpus import read_corpus
 from wordmover._tables.pairs import SCORE_NAMES, read_pairs
+from wordmover._tables.table import UnclearColumn
 from wordmover._tables.values import numbers, texts
 
 _LABEL_NAMES = ("label", "class", "category", "intent")
@@ -62,7 +63,10 @@ def _correlate(
 ) -> None:
     from wordmover._evaluation import score_pairs
 
-    table, first, second = read_pairs(path, files.reading, columns)
+    try:
+        table, first, second = read_pairs(path, files.reading, columns)
+    except UnclearColumn as error:
+        raise ValueError(f"{error} Labelled texts need two files: training and test.") from None
     gold = [value for (value,) in numbers(table, [table.column(score_column, SCORE_NAMES, "--score-column")])]
     a, b = texts(table, first), texts(table, second)
     mover = recipe.mover()

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from wordmover._support.errors import warn
 from wordmover._tables.corpus import Corpus, read_corpus
 from wordmover._tables.reading import Format, Reading
 
@@ -53,6 +55,8 @@ def _decoded(text: str | None) -> str | None:
             f"The text {text!r:.60} is not in the locale's encoding, {sys.getfilesystemencoding()}. "
             "Use a UTF-8 terminal and locale, such as LC_ALL=C.UTF-8."
         )
+    if text and "." in text and os.path.isfile(text):  # noqa: PTH113, since Path raises for a long text
+        warn(f"{text} is the name of a file, but is taken as the text itself.")
     return text
 
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.corpora import as_id, streams
+from wordmover._cli.corpora import as_id, is_index, streams
 from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler
 from wordmover._cli.recipe import OpeningFlags, RecipeFlags, describe
 from wordmover._cli.terminal import counted, say, show_facts, show_json
@@ -27,6 +27,8 @@ def build(
     recipe: RecipeFlags,
 ) -> None:
     """Embed a corpus, and store it in a folder."""
+    if is_index(corpus):
+        raise ValueError(f"{corpus} is an index. Give the corpus first, then the index's folder.")
     documents = files.read(corpus)
     replaced = ", in place of the index that was there" if wm.Index.exists(folder) else ""
     with executor_at(scheduler) as executor:
@@ -43,7 +45,8 @@ def add(
     facts = index.info()
     if facts["id_type"] == "str" and documents.id_column is None:
         raise ValueError(
-            f"The texts of {folder} have their own ids, so these need some too: use --id-column."
+            f"The texts of {folder} have their own ids, so these need some too: "
+            "give a table with a column named id, or with --id-column."
         )
     added = index.add(**streams(documents, facts["id_type"], facts["columns"]))
     ids = f" as ids {added[0]} to {added[-1]}" if documents.id_column is None and len(added) > 1 else ""

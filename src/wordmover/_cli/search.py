@@ -1,6 +1,7 @@
 """`wordmover search`."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -52,16 +53,21 @@ def search(
     scheduler: Scheduler = None,
     files: CorpusFlags,
     query_column: Annotated[str | None, flag("--query-column", "NAME", "The column of --queries.")] = None,
+    query_encoding: Annotated[
+        str | None, flag("--query-encoding", "NAME", "The encoding of --queries, if not that of the corpus.")
+    ] = None,
     recipe: RecipeFlags,
 ) -> None:
     """Find the texts nearest to a query, exactly."""
     if (query is None) == (queries is None):
         raise ValueError("Give either a query, in quotes, or a file of them with --queries.")
-    if queries is None and (scheduler or query_column):
-        raise ValueError("--scheduler and --query-column need --queries.")
+    if queries is None and (scheduler or query_column or query_encoding):
+        raise ValueError("--scheduler, --query-column and --query-encoding need --queries.")
     check_paths([path, queries], tables=[output], others=[html])
     corpus = read_unless_stored(path, files)
-    asked = _read_queries(queries, files, query_column) if queries else [Query(0, query or "")]
+    # --format and --no-header describe the corpus, unless that is a stored index.
+    reading = replace(Reading() if corpus else files.reading, encoding=query_encoding or files.encoding)
+    asked = _read_queries(queries, reading, query_column) if queries else [Query(0, query or "")]
     k = k or (_HITS if max_distance is None else None)
     allowed = parse_where(where or [], corpus.other_columns) if corpus else None  # before the long work
     with executor_at(scheduler) as executor:
@@ -88,9 +94,8 @@ def search(
         _show_pruning(counts)
 
 
-def _read_queries(path: Path, files: CorpusFlags, column: str | None) -> list[Query]:
-    """Of the flags for files, only --encoding holds for the queries too."""
-    corpus = read_corpus(path, Reading(encoding=files.encoding), column, flag="--query-column")
+def _read_queries(path: Path, reading: Reading, column: str | None) -> list[Query]:
+    corpus = read_corpus(path, reading, column, flag="--query-column")
     return [Query(at if each.id is None else each.id, each.text) for at, each in enumerate(corpus)]
 
 

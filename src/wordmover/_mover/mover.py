@@ -15,8 +15,9 @@ from wordmover._mover import matrix
 from wordmover._mover.encoding import encode, text_batches
 from wordmover._mover.explaining import explain
 from wordmover._mover.recipe import Recipe
-from wordmover._mover.report import Report
+from wordmover._mover.report import MULTILINGUAL, Report
 from wordmover._support.arrays import Floats
+from wordmover._support.errors import warn
 from wordmover._support.limits import check_matrix
 from wordmover._support.progress import progress
 from wordmover._support.workers import thread_count
@@ -85,6 +86,8 @@ class Mover:
         loaded = load_model(
             model, contextual=contextual, device=device, layer=layer, threads=thread_count(threads)
         )
+        if loaded.english_only and language != "en":
+            warn(f"{loaded.name} knows only English. For the language {language!r}, use {MULTILINGUAL}.")
         if isinstance(weighting, str) and weighting == "auto":
             weighting = "sif" if loaded.is_transformer and not contextual else "uniform"
         self._threads = threads
@@ -131,7 +134,7 @@ class Mover:
         a, b = list(as_texts(texts_a, "texts_a")), list(as_texts(texts_b, "texts_b"))
         if len(a) != len(b):
             raise ValueError(
-                f"texts_a has {len(a):,} texts and texts_b has {len(b):,}, but they must pair up."
+                f"texts_a and texts_b must pair up, but their lengths are {len(a):,} and {len(b):,}."
             )
         recipe, report, parts = self._recipe, Report(), [np.empty(0)]
         with progress("Comparing", len(a)) as advance:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from wordmover._support.errors import warn
 
-_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FINDINGS = {
-    "empty": "no usable word, so the distance is inf",
+    "empty": "no usable word, which means a distance of inf and never a hit",
     "unknown": "most words are unknown to the model, and dropped: use a model for this language or field",
-    "script": f"the script is foreign to this English model: use {_MULTILINGUAL}, and set language",
+    "script": f"the script is foreign to this English model: use {MULTILINGUAL}, and set language",
     "unspaced": "Chinese or Japanese is split letter by letter: set language to zh or ja",
 }
 
@@ -35,7 +35,7 @@ class Report:
         for finding, meaning in _FINDINGS.items():
             if count := self.counts[finding]:
                 texts = self.examples[finding]
-                texts = f"the text {texts}" if count == 1 else f"{count:,} texts, such as {texts},"
+                texts = f"one text, {texts}," if count == 1 else f"{count:,} texts, such as {texts},"
                 causes = f" ({'; '.join(sorted(self.causes))})" if finding == "empty" else ""
                 sentences.append(f"In {texts} {'there is ' * (finding == 'empty')}{meaning}{causes}.")
         if sentences:

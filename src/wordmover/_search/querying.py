@@ -47,6 +47,8 @@ def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, 
     (ranking,), report = _rank(snapshot, views, [text], request)
     report.warn()
     everything, candidates = snapshot.state.texts, sum(len(view.members) for view in views)
+    if report.counts["empty"]:  # such a query has no candidates
+        candidates = 0
     relaxed, dual_step, sinkhorn, _, solved = ranking.reached.tolist()
     first = "centroid" if snapshot.mover._recipe.contextual else "nearest word"
     return {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,9 +77,19 @@ def _obvious_text(table: Table, id_column: str | None, flag: str) -> str:
     # A lone cell of unknown name may be the first text of a file that has no header.
     if not likely and (id_column or not table.guessed_header):
         likely = [name for name in table.columns if name != id_column]
-    if len(likely) != 1:
+    if len(likely) != 1 or _prose_columns(table) - {likely[0], id_column}:
         raise table.unclear(flag)
     return likely[0]
+
+
+def _prose_columns(table: Table) -> set[str]:
+    """The columns whose first cells average three words or more: each could be the text."""
+    rows = list(islice(table, 100))
+    return {
+        name
+        for name in table.columns
+        if sum(len(row[name].split()) for row in rows if isinstance(row[name], str)) >= 3 * len(rows)
+    }
 
 
 def _storable(value: Any) -> Any:

@@ -21,6 +21,7 @@ _PAIR_NAMES = (
     ("question1", "question2"),
     ("reference", "candidate"),
     ("reference", "hypothesis"),
+    ("reference", "translation"),
     ("a", "b"),
 )
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, cast
 
 STDIN = Path("-")
+_WHICH_FLAG = "--encoding holds for every table, and --query-encoding overrides it for --queries."
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -52,11 +53,15 @@ class Source:
         with self.open() as file, io.TextIOWrapper(file, self.encoding) as text:
             try:
                 for line in text:
+                    if line.startswith("ï»¿"):  # UTF-8's byte-order mark, as cp1252 or Latin-1 reads it
+                        raise ValueError(
+                            f"{self.name} is marked as UTF-8, not {self.encoding}. {_WHICH_FLAG}"
+                        )
                     yield line.removeprefix("\ufeff")  # files joined by `cat` have one at each seam
             except UnicodeError as error:
                 raise ValueError(
                     f"{self.name} is not {self.encoding} text{_whereabouts(error)}. "
-                    "Save it as UTF-8, or name a table's encoding: --encoding cp1252, or --encoding utf-16."
+                    f"Save it as UTF-8, or name a table's encoding, such as cp1252 or utf-16. {_WHICH_FLAG}"
                 ) from None
 
     def _spool(self, pipe: IO[bytes]) -> Path:

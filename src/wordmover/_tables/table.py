@@ -9,6 +9,10 @@ Row = dict[str, Any]
 _LISTED_COLUMNS = 20
 
 
+class UnclearColumn(ValueError):
+    """The user must say which column to use."""
+
+
 def fold(name: str) -> str:
     """A column's name without what people vary: case, and spaces or hyphens for underscores."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().replace("-", " ").split())
@@ -76,7 +80,8 @@ class Table:
         return column
 
     def unclear(self, flag: str) -> ValueError:
-        hint = " If that row is data, add --no-header." if self.guessed_header else ""
-        return ValueError(
+        remedy = "give the file a header" if flag == "--query-column" else "add --no-header"
+        hint = f" If that row is data, {remedy}." if self.guessed_header else ""
+        return UnclearColumn(
             f"Choose with {flag} from the columns of {self.name}: {listing(self.columns)}.{hint}"
         )

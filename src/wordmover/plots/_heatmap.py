@@ -59,7 +59,7 @@ def heatmap(plan: Plan, table: Table = "flow", *, top: int | None = None, ax: Ax
     if moves.costliest is not None and inside[moves.costliest]:
         row, column = moves.rows[moves.costliest], moves.columns[moves.costliest]
         _frame(ax, rows.tolist().index(row), columns.tolist().index(column))
-    total = {"flow": f", in all {plan.flow.sum():.5g}", "cost": f", in all {moves.cost.sum():.5g}"}
+    total = {"flow": f", total {plan.flow.sum():.5g}", "cost": f", total {moves.cost.sum():.5g}"}
     note = f"{_key(table, plan, moves)}\n{left_out(moves[inside], moves[~inside])}"
     set_titles(ax, _TITLES[table] + total.get(table, ""), note.strip())
     return ax

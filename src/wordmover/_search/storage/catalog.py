@@ -123,7 +123,9 @@ class Catalog:
             )
         except sqlite3.IntegrityError:
             (done,) = self._run("SELECT count(*) FROM texts WHERE serial >= ?", [first_serial]).fetchone()
-            raise ValueError(f"The id {rows[done][0]!r} is repeated. Each text needs its own.") from None
+            raise ValueError(
+                f"The id {rows[done][0]!r} is repeated, in these texts or from the index."
+            ) from None
         cells = (cell for serial, row in enumerate(rows, first_serial) for cell in _cells(serial, row[2]))
         self._run_each("INSERT INTO cells VALUES (?, ?, ?)", cells)
 

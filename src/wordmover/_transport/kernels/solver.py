@@ -10,6 +10,7 @@ from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
 from wordmover._transport.kernels.simd import DOUBLES, load, splat, store
 from wordmover._transport.kernels.simplex import CLOSED, optimize
+from wordmover._transport.kernels.start import guess_potentials, start_greedily
 from wordmover._transport.kernels.tree import Node
 from wordmover._transport.kernels.workspace import Workspace
 
@@ -59,9 +60,10 @@ def solve(
         a, b, n, m, a_scale, b_scale = b, a, m, n, b_scale, a_scale
         row_step, column_step, u_at, v_at = column_step, row_step, v_at, u_at
     tree, origin, width, unit = work.tree, work.origin, padded(m, DOUBLES), max(span, 1e-300)
-    _take_piles(work, b, b_scale, 0)
-    _take_piles(work, a, a_scale, width)
+    _take_piles(work, b, b_scale, Node(0))
+    _take_piles(work, a, a_scale, Node(width))
     _take_costs(work, cost, n, m, row_step, column_step, low, 1 / unit)
+    start_greedily(work, n, m, guess_potentials(work, n, m))
     tolerance = optimize(work, n, m, halt)
     if math.isnan(tolerance):
         return np.nan, np.nan
@@ -120,11 +122,11 @@ def _extremes(cost: Floats) -> tuple[float, float]:
 
 
 @inline
-def _take_piles(work: Workspace, mass: Floats, scale: float, node: int) -> None:
+def _take_piles(work: Workspace, mass: Floats, scale: float, node: Node) -> None:
     for k in range(len(mass)):
         if mass[k] > 0:
-            work.mass[Node(node)], work.origin[Node(node)] = mass[k] * scale, k
-            node += 1
+            work.mass[node], work.origin[node] = mass[k] * scale, k
+            node = Node(node + 1)
 
 
 @inline

@@ -1,0 +1,82 @@
+"""The simplex's first tree: a greedy flow, guided by rough potentials."""
+
+import numpy as np
+
+from wordmover._support.jit import step
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.duals import mean_slack, padded, sinkhorn, tighten
+from wordmover._transport.kernels.simd import DOUBLES, SINGLES, load, splat, store
+from wordmover._transport.kernels.simplex import CLOSED, price_rows
+from wordmover._transport.kernels.tree import Node, arrange
+from wordmover._transport.kernels.workspace import Workspace
+
+
+@step
+def guess_potentials(work: Workspace, n: int, m: int) -> float:
+    """Estimate the potentials, so that the greedy start lands near the optimum. Return the mean slack."""
+    duals, potential = work.duals, work.tree.potential
+    width, wide, total = padded(m, DOUBLES), padded(m, SINGLES), 0.0
+    for j in range(m):
+        total += work.mass[j]
+    share = 1 / total
+    for j in range(wide):
+        duals.b[j], duals.v[j] = work.mass[j] * share if j < m else 0.0, 0
+    for i in range(n):
+        duals.a[i] = work.mass[Node(width + i)] * share
+        for j in range(0, wide, SINGLES):
+            low = load(work.cost, i * width + j)
+            high = load(work.cost, i * width + min(j + DOUBLES, width - DOUBLES))
+            store(duals.cost, i * wide + j, simd.minimum(simd.narrow(low, high), splat(np.float32(1))))
+    tighten(duals, n, m)
+    # More rounds pay on larger problems, and they allow a lower temperature.
+    slack, rounds = mean_slack(duals, n, m), 2 + (n + m) // 14
+    stages, rounds = (1, rounds) if rounds < 20 else (3, 10)
+    temperature = 0.5 * slack / rounds
+    for _ in range(stages if m > 1 else 0):
+        sinkhorn(duals, n, m, temperature, rounds)
+        tighten(duals, n, m)
+        temperature *= 0.4
+    for j in range(width):
+        potential[j] = -duals.v[j] if j < m else 0.0
+    for i in range(n):
+        potential[Node(width + i)] = duals.u[i]
+    return slack
+
+
+@step
+def start_greedily(work: Workspace, n: int, m: int, slack: float) -> None:
+    """Let rows fill their cheapest open columns, in passes that accept ever higher reduced costs.
+
+    Each move closes one node, which hangs from the other: that builds the tree. On a tie the column
+    closes and the row goes on with nothing, so an empty arc always has its row as the child.
+    """
+    tree, left, waiting, width = work.tree, work.left, work.tree.order, padded(m, DOUBLES)
+    for k in range(width + n):
+        left[k] = work.mass[k]
+    for i in range(n):
+        waiting[i] = width + i
+    closed, open_rows, open_columns, column = 0, n, m, Node(0)
+    ceiling = slack / 50
+    while open_rows:
+        count, kept = open_rows, 0
+        for at in range(count):
+            row = waiting[at]
+            i = row - width
+            while True:
+                best = price_rows(work.cost, tree.potential, i, i + 1, width)
+                if best > ceiling:
+                    waiting[kept], kept = row, kept + 1
+                    break
+                column = Node(simd.tag_of(best) - i * width)
+                # Whatever the rounding, the last column takes every row, and the last row every column.
+                row_closes = open_columns == 1 or (left[row] < left[column] and open_rows > 1)
+                node, parent = (row, column) if row_closes else (column, row)
+                tree.parent[node], tree.flow[node], tree.spare[closed] = parent, left[node], node
+                left[parent], closed = max(left[parent] - left[node], 0.0), closed + 1
+                if row_closes:
+                    open_rows -= 1
+                    break
+                tree.potential[column], open_columns = CLOSED, open_columns - 1
+        ceiling *= 3
+    tree.spare[closed] = column
+    arrange(tree, n + m)
