@@ -17,6 +17,7 @@ from wordmover._transport.bags import Bags, measure, slices, take
 
 # Words along a tile's side. A remote tile is larger, to be worth its journey.
 _LOCAL_SIDE, _REMOTE_SIDE = 3_000, 6_000
+_PER_TEXT = 15  # counted beside a text's words, so that short texts too make enough tiles for every thread
 
 
 class _Tile(NamedTuple):
@@ -33,7 +34,7 @@ Tiles = Iterator[tuple[slice, slice, Floats]]
 def tiles(left: Bags, right: Bags | None, rotate: bool, threads: int, executor: Executor | None) -> Tiles:
     """Every part of the matrix, with its rows and columns. Without `right`, each pair is solved once."""
     side = _REMOTE_SIDE if executor else _LOCAL_SIDE
-    row_parts, column_parts = (slices(np.diff(bags.starts) + 2, side) for bags in (left, right or left))
+    row_parts, column_parts = (slices(np.diff(bags.starts) + _PER_TEXT, side) for bags in (left, right or left))
     tasks = (
         _Tile(
             rows,
