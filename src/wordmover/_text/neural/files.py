@@ -69,10 +69,11 @@ def _weights(folder: Path, choices: list[list[str]]) -> list[Path]:
 
 def _hub_folder(name: str, choices: list[list[str]]) -> Path:
     """After the first time this makes no request, and does not import Hugging Face's slow client."""
+    name = f"{DEFAULT}@{_DEFAULT_REVISION}" if name == DEFAULT else name
     key = ascii([name, choices, os.environ.get("HF_HOME"), os.environ.get("HF_HUB_CACHE")])
     if (known := recall("files", [key])) and _weights(folder := Path(os.fsdecode(known[key])), choices):
         return folder
-    folder = _download(f"{DEFAULT}@{_DEFAULT_REVISION}" if name == DEFAULT else name, choices).absolute()
+    folder = _download(name, choices).absolute()
     remember("files", {key: os.fsencode(folder)})
     return folder
 
