@@ -34,7 +34,9 @@ Tiles = Iterator[tuple[slice, slice, Floats]]
 def tiles(left: Bags, right: Bags | None, rotate: bool, threads: int, executor: Executor | None) -> Tiles:
     """Every part of the matrix, with its rows and columns. Without `right`, each pair is solved once."""
     side = _REMOTE_SIDE if executor else _LOCAL_SIDE
-    row_parts, column_parts = (slices(np.diff(bags.starts) + _PER_TEXT, side) for bags in (left, right or left))
+    row_parts, column_parts = (
+        slices(np.diff(bags.starts) + _PER_TEXT, side) for bags in (left, right or left)
+    )
     tasks = (
         _Tile(
             rows,
