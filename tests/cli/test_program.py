@@ -89,7 +89,8 @@ def test_a_closed_pipe_ends_quietly(model):
 
 @posix
 def test_long_work_shows_a_bar_on_a_terminal_and_ctrl_c_ends_it_quietly(model):
-    Path("slow.py").write_text("import time\ndef split(text):\n    time.sleep(60)\n")
+    # Short naps: the thread that starts the bar may take the signal, which then wakes no sleeper.
+    Path("slow.py").write_text("import time\ndef split(text):\n    [time.sleep(0.05) for _ in range(200)]\n")
     screen, terminal = os.openpty()
     line = [*PROGRAM, "score", "corpus.csv", "corpus.csv", "--model", model, "--tokenizer", "slow:split"]
     with subprocess.Popen(
