@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from wordmover._support.files import replacing
+from wordmover._text.tokens import Span
 from wordmover._transport.plan import Piles, Plan
-
-Span = tuple[int, int]
 
 
 class Word(NamedTuple):

@@ -3,8 +3,9 @@
 import html
 from collections.abc import Sequence
 
-from wordmover._explanation.explanation import Dropped, Span, Word
+from wordmover._explanation.explanation import Dropped, Word
 from wordmover._explanation.wording import printable, short
+from wordmover._text.tokens import Span
 
 
 def escape(text: str) -> str:

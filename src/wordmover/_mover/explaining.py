@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from wordmover._explanation.explanation import Dropped, Explanation, Span, Word
+from wordmover._explanation.explanation import Dropped, Explanation, Word
 from wordmover._mover.encoding import review
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
@@ -23,6 +23,7 @@ from wordmover._mover.vocabulary import (
 )
 from wordmover._support.arrays import Floats
 from wordmover._text.texts import CleanText
+from wordmover._text.tokens import Span
 from wordmover._transport.plan import Piles, Plan
 from wordmover._transport.points import move
 

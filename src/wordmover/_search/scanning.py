@@ -14,7 +14,7 @@ from wordmover._search.kernels.levels import bound_by_nearest, fill_table
 from wordmover._search.scratch import Needs, scratch
 from wordmover._search.segment import Segment, View
 from wordmover._search.sketch import make_sketch, reach_of, rounded_centroids
-from wordmover._support.arrays import Array, Floats, Ints, Singles
+from wordmover._support.arrays import Array, Floats, Ints, Singles, round_up
 from wordmover._support.limits import check_problem
 from wordmover._support.workers import halt_flag, run_each, run_one
 from wordmover._transport.bags import Bags, checked, frozen, refrozen, shared_dimension
@@ -68,14 +68,12 @@ class Scanner:
     def __init__(self, view: View, queries: Queries, k: int | None, threads: int = 1) -> None:
         self._view, self._segment, self._queries, self._threads = view, view.segment, queries, threads
         bags, size = view.segment.bags, max(queries.sizes)
-        longest, width = view.segment.longest, _round_up(size, SINGLES)
+        longest, width = view.segment.longest, round_up(size, SINGLES)
         check_problem(longest, size)
         self._k = k if k and k <= len(view.members) else 0
         self._words = 0 if view.segment.is_contextual else len(bags.weights)
-        count, table = (
-            _round_up(max(len(view.copies), self._k), cascade.BLOCK),
-            min(self._words * width, _TABLE_BYTES // 2),
-        )
+        count = round_up(max(len(view.copies), self._k), cascade.BLOCK)
+        table = min(self._words * width, _TABLE_BYTES // 2)
         dimension = shared_dimension(bags, queries.bags) if size else 0
         self._room = scratch(Needs(count, self._words, longest, width, dimension, table))
 
@@ -85,7 +83,7 @@ class Scanner:
         best, reached = Heap(room.best.keys[: self._k], room.best.items), np.zeros(cascade.STAGES, np.int64)
         findings, solved = cascade.Findings(best, room.solved.items, room.solved.keys, reached), 0
         if size := queries.sizes[query]:
-            probe, bounds = self._probe(query), room.bounds[: _round_up(len(copies), cascade.BLOCK)]
+            probe, bounds = self._probe(query), room.bounds[: round_up(len(copies), cascade.BLOCK)]
             bounds[:first] = bounds[len(copies) :] = np.inf
             table = self._bound_all(query, probe, first)
             candidates = cascade.Candidates(bounds, copies, table, room.levels, room.queue, room.sample)
@@ -99,7 +97,7 @@ class Scanner:
         return Near(findings.bags[:solved][within], distances[within], reached)
 
     def _probe(self, query: int) -> Probe:
-        queries, room, width = self._queries, self._room, _round_up(self._queries.sizes[query], SINGLES)
+        queries, room, width = self._queries, self._room, round_up(self._queries.sizes[query], SINGLES)
         reach, slack = max(self._segment.reach, queries.reach), cosine_slack(queries.sketch.codes.shape[1])
         probe = Probe(
             room.panel,
@@ -135,7 +133,3 @@ class Scanner:
         rows = table[start * width :] if len(table) else np.empty(SINGLES * width, np.uint16)
         words = room.words[start : min(start + count, self._words)]
         fill_table(segment.bags, segment.sketch, probe, words, rows, room.nearest, halt_flag())
-
-
-def _round_up(count: int, multiple: int) -> int:
-    return count + -count % multiple

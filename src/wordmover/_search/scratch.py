@@ -35,14 +35,10 @@ class Scratch:
         self.panel = aligned(needs.width * (needs.dimension + 1), np.int16)
         self.radii, self.mass = np.empty((2, needs.width), np.float32)
         self.bounds = aligned(needs.bags, np.float32)
-        self.levels, self.table = (
-            aligned(needs.longest * needs.width, np.uint16),
-            aligned(needs.table, np.uint16),
-        )
-        self.words, self.nearest = (
-            frozen(np.arange(needs.words, dtype=np.uint32)),
-            np.empty(needs.words, np.float32),
-        )
+        self.levels = aligned(needs.longest * needs.width, np.uint16)
+        self.table = aligned(needs.table, np.uint16)
+        self.words = frozen(np.arange(needs.words, dtype=np.uint32))
+        self.nearest = np.empty(needs.words, np.float32)
         sizes = needs.bags, cascade.SAMPLE, needs.bags, needs.bags
         self.queue, self.sample, self.best, self.solved = (
             Heap(np.empty(n), np.empty(n, np.int64)) for n in sizes

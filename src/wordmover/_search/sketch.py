@@ -3,15 +3,15 @@
 import numpy as np
 
 from wordmover._search.kernels.codes import Sketch, fill_sketch
-from wordmover._support.arrays import Singles
+from wordmover._support.arrays import Array, Singles, round_up
 from wordmover._transport.bags import Bags, centroids, frozen
 from wordmover._transport.kernels.simd import SINGLES
 
 
 def make_sketch(bags: Bags) -> Sketch:
     count, dimension = len(bags.weights), bags.narrow.shape[1]
-    codes = np.zeros((count, dimension + dimension % 2), np.int16)
-    arrays = codes, np.empty(count), np.empty(len(bags.starts) - 1)
+    codes = np.zeros((count, round_up(dimension, 2)), np.int16)
+    arrays: tuple[Array, Array, Array] = codes, np.empty(count), np.empty(len(bags.starts) - 1)
     fill_sketch(bags, *arrays)
     return Sketch(*map(frozen, arrays))
 

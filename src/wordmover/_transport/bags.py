@@ -110,14 +110,8 @@ def measure(left: Bags, right: Bags, pairs: Ints, *, rotate: bool, threads: int)
             room = Bench(room.work, *sides, room.cost, table)
         measure_pairs(room, left, right, pairs[part], rotate, distances[part], halt_flag())
 
-    if len(pairs) == 1 and total <= LONG_CELLS:
-        measure_part(slice(None))
-    else:
-        list(
-            run_each(
-                measure_part, slices(cells + 100, _TASK_CELLS), threads, long=rows * columns > LONG_CELLS
-            )
-        )
+    parts = slices(cells + 100, _TASK_CELLS)
+    list(run_each(measure_part, parts, threads, long=rows * columns > LONG_CELLS))
     return checked(distances)
 
 

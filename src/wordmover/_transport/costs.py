@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordmover._support.arrays import Floats
+from wordmover._support.arrays import Floats, round_up
 from wordmover._support.workers import run_one
 from wordmover._transport.kernels.exact import fill_costs
 from wordmover._transport.kernels.simd import DOUBLES
@@ -12,7 +12,7 @@ from wordmover._transport.kernels.workspace import aligned
 def padded_points(points: Floats) -> Floats:
     """A copy whose rows are filled with zeros to whole vectors, as the kernels take them."""
     count, dimension = points.shape
-    depth = dimension + -dimension % DOUBLES
+    depth = round_up(dimension, DOUBLES)
     padded = aligned(count * depth, np.float64).reshape(count, depth)
     padded[:, :dimension], padded[:, dimension:] = points, 0
     return padded

@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 
 from wordmover._search.segment import Segment
 from wordmover._search.storage.catalog import damaged
-from wordmover._support.arrays import Array
+from wordmover._support.arrays import Array, round_up
 from wordmover._support.files import sync
 
 
@@ -114,7 +114,7 @@ def _shapes_agree(shapes: dict[str, list[int]]) -> bool:
         **{name: [words] for name in ("weights", "scales", "radii")},
         **{name: [bags + 1] for name in ("starts", "member_starts")},
         "counts": shapes["words"],
-        "codes": [words, dimension + dimension % 2],
-        "centroids": [bags, dimension + -dimension % 8],
+        "codes": [words, round_up(dimension, 2)],
+        "centroids": [bags, round_up(dimension, 8)],
     }
     return all(shapes.get(name, shape) == shape for name, shape in expected.items())
