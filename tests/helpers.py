@@ -2,14 +2,18 @@
 
 import importlib.util
 import os
-import shutil
 
 import pytest
 
 
 def need(name):
-    """Skip unless this module or program is installed. With WORDMOVER_TEST_ALL set, fail instead."""
-    if shutil.which(name) or importlib.util.find_spec(name):
+    """Skip unless this module is installed. A program of the same name on the PATH does not count."""
+    need_that(importlib.util.find_spec(name), name)
+
+
+def need_that(is_installed, name):
+    """Skip for want of something. With WORDMOVER_TEST_ALL set, fail instead."""
+    if is_installed:
         return
     if os.environ.get("WORDMOVER_TEST_ALL"):
         pytest.fail(f"{name} is not installed")

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from helpers import need
+from helpers import need, need_that
 
 from wordmover._explanation.page import page
 
@@ -14,7 +14,7 @@ FIRST, SECOND = "The cat  sat,\r\n\ton the zzz mat & cat.", "Rug, kitten: rested
 @pytest.fixture(scope="module")
 def browser():
     need("playwright")
-    need("chromium")
+    need_that(shutil.which("chromium"), "chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

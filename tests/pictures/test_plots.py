@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from helpers import need
+from helpers import need, need_that
 
 need("matplotlib")
 
@@ -190,8 +190,7 @@ def test_dollars_and_markup_stay_text(plot, marked_up, tmp_path):
 
 @pytest.mark.parametrize("plot", [plots.flow, plots.heatmap, plots.alignment])
 def test_chinese_finds_a_font(plot, explain):
-    if not any("CJK" in font.name for font in font_manager.fontManager.ttflist):
-        pytest.skip("no CJK font is installed")
+    need_that(any("CJK" in font.name for font in font_manager.fontManager.ttflist), "A CJK font")
     ax = plot(explain(["女孩", "头发"], ["女子", "发型"]))
     ax.figure.canvas.draw()
     assert {"女孩", "发型"} <= {text for text, _ in labels(ax)}

@@ -60,6 +60,16 @@ def set_titles(ax: Axes, title: str, note: str = "") -> None:
 
 def literal(texts: Iterable[str]) -> dict[str, Any]:
     """Text properties that draw these strings as they are: never as TeX, and in fonts that have them."""
+    return {"parse_math": False, "usetex": False, "fontfamily": _fonts_for(texts)[0]}
+
+
+def is_drawable(text: str) -> bool:
+    """Whether the installed fonts have all of its letters."""
+    return not _fonts_for([text])[1]
+
+
+def _fonts_for(texts: Iterable[str]) -> tuple[list[str], set[int]]:
+    """The font families that these strings need, and the letters that none has."""
     missing = {ord(letter) for text in texts for letter in text if not letter.isspace()}
     missing -= _letters(font_manager.findfont(font_manager.FontProperties()))
     families = list(rcParams["font.family"])
@@ -67,7 +77,7 @@ def literal(texts: Iterable[str]) -> dict[str, Any]:
         if missing and not missing.isdisjoint(letters := _letters(font.fname)):
             families.append(font.name)
             missing -= letters
-    return {"parse_math": False, "usetex": False, "fontfamily": families}
+    return families, missing
 
 
 def text_widths(texts: Sequence[str]) -> Floats:

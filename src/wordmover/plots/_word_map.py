@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
+from itertools import islice
 from numbers import Integral
 from typing import Literal
 
@@ -20,7 +21,7 @@ from wordmover.plots._labels import Label
 from wordmover.plots._projection import pca, tsne
 from wordmover.plots._reading import check, headline, left_out, masses, say_nothing_moves
 from wordmover.plots._scene import Scene, piles_of
-from wordmover.plots._style import FAINT, figure_of, panels, set_titles
+from wordmover.plots._style import FAINT, figure_of, is_drawable, panels, set_titles
 
 _PROJECTIONS = {"pca": ("PCA", pca), "tsne": ("t-SNE", tsne)}
 _SIZE = (11.5, 6.7)
@@ -149,4 +150,6 @@ def _landmarks(
     heaviest = own[np.argsort(-scene.mass)[:_LANDMARKS]]
     inside = inside[cdist(common.points[inside], heaviest).min(axis=1).argsort()]
     labels = (Label(short(common.labels[k]), landscape[k], 0, FAINT, is_minor=True) for k in inside)
-    return [label for label in labels if label.text.casefold() not in taken][:_LANDMARKS]
+    # The user did not ask for these words, so one that no font can draw is passed over.
+    usable = (label for label in labels if label.text.casefold() not in taken and is_drawable(label.text))
+    return list(islice(usable, _LANDMARKS))
