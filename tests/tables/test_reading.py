@@ -14,8 +14,8 @@ import polars as pl
 import pytest
 
 from wordmover import WordMoverWarning
-from wordmover._tables.corpus import read_corpus
-from wordmover._tables.reading import Reading, read_table
+from wordmover._cli.tables.corpus import read_corpus
+from wordmover._cli.tables.reading import Reading, read_table
 
 ROWS = [("007", "A dog, running; fast"), ("008", "NA"), ("009", 'He said "café"\nand left'), ("1e3", "null")]
 CLEAN = 'id,text\n007,"A dog, running; fast"\n008,NA\n009,"He said ""café""\nand left"\n1e3,null\n'

@@ -3,10 +3,10 @@
 import pytest
 
 from wordmover import WordMoverWarning
-from wordmover._tables.pairs import read_aligned
-from wordmover._tables.piles import PileTable, read_piles
-from wordmover._tables.reading import Reading
-from wordmover._tables.words import read_stop_words, read_weights
+from wordmover._cli.tables.pairs import read_aligned
+from wordmover._cli.tables.piles import PileTable, read_piles
+from wordmover._cli.tables.reading import Reading
+from wordmover._cli.tables.words import read_stop_words, read_weights
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from wordmover._tables.writing import write_table
+from wordmover._cli.tables.writing import write_table
 
 ROWS = [["007", 'a, "b"\tc\nd é', 0.1 + 0.2], ["NA", "null", 1e-300]]
 READERS = {

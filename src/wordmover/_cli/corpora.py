@@ -9,9 +9,9 @@ from typing import Any, cast
 import wordmover as wm
 from wordmover._cli.flags import CorpusFlags
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._tables.corpus import Corpus, Document, Id
-from wordmover._tables.source import STDIN
-from wordmover._tables.table import match
+from wordmover._cli.tables.corpus import Corpus, Document, Id
+from wordmover._cli.tables.source import STDIN
+from wordmover._cli.tables.table import match
 
 
 def is_index(path: Path) -> bool:
@@ -46,14 +46,14 @@ def streams(corpus: Corpus, id_type: str | None = None, stored: Sequence[str] = 
     copies = iter(tee(corpus, 1 + (corpus.id_column is not None) + len(others)))
     return {
         "texts": (document.text for document in next(copies)),
-        "ids": (as_id(cast(Id, document.id), id_type) for document in next(copies))
+        "ids": (typed_id(cast(Id, document.id), id_type) for document in next(copies))
         if corpus.id_column
         else None,
         "columns": {spelled.get(name, name): _column(next(copies), name) for name in others},
     }
 
 
-def as_id(typed: Id, id_type: str | None) -> Id:
+def typed_id(typed: Id, id_type: str | None) -> Id:
     """An id in the type of a stored index. CSV and the command line cannot tell 7 from "7"."""
     text = str(typed)
     if id_type == "int" and text.removeprefix("-").isdecimal() and str(int(text)) == text:

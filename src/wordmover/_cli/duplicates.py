@@ -13,10 +13,10 @@ from wordmover._cli.corpora import load_index, read_unless_stored
 from wordmover._cli.flags import AsJson, CorpusFlags, CorpusOrIndex, Output, Scheduler
 from wordmover._cli.outputs import check_paths, save_table
 from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.tables.corpus import Corpus, Id
+from wordmover._cli.tables.table import fresh_name
+from wordmover._cli.tables.writing import output_format
 from wordmover._cli.terminal import counted, note, show_json, show_rows
-from wordmover._tables.corpus import Corpus, Id
-from wordmover._tables.table import fresh_name
-from wordmover._tables.writing import output_format
 
 _BATCH = 2000
 

@@ -9,8 +9,8 @@ import wordmover as wm
 from wordmover._cli.flags import AsJson, FileFlags, Output, Plot, flag
 from wordmover._cli.outputs import check_paths, save_picture, save_table
 from wordmover._cli.plans import show_moves
+from wordmover._cli.tables.piles import PileTable, read_piles
 from wordmover._cli.terminal import ROWS_ON_SCREEN, show_facts, show_json
-from wordmover._tables.piles import PileTable, read_piles
 
 
 def emd(

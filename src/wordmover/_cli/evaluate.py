@@ -8,11 +8,11 @@ from typer import Argument, Option
 from wordmover._cli.flags import AsJson, FileFlags, PairColumns, TextColumn, flag
 from wordmover._cli.outputs import check_paths
 from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.tables.corpus import read_corpus
+from wordmover._cli.tables.pairs import SCORE_NAMES, read_pairs
+from wordmover._cli.tables.table import UnclearColumn
+from wordmover._cli.tables.values import numbers, texts
 from wordmover._cli.terminal import counted, say, show_json, show_table
-from wordmover._tables.corpus import read_corpus
-from wordmover._tables.pairs import SCORE_NAMES, read_pairs
-from wordmover._tables.table import UnclearColumn
-from wordmover._tables.values import numbers, texts
 
 _LABEL_NAMES = ("label", "class", "category", "intent")
 _NEIGHBOURS = 5

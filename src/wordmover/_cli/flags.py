@@ -11,9 +11,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from wordmover._cli.tables.corpus import Corpus, read_corpus
+from wordmover._cli.tables.reading import Format, Reading
 from wordmover._support.errors import warn
-from wordmover._tables.corpus import Corpus, read_corpus
-from wordmover._tables.reading import Format, Reading
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:

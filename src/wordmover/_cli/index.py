@@ -7,12 +7,12 @@ from typer import Argument, Option
 
 import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.corpora import as_id, is_index, streams
+from wordmover._cli.corpora import is_index, streams, typed_id
 from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler
 from wordmover._cli.recipe import OpeningFlags, RecipeFlags, describe
+from wordmover._cli.tables.reading import Reading, read_table
+from wordmover._cli.tables.values import texts
 from wordmover._cli.terminal import counted, say, show_facts, show_json
-from wordmover._tables.reading import Reading, read_table
-from wordmover._tables.values import texts
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of the index.")]
 
@@ -70,7 +70,7 @@ def remove(
         raise ValueError("Name the ids to remove, or a file of them with --ids.")
     index = opening.open(folder)
     id_type = index.info()["id_type"]
-    removed = [as_id(each, id_type) for each in dict.fromkeys(typed)]
+    removed = [typed_id(each, id_type) for each in dict.fromkeys(typed)]
     try:
         index.remove(removed)
     except KeyError as error:

@@ -10,9 +10,9 @@ from wordmover._cli.corpora import is_index
 from wordmover._cli.flags import AsJson, CorpusOrIndex, FileFlags, Scheduler, TextColumn
 from wordmover._cli.outputs import check_paths
 from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.tables.corpus import read_corpus
+from wordmover._cli.tables.values import texts
 from wordmover._cli.terminal import note, show_json
-from wordmover._tables.corpus import read_corpus
-from wordmover._tables.values import texts
 
 
 def matrix(

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import wordmover as wm
+from wordmover._cli.tables.source import STDIN
+from wordmover._cli.tables.writing import CellLists, output_format, write_table
 from wordmover._cli.terminal import counted, note
 from wordmover._support.files import replacing
-from wordmover._tables.source import STDIN
-from wordmover._tables.writing import Rows, output_format, write_table
 
 
 def check_paths(
@@ -31,7 +31,7 @@ def check_paths(
         taken.append(path.resolve())
 
 
-def save_table(path: Path, columns: Sequence[str], rows: Rows, count: int, noun: str) -> None:
+def save_table(path: Path, columns: Sequence[str], rows: CellLists, count: int, noun: str) -> None:
     write_table(path, columns, rows)
     note(f"Wrote {counted(count, noun)} to {path}.")
 

@@ -33,8 +33,8 @@ def show_words(explanation: Explanation) -> None:
 
 
 def show_moves(plan: Plan, limit: int | None = None) -> None:
-    """The flow, heaviest move first, since an exact plan has many slivers."""
-    moves = sorted(plan.moves, key=lambda move: -move.mass)
+    """The flow, heaviest move first."""
+    moves = plan._labelled(plan._heaviest_first())
     shown, rest = moves[:limit], moves[len(moves[:limit]) :]
     dearest = max((move.cost for move in moves), default=0)
     say()

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 import wordmover as wm
 from wordmover._cli.flags import flag
-from wordmover._tables.words import read_stop_words, read_weights
+from wordmover._cli.tables.words import read_stop_words, read_weights
 
 _WEIGHTINGS = ("auto", "uniform", "sif", "idf")
 _LISTED = 12

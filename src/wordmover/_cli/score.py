@@ -10,10 +10,10 @@ from typer import Argument, Option
 from wordmover._cli.flags import AsJson, FileFlags, Html, Output, PairColumns, TextColumn
 from wordmover._cli.outputs import check_paths, save_page, save_table
 from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.tables.pairs import Pairs, read_aligned, read_pairs
+from wordmover._cli.tables.table import fresh_name
+from wordmover._cli.tables.values import texts
 from wordmover._cli.terminal import ROWS_ON_SCREEN, counted, show_json, show_rows
-from wordmover._tables.pairs import Pairs, read_aligned, read_pairs
-from wordmover._tables.table import fresh_name
-from wordmover._tables.values import texts
 
 
 def score(

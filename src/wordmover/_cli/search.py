@@ -22,10 +22,10 @@ from wordmover._cli.flags import (
 from wordmover._cli.hits import Answers, Query
 from wordmover._cli.outputs import check_paths, save_page, save_table
 from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.tables.corpus import read_corpus
+from wordmover._cli.tables.reading import Reading
 from wordmover._cli.terminal import console, show_json, table
 from wordmover._cli.where import parse_where
-from wordmover._tables.corpus import read_corpus
-from wordmover._tables.reading import Reading
 
 _HITS = 10
 

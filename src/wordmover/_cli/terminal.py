@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
-from wordmover._tables.values import as_text, to_json
-from wordmover._tables.writing import Rows, spreadsheet_cell
+from wordmover._cli.tables.values import cell_text, to_json
+from wordmover._cli.tables.writing import CellLists, spreadsheet_cell
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -62,11 +62,13 @@ def cell(value: Any, style: str = "") -> Text:
     if isinstance(value, float):
         plain = value == 0 or 1e-4 <= abs(value) < 1e9
         return Text(f"{value:.4f}" if plain else f"{value:.1e}", style)
-    text = re.sub("[ \t\r\n]+", " ", as_text(value))
+    text = re.sub("[ \t\r\n]+", " ", cell_text(value))
     return Text(printable(text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…"), style)
 
 
-def table(columns: Sequence[str], rows: Rows, *, numeric: Collection[str] = (), header: bool = True) -> Table:
+def table(
+    columns: Sequence[str], rows: CellLists, *, numeric: Collection[str] = (), header: bool = True
+) -> Table:
     """Columns of numbers, and the `numeric` ones, stand to the right and never wrap."""
     from rich.table import Table
 
@@ -81,7 +83,7 @@ def table(columns: Sequence[str], rows: Rows, *, numeric: Collection[str] = (), 
 
 
 def show_table(
-    columns: Sequence[str], rows: Rows, *, numeric: Collection[str] = (), header: bool = True
+    columns: Sequence[str], rows: CellLists, *, numeric: Collection[str] = (), header: bool = True
 ) -> None:
     console().print(table(columns, rows, numeric=numeric, header=header))
 
@@ -93,7 +95,7 @@ def show_facts(facts: Iterable[tuple[str, Any]]) -> None:
     )
 
 
-def show_rows(columns: Sequence[str], rows: Rows, *, count: int | None = None) -> None:
+def show_rows(columns: Sequence[str], rows: CellLists, *, count: int | None = None) -> None:
     """A result of many rows: a table on a terminal, and in a pipe one line of tab-separated cells a row.
 
     Where their `count` is given, a terminal gets only the first screenful.

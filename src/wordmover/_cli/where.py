@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import Any
 
-from wordmover._tables.table import listing, match
-from wordmover._tables.values import to_json
+from wordmover._cli.tables.table import listing, match
+from wordmover._cli.tables.values import to_json
 
 
 def parse_where(conditions: Sequence[str], columns: Sequence[str]) -> dict[str, list[Any]] | None:

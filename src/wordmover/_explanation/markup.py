@@ -3,8 +3,8 @@
 import html
 from collections.abc import Sequence
 
-from wordmover._explanation.explanation import Dropped, Word
 from wordmover._explanation.wording import printable, short
+from wordmover._explanation.words import Dropped, Word
 from wordmover._text.tokens import Span
 
 

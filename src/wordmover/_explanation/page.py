@@ -3,13 +3,14 @@
 import base64
 import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
-from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.markup import escape, marked_text
 from wordmover._explanation.table import moves_table
 from wordmover._explanation.wording import METRICS, SIDES, nothing_moves, short
+from wordmover._explanation.words import WordPlan
 
 _LONG_TEXT = 240  # characters, past which the two texts stand side by side
 _HINT = (
@@ -18,7 +19,7 @@ _HINT = (
 )
 
 
-def page(sections: list[tuple[str, Explanation]], title: str) -> str:
+def page(sections: Iterable[tuple[str, WordPlan]], title: str) -> str:
     """A whole document, with each explanation under its heading, if that is not empty."""
     script = _asset("page.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -47,7 +48,7 @@ def page(sections: list[tuple[str, Explanation]], title: str) -> str:
 """
 
 
-def fragment(explanation: Explanation) -> str:
+def fragment(explanation: WordPlan) -> str:
     """One explanation, to stand in someone else's document any number of times."""
     return f"<style>{_asset('page.css')}</style>{_section(explanation)}<script>{_asset('page.js')}</script>"
 
@@ -57,13 +58,13 @@ def _asset(name: str) -> str:
     return files("wordmover._explanation").joinpath(name).read_text(encoding="utf-8")
 
 
-def _section(explanation: Explanation) -> str:
+def _section(explanation: WordPlan) -> str:
     counts = len(explanation.source_words), len(explanation.target_words)
     hint, table = (_HINT, moves_table(explanation)) if all(counts) else (nothing_moves(*counts), "")
     # The last two classes keep a notebook's MathJax from typesetting "$x$".
     return (
         '<div class="wordmover tex2jax_ignore mathjax_ignore">'
-        f'<div class="wm-score">{METRICS[explanation.metric]} <b>{explanation.distance:.4f}</b>'
+        f'<div class="wm-score">{METRICS[explanation.metric]} <b>{explanation.cost:.4f}</b>'
         f" · similarity <b>{explanation.similarity:.4f}</b></div>"
         f'<div class="wm-stage">{_texts(explanation)}<svg class="wm-links" aria-hidden="true"></svg>'
         f'<div class="wm-readout"><div class="wm-hint">{hint}</div><div role="status"></div></div></div>'
@@ -71,7 +72,7 @@ def _section(explanation: Explanation) -> str:
     )
 
 
-def _texts(explanation: Explanation) -> str:
+def _texts(explanation: WordPlan) -> str:
     panels = ""
     for side, text, words in (
         ("source", explanation.source_text, explanation.source_words),
@@ -85,7 +86,7 @@ def _texts(explanation: Explanation) -> str:
     return f'<div class="wm-texts{" wm-long" if is_long else ""}">{panels}</div>'
 
 
-def _dropped(explanation: Explanation) -> str:
+def _dropped(explanation: WordPlan) -> str:
     """The dropped words by reason, for readers who cannot point."""
     by_reason: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for word in explanation.dropped:

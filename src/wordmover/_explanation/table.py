@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.markup import escape
-from wordmover._explanation.moves import Moves
 from wordmover._explanation.wording import counted, numbered, percent, short
+from wordmover._explanation.words import WordPlan
+from wordmover._transport.moves import Moves
 
 _SLIVER = 0.01
 _FEWEST_ROWS, _MOST_ROWS = 8, 20
@@ -14,9 +14,9 @@ _HEAD = "".join(
 )
 
 
-def moves_table(explanation: Explanation) -> str:
+def moves_table(explanation: WordPlan) -> str:
     """The heavy moves, and the lighter ones folded away below them."""
-    moves = Moves.of(explanation)
+    moves = explanation._heaviest_first()
     heavy, light = moves.split(int(np.clip(np.sum(moves.mass >= _SLIVER), _FEWEST_ROWS, _MOST_ROWS)))
     result = _table(explanation, heavy, moves)
     if light:
@@ -29,7 +29,7 @@ def moves_table(explanation: Explanation) -> str:
     return result
 
 
-def _table(explanation: Explanation, moves: Moves, every: Moves) -> str:
+def _table(explanation: WordPlan, moves: Moves, every: Moves) -> str:
     sources, targets = (
         numbered(escape(short(word.text, 60)) for word in words)
         for words in (explanation.source_words, explanation.target_words)

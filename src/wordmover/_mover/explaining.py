@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from wordmover._explanation.explanation import Dropped, Explanation, Word
+from wordmover._explanation.explanation import Explanation
+from wordmover._explanation.words import Dropped, Word
 from wordmover._mover.encoding import review
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wordmover._support.arrays import Array
-from wordmover._text.model import Model, Passage, as_rows
+from wordmover._text.model import Model, Passage, as_vectors
 
 
 class UserEncoder(Model):
@@ -15,7 +15,7 @@ class UserEncoder(Model):
         self._encoder = encoder
 
     def vectors(self, words: Sequence[str]) -> Array:
-        return as_rows(self._encoder.encode(list(words)), words, self.name)
+        return as_vectors(self._encoder.encode(list(words)), words, self.name)
 
     def in_context(self, passages: Sequence[Passage]) -> list[Array]:
         texts = [[text[start:end] for start, end in spans] for text, spans in passages]
@@ -25,7 +25,7 @@ class UserEncoder(Model):
             raise ValueError(
                 f"{self.name}.encode_in_context gave {len(answers)} arrays for {len(asked)} texts."
             )
-        arrays = [as_rows(answer, words, self.name) for answer, words in zip(answers, asked, strict=True)]
+        arrays = [as_vectors(answer, words, self.name) for answer, words in zip(answers, asked, strict=True)]
         empty = arrays[0][:0] if arrays else np.empty((0, 0), np.float32)
         rest = iter(arrays)
         return [next(rest) if words else empty for words in texts]

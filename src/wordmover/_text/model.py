@@ -78,7 +78,7 @@ class DiskModel(Model):
             )
 
 
-def as_rows(values: Any, words: Sequence[str], owner: str) -> Array:
+def as_vectors(values: Any, words: Sequence[str], owner: str) -> Array:
     """Copy the vectors that a user's object gave for these words, and check them."""
     try:
         given = np.asarray(values)

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import require
 from wordmover._transport.checks import as_floats, as_mass, as_points
+from wordmover._transport.moves import Moves
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,14 +84,7 @@ class Plan:
     @cached_property
     def moves(self) -> list[Move]:
         """Every pair that carries flow, costliest first, and heaviest first at equal cost."""
-        rows, columns = np.nonzero(self.flow)
-        mass, distance = self.flow[rows, columns], self.ground_cost[rows, columns]
-        cost = mass * distance
-        sources, targets = self._names()
-        return [
-            Move(sources[rows[k]], targets[columns[k]], float(mass[k]), float(distance[k]), float(cost[k]))
-            for k in np.lexsort((-mass, -cost))
-        ]
+        return self._labelled(Moves.of(self.flow, self.ground_cost).costliest_first())
 
     def to_frame(self, table: Literal["moves", "flow", "ground_cost", "cost"] = "moves") -> pd.DataFrame:
         """A pandas table of the moves, or of one labelled matrix: "cost" is flow × ground cost."""
@@ -105,6 +99,14 @@ class Plan:
         )
         frame.index.name, frame.columns.name = "source", "target"
         return frame
+
+    def _heaviest_first(self) -> Moves:
+        return Moves.of(self.flow, self.ground_cost).heaviest_first()
+
+    def _labelled(self, moves: Moves) -> list[Move]:
+        sources, targets = self._names()
+        numbers = (array.tolist() for array in (*vars(moves).values(), moves.cost))
+        return [Move(sources[i], targets[j], *rest) for i, j, *rest in zip(*numbers, strict=True)]
 
     def _costs(self) -> Floats:
         """Flow × ground cost, where a forbidden pair costs 0 and not NaN."""

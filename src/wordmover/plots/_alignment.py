@@ -8,15 +8,15 @@ from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
-from wordmover._explanation.moves import Moves
 from wordmover._support.arrays import Floats
+from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._bands import outlines
 from wordmover.plots._reading import check, headline, left_out, say_nothing_moves
 from wordmover.plots._rows import (
     UPRIGHT_FONT,
     UPRIGHT_SLOT,
-    Row,
+    WordLine,
     arrange,
     count_uses,
     level_font,
@@ -65,9 +65,9 @@ def figure_size(plan: Plan) -> tuple[float, float]:
     return (9, 3.2) if words <= 10 else (12, 3.8) if words <= 16 else (12, 5.2)
 
 
-def _choose(plan: Plan, top: int | None, capacity: int) -> tuple[Moves, Moves, list[Row]]:
+def _choose(plan: Plan, top: int | None, capacity: int) -> tuple[Moves, Moves, list[WordLine]]:
     """The moves to draw, the others, and the two rows, of at most `capacity` words each."""
-    moves = Moves.of(plan)
+    moves = plan._heaviest_first()
     if max(plan.flow.shape) <= capacity:
         shown, rest = moves.split(top or len(moves))
         return shown, rest, [whole_row(plan, side, capacity) for side in (0, 1)]
@@ -79,7 +79,7 @@ def _choose(plan: Plan, top: int | None, capacity: int) -> tuple[Moves, Moves, l
 
 def _draw_row(
     ax: Axes,
-    row: Row,
+    row: WordLine,
     centres: Floats,
     scale: float,
     size: float,
@@ -105,7 +105,7 @@ def _draw_row(
 
 
 def _draw_bands(
-    ax: Axes, moves: Moves, rows: list[Row], centres: list[Floats], scale: float, ys: tuple[float, float]
+    ax: Axes, moves: Moves, rows: list[WordLine], centres: list[Floats], scale: float, ys: tuple[float, float]
 ) -> None:
     owners, corners = zip(*outlines(moves, rows, centres, scale, ys), strict=True)
     drawn = moves[np.array(owners)]

@@ -10,15 +10,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from wordmover._explanation.moves import Moves
 from wordmover._support.arrays import Floats, Ints
-from wordmover.plots._rows import Row
+from wordmover._transport.moves import Moves
+from wordmover.plots._rows import WordLine
 
 
 class _Ends:
     """Where the moves meet one row."""
 
-    def __init__(self, row: Row, centres: Floats, scale: float, piles: Ints) -> None:
+    def __init__(self, row: WordLine, centres: Floats, scale: float, piles: Ints) -> None:
         lefts: defaultdict[int | None, list[float]] = defaultdict(list)
         for entry, centre in zip(row.entries, centres, strict=True):
             lefts[entry.pile].append(centre - entry.mass * scale / 2)
@@ -47,7 +47,7 @@ class _Ends:
 
 
 def outlines(
-    moves: Moves, rows: list[Row], centres: list[Floats], scale: float, ys: tuple[float, float]
+    moves: Moves, rows: list[WordLine], centres: list[Floats], scale: float, ys: tuple[float, float]
 ) -> Iterator[tuple[int, Floats]]:
     """Each band's move and corners, the lightest first so that the heavy ones lie on top."""
     upper = _Ends(rows[0], centres[0], scale, moves.rows)

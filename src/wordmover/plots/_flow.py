@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from wordmover._explanation.moves import Moves
 from wordmover._explanation.wording import counted
+from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._projection import pca
 from wordmover.plots._reading import check, headline, left_out, say_nothing_moves
@@ -31,7 +31,7 @@ def flow(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> Axes:
     Only the `top` heaviest moves are drawn (200 by default), and the plot says what that leaves out.
     """
     check(plan, top)
-    shown, rest = Moves.of(plan).split(top or _MOST_MOVES)
+    shown, rest = plan._heaviest_first().split(top or _MOST_MOVES)
     return _draw(plan, shown, ax, headline(plan), ["Area and width show mass. " + left_out(shown, rest)])
 
 

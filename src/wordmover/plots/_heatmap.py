@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.moves import Moves
 from wordmover._explanation.wording import SIDES
 from wordmover._support.arrays import Array, Floats, Ints
+from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._reading import check, left_out, masses, names, say_nothing_moves
 from wordmover.plots._style import (
@@ -27,13 +27,15 @@ from wordmover.plots._style import (
 )
 from wordmover.plots._ticks import TICK_FONT, label_axis
 
-Table = Literal["flow", "ground_cost", "cost"]
+MatrixName = Literal["flow", "ground_cost", "cost"]
 
-_TITLES: dict[Table, str] = {"flow": "Flow", "ground_cost": "Ground cost", "cost": "Flow × ground cost"}
+_TITLES: dict[MatrixName, str] = {"flow": "Flow", "ground_cost": "Ground cost", "cost": "Flow × ground cost"}
 _MOST_NAMES, _MOST_NUMBERS = 40, 300  # rows or columns shown by default, with labels and without
 
 
-def heatmap(plan: Plan, table: Table = "flow", *, top: int | None = None, ax: Axes | None = None) -> Axes:
+def heatmap(
+    plan: Plan, table: MatrixName = "flow", *, top: int | None = None, ax: Axes | None = None
+) -> Axes:
     """Draw the "flow", the "ground_cost" or their product, "cost", with the costliest move framed.
 
     With `top`, only the rows and columns of that many heaviest moves are shown. That is also the
@@ -42,7 +44,7 @@ def heatmap(plan: Plan, table: Table = "flow", *, top: int | None = None, ax: Ax
     check(plan, top)
     if table not in _TITLES:
         raise ValueError(f'table must be "flow", "ground_cost" or "cost", not {table!r}.')
-    moves = Moves.of(plan)
+    moves = plan._heaviest_first()
     rows, columns = _lines(plan, moves, top)
     [ax] = panels(ax, 1, _size(plan, rows, columns))
     if not plan.flow.size:
@@ -68,7 +70,7 @@ def heatmap(plan: Plan, table: Table = "flow", *, top: int | None = None, ax: Ax
 def heatmaps(plan: Plan, *, top: int | None = None, ax: Axes | Sequence[Axes] | None = None) -> Figure:
     """Draw the flow, the ground cost and their product side by side, on three axes or in place of one."""
     check(plan, top)
-    width, height = _size(plan, *_lines(plan, Moves.of(plan), top))
+    width, height = _size(plan, *_lines(plan, plan._heaviest_first(), top))
     axes = panels(ax, 3, (3 * width, height))
     for table, panel in zip(_TITLES, axes, strict=True):
         heatmap(plan, table, top=top, ax=panel)
@@ -98,7 +100,7 @@ def _size(plan: Plan, rows: Ints, columns: Ints) -> tuple[float, float]:
     return width + beside, height + below
 
 
-def _draw_cells(ax: Axes, table: Table, flow: Floats, ground_cost: Floats) -> None:
+def _draw_cells(ax: Axes, table: MatrixName, flow: Floats, ground_cost: Floats) -> None:
     moved = flow > 0
     if table == "ground_cost":
         values, has_value = ground_cost, np.isfinite(ground_cost)
@@ -153,7 +155,7 @@ def _frame(ax: Axes, row: int, column: int) -> None:
     ax.add_artist(Rectangle(corner, width, height, fill=False, color=TARGET, lw=2, clip_on=False, zorder=4))
 
 
-def _key(table: Table, plan: Plan, moves: Moves) -> str:
+def _key(table: MatrixName, plan: Plan, moves: Moves) -> str:
     if table == "ground_cost":
         return "Dots mark the moves." + (
             " Blank pairs are forbidden." if np.isinf(plan.ground_cost).any() else ""

@@ -5,9 +5,9 @@ from numbers import Integral
 from matplotlib.axes import Axes
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.moves import Moves
 from wordmover._explanation.wording import METRICS, counted, nothing_moves, numbered, percent, short
 from wordmover._support.arrays import Floats
+from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._style import set_titles
 

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, depth_first_order
 
-from wordmover._explanation.explanation import Dropped, Explanation, Word
-from wordmover._explanation.moves import Moves
+from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.wording import short
+from wordmover._explanation.words import Dropped, Word
 from wordmover._support.arrays import Floats, Ints
+from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._reading import masses, names
 from wordmover.plots._style import text_widths
@@ -27,7 +28,7 @@ class Entry(NamedTuple):
     mass: float
 
 
-class Row(NamedTuple):
+class WordLine(NamedTuple):
     """Entries from left to right, with the width of each one's name in a font of one point."""
 
     entries: list[Entry]
@@ -46,7 +47,7 @@ def count_uses(plan: Plan, side: int) -> int:
     return sum(len(word.spans) or 1 for word in words) + sum(len(word.spans) for word in dropped)
 
 
-def whole_row(plan: Plan, side: int, capacity: int) -> Row:
+def whole_row(plan: Plan, side: int, capacity: int) -> WordLine:
     """All the piles of a side. A text that fits is written out, with its repeated and dropped words."""
     if not isinstance(plan, Explanation) or count_uses(plan, side) > capacity:
         return _measured(_entries(plan, side, np.arange(plan.flow.shape[side])))
@@ -61,7 +62,7 @@ def whole_row(plan: Plan, side: int, capacity: int) -> Row:
     return _measured([entry for _, entry in sorted(uses, key=lambda use: use[0])])
 
 
-def untangled_rows(plan: Plan, moves: Moves) -> list[Row]:
+def untangled_rows(plan: Plan, moves: Moves) -> list[WordLine]:
     """Only the piles of these moves. They make no sentence, so those that are joined stand together."""
     sources, targets = plan.flow.shape
     graph = coo_array((moves.mass, (moves.rows, sources + moves.columns)), shape=(sources + targets,) * 2)
@@ -93,21 +94,21 @@ def _entries(plan: Plan, side: int, piles: Ints) -> list[Entry]:
     return [Entry(labels[k], k, mass[k]) for k in piles]
 
 
-def _measured(entries: list[Entry]) -> Row:
-    return Row(entries, text_widths([entry.name for entry in entries]))
+def _measured(entries: list[Entry]) -> WordLine:
+    return WordLine(entries, text_widths([entry.name for entry in entries]))
 
 
-def level_font(rows: list[Row], width: float) -> float | None:
+def level_font(rows: list[WordLine], width: float) -> float | None:
     """The largest font in which the names fit side by side, with room to spare for wide bars."""
     size = min((0.92 * width - GAP * len(row.entries)) / max(row.lengths.sum(), 1) for row in rows)
     return min(size, 14.0) if size >= UPRIGHT_FONT else None
 
 
-def arrange(rows: list[Row], font: float | None, width: float) -> tuple[list[Floats], float]:
+def arrange(rows: list[WordLine], font: float | None, width: float) -> tuple[list[Floats], float]:
     """The centre of each entry, and the greatest width for a unit of mass at which both rows fit."""
     gap = GAP if font else 2.0
 
-    def slots(row: Row, scale: float) -> Floats:
+    def slots(row: WordLine, scale: float) -> Floats:
         return np.maximum(row.lengths * font if font else UPRIGHT_SLOT - gap, row.mass * scale) + gap
 
     # Bars get at most half the width, so that bands stay apart.

@@ -13,7 +13,6 @@ from matplotlib.patches import Rectangle
 from scipy.spatial.distance import cdist
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.moves import Moves
 from wordmover._explanation.wording import percent, short
 from wordmover._support.arrays import Floats
 from wordmover._transport.plan import Piles, Plan
@@ -71,7 +70,7 @@ def word_map(
     mapped = project(np.vstack([own, common.points]), common.points) if common else project(own, own)
     places, landscape = np.split(mapped, [len(own)])
     drawn = _solved_on_map(plan, places) if solve_in_projection else plan
-    shown, rest = Moves.of(drawn).split(top or _MOST_MOVES)
+    shown, rest = drawn._heaviest_first().split(top or _MOST_MOVES)
     scene = Scene(drawn, places, shown)
     centre, reach = _window(places[chosen or _default_zoom(scene, mapped)], mapped)
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from wordmover._support.arrays import Array
 from wordmover._support.workers import batches
-from wordmover._text.model import Model, as_rows
+from wordmover._text.model import Model, as_vectors
 from wordmover._text.static.store import Subwords, to_key, write_store
 
 
-class Table(Model):
+class MemoryVectors(Model):
     """A vocabulary in memory. The first vector sets the length and the dtype of all."""
 
     has_vocabulary = True
@@ -25,7 +25,7 @@ class Table(Model):
         first = self.common_words(1, "")
         if not first:
             raise ValueError(f"The model has no word vectors: {name} holds no word of type str.")
-        self._blank = np.full_like(as_rows([self._lookup(first[0])], first, name)[0], np.nan)
+        self._blank = np.full_like(as_vectors([self._lookup(first[0])], first, name)[0], np.nan)
 
     @abstractmethod
     def _keys(self) -> Iterable[Any]:
@@ -46,7 +46,7 @@ class Table(Model):
                     f"The vector of {word!r} in {self.name} has shape {np.shape(row)}, "
                     f"and the first one has {self._blank.shape}."
                 )
-        return as_rows(found, words, self.name).astype(self._blank.dtype, copy=False)
+        return as_vectors(found, words, self.name).astype(self._blank.dtype, copy=False)
 
     def common_words(self, count: int, language: str) -> list[str]:
         return list(islice(self._words(), count))
@@ -59,7 +59,7 @@ class Table(Model):
         return write_store(folder, blocks, self._subwords)
 
 
-class MappingVectors(Table):
+class MappingVectors(MemoryVectors):
     def __init__(self, mapping: Mapping[str, Any]) -> None:
         self._mapping = mapping
         super().__init__(type(mapping).__name__)
@@ -74,7 +74,7 @@ class MappingVectors(Table):
         return self._mapping.get(word)
 
 
-class GensimVectors(Table):
+class GensimVectors(MemoryVectors):
     """gensim's `KeyedVectors`, or its fastText subclass."""
 
     def __init__(self, keyed: Any) -> None:

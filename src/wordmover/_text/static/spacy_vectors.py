@@ -9,12 +9,12 @@ from typing import Any
 
 from wordmover._support.errors import require
 from wordmover._support.progress import progress
-from wordmover._text.static.memory import Table
+from wordmover._text.static.memory import MemoryVectors
 
 _OFFICIAL_NAME = re.compile(r"[a-z]{2,3}_[a-z]+_[a-z]+_(sm|md|lg|trf)")
 
 
-class SpacyVectors(Table):
+class SpacyVectors(MemoryVectors):
     def __init__(self, vocab: Any, name: str) -> None:
         self._strings, self._table = vocab.strings, vocab.vectors
         if not self._table.key2row:

@@ -114,7 +114,7 @@ def _maximum(builder: Any, x: Any, y: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", x, y), x, y)
 
 
-def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any, Any], Any]) -> Any:
+def _reduce(builder: Any, vector: Any, combine: Callable[[Any, Any, Any], Any]) -> Any:
     while (count := vector.type.count) > 1:
         low, high = (_shuffle(builder, vector, range(at, at + count // 2)) for at in (0, count // 2))
         vector = combine(builder, low, high)
@@ -124,9 +124,9 @@ def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any, Any], Any]) ->
 splat = _operation(_Vector)(_splat)
 minimum = _same_type(_minimum)  # both give the second argument where either is NaN
 maximum = _same_type(_maximum)
-least = _scalar(lambda builder, vector: _fold(builder, vector, _minimum))
-greatest = _scalar(lambda builder, vector: _fold(builder, vector, _maximum))
-total = _scalar(lambda builder, vector: _fold(builder, vector, ir.IRBuilder.fadd))
+least = _scalar(lambda builder, vector: _reduce(builder, vector, _minimum))
+greatest = _scalar(lambda builder, vector: _reduce(builder, vector, _maximum))
+total = _scalar(lambda builder, vector: _reduce(builder, vector, ir.IRBuilder.fadd))
 sqrt = _same_type(lambda builder, vector: _call(builder, "sqrt", vector))
 multiply_add = _same_type(lambda builder, x, y, z: _call(builder, "fmuladd", x, y, z))
 

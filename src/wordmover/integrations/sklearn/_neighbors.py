@@ -14,7 +14,7 @@ from wordmover._search.index import Index
 from wordmover._support.arrays import Floats, Ints
 from wordmover._text.texts import Text
 
-Row = tuple[Sequence[float], Sequence[Any]]  # distances and positions, nearest first
+Nearest = tuple[Sequence[float], Sequence[Any]]  # distances and positions, nearest first
 
 
 class TextNeighbors(BaseEstimator):  # type: ignore[misc]
@@ -62,11 +62,11 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
                 )
         return distances, positions
 
-    def _rows(self, texts: Iterable[Text], k: int) -> list[Row]:
+    def _rows(self, texts: Iterable[Text], k: int) -> list[Nearest]:
         found = self.index_.search_many(texts, k)
         return [([hit.distance for hit in hits], [hit.id for hit in hits]) for hits in found]
 
-    def _own_rows(self, k: int) -> list[Row]:
+    def _own_rows(self, k: int) -> list[Nearest]:
         if not k:
             return [([], [])] * self.n_samples_fit_
         graph = self.index_.neighbors(k)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from datetime import date, time
 from typing import Any
 
-from wordmover._tables.table import Row, Table, fold
+from wordmover._cli.tables.table import Row, Table, name_key
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -27,7 +27,7 @@ def to_json(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
-def as_text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     if isinstance(value, list | dict | bool):
         return json_text(value)
     return "" if value is None else str(value)
@@ -63,7 +63,7 @@ def numbers(table: Table, columns: Sequence[str]) -> list[list[float]]:
     rows = list(table.numbered())
     _refuse_totals(table, *rows[-1])
     cells = [
-        (number, column, as_text(row[column]).replace("\u2212", "-"))
+        (number, column, cell_text(row[column]).replace("\u2212", "-"))
         for number, row in rows
         for column in columns
     ]
@@ -92,7 +92,7 @@ def _number(cell: str, comma: bool) -> float:
 def _refuse_totals(table: Table, number: int, last: Row) -> None:
     """A spreadsheet's row of totals would pass for one more row of numbers."""
     first = next((value for value in last.values() if value), None)
-    if table.guessed_header and isinstance(first, str) and fold(first) in _TOTALS:
+    if table.guessed_header and isinstance(first, str) and name_key(first) in _TOTALS:
         raise ValueError(
             f"{table.place(number)} looks like a row of totals ({first!r}). "
             "Delete it, or move it up if it is data."

@@ -1,4 +1,4 @@
-"""Rows under named columns, and how a column is found by its name."""
+"""CellLists under named columns, and how a column is found by its name."""
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,16 +13,16 @@ class UnclearColumn(ValueError):
     """The user must say which column to use."""
 
 
-def fold(name: str) -> str:
+def name_key(name: str) -> str:
     """A column's name without what people vary: case, and spaces or hyphens for underscores."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().replace("-", " ").split())
 
 
 def fresh_name(name: str, taken: Iterable[str]) -> str:
     """The name, numbered if need be to differ from all that are taken."""
-    folded = set(map(fold, taken))
+    folded = set(map(name_key, taken))
     fresh, number = name, 1
-    while fold(fresh) in folded:
+    while name_key(fresh) in folded:
         number += 1
         fresh = f"{name}_{number}"
     return fresh
@@ -32,7 +32,7 @@ def match(name: str, columns: Sequence[str]) -> str | None:
     """The column of this name. The exact spelling is preferred."""
     if name in columns:
         return name
-    return next((column for column in columns if fold(column) == fold(name)), None)
+    return next((column for column in columns if name_key(column) == name_key(name)), None)
 
 
 def listing(columns: Sequence[str]) -> str:

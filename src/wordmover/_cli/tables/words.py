@@ -3,9 +3,9 @@
 import json
 from pathlib import Path
 
-from wordmover._tables.reading import Reading, read_table
-from wordmover._tables.source import Source, suffix_of
-from wordmover._tables.values import numbers, texts
+from wordmover._cli.tables.reading import Reading, read_table
+from wordmover._cli.tables.source import Source, suffix_of
+from wordmover._cli.tables.values import numbers, texts
 
 
 def read_weights(path: Path) -> dict[str, float]:

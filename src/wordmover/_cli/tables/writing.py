@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from wordmover._cli.tables.reading import FORMATS, Format
+from wordmover._cli.tables.source import suffix_of
+from wordmover._cli.tables.table import listing
+from wordmover._cli.tables.values import cell_text, json_text
 from wordmover._support.files import replacing
-from wordmover._tables.reading import FORMATS, Format
-from wordmover._tables.source import suffix_of
-from wordmover._tables.table import listing
-from wordmover._tables.values import as_text, json_text
 
-Rows = Iterable[Sequence[Any]]
+CellLists = Iterable[Sequence[Any]]
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
@@ -30,7 +30,7 @@ def output_format(path: Path, columns: Sequence[str] = ()) -> Format:
     return FORMATS[suffix]
 
 
-def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
+def write_table(path: Path, columns: Sequence[str], rows: CellLists) -> None:
     kind = output_format(path, columns)
     with replacing(path) as scratch:
         if kind == "parquet":
@@ -52,19 +52,19 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
 
 def spreadsheet_cell(value: Any) -> str:
     """A value as text. An apostrophe goes before whatever a spreadsheet would run as a formula."""
-    text = as_text(value)
+    text = cell_text(value)
     return "'" + text if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _write_lines(file: IO[str], path: Path, rows: Rows) -> None:
+def _write_lines(file: IO[str], path: Path, rows: CellLists) -> None:
     for (value,) in rows:
-        text = as_text(value)
+        text = cell_text(value)
         if "\n" in text or "\r" in text:
             raise ValueError(f"Cannot write {path} with one text a line: a text has line breaks. Use .jsonl.")
         file.write(text + "\n")
 
 
-def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
+def _write_parquet(path: Path, columns: Sequence[str], rows: CellLists) -> None:
     import pyarrow
     import pyarrow.parquet
 
@@ -79,4 +79,4 @@ def _write_parquet(path: Path, columns: Sequence[str], rows: Rows) -> None:
 
 
 def _encodable(value: Any) -> str:
-    return as_text(value).encode(errors="backslashreplace").decode()
+    return cell_text(value).encode(errors="backslashreplace").decode()

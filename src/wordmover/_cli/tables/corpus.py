@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wordmover._tables.reading import Reading, read_table
-from wordmover._tables.table import Row, Table, fold
-from wordmover._tables.values import text_at, to_json
+from wordmover._cli.tables.reading import Reading, read_table
+from wordmover._cli.tables.table import Row, Table, name_key
+from wordmover._cli.tables.values import text_at, to_json
 
 Id = int | str
 ID_NAMES = ("id", "_id")
@@ -73,7 +73,7 @@ def read_corpus(
 
 
 def _obvious_text(table: Table, id_column: str | None, flag: str) -> str:
-    likely = [name for name in table.columns if fold(name) in TEXT_NAMES]
+    likely = [name for name in table.columns if name_key(name) in TEXT_NAMES]
     # A lone cell of unknown name may be the first text of a file that has no header.
     if not likely and (id_column or not table.guessed_header):
         likely = [name for name in table.columns if name != id_column]

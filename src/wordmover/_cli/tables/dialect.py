@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+from wordmover._cli.tables.source import Source
+from wordmover._cli.tables.table import name_key
 from wordmover._support.errors import warn
-from wordmover._tables.source import Source
-from wordmover._tables.table import fold
 
 SEPARATORS = ",;\t|"
 _NO_SEPARATOR = "\x1f"  # for a table of one column, whose texts may hold bare commas
@@ -76,10 +76,10 @@ def find_header(rows: Iterable[Record], named: Collection[str], usual: Collectio
         if not widening or row.filled > widening[-1].filled:
             widening.append(row)
     choices = [
-        (row for row in sample if named and set(named) <= set(map(fold, row.cells))),
-        (row for row in widening if any(fold(cell) in usual for cell in row.cells)),
+        (row for row in sample if named and set(named) <= set(map(name_key, row.cells))),
+        (row for row in widening if any(name_key(cell) in usual for cell in row.cells)),
         (row for row in widening if row.filled > 1),
-        (row for row in sample[: _TITLE_ROWS + 1] if fold(row.cells[0]) in usual),  # of a single column
+        (row for row in sample[: _TITLE_ROWS + 1] if name_key(row.cells[0]) in usual),  # of a single column
         sample,
     ]
     return next((row for choice in choices for row in choice), None)
@@ -91,7 +91,7 @@ def _separator(lines: list[str], usual: str, names: Collection[str]) -> str:
     if declared := re.fullmatch(f'"?sep=([{SEPARATORS}])"?', first):
         return declared[1]
     unsplit = takewhile(lambda line: not set(line) & set(SEPARATORS), lines[: _TITLE_ROWS + 1])
-    if any(fold(line.strip('"\n')) in names for line in unsplit):
+    if any(name_key(line.strip('"\n')) in names for line in unsplit):
         return _NO_SEPARATOR
 
     def merit(separator: str) -> tuple[float, bool, int]:

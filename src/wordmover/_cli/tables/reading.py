@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from wordmover._tables.delimited import read_delimited
-from wordmover._tables.dialect import SEPARATORS
-from wordmover._tables.formats import read_folder, read_json, read_lines, read_parquet
-from wordmover._tables.source import STDIN, Source, suffix_of
-from wordmover._tables.table import Table
+from wordmover._cli.tables.delimited import read_delimited
+from wordmover._cli.tables.dialect import SEPARATORS
+from wordmover._cli.tables.formats import read_folder, read_json, read_lines, read_parquet
+from wordmover._cli.tables.source import STDIN, Source, suffix_of
+from wordmover._cli.tables.table import Table
 
 Format = Literal["lines", "csv", "tsv", "jsonl", "parquet"]
 FORMATS: dict[str, Format] = {

@@ -5,10 +5,10 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from wordmover._tables.corpus import read_corpus
-from wordmover._tables.reading import Reading, read_table
-from wordmover._tables.table import Row, Table, match
-from wordmover._tables.values import text_at
+from wordmover._cli.tables.corpus import read_corpus
+from wordmover._cli.tables.reading import Reading, read_table
+from wordmover._cli.tables.table import Row, Table, match
+from wordmover._cli.tables.values import text_at
 
 SCORE_NAMES = ("score", "gold", "similarity", "similarity_score", "label")
 _PAIR_NAMES = (

@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Iterator
 
+from wordmover._cli.tables.dialect import QuoteError, Record, find_dialect, find_header, records
+from wordmover._cli.tables.source import Source
+from wordmover._cli.tables.table import Row, Table, fresh_name, name_key
 from wordmover._support.errors import warn
-from wordmover._tables.dialect import QuoteError, Record, find_dialect, find_header, records
-from wordmover._tables.source import Source
-from wordmover._tables.table import Row, Table, fold, fresh_name
 
 
 def read_delimited(
     source: Source, separator: str, *, has_header: bool, named: Collection[str], usual: Collection[str]
 ) -> Table:
     """`named` and `usual` are the columns that the user asked for and that a header is likely to have."""
-    named = set(map(fold, named))
+    named = set(map(name_key, named))
     dialect = find_dialect(source, separator, {*named, *usual})
 
     def rows() -> Iterator[Record]:

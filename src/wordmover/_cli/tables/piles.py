@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from wordmover._cli.tables.reading import Reading, read_table
+from wordmover._cli.tables.table import Table, listing, match
+from wordmover._cli.tables.values import numbers, texts
 from wordmover._support.errors import warn
-from wordmover._tables.reading import Reading, read_table
-from wordmover._tables.table import Table, listing, match
-from wordmover._tables.values import numbers, texts
 
 _AXES = ("x", "y", "z")
 _MASS_NAMES = ("mass", "weight")

@@ -1,4 +1,4 @@
-"""The order in which every view shows a plan's moves: an exact plan has many slivers, so heaviest first."""
+"""A flow as a list of moves, and the two orders in which they are shown."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from wordmover._support.arrays import Array, Floats, Ints
-from wordmover._transport.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -20,13 +19,18 @@ class Moves:
     distance: Floats
 
     @classmethod
-    def of(cls, plan: Plan) -> Moves:
-        """Heaviest first, and costliest first at equal mass."""
-        rows, columns = np.nonzero(plan.flow)
-        moves = cls(rows, columns, plan.flow[rows, columns], plan.ground_cost[rows, columns])
+    def of(cls, flow: Floats, ground_cost: Floats) -> Moves:
+        rows, columns = np.nonzero(flow)
+        return cls(rows, columns, flow[rows, columns], ground_cost[rows, columns])
+
+    def costliest_first(self) -> Moves:
+        return self[np.lexsort((-self.mass, -self.cost))]
+
+    def heaviest_first(self) -> Moves:
+        """The order of every view for people, since an exact plan has many slivers."""
         # Single precision, so that masses which differ only by the solver's rounding count as equal.
-        share = (moves.mass / moves.mass.sum()).astype(np.float32)
-        return moves[np.lexsort((-moves.distance, -share))]
+        share = (self.mass / self.mass.sum()).astype(np.float32)
+        return self[np.lexsort((-self.distance, -share))]
 
     def __len__(self) -> int:
         return len(self.mass)

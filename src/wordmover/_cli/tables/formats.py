@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from wordmover._cli.tables.source import Source, suffix_of
+from wordmover._cli.tables.table import Row, Table
 from wordmover._support.errors import warn
-from wordmover._tables.source import Source, suffix_of
-from wordmover._tables.table import Row, Table
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
 _PARQUET_BATCH = 4096
