@@ -5,10 +5,13 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from wordmover._explanation.explanation import Explanation
+    from wordmover._explanation.words import Dropped, Word
+    from wordmover._index.duplicates import Duplicates
+    from wordmover._index.index import Index
+    from wordmover._index.querying import Hit
+    from wordmover._index.storage.records import Record
     from wordmover._mover.mover import Mover
-    from wordmover._search.index import Index
-    from wordmover._search.results import Hit
-    from wordmover._support.errors import WordMoverWarning
+    from wordmover._support.errors import DamageError, LimitError, OptionError, WordMoverWarning
     from wordmover._text.protocol import Encoder
     from wordmover._transport.plan import Move, Piles, Plan
     from wordmover._transport.points import move, wmd, wmd_bound, wrd, wrd_bound
@@ -16,14 +19,21 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "DamageError",
+    "Dropped",
+    "Duplicates",
     "Encoder",
     "Explanation",
     "Hit",
     "Index",
+    "LimitError",
     "Move",
     "Mover",
+    "OptionError",
     "Piles",
     "Plan",
+    "Record",
+    "Word",
     "WordMoverWarning",
     "emd",
     "emd_many",
@@ -38,10 +48,13 @@ __all__ = [
 # Names load on first use, so that importing the package loads neither Numba nor a model runtime.
 _HOMES = {
     "_explanation.explanation": ["Explanation"],
+    "_explanation.words": ["Dropped", "Word"],
+    "_index.duplicates": ["Duplicates"],
+    "_index.index": ["Index"],
+    "_index.querying": ["Hit"],
+    "_index.storage.records": ["Record"],
     "_mover.mover": ["Mover"],
-    "_search.index": ["Index"],
-    "_search.results": ["Hit"],
-    "_support.errors": ["WordMoverWarning"],
+    "_support.errors": ["DamageError", "LimitError", "OptionError", "WordMoverWarning"],
     "_text.protocol": ["Encoder"],
     "_transport.plan": ["Move", "Piles", "Plan"],
     "_transport.points": ["move", "wmd", "wmd_bound", "wrd", "wrd_bound"],

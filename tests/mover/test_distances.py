@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from helpers import need
 from oracles import make_texts, make_vectors, text_distance
+from scipy.spatial.distance import cdist
 from wordfreq import word_frequency
 
 import wordmover as wm
@@ -26,7 +27,15 @@ def test_every_entry_point_equals_the_definition(recipe, dtype):
     np.testing.assert_array_equal(mover.paired(texts, texts[::-1]), np.fliplr(matrix).diagonal())
     for text, distance in zip(texts, matrix[3], strict=True):
         assert mover.distance(" ".join(text), texts[3]) == distance
-        assert mover.explain(text, texts[3]).cost == pytest.approx(distance, abs=1e-12)
+        plan = mover.explain(text, texts[3])
+        (u, v), a, b = plan.potentials, plan.source.mass, plan.target.mass
+        assert plan.cost == distance == pytest.approx(a @ u + b @ v, abs=1e-12)
+        assert (u[:, None] + v <= plan.ground_cost + 1e-12).all()
+        np.testing.assert_allclose([*plan.flow.sum(axis=1), *plan.flow.sum(axis=0)], [*a, *b], atol=1e-15)
+        squares = cdist(plan.source.points, plan.target.points, "sqeuclidean")
+        np.testing.assert_allclose(
+            plan.ground_cost, squares / 2 if recipe["metric"] == "wrd" else squares**0.5
+        )
         assert mover.distance(text, text[::-1] * 3) == mover.explain(text, text[::-1]).cost == 0
     np.testing.assert_array_equal(list(vectors.values()), before)
 

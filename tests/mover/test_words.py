@@ -106,4 +106,4 @@ def test_contextual_vectors_see_order_and_ends():
     assert (distances > 1e-4).all()
     assert distances.tolist() == [mover.distance(x, y) for x, y in zip(a, b, strict=True)]
     assert mover.paired(a, a).tolist() == [0, 0]
-    assert mover.explain(a[0], b[0]).cost == pytest.approx(distances[0], abs=1e-12)
+    assert mover.explain(a[0], b[0]).cost == distances[0]

@@ -1,7 +1,7 @@
 import pytest
 
+from wordmover._index import writing
 from wordmover._mover import encoding
-from wordmover._search import writing
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ import pytest
 from oracles import make_texts, make_vectors
 
 import wordmover as wm
-from wordmover._search.storage import stores
+from wordmover._index.storage import stores
 
 pytestmark = [
     pytest.mark.usefixtures("small_segments"),

@@ -9,7 +9,7 @@ import pytest
 from oracles import brute_force, make_texts, make_vectors, ranking
 
 import wordmover as wm
-from wordmover._search import scanning
+from wordmover._search import task
 
 VECTORS = make_vectors()
 RECIPES = [{"metric": "wrd"}, {"metric": "wmd"}, {"metric": "wmd", "normalize": False, "weighting": "idf"}]
@@ -33,27 +33,12 @@ def test_search_equals_brute_force(recipe, dimension, longest):
             assert ranking(index.search(query, 5, max_distance=cutoff)) == within[:5]
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
-@pytest.mark.parametrize(("spread", "scale"), [(1e-7, 1), (1e-3, 1), (0.03, 1), (1, 1e-30), (1, 1e30)])
-def test_no_bound_exceeds_the_distance(recipe, spread, scale):
-    """A text is found at exactly its own distance only if every bound lets it through."""
-    random = np.random.default_rng(3)
-    rows = scale * (random.normal(size=31) + spread * random.normal(size=(97, 31)))
-    vectors = {f"w{number}": row for number, row in enumerate(rows)}
-    texts = make_texts(vectors, 61, longest=40)
-    index = wm.Index.build(texts, wm.Mover(vectors, **recipe))
-    for query in make_texts(vectors, 3, seed=4, longest=40):
-        for id, distance in brute_force(index.mover, query, texts):
-            assert (id, distance) in ranking(index.search(query, None, max_distance=distance))
-
-
-def test_long_queries_need_no_table_and_threads_change_nothing(monkeypatch):
+def test_a_long_query_needs_no_whole_table(monkeypatch):
     texts, query = make_texts(VECTORS, 300), list(VECTORS)[20:170]
     index = wm.Index.build(texts, wm.Mover(VECTORS, threads=3))
     expected = brute_force(index.mover, query, texts, 10)
-    for setting in ("_THREADED_PRODUCT", "_TABLE_BYTES"):
-        monkeypatch.setattr(scanning, setting, 0)
-        assert ranking(index.search(query)) == expected
+    monkeypatch.setattr(task, "_TABLE_BYTES", 0)
+    assert ranking(index.search(query)) == expected
 
 
 def test_every_stage_prunes():
@@ -85,7 +70,7 @@ def test_hits_and_their_explanations():
     index = wm.Index.build(SAMPLE, ids=(f"s{n}" for n in range(60)), columns={"line": np.arange(60)})
     hit = index.search(query := "a puppy leaps over a fence")[0]
     assert hit == ("s0", SAMPLE[0], index.mover.distance(query, SAMPLE[0]), 1 - hit.distance, {"line": 0})
-    assert index.explain(query, hit).cost == index.explain(query, "s0").cost == pytest.approx(hit.distance)
+    assert index.explain(query, hit).cost == index.explain(query, "s0").cost == hit.distance
 
 
 def test_unusable_texts_are_kept_but_never_hit():

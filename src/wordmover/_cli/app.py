@@ -16,7 +16,7 @@ import wordmover as wm
 from wordmover._cli import compare, duplicates, emd, evaluate, index, matrix, score, search
 from wordmover._cli.bars import progress_bars
 from wordmover._cli.flags import with_flag_groups
-from wordmover._cli.recipe import in_flags
+from wordmover._cli.recipe import as_flag
 from wordmover._cli.terminal import note
 
 app = typer.Typer(
@@ -82,7 +82,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             note(f"{hint}See `{context.command_path} --help`.")
         return error.exit_code
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
-        note(in_flags(_describe(error)), "error")
+        note(_describe(error), "error")
         return 1
     return status or 0
 
@@ -94,6 +94,8 @@ def _collect_less() -> None:
 
 
 def _describe(error: Exception) -> str:
+    if isinstance(error, wm.OptionError):
+        return error._spelled(as_flag)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return f"Out of memory. {error}" if isinstance(error, MemoryError) else str(error)
@@ -106,7 +108,7 @@ def _plain_warnings() -> Iterator[None]:
     def show(message: Warning | str, *_: object, **__: object) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            note(in_flags(str(message)), "warning")
+            note(str(message), "warning")
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", wm.WordMoverWarning)

@@ -7,8 +7,8 @@ from concurrent.futures import Executor
 from decimal import ROUND_CEILING, Context
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wordmover._cli.tables.corpus import Id
 from wordmover._cli.terminal import cell, console, counted, say, table
+from wordmover._support.ids import Id
 
 if TYPE_CHECKING:
     from wordmover import Index

@@ -9,9 +9,10 @@ from typing import Any, cast
 import wordmover as wm
 from wordmover._cli.flags import CorpusFlags
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.tables.corpus import Corpus, Document, Id
+from wordmover._cli.tables.corpus import Corpus, Document
 from wordmover._cli.tables.source import STDIN
 from wordmover._cli.tables.table import match
+from wordmover._support.ids import Id
 
 
 def is_index(path: Path) -> bool:

@@ -13,10 +13,11 @@ from wordmover._cli.corpora import load_index, read_unless_stored
 from wordmover._cli.flags import AsJson, CorpusFlags, CorpusOrIndex, Output, Scheduler
 from wordmover._cli.outputs import check_paths, save_table
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.tables.corpus import Corpus, Id
+from wordmover._cli.tables.corpus import Corpus
 from wordmover._cli.tables.table import fresh_name
 from wordmover._cli.tables.writing import output_format
 from wordmover._cli.terminal import counted, note, show_json, show_rows
+from wordmover._support.ids import Id
 
 _BATCH = 2000
 
@@ -89,7 +90,7 @@ def duplicates(
 
 
 def _with_texts(index: "wm.Index", pairs: Iterable[tuple[Id, Id, float]]) -> Iterator[Pair]:
-    from wordmover._support.workers import batches
+    from wordmover._support.scheduler import batches
 
     for batch in batches(pairs, _BATCH):
         ids = list({each for pair in batch for each in pair[:2]})
@@ -101,7 +102,7 @@ def _cleaned(
     index: "wm.Index", corpus: Corpus | None, keep: list[Id]
 ) -> tuple[list[str], Iterator[list[Any]]]:
     """The kept rows, with all their columns. Those of a corpus are read again, as the file has them."""
-    from wordmover._support.workers import batches
+    from wordmover._support.scheduler import batches
 
     if corpus:
         kept = set(keep)

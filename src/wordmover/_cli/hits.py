@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordmover._cli.plans import explanation_json, matches
-from wordmover._cli.tables.corpus import Id
 from wordmover._cli.tables.table import fresh_name
 from wordmover._cli.terminal import ROWS_ON_SCREEN, cell, note, say, show_rows, show_table
+from wordmover._support.ids import Id
 
 if TYPE_CHECKING:
     from wordmover import Explanation, Hit, Index

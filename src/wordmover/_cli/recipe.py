@@ -4,13 +4,14 @@ import pkgutil
 import re
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import wordmover as wm
 from wordmover._cli.flags import flag
 from wordmover._cli.tables.words import read_stop_words, read_weights
+from wordmover._support.errors import Setting
 
 _WEIGHTINGS = ("auto", "uniform", "sif", "idf")
 _LISTED = 12
@@ -80,15 +81,13 @@ class RecipeFlags(OpeningFlags):
         return wm.Mover(**self.options())
 
 
-def in_flags(message: str) -> str:
-    """A message of the library, with the options that it advises spelled as flags."""
-
-    def spell(found: re.Match[str]) -> str:
-        name, value = found[1].replace("_", "-"), found[2].strip('"')
-        return {"True": f"--{name}", "False": f"--no-{name}"}.get(value, f"--{name} {value}".rstrip())
-
-    names = "|".join(field.name for field in fields(RecipeFlags))
-    return re.sub(rf'\b({names})=(True|False|"[^"]*"|(?=[\s.,)]))', spell, message)
+def as_flag(setting: Setting) -> str:
+    name = setting.name.replace("_", "-")
+    return (
+        f"--{name} {setting.value}"
+        if isinstance(setting.value, str)
+        else f"--{'no-' * (not setting.value)}{name}"
+    )
 
 
 def describe(value: Any) -> str:
@@ -104,17 +103,15 @@ def describe(value: Any) -> str:
 
 def _agrees(mover: "wm.Mover", name: str, value: Any) -> bool:
     """Whether the option, once resolved, is what the mover has."""
-    stored = mover._recipe
+    from wordmover._mover.mover import recipe_of
+
     if name not in ("weighting", "stop_words", "language"):
         return bool(mover.recipe[name] == value)
-    asked = wm.Mover(
-        stored.model, contextual=stored.contextual, **{"weighting": "uniform", name: value}
-    )._recipe
+    stored, options = recipe_of(mover), {"weighting": "uniform", name: value}
+    asked = recipe_of(wm.Mover(stored.model, contextual=stored.contextual, **options))
     if name == "weighting":  # IDF's table was fitted, not given
-        return asked.weights.kind == stored.weights.kind and asked.weights.table in (
-            None,
-            stored.weights.table,
-        )
+        given, kept = asked.weights, stored.weights
+        return given.kind == kept.kind and given.table in (None, kept.table)
     return bool(getattr(asked.lexicon, name) == getattr(stored.lexicon, name))
 
 

@@ -4,24 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from wordmover._mover.mover import Mover
+from wordmover._mover.mover import Mover, mover_of, recipe_of
+from wordmover._mover.recipe import Recipe
 from wordmover._support.arrays import Array
 from wordmover._text.lexicon import Lexicon
 from wordmover._text.model import Model, Passage
 from wordmover._text.texts import CleanText
+from wordmover._transport.metrics import WMD, WRD
 
-METRICS = {"WMD": "wmd", "WRD": "wrd"}
 
-
-def prepared(mover: Mover, texts: Sequence[CleanText]) -> Mover:
+def prepared(mover: Mover, texts: Sequence[CleanText]) -> Recipe:
     """Fit IDF on these texts, unless the caller has, and embed no text in context twice."""
-    if mover._recipe.weights.needs_fit:
-        mover = mover.fit(texts)
-    if not mover._recipe.contextual:
-        return mover
-    old = mover._recipe.lexicon
-    lexicon = Lexicon(_Remembering(old.model), old.language, old.stop_words, old.tokenizer)
-    return mover._of(replace(mover._recipe, lexicon=lexicon), mover._threads)
+    recipe = recipe_of(mover)
+    if recipe.weights.needs_fit:
+        recipe = recipe.fitted(texts)
+    if not recipe.contextual:
+        return recipe
+    old = recipe.lexicon
+    return replace(
+        recipe, lexicon=Lexicon(_Remembering(old.model), old.language, old.stop_words, old.tokenizer)
+    )
+
+
+def each_metric(recipe: Recipe) -> dict[str, Mover]:
+    return {metric.name.upper(): mover_of(recipe.with_metric(metric)) for metric in (WMD, WRD)}
 
 
 class _Remembering(Model):

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from wordmover._evaluation.baselines import baselines
-from wordmover._evaluation.methods import METRICS, prepared
+from wordmover._evaluation.methods import each_metric, prepared
+from wordmover._index.index import Index
 from wordmover._mover.mover import Mover
-from wordmover._search.index import Index
 from wordmover._text.texts import CleanText, Text, as_many, as_texts
 
 _CELLS = 10_000_000  # of a baseline's similarities at once
@@ -46,12 +46,12 @@ def classify(
         raise ValueError(
             f"No test label is a training label: compare {truth[0]!r:.60} and {labels[0]!r:.60}."
         )
-    mover = prepared(mover, train)
+    recipe = prepared(mover, train)
     found: dict[str, list[Neighbours]] = {}
-    for method, metric in METRICS.items():
-        hits = Index.build(train, mover._with_metric(metric)).search_many(test, k)
+    for method, variant in each_metric(recipe).items():
+        hits = Index.build(train, variant).search_many(test, k)
         found[method] = [[(labels[int(hit.id)], hit.distance) for hit in some] for some in hits]
-    for method, rows in baselines(mover, train + test, len(train)).items():
+    for method, rows in baselines(recipe, train + test, len(train)).items():
         found[method] = list(_by_cosine(rows[: len(train)], rows[len(train) :], labels, k))
     accuracy = {method: _count_right(neighbours, truth) / len(test) for method, neighbours in found.items()}
     return Classification(accuracy, _cutoffs(found[mover.recipe["metric"].upper()], truth))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import pearsonr, spearmanr
 
 from wordmover._evaluation.baselines import baselines
-from wordmover._evaluation.methods import METRICS, prepared
+from wordmover._evaluation.methods import each_metric, prepared
 from wordmover._mover.mover import Mover
 from wordmover._support.arrays import Floats
 from wordmover._text.texts import Text, as_texts
@@ -37,12 +37,11 @@ def score_pairs(
         )
     if len(np.unique(scores)) < 2:
         raise ValueError("A correlation needs pairs with at least two different gold scores.")
-    mover = prepared(mover, a + b)
+    recipe = prepared(mover, a + b)
     similarities = {}
-    for method, metric in METRICS.items():
-        variant = mover._with_metric(metric)
+    for method, variant in each_metric(recipe).items():
         similarities[method] = variant.to_similarity(variant.paired(a, b))
-    for method, rows in baselines(mover, a + b, 2 * len(a)).items():
+    for method, rows in baselines(recipe, a + b, 2 * len(a)).items():
         similarities[method] = (rows[: len(a)] * rows[len(a) :]).sum(axis=1)
     return [_correlate(method, values, scores) for method, values in similarities.items()]
 

@@ -20,7 +20,9 @@ class Explanation(WordPlan):
 
     Attributes:
         source_text, target_text: What the spans point into. A list of tokens is joined by spaces.
-        metric: "wrd" or "wmd".
+        source_words, target_words: A `Word` for each row, and for each column.
+        dropped: A `Dropped` for each word that carries no mass.
+        metric, similarity: The metric's name, and the distance as its similarity.
     """
 
     # Gives up to so many of the model's commonest words in the piles' space, for the word map.
@@ -32,7 +34,7 @@ class Explanation(WordPlan):
         return self.cost
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """One self-contained page that shows both texts and what moved where. `path` also saves it."""
+        """Return a self-contained page that shows what moved where. `path` saves it, or raises OSError."""
         document = page([("", self)], "Which word moved where")
         if path is not None:
             with replacing(Path(path)) as scratch:

@@ -9,8 +9,9 @@ from importlib.resources import files
 
 from wordmover._explanation.markup import escape, marked_text
 from wordmover._explanation.table import moves_table
-from wordmover._explanation.wording import METRICS, SIDES, nothing_moves, short
+from wordmover._explanation.wording import SIDES, nothing_moves, short
 from wordmover._explanation.words import WordPlan
+from wordmover._transport.metrics import METRICS
 
 _LONG_TEXT = 240  # characters, past which the two texts stand side by side
 _HINT = (
@@ -64,7 +65,7 @@ def _section(explanation: WordPlan) -> str:
     # The last two classes keep a notebook's MathJax from typesetting "$x$".
     return (
         '<div class="wordmover tex2jax_ignore mathjax_ignore">'
-        f'<div class="wm-score">{METRICS[explanation.metric]} <b>{explanation.cost:.4f}</b>'
+        f'<div class="wm-score">{METRICS[explanation.metric].title} <b>{explanation.cost:.4f}</b>'
         f" · similarity <b>{explanation.similarity:.4f}</b></div>"
         f'<div class="wm-stage">{_texts(explanation)}<svg class="wm-links" aria-hidden="true"></svg>'
         f'<div class="wm-readout"><div class="wm-hint">{hint}</div><div role="status"></div></div></div>'

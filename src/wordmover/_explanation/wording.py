@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
 
-METRICS = {"wmd": "Word Mover’s Distance", "wrd": "Word Rotator’s Distance"}
 SIDES = {"source": "first text", "target": "second text"}
 
 # No font draws these, and neither UTF-8 nor SVG holds all of them.

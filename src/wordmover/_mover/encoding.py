@@ -1,41 +1,30 @@
-"""From texts to bags of vectors."""
+"""From texts to bags of vectors: the one way, for distances, explanations and searches alike."""
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import regex
 
 from wordmover._mover.recipe import Recipe
-from wordmover._mover.report import Report
-from wordmover._mover.vocabulary import (
-    UNKNOWN,
-    ZERO_VECTOR,
-    ZERO_WEIGHT,
-    Known,
-    Vocabulary,
-    check_size,
-    look_up,
-    look_up_in_context,
-)
-from wordmover._support.arrays import Array, Ints
-from wordmover._text.lexicon import STOP_WORD
+from wordmover._mover.report import Report, review
+from wordmover._mover.terms import Known, Term, look_up, look_up_in_context
+from wordmover._support.errors import LimitError
+from wordmover._support.limits import DISTINCT_WORDS_IN_TEXT
 from wordmover._text.texts import CleanText
-from wordmover._text.tokens import SEGMENTED_LANGUAGES
 from wordmover._transport.bags import Bags, make_bags
 
 Item = TypeVar("Item")
 
 _BATCH_CHARACTERS = 2_000_000
-_ALL_FAULTY = {UNKNOWN: "unknown words", ZERO_VECTOR: "zero vectors", ZERO_WEIGHT: "zero weights"}
-_NOT_LATIN = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}]")
 
 
 class Encoded(NamedTuple):
     bags: Bags  # one for each text
-    words: list[str]  # by the bags' word numbers
+    terms: list[Term]  # by the bags' word numbers; then come those that cannot be used
+    uses: list[list[int]]  # for each text, the term of each of its words in turn
     report: Report
 
 
@@ -43,14 +32,14 @@ def text_batches(
     recipe: Recipe, items: Iterable[Item], texts_in: Callable[[Item], Iterable[CleanText]]
 ) -> Iterator[list[Item]]:
     """Group items into as much text as is comfortable to encode at once."""
-    room = _BATCH_CHARACTERS // 20 if recipe.contextual else _BATCH_CHARACTERS
+    capacity = _BATCH_CHARACTERS // 20 if recipe.contextual else _BATCH_CHARACTERS
     batch: list[Item] = []
     size = 0
     for item in items:
         batch.append(item)
         for text in texts_in(item):
             size += 10 + (len(text) if isinstance(text, str) else 6 * len(text or ()))
-        if size >= room:
+        if size >= capacity:
             yield batch
             batch, size = [], 0
     if batch:
@@ -58,76 +47,38 @@ def text_batches(
 
 
 def encode(recipe: Recipe, texts: Sequence[CleanText], known: Known | None = None) -> Encoded:
-    words = [recipe.lexicon.words(text) for text in texts]
-    for found in words:
-        check_size(recipe, found)
-    owners = np.repeat(np.arange(len(texts)), list(map(len, words)))  # the text of each use
+    words = [_words_of(recipe, text) for text in texts]
     if recipe.contextual:
-        vocabulary = look_up_in_context(recipe, texts, words)
-        uses = order = np.arange(len(owners))
+        terms = look_up_in_context(recipe, texts, words)
+        order = np.argsort([term.fault for term in terms], kind="stable")
+        terms, places = [terms[at] for at in order], iter(order.argsort().tolist())
+        uses = [list(islice(places, len(found))) for found in words]
     else:
-        flat = list(chain.from_iterable(words))
-        vocabulary = look_up(recipe, sorted(set(flat)), known)
-        numbers = dict(zip(vocabulary.words, range(len(vocabulary.words)), strict=True))
-        uses = np.fromiter(map(numbers.__getitem__, flat), np.int64, len(flat))
-        order = word_order(vocabulary.vectors)
-    order = order[vocabulary.faults[order] == 0]
-    bags = _count(vocabulary, order, uses, owners, len(texts))
-    report = review(recipe, texts, vocabulary, uses, owners)
-    return Encoded(bags, [vocabulary.words[row] for row in order.tolist()], report)
+        terms = sorted(look_up(recipe, set(chain(*words)), known))
+        number_of = {term.word: number for number, term in enumerate(terms)}.__getitem__
+        uses = [list(map(number_of, found)) for found in words]
+    usable = terms[: bisect_left(terms, 1, key=lambda term: term.fault)]
+    return Encoded(bags_of(usable, uses), terms, uses, review(recipe, texts, terms, uses))
 
 
-def word_order(vectors: Array) -> Ints:
-    """The order of words in every bag, given their vectors in alphabetical order.
-
-    It depends on the words alone, so a bag is solved the same way in any company. Sorting by vector
-    first lets words with one vector stand in for each other.
-    """
-    return np.lexsort((vectors[:, -1], vectors[:, 0]))
-
-
-def _count(vocabulary: Vocabulary, order: Ints, uses: Ints, owners: Ints, texts: int) -> Bags:
-    size = len(order)
-    ranks = np.full(len(vocabulary.words), -1)
-    ranks[order] = np.arange(size)
-    ranked = ranks[uses]
-    entries, counts = np.unique((owners * size + ranked)[ranked >= 0], return_counts=True)
-    starts = np.searchsorted(entries, np.arange(texts + 1) * size)
-    rows = (vocabulary.weights[order], vocabulary.scales[order], vocabulary.vectors[order])
-    return make_bags(starts, entries % max(size, 1), counts, *rows)
+def bags_of(terms: Sequence[Term], uses: Iterable[Iterable[int]]) -> Bags:
+    """Count each text's uses of these terms. Higher numbers are left out."""
+    starts, words, counts = [0], list[int](), list[int]()
+    for numbers in map(sorted, uses):
+        tally = Counter(numbers[: bisect_left(numbers, len(terms))])
+        words += tally
+        counts += tally.values()
+        starts.append(len(words))
+    *_, vectors, weights, scales = (
+        zip(*terms, strict=True) if terms else (np.empty((0, 1), np.float32), (), ())
+    )
+    return make_bags(starts, words, counts, weights, scales, np.array(vectors))
 
 
-def review(
-    recipe: Recipe, texts: Sequence[CleanText], vocabulary: Vocabulary, uses: Ints, owners: Ints
-) -> Report:
-    """Find the texts that deserve a warning, given the word and the text of each use."""
-    report, sizes = Report(), np.bincount(owners, minlength=len(texts))
-    is_ascii = all(map(str.isascii, vocabulary.words))
-    if is_ascii and sizes.all() and not vocabulary.faults.any():
-        return report
-
-    def uses_of(marked: Sequence[bool] | Array) -> Array:
-        return np.bincount(owners[np.asarray(marked, bool)[uses]], minlength=len(texts))
-
-    empty = uses_of(vocabulary.faults == 0) == 0
-    findings = {"empty": empty, "unknown": ~empty & (2 * uses_of(vocabulary.faults == UNKNOWN) > sizes)}
-    if not is_ascii and recipe.model.english_only:
-        findings["script"] = 2 * uses_of([bool(_NOT_LATIN.search(word)) for word in vocabulary.words]) > sizes
-    if not is_ascii and recipe.lexicon.language not in SEGMENTED_LANGUAGES and not recipe.lexicon.tokenizer:
-        unspaced = 2 * uses_of([bool(_UNSPACED.match(word)) for word in vocabulary.words]) > sizes
-        findings["unspaced"] = unspaced & np.array([isinstance(text, str) for text in texts], bool)
-    for finding, marked in findings.items():
-        if marked.any():
-            report.note(finding, int(marked.sum()), texts[int(marked.argmax())])
-    report.causes = {_ALL_FAULTY[fault] for fault in set(vocabulary.faults[uses[empty[owners]]].tolist())}
-    report.causes |= {_why_wordless(recipe, texts[k]) for k in np.flatnonzero(sizes == 0).tolist()}
-    return report
-
-
-def _why_wordless(recipe: Recipe, text: CleanText) -> str:
-    if text is None:
-        return "missing"
-    string, tokens = recipe.lexicon.read(text)
-    if any(token.skipped == STOP_WORD for token in tokens):
-        return "only stop words"
-    return "only punctuation" if string.strip() else "empty"
+def _words_of(recipe: Recipe, text: CleanText) -> list[str]:
+    words = recipe.lexicon.words(text)
+    limit = DISTINCT_WORDS_IN_TEXT
+    if len(words) > limit and (count := len(words if recipe.contextual else set(words))) > limit:
+        kind = "words in context" if recipe.contextual else "distinct words"
+        raise LimitError(f"A text has {count:,} {kind}, past the limit of {limit:,}. Split it into passages.")
+    return words

@@ -1,7 +1,6 @@
 """All pairs of texts, a tile at a time."""
 
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -12,8 +11,9 @@ import numpy as np
 from wordmover._support.arrays import Floats
 from wordmover._support.files import replacing
 from wordmover._support.progress import progress
-from wordmover._support.workers import run_each
+from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import Bags, measure, slices, take
+from wordmover._transport.metrics import GroundCost, Metric
 
 # Words along a tile's side. A remote tile is larger, to be worth its journey.
 _LOCAL_SIDE, _REMOTE_SIDE = 3_000, 6_000
@@ -31,9 +31,12 @@ class _Tile(NamedTuple):
 Tiles = Iterator[tuple[slice, slice, Floats]]
 
 
-def tiles(left: Bags, right: Bags | None, rotate: bool, threads: int, executor: Executor | None) -> Tiles:
+def tiles(left: Bags, right: Bags | None, metric: Metric, scheduler: Scheduler) -> Tiles:
     """Every part of the matrix, with its rows and columns. Without `right`, each pair is solved once."""
-    side = _REMOTE_SIDE if executor else _LOCAL_SIDE
+    side, right = (
+        _REMOTE_SIDE if scheduler.is_remote else _LOCAL_SIDE,
+        right if metric.symmetric else right or left,
+    )
     row_parts, column_parts = (
         slices(np.diff(bags.starts) + _PER_TEXT, side) for bags in (left, right or left)
     )
@@ -48,7 +51,7 @@ def tiles(left: Bags, right: Bags | None, rotate: bool, threads: int, executor: 
         for rows, columns in product(row_parts, column_parts)
         if right is not None or columns.start >= rows.start
     )
-    solved = run_each(partial(_solve_tile, rotate=rotate), tasks, threads, executor=executor)
+    solved = scheduler.map(partial(_solve_tile, ground=metric.cost), tasks)
     with progress("Comparing", (len(left.starts) - 1) * (len((right or left).starts) - 1)) as advance:
         for rows, columns, distances in solved:
             yield rows, columns, distances
@@ -82,11 +85,11 @@ def _block(bags: Bags, part: slice) -> Bags:
     return take(bags, np.arange(part.start, part.stop))[0]
 
 
-def _solve_tile(tile: _Tile, rotate: bool) -> tuple[slice, slice, Floats]:
+def _solve_tile(tile: _Tile, ground: GroundCost) -> tuple[slice, slice, Floats]:
     wanted = np.ones((len(tile.left.starts) - 1, len(tile.right.starts) - 1), bool)
     if tile.on_diagonal:
         wanted = np.triu(wanted)
     distances = np.zeros(wanted.shape)
     pairs = np.ascontiguousarray(np.argwhere(wanted))
-    distances[wanted] = measure(tile.left, tile.right, pairs, rotate=rotate, threads=1)
+    distances[wanted] = measure(tile.left, tile.right, pairs, ground, threads=1)
     return tile.rows, tile.columns, np.maximum(distances, distances.T) if tile.on_diagonal else distances

@@ -1,9 +1,9 @@
 """Mover: distances between texts."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import Executor
-from dataclasses import replace
+from copy import copy
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -17,16 +17,17 @@ from wordmover._mover.explaining import explain
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import MULTILINGUAL, Report
 from wordmover._support.arrays import Floats
-from wordmover._support.errors import warn
+from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._support.limits import check_matrix
 from wordmover._support.progress import progress
-from wordmover._support.workers import thread_count
+from wordmover._support.scheduler import Scheduler, thread_count
 from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon, Tokenizer, stop_list
 from wordmover._text.loading import load_model
 from wordmover._text.texts import Text, as_text, as_texts
 from wordmover._text.weights import Weighting, Weights
-from wordmover._transport.bags import centroids, measure
+from wordmover._transport.bags import measure, measure_two
+from wordmover._transport.metrics import metric_named
 
 
 class Mover:
@@ -50,10 +51,20 @@ class Mover:
         converter: Remove the mean and the top principal directions from raw word vectors.
         device: Where a transformer runs, such as "cuda".
         layer: Which of a transformer's layers gives the vectors; the last by default.
+
+    Raises:
+        OptionError: An option cannot be used. Other ValueErrors and OSErrors name a model that cannot.
+        LimitError: From any method, for a text or a matrix that is past a limit.
+        TypeError: From any method, for something that is no text.
+
+    >>> mover = wm.Mover()
+    >>> round(mover.distance("A dog runs", "The puppy sprints"), 2)
+    0.49
+    >>> [(word.text, word.partner) for word in mover.explain("dog runs", "puppy sprints").source_words]
+    [('dog', 'puppy'), ('runs', 'sprints')]
     """
 
     _recipe: Recipe
-    _threads: int | None
 
     def __init__(
         self,
@@ -71,12 +82,13 @@ class Mover:
         device: str | None = None,
         layer: int | None = None,
     ) -> None:
-        if metric not in ("wrd", "wmd"):
-            raise ValueError(f'metric must be "wrd" or "wmd", not {metric!r}.')
-        if metric == "wrd" and not normalize:
-            raise ValueError('normalize=False is for metric="wmd": WRD always compares directions.')
+        chosen = metric_named(metric)
+        if chosen.needs_unit_vectors and not normalize:
+            parts = Setting("normalize", False), " is for ", Setting("metric", "wmd")
+            raise OptionError(*parts, f": {metric.upper()} always compares directions.", option="normalize")
         if converter and contextual:
-            raise ValueError("The converter is for word vectors, so it cannot be used with contextual=True.")
+            reason = "The converter is for word vectors, so it cannot be used with "
+            raise OptionError(reason, Setting("contextual", True), ".", option="converter")
         if tokenizer is not None and not callable(tokenizer):
             raise TypeError(f"tokenizer must be a function from a str to its tokens, not {tokenizer!r}.")
         if not isinstance(language, str):
@@ -90,17 +102,17 @@ class Mover:
             warn(f"{loaded.name} knows only English. For the language {language!r}, use {MULTILINGUAL}.")
         if isinstance(weighting, str) and weighting == "auto":
             weighting = "sif" if loaded.is_transformer and not contextual else "uniform"
-        self._threads = threads
         self._recipe = Recipe(
             lexicon=Lexicon(loaded, language, stop_set, tokenizer),
             weights=Weights.named(weighting, language),
             converter=Converter.fit(loaded, language) if converter else None,
-            metric=metric,
+            metric=chosen,
             normalize=bool(normalize),
             contextual=bool(contextual),
             stop_language=stop_words if isinstance(stop_words, str) else None,
             device=device,
             layer=layer,
+            threads=threads,
         )
 
     @property
@@ -118,19 +130,21 @@ class Mover:
         return self  # it never changes, and scikit-learn would copy the vectors for every fit
 
     def distance(self, a: Text, b: Text) -> float:
-        """The exact distance between two texts."""
-        return float(self.paired([a], [b])[0])
+        """Return the exact distance between two texts."""
+        encoded = encode(self._recipe, [as_text(a), as_text(b)])
+        encoded.report.warn()
+        return measure_two(encoded.bags, self._recipe.metric.cost)
 
     def similarity(self, a: Text, b: Text) -> float:
-        """`to_similarity` of the distance between two texts."""
+        """Return `to_similarity` of the distance between two texts."""
         return float(self.to_similarity(self.distance(a, b)))
 
     def to_similarity(self, distances: ArrayLike) -> Floats:
-        """1 − d for WRD, from −1 to 1; and 1 / (1 + d) for WMD, from 0 to 1."""
-        return self._recipe.to_similarity(distances)
+        """Return an array of 1 − d for WRD, from −1 to 1, or of 1 / (1 + d) for WMD, from 0 to 1."""
+        return np.asarray(self._recipe.metric.similarity(np.asarray(distances, np.float64)))
 
     def paired(self, texts_a: Iterable[Text], texts_b: Iterable[Text]) -> Floats:
-        """The distances between two lists of texts, row by row."""
+        """Return the distances between two lists of texts, row by row. Unequal lengths raise ValueError."""
         a, b = list(as_texts(texts_a, "texts_a")), list(as_texts(texts_b, "texts_b"))
         if len(a) != len(b):
             raise ValueError(
@@ -139,9 +153,9 @@ class Mover:
         recipe, report, parts = self._recipe, Report(), [np.empty(0)]
         with progress("Comparing", len(a)) as advance:
             for batch in text_batches(recipe, zip(a, b, strict=True), lambda pair: pair):
-                bags, _, found = encode(recipe, [text for pair in batch for text in pair])
+                bags, *_, found = encode(recipe, [text for pair in batch for text in pair])
                 pairs = np.arange(2 * len(batch), dtype=np.int64).reshape(-1, 2)
-                parts.append(measure(bags, bags, pairs, rotate=recipe.rotates, threads=self._cores))
+                parts.append(measure(bags, bags, pairs, recipe.metric.cost, recipe.cores))
                 report.add(found)
                 advance(len(batch))
         report.warn()
@@ -155,7 +169,7 @@ class Mover:
         path: str | os.PathLike[str] | None = None,
         executor: Executor | None = None,
     ) -> Floats:
-        """The distances from each of `texts_a` to each of `texts_b`, or else among `texts_a`.
+        """Return the distances from each of `texts_a` to each of `texts_b`, or else among `texts_a`.
 
         With `path`, the matrix is written there as .npy, tile by tile, and comes back memory-mapped.
         """
@@ -169,45 +183,33 @@ class Mover:
         for other in right:
             left.report.add(other.report)
         left.report.warn()
-        parts = matrix.tiles(
-            left.bags, right[0].bags if right else None, self._recipe.rotates, self._cores, executor
-        )
+        scheduler = Scheduler(self._recipe.cores, executor)
+        parts = matrix.tiles(left.bags, right[0].bags if right else None, self._recipe.metric, scheduler)
         return matrix.in_memory(parts, shape) if path is None else matrix.on_disk(parts, shape, Path(path))
 
     def explain(self, a: Text, b: Text) -> Explanation:
-        """The distance between two texts, with which word moved where and which were dropped."""
+        """Return an `Explanation`: the distance, which word moved where, and which were dropped."""
         return explain(self._recipe, as_text(a), as_text(b))
 
     def tokenize(self, text: Text) -> list[str]:
-        """The words that are looked up, in the model's spelling and without stop words."""
+        """Return the words that are looked up, in the model's spelling and without stop words."""
         return self._recipe.lexicon.words(as_text(text))
 
     def fit(self, texts: Iterable[Text]) -> Self:
-        """A new mover with IDF weights from these texts. Other weightings have nothing to fit."""
-        recipe = self._recipe
-        documents: Iterator[list[str]] = map(recipe.lexicon.words, as_texts(texts))
-        if recipe.weights.kind == "idf":
-            recipe = replace(recipe, weights=recipe.weights.fit(documents))
-        return self._of(recipe, self._threads)
+        """Return a new mover with IDF weights from these texts. Other weightings have nothing to fit.
 
-    @classmethod
-    def _of(cls, recipe: Recipe, threads: int | None) -> Self:
-        mover = cls.__new__(cls)
-        mover._recipe, mover._threads = recipe, threads
+        Raises ValueError if IDF is given no texts.
+        """
+        mover = copy(self)
+        mover._recipe = self._recipe.fitted(as_texts(texts))
         return mover
 
-    @property
-    def _cores(self) -> int:
-        return thread_count(self._threads)
 
-    def _with_metric(self, metric: str) -> Self:
-        normalize = self._recipe.normalize or metric == "wrd"
-        return self._of(replace(self._recipe, metric=metric, normalize=normalize), self._threads)
+def recipe_of(mover: Mover) -> Recipe:
+    return mover._recipe
 
-    def _pooled(self, texts: Iterable[Text]) -> Floats:
-        """Each text's mean vector, by weight: what a search with one vector a text would use."""
-        raw = replace(self._recipe, metric="wmd", normalize=False)
-        batches = text_batches(raw, as_texts(texts), lambda text: [text])
-        parts = [centroids(encode(raw, batch).bags) for batch in batches]
-        width = max(part.shape[1] for part in parts)
-        return np.concatenate([np.broadcast_to(part, (len(part), width)) for part in parts])
+
+def mover_of(recipe: Recipe) -> Mover:
+    mover = Mover.__new__(Mover)
+    mover._recipe = recipe
+    return mover

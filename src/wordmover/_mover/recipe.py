@@ -1,16 +1,16 @@
-"""Everything that decides a distance, resolved."""
+"""Everything that decides a distance, resolved. Code below `Mover` takes this."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from wordmover._support.arrays import Floats
+from wordmover._support.scheduler import thread_count
 from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon
 from wordmover._text.model import Model
+from wordmover._text.texts import CleanText
 from wordmover._text.weights import Weights
+from wordmover._transport.metrics import Metric
 
 
 @dataclass(frozen=True)
@@ -18,30 +18,40 @@ class Recipe:
     lexicon: Lexicon
     weights: Weights
     converter: Converter | None
-    metric: str
+    metric: Metric
     normalize: bool
     contextual: bool
     stop_language: str | None  # where the stop words came from a language's list
     device: str | None
     layer: int | None
+    threads: int | None  # as given, since a pickle may go to a machine with other cores
+    # The terms of words that were looked up lately. A changed copy of the recipe starts with none.
+    memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"memo": {}}
 
     @property
     def model(self) -> Model:
         return self.lexicon.model
 
     @property
-    def rotates(self) -> bool:
-        return self.metric == "wrd"
+    def cores(self) -> int:
+        return thread_count(self.threads)
 
-    def to_similarity(self, distances: ArrayLike) -> Floats:
-        values = np.asarray(distances, np.float64)
-        return np.asarray(np.maximum(1 - values, -1) if self.rotates else 1 / (1 + values))
+    def fitted(self, texts: Iterable[CleanText]) -> Self:
+        if self.weights.kind != "idf":
+            return self
+        return replace(self, weights=self.weights.fit(map(self.lexicon.words, texts)))
+
+    def with_metric(self, metric: Metric) -> Self:
+        return replace(self, metric=metric, normalize=self.normalize or metric.needs_unit_vectors)
 
     def summary(self) -> dict[str, Any]:
         stop_words, tokenizer = self.lexicon.stop_words, self.lexicon.tokenizer
         return {
             "model": self.model.name,
-            "metric": self.metric,
+            "metric": self.metric.name,
             "weighting": self.weights.kind,
             "contextual": self.contextual,
             "normalize": self.normalize,

@@ -1,9 +1,15 @@
 """What was wrong with the texts of one call, gathered into one warning."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 
+import regex
+
+from wordmover._mover.recipe import Recipe
+from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Term
 from wordmover._support.errors import warn
+from wordmover._text.lexicon import STOP_WORD
+from wordmover._text.texts import CleanText
+from wordmover._text.tokens import SEGMENTED_LANGUAGES
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FINDINGS = {
@@ -12,31 +18,70 @@ _FINDINGS = {
     "script": f"the script is foreign to this English model: use {MULTILINGUAL}, and set language",
     "unspaced": "Chinese or Japanese is split letter by letter: set language to zh or ja",
 }
+_ALL_FAULTY = {UNKNOWN: "unknown words", ZERO_VECTOR: "zero vectors", ZERO_WEIGHT: "zero weights"}
+_NOT_LATIN = regex.compile(r"[\p{L}--\p{Latin}]", regex.V1)
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}]")
 
 
-@dataclass
 class Report:
-    counts: Counter[str] = field(default_factory=Counter)  # of texts, by finding
-    examples: dict[str, str] = field(default_factory=dict)
-    causes: set[str] = field(default_factory=set)  # of the empty ones
+    def __init__(self) -> None:
+        self.counts: dict[str, int] = {}  # of texts, by finding
+        self.examples: dict[str, str] = {}
+        self.causes: set[str] = set()  # of the empty ones
 
-    def note(self, finding: str, count: int, example: object) -> None:
-        self.counts[finding] += count
-        shown = repr(example)
-        self.examples.setdefault(finding, shown if len(shown) <= 50 else shown[:49] + "…")
+    def note(self, finding: str, example: object) -> None:
+        self.counts[finding] = self.counts.get(finding, 0) + 1
+        if finding not in self.examples:
+            shown = repr(example)
+            self.examples[finding] = shown if len(shown) <= 50 else shown[:49] + "…"
 
     def add(self, other: "Report") -> None:
-        self.counts += other.counts
+        self.counts |= {name: self.counts.get(name, 0) + count for name, count in other.counts.items()}
         self.examples = other.examples | self.examples
         self.causes |= other.causes
 
     def warn(self) -> None:
         sentences = []
         for finding, meaning in _FINDINGS.items():
-            if count := self.counts[finding]:
+            if count := self.counts.get(finding):
                 texts = self.examples[finding]
                 texts = f"one text, {texts}," if count == 1 else f"{count:,} texts, such as {texts},"
                 causes = f" ({'; '.join(sorted(self.causes))})" if finding == "empty" else ""
                 sentences.append(f"In {texts} {'there is ' * (finding == 'empty')}{meaning}{causes}.")
         if sentences:
             warn(" ".join(sentences))
+
+
+def review(recipe: Recipe, texts: Sequence[CleanText], terms: list[Term], uses: list[list[int]]) -> Report:
+    """Find the texts that deserve a warning, given the terms that each one uses."""
+    report, lexicon = Report(), recipe.lexicon
+    odd = {number: term for number, term in enumerate(terms) if term.fault or not term.word.isascii()}
+    if not odd and all(uses):
+        return report
+    marks: dict[str, Callable[[Term], object]] = {"unknown": lambda term: term.fault == UNKNOWN}
+    if recipe.model.english_only:
+        marks["script"] = lambda term: _NOT_LATIN.search(term.word)
+    if lexicon.language not in SEGMENTED_LANGUAGES and not lexicon.tokenizer:
+        marks["unspaced"] = lambda term: _UNSPACED.match(term.word)
+    for text, numbers in zip(texts, uses, strict=True):
+        used = list(map(odd.__getitem__, filter(odd.__contains__, numbers)))
+        if 2 * len(used) <= len(numbers) > 0:  # every finding needs most of the words to be odd
+            continue
+        found = {
+            finding for finding, mark in marks.items() if 2 * len(list(filter(mark, used))) > len(numbers)
+        }
+        if sum(term.fault > 0 for term in used) == len(numbers):
+            found = found - {"unknown"} | {"empty"}
+            report.causes |= {_ALL_FAULTY[term.fault] for term in used} or {_why_wordless(recipe, text)}
+        for finding in found if isinstance(text, str) else found - {"unspaced"}:
+            report.note(finding, text)
+    return report
+
+
+def _why_wordless(recipe: Recipe, text: CleanText) -> str:
+    if text is None:
+        return "missing"
+    string, tokens = recipe.lexicon.read(text)
+    if any(token.skipped == STOP_WORD for token in tokens):
+        return "only stop words"
+    return "only punctuation" if string.strip() else "empty"

@@ -1,1 +1,1 @@
-"""The index, its cascade of bounds and its storage."""
+"""Exact search on arrays. It knows of no text, id or file."""

@@ -1,31 +1,31 @@
 """The exact k-nearest-neighbour graph of an index's own texts."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
-from wordmover._search.nearest import all_groups, find_nearest
+from wordmover._search.nearest import find_nearest
 from wordmover._search.segment import View
 from wordmover._support.arrays import Ints
+from wordmover._support.errors import LimitError
 from wordmover._support.limits import MATRIX_CELLS
 from wordmover._support.progress import progress
-from wordmover._transport.bags import take
+from wordmover._support.scheduler import Scheduler
+from wordmover._transport.bags import runs, take
+from wordmover._transport.metrics import Metric
 
 _BAGS_AT_ONCE = 2048
 
 
-def neighbor_graph(
-    views: Sequence[View], serials: Ints, rotate: bool, k: int, threads: int, executor: Executor | None
-) -> Any:
+def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int, scheduler: Scheduler) -> Any:
     """Row and column i are the text `serials[i]`. Each distinct bag is searched once."""
     from scipy.sparse import csr_matrix
 
     usable = sum(len(view.members) for view in views)
     width = max(min(k, usable - 1), 0)
     if len(serials) * width > MATRIX_CELLS:
-        raise ValueError(
+        raise LimitError(
             f"{width:,} neighbours for each of {len(serials):,} texts is past the limit of {MATRIX_CELLS:,} "
             "distances in memory. Lower k."
         )
@@ -35,16 +35,20 @@ def neighbor_graph(
             alive = np.flatnonzero(view.copies)
             for start in range(0, len(alive), _BAGS_AT_ONCE):
                 chosen = alive[start : start + _BAGS_AT_ONCE]
-                groups = all_groups(take(view.segment.bags, chosen)[0], rotate, executor)
-                rankings = find_nearest(views, groups, k + 1, np.inf, threads, executor)
-                for bag, ranking in zip(chosen.tolist(), rankings, strict=True):
-                    near = np.searchsorted(serials, ranking.serials)
-                    for row in np.searchsorted(
-                        serials, view.members[slice(*view.member_starts[bag : bag + 2])]
-                    ):
-                        others = np.flatnonzero(near != row)[:width]
-                        columns[row], distances[row] = near[others], ranking.distances[others]
-                advance(int(view.copies[chosen].sum()))
+                ranked = find_nearest(
+                    views, take(view.segment.bags, chosen)[0], metric, k + 1, np.inf, scheduler
+                )
+                starts, places = runs(view.member_starts, chosen)
+                rows, owners = (
+                    serials.searchsorted(view.members[places]),
+                    np.arange(len(chosen)).repeat(np.diff(starts)),
+                )
+                # Every ranking has one text too many: the text itself or, behind enough copies, the last.
+                near = serials.searchsorted(ranked.serials).reshape(len(chosen), -1)[owners]
+                kept = np.argsort(near == rows[:, None], axis=1, kind="stable")[:, :width]
+                columns[rows] = np.take_along_axis(near, kept, 1)
+                distances[rows] = ranked.distances.reshape(len(chosen), -1)[owners[:, None], kept]
+                advance(len(rows))
     found = distances < np.inf
     starts = np.concatenate([[0], found.sum(axis=1).cumsum()])
     return csr_matrix((distances[found], columns[found], starts), shape=(len(serials), len(serials)))

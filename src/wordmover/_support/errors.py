@@ -1,13 +1,47 @@
-"""Warnings, and the error for a missing extra."""
+"""The kinds of error and warning."""
 
 import importlib
 import sys
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 
 class WordMoverWarning(UserWarning):
     """Part of the input could not be used, and the result says so."""
+
+
+class Setting(NamedTuple):
+    """An option with a value, as part of a message. The command spells it as a flag."""
+
+    name: str
+    value: str | bool
+
+    def __str__(self) -> str:
+        return f'{self.name}="{self.value}"' if isinstance(self.value, str) else f"{self.name}={self.value}"
+
+
+class OptionError(ValueError):
+    """An option has a value that cannot be used. `option` is its name, such as "metric"."""
+
+    def __init__(self, *parts: str | Setting, option: str = "") -> None:
+        self.option, self._parts = option, parts
+        super().__init__(self._spelled(str))
+
+    def _spelled(self, spell: Callable[[Setting], str]) -> str:
+        return "".join(part if isinstance(part, str) else spell(part) for part in self._parts)
+
+
+class LimitError(ValueError):
+    """The input is past one of the stated limits. The message gives the way out."""
+
+
+class DamageError(ValueError):
+    """A stored file is damaged. `path` is that file."""
+
+    def __init__(self, message: str, path: object = None) -> None:
+        super().__init__(message)
+        self.path = path
 
 
 def warn(message: str) -> None:

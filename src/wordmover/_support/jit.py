@@ -10,10 +10,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import codegen, compiler, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -40,14 +41,37 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def step(function: Function) -> Function:
+class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """A step's LLVM code, which is only ever linked into a kernel.
+
+    Numba would optimise and assemble every step with all that it calls, again at each level of nesting.
+    That was more than half of the first run's time.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+def step(function: Function, forceinline: bool = False) -> Function:
     """Compile a part of a kernel."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = {"no_cpython_wrapper": True, "pipeline_class": _StepCompiler, "forceinline": forceinline}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
 
 def inline(function: Function) -> Function:
     """Compile a part of a kernel that is too short or too hot to pay for a call."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return step(function, forceinline=True)
 
 
 class _FirstCompileNotice(event.Listener):  # type: ignore[misc]

@@ -1,5 +1,7 @@
 """Sizes past which input is refused at once. docs/guide.md lists them for users."""
 
+from wordmover._support.errors import LimitError
+
 WORDS_IN_TEXT = 1_000_000
 DISTINCT_WORDS_IN_TEXT = 50_000
 PROBLEM_CELLS = 200_000_000
@@ -10,7 +12,7 @@ DUPLICATE_PAIRS = 50_000_000
 
 def check_problem(rows: int, columns: int) -> None:
     if rows * columns > PROBLEM_CELLS:
-        raise ValueError(
+        raise LimitError(
             f"A problem of {rows:,} × {columns:,} piles is past the limit of {PROBLEM_CELLS:,} pairs. "
             "Merge nearby piles, or solve a sample."
         )
@@ -18,7 +20,7 @@ def check_problem(rows: int, columns: int) -> None:
 
 def check_matrix(rows: int, columns: int) -> None:
     if rows * columns > MATRIX_CELLS:
-        raise ValueError(
+        raise LimitError(
             f"A matrix of {rows:,} × {columns:,} distances is past the limit of {MATRIX_CELLS:,} in memory. "
             "Write it to a file with path= or `wordmover matrix`, or use Index.neighbors."
         )

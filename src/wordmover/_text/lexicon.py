@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import regex
 
+from wordmover._support.errors import LimitError, OptionError
 from wordmover._support.limits import WORDS_IN_TEXT
 from wordmover._text.model import Model
 from wordmover._text.texts import CleanText
@@ -40,9 +41,10 @@ def stop_list(stop_words: str | Iterable[str] | None) -> frozenset[str]:
         from stop_words import LANGUAGE_MAPPING, get_stop_words
 
         if stop_words.lower() not in (*LANGUAGE_MAPPING, *LANGUAGE_MAPPING.values()):
-            raise ValueError(
+            raise OptionError(
                 f"There is no stop list for {stop_words!r}. Give a collection of words, or one of: "
-                f"{', '.join(sorted(LANGUAGE_MAPPING))}."
+                f"{', '.join(sorted(LANGUAGE_MAPPING))}.",
+                option="stop_words",
             )
         stop_words = get_stop_words(stop_words.lower())
     words = (
@@ -196,4 +198,4 @@ def _run(tokenizer: Tokenizer, text: str) -> list[str]:
 
 def _check_length(count: int) -> None:
     if count > WORDS_IN_TEXT:
-        raise ValueError(f"A text is past the limit of {WORDS_IN_TEXT:,} words. Split it into passages.")
+        raise LimitError(f"A text is past the limit of {WORDS_IN_TEXT:,} words. Split it into passages.")

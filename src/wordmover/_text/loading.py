@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from wordmover._support.errors import OptionError, Setting
 from wordmover._text.encoder import UserEncoder
 from wordmover._text.model import Model
 from wordmover._text.neural.files import DEFAULT
@@ -22,6 +23,7 @@ from wordmover._text.static.store import MANIFEST, StoredVectors
 from wordmover._text.static.vector_file import convert_vector_file
 
 _HUB_ID = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*(@\S+)?", re.ASCII)
+_CONTEXTUAL = Setting("contextual", True)
 _FILE_SUFFIXES = (".bin", ".gz", ".kv", ".model", ".onnx", ".txt", ".vec", ".zip")
 
 
@@ -34,11 +36,16 @@ def load_model(model: Any, *, contextual: bool, device: str | None, layer: int |
     if is_name and (source := _transformer_source(model)):
         return Transformer(source, device, layer, threads)
     if device not in (None, "cpu") or layer is not None:
-        raise ValueError("device and layer apply only to a transformer given by its id or folder.")
+        raise OptionError(
+            "device and layer apply only to a transformer given by its id or folder.",
+            option="device" if layer is None else "layer",
+        )
     if contextual and not hasattr(model, "encode_in_context"):
-        raise ValueError(
-            "contextual=True needs a transformer, or an encoder with the method encode_in_context. "
-            f"{model if is_name else type(model).__name__} is neither."
+        raise OptionError(
+            _CONTEXTUAL,
+            " needs a transformer, or an encoder with the method encode_in_context. "
+            f"{model if is_name else type(model).__name__} is neither.",
+            option="contextual",
         )
     if contextual:
         return UserEncoder(model)
@@ -48,7 +55,7 @@ def load_model(model: Any, *, contextual: bool, device: str | None, layer: int |
 def _transformer_source(name: str | os.PathLike[str]) -> str | Path | None:
     """The folder or the Hugging Face id, or None for another kind of model. What is on disk comes first."""
     if name == "":
-        raise ValueError("The model's name is empty. Leave it out to use the default model.")
+        raise OptionError("The model's name is empty. Leave it out to use the default model.", option="model")
     path = Path(name).expanduser()
     if path.is_dir():
         return None if (path / MANIFEST).exists() or vectors_in_folder(path) else path
@@ -80,7 +87,12 @@ def _from_object(model: Any) -> Model:
     if callable(getattr(model, "encode", None)):
         return UserEncoder(model)
     if hasattr(model, "encode_in_context"):
-        raise ValueError(f"{type(model).__name__} has only encode_in_context, so it needs contextual=True.")
+        raise OptionError(
+            f"{type(model).__name__} has only encode_in_context, so it needs ",
+            _CONTEXTUAL,
+            ".",
+            option="model",
+        )
     raise TypeError(
         f"A {type(model).__name__} is no model. Give a path, a Hugging Face id, a spaCy model, gensim's "
         "KeyedVectors, a mapping of word to vector, or an object with the method encode(words)."

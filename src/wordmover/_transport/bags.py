@@ -7,12 +7,16 @@ from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.limits import check_problem
-from wordmover._support.workers import LONG_CELLS, halt_flag, run_each
+from wordmover._support.scheduler import LONG_CELLS, halt_flag, run_each, run_one
+from wordmover._support.scratch import Borrowed
 from wordmover._transport.costs import costs_between, padded_points
-from wordmover._transport.kernels.exact import Bags, Bench, bench, measure_pairs
+from wordmover._transport.kernels.exact import Bags, allocate_pair, measure_pairs
+from wordmover._transport.metrics import GroundCost
+from wordmover._transport.plan import Plan
 
 __all__ = ["Bags"]
 
+_FIRST_TWO = np.array([[0, 1]], np.int64)
 _TABLE_CELLS = 10_000_000
 _TASK_CELLS = 200_000  # about ten milliseconds
 
@@ -25,38 +29,46 @@ def frozen(array: ArrayLike, dtype: type | None = None) -> Array:
 
 
 def make_bags(
-    starts: Array, words: Array, counts: Array, weights: Array, scales: Array, vectors: Array
+    starts: ArrayLike,
+    words: ArrayLike,
+    counts: ArrayLike,
+    weights: ArrayLike,
+    scales: ArrayLike,
+    vectors: Array,
 ) -> Bags:
-    narrow, wide = (vectors, vectors[:0]) if vectors.dtype == np.float32 else (vectors[:0], vectors)
-    arrays = (starts, words, counts, weights, scales, narrow, wide)
+    both = (vectors, vectors[:0]) if vectors.dtype == np.float32 else (vectors[:0], vectors)
+    arrays = (starts, words, counts, weights, scales, *both)
     return Bags(*map(frozen, arrays, (np.int64, np.uint32, np.float32, float, float, np.float32, float)))
 
 
 def refrozen(bags: Bags) -> Bags:
     """A pickle, and so an executor, hands arrays back writable."""
-    return (
-        Bags._make(map(frozen, bags)) if bags.starts.flags.writeable or bags.narrow.flags.writeable else bags
-    )
+    is_writable = bags.starts.flags.writeable or bags.vectors32.flags.writeable
+    return Bags._make(map(frozen, bags)) if is_writable else bags
 
 
 def shared_dimension(left: Bags, right: Bags) -> int:
-    dimension, other = left.narrow.shape[1], right.narrow.shape[1]
+    dimension, other = left.vectors32.shape[1], right.vectors32.shape[1]
     if dimension != other:
         raise ValueError(f"The model gave vectors of {dimension} dimensions, and others of {other}.")
     return int(dimension)
 
 
 def vectors_of(bags: Bags) -> Array:
-    return bags.wide if len(bags.wide) else bags.narrow
+    return bags.vectors64 if len(bags.vectors64) else bags.vectors32
 
 
 def sizes_of(bags: Bags, chosen: Array) -> Ints:
     return np.asarray(bags.starts[chosen + 1] - bags.starts[chosen])
 
 
-def runs(starts: Ints, chosen: Array) -> tuple[Ints, Ints]:
-    """Lay the chosen runs of a flat array end to end: their new starts, and each entry's old position."""
+def runs(starts: Ints, chosen: Array, longest: int | None = None) -> tuple[Ints, Ints]:
+    """Lay the chosen runs of a flat array end to end: their new starts, and each entry's old position.
+
+    With `longest`, each run is cut to that length.
+    """
     sizes = starts[chosen + 1] - starts[chosen]
+    sizes = np.minimum(sizes, longest) if longest else sizes
     new_starts = np.concatenate([[0], sizes.cumsum()])
     return new_starts, np.repeat(starts[chosen] - new_starts[:-1], sizes) + np.arange(new_starts[-1])
 
@@ -88,8 +100,8 @@ def slices(work: Array, per_slice: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise([0, *cuts.tolist(), len(work)])]
 
 
-def measure(left: Bags, right: Bags, pairs: Ints, *, rotate: bool, threads: int) -> Floats:
-    """The distance for each `(left bag, right bag)`: WRD with `rotate`, else WMD."""
+def measure(left: Bags, right: Bags, pairs: Ints, ground: GroundCost, threads: int) -> Floats:
+    """The distance for each `(left bag, right bag)`."""
     n, m = sizes_of(left, pairs[:, 0]), sizes_of(right, pairs[:, 1])
     cells, distances = n * m, np.full(len(pairs), np.inf)
     largest, total = (cells.argmax(), int(cells.sum())) if len(cells) else (0, 0)
@@ -101,18 +113,44 @@ def measure(left: Bags, right: Bags, pairs: Ints, *, rotate: bool, threads: int)
     is_tabled = len(left.weights) * len(right.weights) < min(total, _TABLE_CELLS)
     if is_tabled:
         x, y = (padded_points(vectors_of(bags) * bags.scales[:, None]) for bags in (left, right))
-        table = costs_between(x, y, rotate=rotate)
+        table = costs_between(x, y, ground)
 
     def measure_part(part: slice) -> None:
-        room = bench(int(n[part].max()), int(m[part].max()), int(cells[part].max()), dimension)
-        if is_tabled:
-            sides = room.left._replace(points=x.ravel()), room.right._replace(points=y.ravel())
-            room = Bench(room.work, *sides, room.cost, table)
-        measure_pairs(room, left, right, pairs[part], rotate, distances[part], halt_flag())
+        with Borrowed(allocate_pair, *(int(each[part].max()) for each in (n, m, cells)), dimension) as work:
+            if is_tabled:
+                sides = work.left._replace(points=x.ravel()), work.right._replace(points=y.ravel())
+                work = work._replace(left=sides[0], right=sides[1], table=table)
+            measure_pairs(work, left, right, pairs[part], ground, distances[part], halt_flag())
 
     parts = slices(cells + 100, _TASK_CELLS)
     list(run_each(measure_part, parts, threads, long=rows * columns > LONG_CELLS))
     return checked(distances)
+
+
+def measure_two(bags: Bags, ground: GroundCost) -> float:
+    """`measure` for just two bags, whose solve takes less time than the planning of a batch."""
+    return float(_solve_two(bags, ground, with_plan=False)[0][0])
+
+
+def plan_two(bags: Bags, ground: GroundCost) -> Plan:
+    """The plan behind `measure_two`, with the first bag's words as its rows."""
+    out, cost, is_flipped = _solve_two(bags, ground, with_plan=True)
+    n, m = np.diff(bags.starts)[:: -1 if is_flipped else 1]
+    flow, u, v = np.split(out[1:], [n * m, n * m + n])
+    flow, cost = flow.reshape(n, m), cost.reshape(n, m)
+    if is_flipped:
+        flow, cost, u, v = flow.T, cost.T, v, u
+    return Plan(cost=float(out[0]), flow=flow, ground_cost=cost, potentials=(u, v))
+
+
+def _solve_two(bags: Bags, ground: GroundCost, with_plan: bool) -> tuple[Floats, Floats, bool]:
+    _, n, both = bags.starts.tolist()
+    check_problem(n, m := both - n)
+    out = np.zeros(1 + with_plan * (n * m + n + m))
+    with Borrowed(allocate_pair, n, m, n * m, bags.vectors32.shape[1]) as work:
+        arguments = work, bags, bags, _FIRST_TWO, ground, out
+        is_flipped = run_one(lambda: measure_pairs(*arguments, halt_flag()), long=n * m > LONG_CELLS)
+        return checked(out), work.cost[: n * m * with_plan].copy(), is_flipped
 
 
 def checked(distances: Floats) -> Floats:

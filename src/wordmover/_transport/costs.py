@@ -3,10 +3,11 @@
 import numpy as np
 
 from wordmover._support.arrays import Floats, round_up
-from wordmover._support.workers import run_one
+from wordmover._support.scheduler import run_one
+from wordmover._support.scratch import aligned
 from wordmover._transport.kernels.exact import fill_costs
 from wordmover._transport.kernels.simd import DOUBLES
-from wordmover._transport.kernels.workspace import aligned
+from wordmover._transport.metrics import GroundCost
 
 
 def padded_points(points: Floats) -> Floats:
@@ -18,9 +19,9 @@ def padded_points(points: Floats) -> Floats:
     return padded
 
 
-def costs_between(x: Floats, y: Floats, *, rotate: bool) -> Floats:
-    """The distances between padded points; or with `rotate`, half their squares."""
+def costs_between(x: Floats, y: Floats, ground: GroundCost) -> Floats:
+    """The costs between padded points."""
     (n, depth), m = x.shape, len(y)
     cost = np.empty(n * m)
-    run_one(lambda: fill_costs(x.ravel(), y.ravel(), n, m, depth, rotate, cost), long=n * m * depth > 1e9)
+    run_one(lambda: fill_costs(x.ravel(), y.ravel(), n, m, depth, ground, cost), long=n * m * depth > 1e9)
     return cost.reshape(n, m)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Piles:
     """Masses at n points in d dimensions. They are equal and sum to 1 unless `mass` is given.
 
-    A flat list of numbers is n points on a line.
+    A flat list of numbers is n points on a line. Bad shapes or numbers raise ValueError.
     """
 
     points: Floats
@@ -87,7 +87,10 @@ class Plan:
         return self._labelled(Moves.of(self.flow, self.ground_cost).costliest_first())
 
     def to_frame(self, table: Literal["moves", "flow", "ground_cost", "cost"] = "moves") -> pd.DataFrame:
-        """A pandas table of the moves, or of one labelled matrix: "cost" is flow × ground cost."""
+        """Return a pandas table of the moves, or of one matrix: "cost" is flow × ground cost.
+
+        Raises ValueError for another name, and ModuleNotFoundError without pandas.
+        """
         pandas = require("pandas", "pandas", "Plan.to_frame")
         if table == "moves":
             return pandas.DataFrame(self.moves, columns=Move._fields)

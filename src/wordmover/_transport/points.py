@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
+from wordmover._support.errors import OptionError
 from wordmover._support.limits import check_problem
 from wordmover._transport.checks import as_floats, as_points
 from wordmover._transport.costs import costs_between, padded_points
+from wordmover._transport.metrics import COSINE, EUCLIDEAN, GroundCost
 from wordmover._transport.plan import Piles, Plan
 from wordmover._transport.problems import emd, solve
 
@@ -25,13 +27,16 @@ def move(
     normalize: bool = True,
     penalty: float | None = None,
 ) -> Plan:
-    """Find the cheapest way to move one set of piles onto another.
+    """Return the cheapest `Plan` that moves one set of piles onto another. It raises as `solve` does.
 
     Args:
         cost: "euclidean", "sqeuclidean", "cosine", or a function from the n × d and m × d points to
             the n × m costs, such as SciPy's `cdist`.
         normalize: Scale each side to mass 1 first. The plan's piles then have the scaled masses.
         penalty: As in `solve`. Totals can differ only with `normalize=False`.
+
+    >>> wm.move(wm.Piles([(0, 0)]), wm.Piles([(3, 4), (0, 1)])).cost
+    3.0
     """
     for name, piles in (("source", source), ("target", target)):
         if not isinstance(piles, Piles):
@@ -43,31 +48,31 @@ def move(
 
 
 def wmd(x: ArrayLike, y: ArrayLike) -> float:
-    """Word Mover's Distance (Kusner et al., 2015) between n × d and m × d token vectors, as they are.
+    """Return Word Mover's Distance (Kusner et al., 2015) between n × d and m × d token vectors.
 
-    Each row has the same mass, and the cost is ‖x − y‖.
+    Each row has the same mass, and the cost is ‖x − y‖. Bad shapes or numbers raise ValueError.
     """
     x, y = _as_pair(x, y)
     return emd(np.full(len(x), 1 / len(x)), np.full(len(y), 1 / len(y)), ground_cost(x, y, "euclidean"))
 
 
 def wrd(x: ArrayLike, y: ArrayLike) -> float:
-    """Word Rotator's Distance (Yokoi et al., 2020) between n × d and m × d token vectors.
+    """Return Word Rotator's Distance (Yokoi et al., 2020) between n × d and m × d token vectors.
 
-    A row's mass is its length, so a zero row counts for nothing, and the cost is 1 − cos(x, y).
+    A row's mass is its length, and the cost is 1 − cos(x, y). Bad shapes or numbers raise ValueError.
     """
     (a, x), (b, y) = map(_rotator_piles, _as_pair(x, y), "xy")
     return emd(a, b, ground_cost(x, y, "cosine"))
 
 
 def wmd_bound(x: ArrayLike, y: ArrayLike) -> float:
-    """A lower bound on `wmd`: the distance between the means."""
+    """Return a lower bound on `wmd`: the distance between the means. It raises as `wmd` does."""
     x, y = _as_pair(x, y)
     return float(_lengths((x.mean(axis=0) - y.mean(axis=0))[None])[0])
 
 
 def wrd_bound(x: ArrayLike, y: ArrayLike) -> float:
-    """A lower bound on `wrd`: half the squared distance between the directions' means, by mass."""
+    """Return a lower bound on `wrd`, and raise as it does: half the squared distance between the means."""
     (a, x), (b, y) = map(_rotator_piles, _as_pair(x, y), "xy")
     return float(np.square(a @ x - b @ y).sum() / 2)
 
@@ -78,18 +83,20 @@ def ground_cost(x: Floats, y: Floats, cost: Cost) -> Floats:
     if callable(cost):
         return as_floats(cost(x.copy(), y.copy()), "What the cost function returns")
     if cost not in ("euclidean", "sqeuclidean", "cosine"):
-        raise ValueError(f'cost must be "euclidean", "sqeuclidean", "cosine" or a function, not {cost!r}.')
+        raise OptionError(
+            f'cost must be "euclidean", "sqeuclidean", "cosine" or a function, not {cost!r}.', option="cost"
+        )
     _check_dimensions(x, y)
     if cost == "cosine":
-        return _between(_directions(x, "source"), _directions(y, "target"), rotate=True)
+        return _between(_directions(x, "source"), _directions(y, "target"), COSINE)
     unit = _power_of_two(max(np.abs(x).max(), np.abs(y).max()))  # so that no square overflows
-    distances = _between(x / unit, y / unit, rotate=False)
+    distances = _between(x / unit, y / unit, EUCLIDEAN)
     distances *= unit
     return distances if cost == "euclidean" else np.square(distances, out=distances)
 
 
-def _between(x: Floats, y: Floats, *, rotate: bool) -> Floats:
-    return costs_between(padded_points(x), padded_points(y), rotate=rotate)
+def _between(x: Floats, y: Floats, ground: GroundCost) -> Floats:
+    return costs_between(padded_points(x), padded_points(y), ground)
 
 
 def _as_pair(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:

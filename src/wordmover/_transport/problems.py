@@ -10,11 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
+from wordmover._support.errors import OptionError
 from wordmover._support.limits import PROBLEM_CELLS, check_problem
-from wordmover._support.workers import LONG_CELLS, halt_flag, run_each, run_one, thread_count
+from wordmover._support.scheduler import LONG_CELLS, halt_flag, run_each, run_one, thread_count
+from wordmover._support.scratch import Borrowed
 from wordmover._transport.checks import as_floats, as_mass, refuse
 from wordmover._transport.kernels.solver import ACCURACY, TOTALS_TOLERANCE, solve_each
-from wordmover._transport.kernels.workspace import workspace
+from wordmover._transport.kernels.workspace import allocate_workspace
 from wordmover._transport.plan import Plan
 from wordmover._transport.refine import find_optimum
 
@@ -25,7 +27,7 @@ _NO_DETAILS = np.empty(0)
 
 
 def solve(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None = None) -> Plan:
-    """Find the cheapest flow from masses `a` to masses `b`, where one unit costs `cost[i, j]` to move.
+    """Return the cheapest `Plan` from masses `a` to masses `b`, where one unit costs `cost[i, j]` to move.
 
     Costs may be negative and need not be a metric; `inf` forbids a pair. Totals that differ by rounding
     (relative 1e-6) are reconciled by scaling `b`. With `penalty` they may differ freely: the smaller is
@@ -33,6 +35,9 @@ def solve(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None 
 
     Raises:
         ValueError: A mass or cost is not valid, the shapes or totals differ, or no flow exists.
+
+    >>> wm.solve([0.5, 0.5], [0.25, 0.75], [[1, 3], [2, 1]]).flow.tolist()
+    [[0.25, 0.25], [0.0, 0.5]]
     """
     a, b = as_mass(a, "a"), as_mass(b, "b")
     check_problem(len(a), len(b))
@@ -62,7 +67,11 @@ def solve(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None 
 
 
 def emd(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None = None) -> float:
-    """The Earth Mover's Distance: the cost of the plan that `solve` finds."""
+    """Return the Earth Mover's Distance: the cost of the plan that `solve` finds. It raises as that does.
+
+    >>> wm.emd([0.5, 0.5], [0.25, 0.75], [[1, 3], [2, 1]])
+    1.5
+    """
     if penalty is None and (cells := _cells(a, b)) <= PROBLEM_CELLS:
         value = run_one(lambda: _solve_one(a, b, cost), long=cells > LONG_CELLS)
         if not math.isnan(value):
@@ -71,7 +80,10 @@ def emd(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None = 
 
 
 def emd_many(problems: Iterable[Problem], *, threads: int | None = None) -> Floats:
-    """The `emd` of each `(a, b, cost)`, on all cores unless `threads` says otherwise. Shapes may differ."""
+    """Return an array of the `emd` of each `(a, b, cost)`, using all cores by default. Shapes may differ.
+
+    Raises ValueError with the number of a problem that is not valid.
+    """
     results = run_each(_solve_batch, _batches(problems), thread_count(threads))
     return np.concatenate([np.empty(0), *results])
 
@@ -80,7 +92,9 @@ def _excess(a: Floats, b: Floats, penalty: float | None) -> float:
     """How much more of `a` there is, where a penalty allows any."""
     if penalty is not None:
         if not isinstance(penalty, Real) or not 0 <= float(penalty) < math.inf:
-            raise ValueError(f"penalty must be a finite number that is not negative, not {penalty!r}.")
+            raise OptionError(
+                f"penalty must be a finite number that is not negative, not {penalty!r}.", option="penalty"
+            )
         return math.fsum([*a, *-b])
     if not math.isclose(a.sum(), b.sum(), rel_tol=TOTALS_TOLERANCE):
         raise ValueError(
@@ -145,14 +159,10 @@ def _solve_one(a: ArrayLike, b: ArrayLike, cost: ArrayLike) -> float:
         return math.nan
     if not a.ndim == b.ndim == 1 or cost.shape != (a.size, b.size):
         return math.nan
-    work, shapes, value, error = (
-        workspace(cost.size, a.size + b.size),
-        np.empty((2, 1), np.int64),
-        np.empty(1),
-        np.empty(1),
-    )
+    shapes, value, error = np.empty((2, 1), np.int64), np.empty(1), np.empty(1)
     shapes[0, 0], shapes[1, 0] = cost.shape
-    solve_each(work, a, b, cost.ravel(), shapes, value, error, _NO_DETAILS, halt_flag())
+    with Borrowed(allocate_workspace, cost.size, a.size + b.size) as work:
+        solve_each(work, a, b, cost.ravel(), shapes, value, error, _NO_DETAILS, halt_flag())
     return float(value[0]) if error.item() <= ACCURACY * abs(value.item()) else math.nan
 
 
@@ -171,7 +181,7 @@ def _solve_plain(batch: list[Problem]) -> Floats:
     if not plain:
         return np.full(len(batch), np.nan)
     shapes = np.array([n, m], np.int64)
-    work = workspace(int(shapes.prod(axis=0).max()), int(shapes.sum(axis=0).max()))
-    solve_each(work, flat_a, flat_b, cost, shapes, values, errors, _NO_DETAILS, halt_flag())
+    with Borrowed(allocate_workspace, int(shapes.prod(axis=0).max()), int(shapes.sum(axis=0).max())) as work:
+        solve_each(work, flat_a, flat_b, cost, shapes, values, errors, _NO_DETAILS, halt_flag())
     values[~(errors <= ACCURACY * np.abs(values))] = np.nan
     return values

@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._support.arrays import Floats
-from wordmover._support.workers import halt_flag
+from wordmover._support.scheduler import halt_flag
+from wordmover._support.scratch import Borrowed
 from wordmover._transport.kernels.solver import ACCURACY, solve_each
-from wordmover._transport.kernels.workspace import workspace
+from wordmover._transport.kernels.workspace import allocate_workspace
 
 _ROUNDS = 80  # each gains many digits, and float64 spans 630
 
@@ -49,8 +50,8 @@ def _refine(a: Floats, b: Floats, cost: Floats) -> Solution:
         flow, u, v = _refine(a, b, cost * 2.0**-124)
         return Solution(flow, u * 2.0**124, v * 2.0**124)
 
-    reach = 2 * min(cost.shape)
-    span = high - low if allowed.all() else reach * (high - low or 1.0)
+    longest_cycle = 2 * min(cost.shape)
+    span = high - low if allowed.all() else longest_cycle * (high - low or 1.0)
     reduced, base_u, base_v = cost, np.zeros(len(a)), np.zeros(len(b))
     for _ in range(_ROUNDS):
         flow, u, v = _run_simplex(a, b, np.minimum(reduced - low, span))
@@ -61,11 +62,11 @@ def _refine(a: Floats, b: Floats, cost: Floats) -> Solution:
         gap = flow[used] @ (rest[used] - rest.min()) if spread else 0.0
         if gap <= ACCURACY * (flow[used] @ np.abs(cost[used])):
             return Solution(flow, base_u + u + low, base_v + v)
-        if reach * spread > span / 16:
+        if longest_cycle * spread > span / 16:
             reduced, base_u, base_v = rest, base_u + u + low, base_v + v
             low = reduced.min()
             spread = reduced[used].max() - low
-        span = reach * spread or span * 2.0**-40
+        span = longest_cycle * spread or span * 2.0**-40
     raise ArithmeticError("These costs and masses span too many orders of magnitude to solve in float64.")
 
 
@@ -73,8 +74,8 @@ def _run_simplex(a: Floats, b: Floats, cost: Floats) -> Solution:
     n, m = cost.shape
     value, error, details = np.empty(1), np.empty(1), np.zeros(n * m + n + m)
     shapes = np.array([[n], [m]], np.int64)
-    work = workspace(n * m, n + m)
-    solve_each(work, a.copy(), b.copy(), cost.ravel(), shapes, value, error, details, halt_flag())
+    with Borrowed(allocate_workspace, n * m, n + m) as work:
+        solve_each(work, a.copy(), b.copy(), cost.ravel(), shapes, value, error, details, halt_flag())
     if np.isnan(error[0]):
         raise ArithmeticError("The simplex stopped before it reached the optimum.")
     return Solution(details[: n * m].reshape(n, m), details[n * m : -m], details[-m:])

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from wordmover._mover.mover import Mover
-from wordmover._search.index import Index
+from wordmover._index.index import Index
+from wordmover._mover.mover import Mover, mover_of, recipe_of
 from wordmover._support.arrays import Floats
-from wordmover._support.workers import batches
+from wordmover._support.scheduler import batches
 from wordmover._text.lexicon import Lexicon
 from wordmover._text.texts import Text, as_texts
 
@@ -19,7 +19,7 @@ __all__ = ["WmdSimilarity", "wmdistance"]
 
 
 def wmdistance(keyed_vectors: Any, document1: Text, document2: Text, norm: bool = True) -> float:
-    """What `keyed_vectors.wmdistance(document1, document2, norm)` computes.
+    """Return what `keyed_vectors.wmdistance(document1, document2, norm)` computes.
 
     Tokens are looked up exactly as they are, and unknown ones are dropped. With none left, it is `inf`.
     """
@@ -55,7 +55,7 @@ class WmdSimilarity:
             yield from self._answer(chunk)
 
     def get_similarities(self, query: Any) -> Any:
-        """The similarities to every document, whatever `num_best` is."""
+        """Return the similarities to every document, whatever `num_best` is."""
         return _unwrap(self._similarities(self._queries(query)))
 
     @cached_property
@@ -86,9 +86,9 @@ class WmdSimilarity:
 
 
 def _literal_mover(keyed_vectors: Any, norm: bool) -> Mover:
-    recipe = Mover(keyed_vectors, metric="wmd", weighting="uniform", normalize=norm)._recipe
+    recipe = recipe_of(Mover(keyed_vectors, metric="wmd", weighting="uniform", normalize=norm))
     lexicon = Lexicon(recipe.model, recipe.lexicon.language, frozenset(), None, literal=True)
-    return Mover._of(replace(recipe, lexicon=lexicon), None)
+    return mover_of(replace(recipe, lexicon=lexicon))
 
 
 def _unwrap(answers: Any) -> Any:

@@ -1,4 +1,7 @@
-"""pyemd's three functions, with their arguments and return types. The costs need not be a metric."""
+"""pyemd's three functions, with their arguments and return types. The costs need not be a metric.
+
+Each raises ValueError for masses, costs or options that are not valid.
+"""
 
 import math
 from collections.abc import Callable
@@ -33,7 +36,7 @@ def emd(
     extra_mass_penalty: float = _LARGEST_COST,
     backend: str = "pot",
 ) -> float:
-    """The least cost of moving the smaller histogram, plus `extra_mass_penalty` for each unit left over.
+    """Return the least cost of moving the smaller histogram, plus a penalty for each unit left over.
 
     A penalty of −1 means the largest finite cost. `backend` is accepted, and changes nothing.
     """
@@ -50,7 +53,7 @@ def emd_with_flow(
     extra_mass_penalty: float = _LARGEST_COST,
     backend: str = "pot",
 ) -> tuple[float, list[list[float]]]:
-    """`emd`, and its flow as a list of rows. The extra mass is not in the flow."""
+    """Return `emd`, and its flow as a list of rows. The extra mass is not in the flow."""
     a, b, cost, penalty, charge = _problem(
         first_histogram, second_histogram, distance_matrix, extra_mass_penalty, backend
     )
@@ -70,7 +73,7 @@ def emd_samples(
     range: tuple[float, float] | None = None,
     backend: str = "pot",
 ) -> float:
-    """The `emd` between the histograms of two sets of samples, over the same bins.
+    """Return the `emd` between the histograms of two sets of samples, over the same bins.
 
     Args:
         distance: "euclidean", or a function from the bins' centres to the matrix of their distances.

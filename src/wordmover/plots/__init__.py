@@ -1,4 +1,7 @@
-"""Pictures of a Plan, drawn with Matplotlib. Each function takes `ax=` and returns the axes or the figure."""
+"""Pictures of a Plan, drawn with Matplotlib.
+
+Each function takes `ax=`. It raises TypeError for what is no Plan, and ValueError for a bad option.
+"""
 
 # ruff: noqa: E402
 from wordmover._support.errors import require as _require

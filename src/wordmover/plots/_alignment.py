@@ -33,7 +33,7 @@ def alignment(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> 
     """Draw the source words above the target words, joined by bands: width is mass, and shade is distance.
 
     Where the words do not all fit, or with `top`, only the heaviest moves are drawn, and the plot says
-    how much mass that leaves out. Dropped words are grey.
+    how much mass that leaves out. Dropped words are grey. Return the axes.
     """
     check(plan, top)
     [ax] = panels(ax, 1, figure_size(plan))

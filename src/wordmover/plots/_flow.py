@@ -16,7 +16,7 @@ _MOST_MOVES = 200
 
 
 def piles(plan: Plan, *, ax: Axes | None = None) -> Axes:
-    """Draw the source piles as discs and the target piles as squares, with area by mass.
+    """Draw the source piles as discs and the targets as squares, with area by mass. Return the axes.
 
     Points on a line stand in two rows. Points of more than two dimensions are projected by PCA.
     """
@@ -26,7 +26,7 @@ def piles(plan: Plan, *, ax: Axes | None = None) -> Axes:
 
 
 def flow(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> Axes:
-    """Draw the piles and the moves, with line width by mass and the costliest move as an arrow.
+    """Draw the piles and the moves, with line width by mass and the costliest as an arrow. Return the axes.
 
     Only the `top` heaviest moves are drawn (200 by default), and the plot says what that leaves out.
     """

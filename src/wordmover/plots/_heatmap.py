@@ -39,7 +39,7 @@ def heatmap(
     """Draw the "flow", the "ground_cost" or their product, "cost", with the costliest move framed.
 
     With `top`, only the rows and columns of that many heaviest moves are shown. That is also the
-    default past 40 labelled piles a side, or 300 without labels.
+    default past 40 labelled piles a side, or 300 without labels. Return the axes.
     """
     check(plan, top)
     if table not in _TITLES:
@@ -68,7 +68,7 @@ def heatmap(
 
 
 def heatmaps(plan: Plan, *, top: int | None = None, ax: Axes | Sequence[Axes] | None = None) -> Figure:
-    """Draw the flow, the ground cost and their product side by side, on three axes or in place of one."""
+    """Draw the three heatmaps side by side, on three axes or in place of one. Return the figure."""
     check(plan, top)
     width, height = _size(plan, *_lines(plan, plan._heaviest_first(), top))
     axes = panels(ax, 3, (3 * width, height))

@@ -5,8 +5,9 @@ from numbers import Integral
 from matplotlib.axes import Axes
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.wording import METRICS, counted, nothing_moves, numbered, percent, short
+from wordmover._explanation.wording import counted, nothing_moves, numbered, percent, short
 from wordmover._support.arrays import Floats
+from wordmover._transport.metrics import METRICS
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._style import set_titles
@@ -36,7 +37,7 @@ def masses(plan: Plan) -> tuple[Floats, Floats]:
 
 def headline(plan: Plan) -> str:
     if isinstance(plan, Explanation):
-        return f"{METRICS[plan.metric]} {plan.cost:.4f}"
+        return f"{METRICS[plan.metric].title} {plan.cost:.4f}"
     surplus = f", with a surplus of {plan.surplus:.3g} unmoved" if plan.surplus else ""
     return f"Earth Mover’s Distance {plan.cost:.5g}{surplus}"
 

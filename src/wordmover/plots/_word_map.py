@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.wording import percent, short
 from wordmover._support.arrays import Floats
+from wordmover._transport.metrics import METRICS
 from wordmover._transport.plan import Piles, Plan
 from wordmover.plots._labels import Label
 from wordmover.plots._projection import pca, tsne
@@ -39,7 +40,7 @@ def word_map(
     top: int | None = None,
     ax: Axes | Sequence[Axes] | None = None,
 ) -> Figure:
-    """Draw the words and their flow in two dimensions, as an overview and a zoomed panel.
+    """Draw the words and their flow in two dimensions, as an overview and a zoom. Return the figure.
 
     Args:
         projection: "pca", or "tsne", whose map of the background is cached on disk.
@@ -100,8 +101,8 @@ def _solved_on_map(plan: Plan, places: Floats) -> Plan:
     from wordmover._transport.problems import solve  # loads Numba, which drawing alone does not need
 
     cost = cdist(*np.split(places, [len(plan.flow)]))
-    if isinstance(plan, Explanation) and plan.metric == "wrd":
-        cost = cost**2 / 2  # a cosine would measure angles about the map's arbitrary origin
+    if isinstance(plan, Explanation) and (ground := METRICS[plan.metric].cost).squared:
+        cost = ground.scale * cost**2  # a cosine would measure angles about the map's arbitrary origin
     cost[np.isinf(plan.ground_cost)] = np.inf
     flat = solve(*masses(plan), cost, penalty=0 if plan.surplus else None)
     return replace(plan, flow=flat.flow, ground_cost=cost)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from wordmover._cli.tables.reading import Reading, read_table
 from wordmover._cli.tables.table import Row, Table, name_key
 from wordmover._cli.tables.values import text_at, to_json
+from wordmover._support.ids import Id
 
-Id = int | str
 ID_NAMES = ("id", "_id")
 TEXT_NAMES = (
     *("text", "texts", "sentence", "content", "contents", "body", "document", "passage", "abstract"),

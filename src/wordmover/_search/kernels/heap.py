@@ -1,6 +1,8 @@
-"""A binary heap in two arrays, least key first. Its user keeps the size."""
+"""A binary heap in two arrays, least key first. Its entries start at 1, and `items[0]` counts them."""
 
 from typing import NamedTuple
+
+import numpy as np
 
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.jit import step
@@ -11,25 +13,27 @@ class Heap(NamedTuple):
     items: Ints
 
 
+def allocate_heap(capacity: int) -> Heap:
+    return Heap(np.empty(capacity + 2), np.zeros(capacity + 2, np.int64))
+
+
 @step
-def push(heap: Heap, size: int, key: float, item: int) -> int:
-    """Add an item, and return the new size."""
-    keys, items, at = heap.keys, heap.items, size
-    while at and key < keys[(at - 1) >> 1]:
-        parent = (at - 1) >> 1
-        keys[at], items[at], at = keys[parent], items[parent], parent
+def push(heap: Heap, key: float, item: int) -> None:
+    keys, items = heap
+    at = items[0] = items[0] + 1
+    while at > 1 and key < keys[at >> 1]:
+        keys[at], items[at], at = keys[at >> 1], items[at >> 1], at >> 1
     keys[at], items[at] = key, item
-    return size + 1
 
 
 @step
-def pop(heap: Heap, size: int) -> int:
-    """Remove the first item, and return the new size."""
-    keys, items, last, at = heap.keys, heap.items, size - 1, 0
-    while 2 * at + 1 < last:
-        child = 2 * at + 1 + (keys[2 * at + 2] < keys[2 * at + 1])
+def pop(heap: Heap) -> None:
+    """Remove the first entry."""
+    keys, items = heap
+    last, at = items[0], 1
+    while 2 * at < last:
+        child = 2 * at + (keys[2 * at + 1] < keys[2 * at])
         if keys[last] <= keys[child]:
             break
         keys[at], items[at], at = keys[child], items[child], child
-    keys[at], items[at] = keys[last], items[last]
-    return last
+    keys[at], items[at], items[0] = keys[last], items[last], last - 1

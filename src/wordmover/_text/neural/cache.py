@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 
 from wordmover._support.files import cache_folder
 from wordmover._support.forks import no_fork
-from wordmover._support.workers import batches
+from wordmover._support.scheduler import batches
 
 
 def recall(name: str, keys: Iterable[str]) -> dict[str, bytes]:

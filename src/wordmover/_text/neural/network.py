@@ -13,7 +13,8 @@ import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from wordmover._support.arrays import Singles
-from wordmover._support.workers import batches, run_each
+from wordmover._support.errors import OptionError
+from wordmover._support.scheduler import batches, run_each
 from wordmover._text.neural.files import ModelFiles
 from wordmover._text.neural.pieces import Pieces
 from wordmover._text.neural.runtimes import OnnxRuntime, Runtime, TorchRuntime
@@ -103,8 +104,9 @@ def _resolve_layer(layer: int | None, layers: int) -> int | None:
     if layer is None:
         return None
     if not isinstance(layer, Integral) or not -layers - 1 <= layer <= layers:
-        raise ValueError(
-            f"layer must be from 0 (the embeddings) to {layers}, or count back from -1; not {layer!r}."
+        raise OptionError(
+            f"layer must be from 0 (the embeddings) to {layers}, or count back from -1; not {layer!r}.",
+            option="layer",
         )
     return None if layer in (-1, layers) else int(layer) % (layers + 1)
 

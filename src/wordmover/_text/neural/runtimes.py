@@ -13,7 +13,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from wordmover._support.arrays import Ints, Singles
-from wordmover._support.errors import require
+from wordmover._support.errors import OptionError, require
 
 
 class Runtime(Protocol):
@@ -75,7 +75,9 @@ class TorchRuntime:
         try:
             self._torch.zeros(1, device=device).cpu()
         except (AssertionError, ImportError, RuntimeError) as error:
-            raise ValueError(f"Cannot use the device {device!r}: {_first_line(error)}") from None
+            raise OptionError(
+                f"Cannot use the device {device!r}: {_first_line(error)}", option="device"
+            ) from None
         self._model = _load_weights(folder).float().to(device).eval()
 
     def batch_size(self, length: int) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from wordmover._support.arrays import Array, Singles
 from wordmover._support.progress import progress
-from wordmover._support.workers import batches
+from wordmover._support.scheduler import batches
 from wordmover._text.model import DiskModel, Passage
 from wordmover._text.neural.cache import recall, remember
 from wordmover._text.neural.files import DEFAULT, find_files

@@ -14,7 +14,7 @@ from statistics import mode
 import numpy as np
 
 from wordmover._support.arrays import Singles
-from wordmover._support.workers import batches
+from wordmover._support.scheduler import batches
 from wordmover._text.static.store import Block
 
 _MAX_DIMENSIONS = 100_000

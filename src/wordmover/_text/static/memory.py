@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wordmover._support.arrays import Array
-from wordmover._support.workers import batches
+from wordmover._support.scheduler import batches
 from wordmover._text.model import Model, as_vectors
 from wordmover._text.static.store import Subwords, to_key, write_store
 

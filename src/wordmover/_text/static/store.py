@@ -20,7 +20,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128
 
 from wordmover._support.arrays import Array
-from wordmover._support.errors import require
+from wordmover._support.errors import DamageError, require
 from wordmover._support.files import sync
 from wordmover._text.model import DiskModel
 
@@ -98,7 +98,7 @@ class StoredVectors(DiskModel):
         try:
             self._open(json.loads((folder / MANIFEST).read_bytes()))
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError):
-            raise ValueError(f"{folder / MANIFEST} is damaged.") from None
+            raise DamageError(f"{folder / MANIFEST} is damaged.", folder / MANIFEST) from None
 
     def _open(self, manifest: dict[str, Any]) -> None:
         if manifest["version"] > _VERSION:
@@ -123,7 +123,7 @@ class StoredVectors(DiskModel):
         path = self._folder / name
         expected = math.prod(shape) * np.dtype(dtype).itemsize
         if not path.is_file() or path.stat().st_size != expected:
-            raise ValueError(f"{path} is damaged: it should have {expected:,} bytes.")
+            raise DamageError(f"{path} is damaged: it should have {expected:,} bytes.", path)
         with path.open("rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if expected else b""
         return np.frombuffer(data, dtype).reshape(shape)
@@ -133,7 +133,8 @@ class StoredVectors(DiskModel):
 
     def _key(self, row: int) -> bytes:
         if not 0 <= row < len(self._rows):
-            raise ValueError(f"{self._folder / 'rows'} is damaged: it points past the last word.")
+            path = self._folder / "rows"
+            raise DamageError(f"{path} is damaged: it points past the last word.", path)
         return self._words[self._starts[row] : self._starts[row + 1]].tobytes()
 
     def _row(self, word: str) -> int | None:

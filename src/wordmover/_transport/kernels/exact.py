@@ -11,11 +11,13 @@ import numpy as np
 
 from wordmover._support.arrays import Array, Floats, Ints, Singles
 from wordmover._support.jit import inline, kernel, step
+from wordmover._support.scratch import aligned
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
 from wordmover._transport.kernels.simd import DOUBLES, load, splat
 from wordmover._transport.kernels.solver import solve
-from wordmover._transport.kernels.workspace import Workspace, aligned, workspace
+from wordmover._transport.kernels.workspace import Workspace, allocate_workspace
+from wordmover._transport.metrics import GroundCost
 
 _CACHED_POINTS = 48  # so many stay in the processor's cache while all the others pass
 
@@ -29,75 +31,84 @@ class Bags(NamedTuple):
     weights: Floats  # by word: the mass of one use, before a bag is scaled to 1
     scales: Floats  # by word: what its vector is multiplied by
     # The words' vectors are in one of these two, and the other has no rows: so one compile serves both.
-    narrow: Singles
-    wide: Floats
+    vectors32: Singles
+    vectors64: Floats
 
 
-class Side(NamedTuple):
-    """One bag, laid out for solving: its pile i has `mass[i]`, and stands at row `rows[i]` of `points`."""
+class Gathered(NamedTuple):
+    """One bag, ready for solving: its pile i has `mass[i]`, and stands at row `rows[i]` of `points`."""
 
     points: Floats
     rows: Ints
     mass: Floats
 
 
-class Bench(NamedTuple):
-    """Room for one pair of bags and their problem.
+class PairWorkspace(NamedTuple):
+    """The memory for one pair of bags and their problem.
 
-    Unless `table` is empty, it has the cost from every left word to every right one, and the sides'
+    Unless `table` is empty, it has the cost from every left word to every right one, and the two sides'
     points are the whole vocabularies.
     """
 
-    work: Workspace
-    left: Side
-    right: Side
+    solver: Workspace
+    left: Gathered
+    right: Gathered
     cost: Floats
     table: Floats
 
 
-def bench(n: int, m: int, cells: int, dimension: int) -> Bench:
-    """Room for up to n words on the left, m on the right, and so many costs."""
+def allocate_pair(n: int, m: int, cells: int, dimension: int) -> PairWorkspace:
+    """Enough for n words on the left, m on the right, and so many costs."""
     left, right = (
-        Side(aligned(size * (dimension + DOUBLES), np.float64), np.empty(size, np.int64), np.empty(size))
+        Gathered(aligned(size * (dimension + DOUBLES), np.float64), np.empty(size, np.int64), np.empty(size))
         for size in (n, m)
     )
-    return Bench(workspace(cells, n + m), left, right, np.empty(cells), np.empty((0, 0)))
+    return PairWorkspace(allocate_workspace(cells, n + m), left, right, np.empty(cells), np.empty((0, 0)))
 
 
 @kernel
 def measure_pairs(
-    bench: Bench, left: Bags, right: Bags, pairs: Ints, rotate: bool, distances: Floats, halt: Array
-) -> None:
-    """For each row of `pairs`, the distance from a left bag to a right one: `inf` if either is empty."""
-    n, is_tabled = 0, len(bench.table) > 0
+    work: PairWorkspace, left: Bags, right: Bags, pairs: Ints, ground: GroundCost, out: Floats, halt: Array
+) -> bool:
+    """For each row of `pairs`, the distance from a left bag to a right one: `inf` if either is empty.
+
+    If `out` is longer than `pairs`, the rest receives the last pair's flow and potentials. The result
+    says whether that problem has the right bag as its rows.
+    """
+    n, is_tabled, is_flipped = 0, len(work.table) > 0, False
     for k in range(len(pairs)):
         if k == 0 or pairs[k, 0] != pairs[k - 1, 0]:
-            n = lay_out(left, pairs[k, 0], bench.left, is_tabled)
-        m = lay_out(right, pairs[k, 1], bench.right, is_tabled)
+            n = gather_bag(left, pairs[k, 0], work.left, is_tabled)
+        m = gather_bag(right, pairs[k, 1], work.right, is_tabled)
+        out[k] = np.inf
         if n and m and not simd.is_set(halt):
-            a, b, cost = pose(bench, n, m, left.narrow.shape[1], rotate)
-            distances[k] = solve(bench.work, a, b, cost, cost[:0], halt)[0]
-        else:
-            distances[k] = np.inf
+            out[k], is_flipped = solve_gathered(
+                work, n, m, left.vectors32.shape[1], ground, out[len(pairs) :], halt
+            )
+    return is_flipped
 
 
-@step
-def pose(bench: Bench, n: int, m: int, dimension: int, rotate: bool) -> tuple[Floats, Floats, Floats]:
-    """The masses and costs of the two bags that are laid out, the same whichever is on the left."""
-    x, y, cost, depth = bench.left, bench.right, bench.cost[: n * m], padded(dimension, DOUBLES)
-    flip = n < m or (n == m and _comes_first(x, y, n, depth))
+@inline
+def solve_gathered(
+    work: PairWorkspace, n: int, m: int, dimension: int, ground: GroundCost, details: Floats, halt: Array
+) -> tuple[float, bool]:
+    """The distance between the gathered bags, and whether they were flipped. `details` is as in `solve`."""
+    x, y, cost, depth = work.left, work.right, work.cost[: n * m], padded(dimension, DOUBLES)
+    flip = n < m or (n == m and _comes_first(x, y, n, depth))  # the same problem, whichever is on the left
     if flip:
         x, y, n, m = y, x, m, n
-    if len(bench.table):
+    if len(work.table):
         for i in range(n):
             for j in range(m):
                 left, right = (y.rows[j], x.rows[i]) if flip else (x.rows[i], y.rows[j])
-                cost[i * m + j] = bench.table[left, right]
+                cost[i * m + j] = work.table[left, right]
     else:
-        _fill_costs(x.points, y.points, n, m, depth, rotate, cost)
+        _fill_costs(x.points, y.points, n, m, depth, ground, cost)
     if n == m and _are_equal(x.mass, y.mass, cost, n):  # exactly 0, even beside costs below the tolerance
-        return x.mass[:1], x.mass[:1], cost[:1]
-    return x.mass[:n], y.mass[:m], cost
+        for i in range(n if len(details) else 0):
+            details[i * (n + 1)] = x.mass[i]
+        return 0.0, flip
+    return solve(work.solver, x.mass[:n], y.mass[:m], cost, details, halt)[0], flip
 
 
 @inline
@@ -111,15 +122,15 @@ def _are_equal(a: Floats, b: Floats, cost: Floats, count: int) -> bool:
 
 
 @kernel
-def fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, rotate: bool, cost: Floats) -> None:
-    _fill_costs(x, y, n, m, depth, rotate, cost)
+def fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundCost, cost: Floats) -> None:
+    _fill_costs(x, y, n, m, depth, ground, cost)
 
 
 @step
-def lay_out(bags: Bags, bag: int, side: Side, is_tabled: bool) -> int:
+def gather_bag(bags: Bags, bag: int, side: Gathered, is_tabled: bool) -> int:
     """Write out a bag's points and masses, and return how many there are."""
     start, count = bags.starts[bag], bags.starts[bag + 1] - bags.starts[bag]
-    dimension, total = bags.narrow.shape[1], 0.0
+    dimension, total = bags.vectors32.shape[1], 0.0
     depth = padded(dimension, DOUBLES)
     for i in range(count):
         word = bags.words[start + i]
@@ -130,19 +141,19 @@ def lay_out(bags: Bags, bag: int, side: Side, is_tabled: bool) -> int:
             continue
         point, scale = side.points[i * depth :], bags.scales[word]
         simd.store(point, depth - DOUBLES, splat(0.0))
-        if len(bags.wide):
+        if len(bags.vectors64):
             for k in range(dimension):
-                point[k] = bags.wide[word, k] * scale
+                point[k] = bags.vectors64[word, k] * scale
         else:
             for k in range(dimension):
-                point[k] = bags.narrow[word, k] * scale
+                point[k] = bags.vectors32[word, k] * scale
     for i in range(count):
         side.mass[i] /= total
     return int(count)
 
 
 @inline
-def _comes_first(x: Side, y: Side, count: int, depth: int) -> bool:
+def _comes_first(x: Gathered, y: Gathered, count: int, depth: int) -> bool:
     """An order on bags of one size, which makes the distance symmetric to the last bit."""
     for i in range(count):
         p, q = x.points[x.rows[i] * depth :], y.points[y.rows[i] * depth :]
@@ -156,8 +167,8 @@ def _comes_first(x: Side, y: Side, count: int, depth: int) -> bool:
 
 
 @step
-def _fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, rotate: bool, cost: Floats) -> None:
-    """The distances from n points to m; or with `rotate`, half their squares: 1 - cos for unit vectors.
+def _fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundCost, cost: Floats) -> None:
+    """The costs from n points to m.
 
     Working from differences keeps small costs accurate, and puts equal points at exactly 0.
     Blocks of 3 × 3 reuse each load; at an edge they repeat the last point.
@@ -178,7 +189,7 @@ def _fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, rotate: bool, 
                 _put_totals(cost[i1 * m :], j0, j1, j2, sums1)
                 _put_totals(cost[i2 * m :], j0, j1, j2, sums2)
     for at in range(n * m):
-        cost[at] = min(0.5 * cost[at], 2.0) if rotate else math.sqrt(cost[at])
+        cost[at] = min(ground.scale * (cost[at] if ground.squared else math.sqrt(cost[at])), ground.cap)
 
 
 @inline

@@ -142,17 +142,17 @@ def store(builder: Any, data: Any, at: Any, vector: Any) -> None:
 
 
 @_singles
-def load_levels(builder: Any, data: Any, at: Any) -> Any:
+def load_uint16(builder: Any, data: Any, at: Any) -> Any:
     """Read eight uint16 as float32."""
     return builder.uitofp(_read(builder, data, at, SINGLES), ir.VectorType(ir.FloatType(), SINGLES))
 
 
 @_effect
-def store_levels(builder: Any, data: Any, at: Any, vector: Any) -> None:
+def store_uint16(builder: Any, data: Any, at: Any, vector: Any) -> None:
     """Write eight float32 from 0 to 65,535 as uint16, rounded down."""
     whole = builder.fptosi(vector, ir.VectorType(_I32, SINGLES))
-    levels = builder.trunc(whole, ir.VectorType(ir.IntType(16), SINGLES))
-    builder.store(levels, _address(builder, data, at, levels.type), align=1)
+    shorts = builder.trunc(whole, ir.VectorType(ir.IntType(16), SINGLES))
+    builder.store(shorts, _address(builder, data, at, shorts.type), align=1)
 
 
 @_operation(lambda *_: types.int64)

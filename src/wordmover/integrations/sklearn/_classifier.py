@@ -40,7 +40,7 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
         self.max_distance, self.outlier_label = max_distance, outlier_label
 
     def fit(self, X: Iterable[Text], y: ArrayLike) -> Self:
-        """Index the training texts, which have one label each."""
+        """Index the training texts, with one label each, and return self. Bad input raises ValueError."""
         self._check_options()
         texts, labels = list(as_many(X, "X")), column_or_1d(list(as_many(y, "y")), warn=True)  # type: ignore[arg-type]
         if len(texts) != len(labels):
@@ -51,7 +51,7 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
         return self
 
     def predict(self, X: Iterable[Text]) -> Array:
-        """The class with the most votes, or `outlier_label`. A tie goes to the first in `classes_`."""
+        """Return the class with the most votes, or `outlier_label`. A tie goes to the first class."""
         votes = self._votes(X)
         labels, outlier = self.classes_[votes.argmax(axis=1)], self._outlier()
         # NumPy would turn numbers into strings to make room for a label of the other kind.
@@ -60,7 +60,7 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
         return np.asarray(np.where(votes.any(axis=1), labels, outlier))
 
     def predict_proba(self, X: Iterable[Text]) -> Floats:
-        """Each class's share of the votes. A rejected text has 1 for `outlier_label`, if that is a class."""
+        """Return each class's share of the votes. A rejected text has 1 for an `outlier_label` class."""
         votes = self._votes(X)
         outlier = self._outlier()
         votes[~votes.any(axis=1)] = [label == outlier for label in self.classes_.tolist()]

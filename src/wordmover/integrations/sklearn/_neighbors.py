@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from wordmover._index.index import Index
 from wordmover._mover.mover import Mover
-from wordmover._search.index import Index
 from wordmover._support.arrays import Floats, Ints
 from wordmover._text.texts import Text
 
@@ -24,7 +24,7 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
     def kneighbors(
         self, X: Iterable[Text] | None = None, n_neighbors: int | None = None, return_distance: bool = True
     ) -> tuple[Floats, Ints] | Ints:
-        """The distances and positions of each text's nearest training texts; ties in order of position.
+        """Return the distances and positions of each text's nearest training texts; ties keep their order.
 
         Without `X`, those of each training text, itself left out. A text with no usable word is at `inf`.
         """

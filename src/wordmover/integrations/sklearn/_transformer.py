@@ -38,7 +38,7 @@ class WordMoverTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Te
         self.mover, self.n_neighbors, self.mode = mover, n_neighbors, mode
 
     def fit(self, X: Iterable[Text], y: object = None) -> Self:
-        """Index the training texts."""
+        """Index the training texts, and return self. Bad options raise ValueError."""
         if self.mode not in ("distance", "connectivity"):
             raise ValueError(f'mode must be "distance" or "connectivity", not {self.mode!r}.')
         self._fit_index(X)
@@ -46,11 +46,11 @@ class WordMoverTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Te
         return self
 
     def transform(self, X: Iterable[Text]) -> Any:
-        """One row for each text, and one column for each training text."""
+        """Return one row for each text, and one column for each training text."""
         return self._graph(*self._nearest(as_many(X, "X"), self._width))
 
     def fit_transform(self, X: Iterable[Text], y: object = None) -> Any:
-        """The graph among the training texts. Each row starts with its own text, at distance 0."""
+        """Return the graph among the training texts. Each row starts with its own text, at distance 0."""
         distances, positions = self.fit(X)._nearest(None, self._width - 1)
         own = np.arange(len(positions))
         return self._graph(np.insert(distances, 0, 0, axis=1), np.column_stack([own, positions]))

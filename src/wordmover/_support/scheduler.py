@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from numbers import Integral
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from wordmover._support.arrays import Array
+from wordmover._support.errors import OptionError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,7 +28,7 @@ def thread_count(threads: int | None) -> int:
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if not isinstance(threads, Integral) or threads < 1:
-        raise ValueError(f"threads must be a positive integer or None, not {threads!r}.")
+        raise OptionError(f"threads must be a positive integer or None, not {threads!r}.", option="threads")
     return int(threads)
 
 
@@ -42,22 +43,33 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
+class Scheduler(NamedTuple):
+    """Where the tasks of one call run: on so many threads, or else on the user's executor."""
+
+    threads: int
+    executor: Executor | None = None
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether tasks are pickled, and so should be large and carry only what they need."""
+        return self.executor is not None
+
+    def map(
+        self, function: Callable[[Item], Result], tasks: Iterable[Item], long: bool = False
+    ) -> Iterator[Result]:
+        if self.executor is not None:
+            return _submit_each(self.executor, function, tasks, _TASKS_IN_FLIGHT)
+        return run_each(function, tasks, self.threads, long=long)
+
+
 def run_each(
-    function: Callable[[Item], Result],
-    items: Iterable[Item],
-    threads: int,
-    *,
-    executor: Executor | None = None,
-    long: bool = False,
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int, *, long: bool = False
 ) -> Iterator[Result]:
     """Yield `function(item)` for each item in order, taking items only as workers need them.
 
     Compiled code cannot see Ctrl-C, so `long` items run on a worker even when there is just one.
     The pool lives for one call, so a forked child never inherits a dead one.
     """
-    if executor is not None:
-        yield from _submit_each(executor, function, items, _TASKS_IN_FLIGHT)
-        return
     rest = iter(items)
     first = list(islice(rest, min(threads, 2)))
     if halt_flag() is not _NEVER or (len(first) < 2 and not long):

@@ -13,21 +13,27 @@ from typing import Any, Self
 import numpy as np
 
 from wordmover._explanation.explanation import Explanation
+from wordmover._index import querying, writing
+from wordmover._index.documents import Columns, as_documents, as_id, column_names
+from wordmover._index.duplicates import Duplicates
+from wordmover._index.filters import conditions
+from wordmover._index.querying import Hit
+from wordmover._index.reader import Reader, record_recipe, save_copy
+from wordmover._index.snapshot import Snapshot
+from wordmover._index.storage.catalog import FORMAT_VERSION
+from wordmover._index.storage.records import Record
+from wordmover._index.storage.saved_recipe import Overrides, check_model_files, is_saved_model
+from wordmover._index.storage.stores import CATALOG, FolderStore, MemoryStore, Store, drafting
 from wordmover._mover.explaining import explain
-from wordmover._mover.mover import Mover
+from wordmover._mover.mover import Mover, mover_of, recipe_of
+from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
-from wordmover._search import querying, writing
-from wordmover._search.duplicates import Duplicates, find_duplicates
 from wordmover._search.neighbors import neighbor_graph
-from wordmover._search.reader import Reader, record_mover, save_copy
-from wordmover._search.records import Columns, as_id, as_rows, column_names, conditions
-from wordmover._search.results import Hit, Id, Record
-from wordmover._search.snapshot import Snapshot
-from wordmover._search.storage.catalog import FORMAT_VERSION
-from wordmover._search.storage.saved_mover import Overrides, check_model_files, is_saved_model
-from wordmover._search.storage.stores import CATALOG, FolderStore, MemoryStore, Store, drafting
+from wordmover._search.pairs import find_pairs
+from wordmover._support.errors import OptionError
+from wordmover._support.ids import Id
 from wordmover._support.progress import progress
-from wordmover._support.workers import batches
+from wordmover._support.scheduler import Scheduler, batches
 from wordmover._text.lexicon import Tokenizer
 from wordmover._text.texts import Text, as_many, as_text, as_texts
 
@@ -40,8 +46,20 @@ _QUERIES_AT_ONCE = 1024
 class Index:
     """Texts that can be searched exactly. Make one with `Index.build` or `Index.open`.
 
-    It may be shared between threads, pickled, and read while it is written. An `executor` is any
-    `concurrent.futures.Executor`, such as Dask's `client.get_executor()`; it changes no result.
+    It may be shared between threads, pickled for another process, and read while it is written. An
+    `executor` is any `concurrent.futures.Executor`, such as Dask's; it changes no result.
+
+    Every method raises OptionError for a bad option, LimitError for input past a limit, and TypeError for
+    input of the wrong type. A stored index raises DamageError for a damaged file, and TimeoutError if
+    another program keeps writing to it for ten seconds.
+
+    >>> index = wm.Index.build(["A dog jumps a gate", "Shares fell sharply"], ids=["dog", "shares"])
+    >>> [hit.id for hit in index.search("a puppy leaps over a fence", k=1)]
+    ['dog']
+    >>> index.add(["a dog jumps a gate!"], ids=["copy"])
+    ['copy']
+    >>> index.duplicates(0.05).duplicate_of
+    {'copy': ('dog', 0.0)}
     """
 
     _reader: Reader
@@ -60,31 +78,35 @@ class Index:
         path: PathLike | None = None,
         executor: Executor | None = None,
     ) -> Self:
-        """Index texts, in memory or, with `path`, streaming into that folder.
+        """Return an index of these texts: in memory or, with `path`, streamed into that folder.
 
         Args:
             mover: The recipe; `Mover()` by default. IDF that is not yet fitted is fitted on these texts.
             ids: All int or all str; by default they count up from 0.
             columns: For each name, one value a text. Hits carry them, and `where` filters on them.
+
+        Raises:
+            ValueError: An id is repeated, or the lengths differ.
+            FileExistsError: `path` is neither new, nor empty, nor an index.
         """
         if mover is not None and not isinstance(mover, Mover):
             raise TypeError(f"mover must be a Mover, not {type(mover).__name__}: use Mover(model).")
 
-        def fill(store: Store, start: Mover) -> tuple[Mover, str]:
+        def fill(store: Store) -> tuple[Recipe, str]:
             with store.catalog(write=True) as catalog:
                 identity = catalog.create().identity
-            empty = Reader(store, start, identity).current()
-            return writing.add(empty, as_rows(texts, ids, columns), column_names(columns), executor)[
-                1
-            ], identity
+            empty = Reader(store, recipe_of(mover or Mover()), identity).current()
+            documents, scheduler = as_documents(texts, ids, columns), Scheduler(1, executor)
+            return writing.add(empty, documents, column_names(columns), scheduler)[1], identity
 
         if path is None:
-            return cls._of(Reader(store := MemoryStore(), *fill(store, mover or Mover())))
+            store = MemoryStore()
+            return cls._of(Reader(store, *fill(store)))
         with drafting(folder := _folder(path)) as draft:
-            fitted, identity = fill(draft, mover or Mover())
-            record_mover(draft, fitted)
-        if is_saved_model(fitted._recipe.model):  # the index that it came from may be the one just replaced
-            return cls.open(folder, tokenizer=fitted._recipe.lexicon.tokenizer, threads=fitted._threads)
+            fitted, identity = fill(draft)
+            record_recipe(draft, fitted)
+        if is_saved_model(fitted.model):  # the index that it came from may be the one just replaced
+            return cls.open(folder, tokenizer=fitted.lexicon.tokenizer, threads=fitted.threads)
         return cls._of(Reader(FolderStore(folder), fitted, identity))
 
     @classmethod
@@ -97,11 +119,15 @@ class Index:
         threads: int | None = None,
         device: str | None = None,
     ) -> Self:
-        """Open a stored index.
+        """Return the index that is stored in a folder.
 
         Args:
             model: The model's new place, if it has moved; or the encoder object that it was built with.
             tokenizer: The custom tokenizer that it was built with.
+
+        Raises:
+            FileNotFoundError: The index or its model is not there.
+            ValueError: The model has changed, or a newer wordmover wrote the index.
         """
         reader = Reader(FolderStore(_folder(path)), overrides=Overrides(model, tokenizer, threads, device))
         reader.current()
@@ -109,7 +135,7 @@ class Index:
 
     @staticmethod
     def exists(path: PathLike) -> bool:
-        """Whether a folder holds an index."""
+        """Return whether a folder holds an index."""
         return (_folder(path) / CATALOG).is_file()
 
     @classmethod
@@ -119,7 +145,10 @@ class Index:
         return index
 
     def save(self, path: PathLike) -> None:
-        """Write a copy to a folder that is new, empty, or an index, which it replaces in one step."""
+        """Write a copy to a folder, and return None. An index that is there is replaced in one step.
+
+        Raises FileExistsError if the folder holds other files and no index.
+        """
         folder = _folder(path)
         if folder / CATALOG != self._reader.store.name:  # an opened index is always saved
             self._reader.read(partial(save_copy, folder=folder))
@@ -132,13 +161,13 @@ class Index:
         columns: Columns | None = None,
         executor: Executor | None = None,
     ) -> list[Id]:
-        """Add all of these texts or, on an error, none. Return their ids."""
+        """Add all of these texts or, on an error, none. Return their ids. It raises as `build` does."""
         with self._reader.store.locked():
-            rows = as_rows(texts, ids, columns)
-            return writing.add(self._reader.current(), rows, column_names(columns), executor)[0]
+            documents, scheduler = as_documents(texts, ids, columns), Scheduler(1, executor)
+            return writing.add(self._reader.current(), documents, column_names(columns), scheduler)[0]
 
     def remove(self, ids: Iterable[Id]) -> None:
-        """Remove all of these texts or, with a KeyError for an unknown id, none."""
+        """Remove these texts, and return None. An unknown id raises KeyError, and none is removed."""
         wanted = list(map(as_id, as_many(ids, "ids")))
         with self._reader.store.locked():
             writing.remove(self._reader.current(), wanted)
@@ -146,7 +175,7 @@ class Index:
     def search(
         self, query: Text, k: int | None = 10, *, max_distance: float | None = None, where: Where = None
     ) -> list[Hit]:
-        """The k nearest texts, as solving every pair and sorting would give. Ties keep their order.
+        """Return the k nearest texts, exactly as solving every pair would. Ties keep their order.
 
         Args:
             k: None for every text within `max_distance`.
@@ -164,8 +193,8 @@ class Index:
         where: Where = None,
         executor: Executor | None = None,
     ) -> list[list[Hit]]:
-        """`search` for each query."""
-        texts, request = list(as_texts(queries, "queries")), _request(k, max_distance, where, executor)
+        """Search for many queries at once, on all cores. Return one list of hits for each, in order."""
+        texts, request = list(as_texts(queries, "queries")), self._request(k, max_distance, where, executor)
         results, report = [], Report()
         with progress("Searching", len(texts)) as advance:
             for batch in batches(texts, _QUERIES_AT_ONCE):
@@ -179,34 +208,36 @@ class Index:
     def pruning(
         self, query: Text, k: int | None = 10, *, max_distance: float | None = None, where: Where = None
     ) -> dict[str, int]:
-        """How many texts each stage of this search discards, in order, and how many are solved."""
-        request = _request(k, max_distance, where, None)
+        """Return how many texts each stage of this search discards, in order, and how many are solved."""
+        request = self._request(k, max_distance, where, None)
         return self._reader.read(partial(querying.pruning, text=as_text(query), request=request))
 
     def explain(self, query: Text, hit: Hit | Id) -> Explanation:
-        """Which word of the query moved to which word of a hit, or of the text with that id."""
+        """Return the `Explanation` from a query to a hit, or to an id. An unknown id raises KeyError."""
         snapshot, text = self._reader.current(), hit.text if isinstance(hit, Hit) else self.get([hit])[0].text
-        return explain(snapshot.mover._recipe, as_text(query), text, snapshot.vector_of)
+        return explain(snapshot.recipe, as_text(query), text, snapshot.known)
 
     def duplicates(self, max_distance: float, *, executor: Executor | None = None) -> Duplicates:
-        """Every pair of texts within the distance, and which texts to keep."""
+        """Return the `Duplicates`: every pair of texts within the distance, and which texts to keep."""
         cutoff = _cutoff(max_distance)
         snapshot, ids = self._reader.read(lambda snapshot: (snapshot, snapshot.ids()))
-        mover = snapshot.mover
-        return find_duplicates(snapshot.views, ids, mover._recipe.rotates, cutoff, mover._cores, executor)
+        pairs = find_pairs(
+            snapshot.views, snapshot.recipe.metric, cutoff, Scheduler(self._reader.cores, executor)
+        )
+        return Duplicates(ids, snapshot.views, pairs)
 
     def neighbors(self, k: int, *, executor: Executor | None = None) -> Any:
-        """A SciPy CSR matrix of each text's distances to its k nearest others, nearest first, zeros included.
+        """Return a SciPy CSR matrix of each text's distances to its k nearest others.
 
-        Rows and columns are in the order of `ids`.
+        Rows and columns are in the order of `ids`. Each row is sorted nearest first, and zeros are stored.
         """
         k = _count(k)
         snapshot, ids = self._reader.read(lambda snapshot: (snapshot, snapshot.ids()))
-        mover, serials = snapshot.mover, np.fromiter(ids, np.int64)
-        return neighbor_graph(snapshot.views, serials, mover._recipe.rotates, k, mover._cores, executor)
+        recipe, serials = snapshot.recipe, np.fromiter(ids, np.int64)
+        return neighbor_graph(snapshot.views, serials, recipe.metric, k, Scheduler(recipe.cores, executor))
 
     def get(self, ids: Iterable[Id]) -> list[Record]:
-        """The texts with these ids."""
+        """Return the `Record` of each of these ids. An unknown id raises KeyError."""
         wanted = list(map(as_id, as_many(ids, "ids")))
         return self._reader.read(lambda snapshot: snapshot.records_by_id(wanted))
 
@@ -218,7 +249,7 @@ class Index:
     @property
     def mover(self) -> Mover:
         """The recipe, with its frozen weights."""
-        return self._reader.current().mover
+        return mover_of(self._reader.current().recipe)
 
     def __len__(self) -> int:
         return self._reader.current().state.texts
@@ -227,7 +258,7 @@ class Index:
         return f"Index({len(self):,} texts, {self.mover!r})"
 
     def info(self) -> dict[str, Any]:
-        """The index's size, columns and recipe, ready for JSON."""
+        """Return the index's size, columns and recipe, ready for JSON."""
         snapshot = self._reader.current()
         state = snapshot.state
         return {
@@ -237,12 +268,19 @@ class Index:
             "segments": len(state.segments),
             "segment_bytes": sum(entry["bytes"] for entry in state.segments),
             "format_version": FORMAT_VERSION,
-            "recipe": snapshot.mover.recipe,
+            "recipe": snapshot.recipe.summary(),
         }
 
     def verify(self) -> None:
-        """Read every file afresh, and raise ValueError, naming it, if one is damaged."""
+        """Read every file afresh. Return None, or raise DamageError with the name of a damaged one."""
         self._reader.read(_verify)
+
+    def _request(
+        self, k: int | None, max_distance: float | None, where: Where, executor: Executor | None
+    ) -> querying.Request:
+        cutoff = math.inf if max_distance is None else _cutoff(max_distance)
+        scheduler = Scheduler(self._reader.cores, executor)
+        return querying.Request(None if k is None else _count(k), cutoff, conditions(where), scheduler)
 
 
 def _verify(snapshot: Snapshot) -> None:
@@ -259,20 +297,16 @@ def _folder(path: PathLike) -> Path:
     return Path(path).expanduser().resolve()
 
 
-def _request(
-    k: int | None, max_distance: float | None, where: Where, executor: Executor | None
-) -> querying.Request:
-    cutoff = math.inf if max_distance is None else _cutoff(max_distance)
-    return querying.Request(None if k is None else _count(k), cutoff, conditions(where), executor)
-
-
 def _count(k: int) -> int:
     if not isinstance(k, Integral) or isinstance(k, bool) or k < 1:
-        raise ValueError(f"k must be a positive integer, not {k!r}.")
+        raise OptionError(f"k must be a positive integer, not {k!r}.", option="k")
     return min(int(k), 2**40)
 
 
 def _cutoff(max_distance: float) -> float:
     if not isinstance(max_distance, Real) or not max_distance >= 0:
-        raise ValueError(f"max_distance must be a number that is not negative, not {max_distance!r}.")
+        raise OptionError(
+            f"max_distance must be a number that is not negative, not {max_distance!r}.",
+            option="max_distance",
+        )
     return float(max_distance)

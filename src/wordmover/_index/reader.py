@@ -6,23 +6,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from wordmover._mover.mover import Mover
-from wordmover._search.snapshot import Snapshot, Stale
-from wordmover._search.storage.catalog import damaged, new_name
-from wordmover._search.storage.saved_mover import Overrides, describe, needs_trial, restore
-from wordmover._search.storage.stores import FolderStore, Store, drafting
+from wordmover._index.snapshot import Snapshot, Stale
+from wordmover._index.storage.catalog import damaged, new_name
+from wordmover._index.storage.saved_recipe import Overrides, describe, needs_trial, restore
+from wordmover._index.storage.stores import FolderStore, Store, drafting
+from wordmover._mover.recipe import Recipe
 
 Result = TypeVar("Result")
 
 
 class Reader:
-    """`mover` belongs to the index of this `identity`. For any other, it is restored from the folder."""
+    """`recipe` belongs to the index of this `identity`. For any other, it is restored from the folder."""
 
     def __init__(
-        self, store: Store, mover: Mover | None = None, identity: str = "", overrides: Overrides | None = None
+        self,
+        store: Store,
+        recipe: Recipe | None = None,
+        identity: str = "",
+        overrides: Overrides | None = None,
     ) -> None:
         self.store, self._overrides = store, overrides or Overrides()
-        self._movers = {identity: mover} if mover else {}
+        self._recipes = {identity: recipe} if recipe else {}
         self._latest: Snapshot | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -44,6 +48,10 @@ class Reader:
     def current(self) -> Snapshot:
         return self.read(lambda snapshot: snapshot)
 
+    @property
+    def cores(self) -> int:
+        return (self._latest or self.current()).recipe.cores
+
     def _stamp(self) -> str:
         with self.store.catalog() as catalog:
             if self._latest is None:
@@ -64,18 +72,18 @@ class Reader:
             if catalog.document("state") != stamp:
                 raise Stale
             state = catalog.state()
-            removed, mover = catalog.removed(state), self._movers.get(state.identity)
-            saved = {} if mover else json.loads(catalog.document("mover"))
-        if mover:
-            return Snapshot(self.store, stamp, removed, mover, self._latest)
+            removed, recipe = catalog.removed(state), self._recipes.get(state.identity)
+            saved = {} if recipe else json.loads(catalog.document("mover"))
+        if recipe:
+            return Snapshot(self.store, stamp, removed, recipe, self._latest)
         folder = Path(str(self.store.name)).parent
         snapshot = Snapshot(self.store, stamp, removed, restore(saved, folder, self._overrides))
-        if needs_trial(saved, snapshot.mover) and not snapshot.mover_reproduces_texts():
+        if needs_trial(saved, snapshot.recipe) and not snapshot.recipe_reproduces_texts():
             raise ValueError(
                 f"This model or tokenizer gives other vectors than those in {folder}. "
                 "Pass the ones that the index was built with, or build it again."
             )
-        self._movers = {state.identity: snapshot.mover}
+        self._recipes = {state.identity: snapshot.recipe}
         return snapshot
 
 
@@ -89,10 +97,10 @@ def save_copy(snapshot: Snapshot, folder: Path) -> None:
                 raise Stale
             catalog.discard_uncommitted(snapshot.state)
             catalog.commit(replace(snapshot.state, identity=new_name(), segments=entries))
-        record_mover(draft, snapshot.mover)
+        record_recipe(draft, snapshot.recipe)
 
 
-def record_mover(draft: FolderStore, mover: Mover) -> None:
-    description = describe(mover._recipe, draft.folder)
+def record_recipe(draft: FolderStore, recipe: Recipe) -> None:
+    description = describe(recipe, draft.folder)
     with draft.catalog(write=True) as catalog:
         catalog.put_document("mover", description)

@@ -1,7 +1,6 @@
 """Adding and removing texts. A write prepares everything unseen, then commits by storing a new state."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -9,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
+from wordmover._index.documents import Document, as_id
+from wordmover._index.snapshot import Snapshot, without
+from wordmover._index.storage.catalog import State
+from wordmover._index.storage.records import Record
+from wordmover._index.storage.stores import Store
 from wordmover._mover.encoding import encode, text_batches
-from wordmover._mover.mover import Mover
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
-from wordmover._mover.vocabulary import Known
-from wordmover._search.records import Row, as_id
-from wordmover._search.results import Id
-from wordmover._search.segment import Piece, View, make_segment
-from wordmover._search.snapshot import Snapshot, without
-from wordmover._search.storage.catalog import State
-from wordmover._search.storage.stores import Store
-from wordmover._support.arrays import Ints
+from wordmover._mover.terms import Known
+from wordmover._search.building import Piece, make_segment
+from wordmover._search.segment import View
+from wordmover._support.ids import Id
 from wordmover._support.progress import progress
-from wordmover._support.workers import batches, run_each
+from wordmover._support.scheduler import Scheduler, batches
 from wordmover._text.texts import CleanText
 from wordmover._transport.bags import Bags, vectors_of
 
@@ -32,21 +31,19 @@ _FULL_ENTRIES, _FULL_VECTOR_BYTES = 2_500_000, 250_000_000
 
 
 def add(
-    snapshot: Snapshot, rows: Iterable[Row], columns: list[str], executor: Executor | None
-) -> tuple[list[Id], Mover]:
-    """Commit more texts. Return their ids, and the mover, which is fitted on them if it needed that."""
-    store, mover, first = snapshot.store, snapshot.mover, snapshot.state.next_serial
+    snapshot: Snapshot, documents: Iterable[Document], columns: list[str], scheduler: Scheduler
+) -> tuple[list[Id], Recipe]:
+    """Commit more texts. Return their ids, and the recipe, which is fitted on them if it needed that."""
+    store, recipe = snapshot.store, snapshot.recipe
     with _tidying(store):
-        state, ids = _insert(store, snapshot.state, rows)
-        serials = range(first, state.next_serial)
-        if mover._recipe.weights.needs_fit:
-            mover = mover.fit(text for _, text in _stored_texts(store, serials))
-        recipe, entries, report = mover._recipe, list(state.segments), Report()
-        known = snapshot.vector_of if snapshot.segments and not recipe.contextual else None
+        state, ids = _insert(store, snapshot.state, documents)
+        serials = range(snapshot.state.next_serial, state.next_serial)
+        if recipe.weights.needs_fit:
+            recipe = recipe.fitted(text for _, text in _stored_texts(store, serials))
+        entries, pieces, report = list(state.segments), list[Piece](), Report()
         work = text_batches(recipe, _stored_texts(store, serials), lambda item: item[1:])
-        pieces: list[Piece] = []
         with progress("Indexing", len(serials)) as advance:
-            for piece, found in run_each(partial(_make_piece, recipe, known), work, 1, executor=executor):
+            for piece, found in scheduler.map(partial(_make_piece, recipe, snapshot.known), work):
                 if _fullness(piece.bags for piece in pieces) >= 1:
                     entries += _keep(store, pieces, recipe)
                     pieces = []
@@ -58,8 +55,8 @@ def add(
         entries = entries[: len(entries) - len(merged)] + _keep(store, pieces, recipe)
         state = replace(state, columns=list(dict.fromkeys(state.columns + columns)), segments=entries)
         report.warn()  # before the commit, since a warning may be set to raise
-        _commit(store, state, _gone(merged))
-    return ids, mover
+        _commit(snapshot, state, [view for view in snapshot.views if view not in merged], {})
+    return ids, recipe
 
 
 def remove(snapshot: Snapshot, ids: Sequence[Id]) -> None:
@@ -68,24 +65,16 @@ def remove(snapshot: Snapshot, ids: Sequence[Id]) -> None:
     with _tidying(store):
         with store.catalog() as catalog:
             records = catalog.records(catalog.serials_of(ids, state), state.columns)
-        serials = np.fromiter(records, np.int64)
-        removed = np.concatenate([snapshot.removed, serials])
-        entries, marks = [], []
+        removed = np.concatenate([snapshot.removed, np.fromiter(records, np.int64)])
+        entries, kept = [], []
         for entry, segment in zip(state.segments, snapshot.segments.values(), strict=True):
             view = without(segment, removed)
             if 2 * len(view.members) > len(segment.arrays["members"]):
                 entries.append(entry)
-                marks.append(view)
+                kept.append(view)
             else:
-                entries += _keep(store, [Piece.of(view)], snapshot.mover._recipe)
-        marked = _gone(marks)
-        with store.catalog(write=True) as catalog:
-            catalog.delete(records)
-            catalog.mark_removed(np.setdiff1d(marked, snapshot.removed))
-            catalog.forget_removed(np.setdiff1d(snapshot.removed, marked))
-            catalog.commit(
-                replace(state, texts=state.texts - len(records), removed=len(marked), segments=entries)
-            )
+                entries += _keep(store, [Piece.of(view)], snapshot.recipe)
+        _commit(snapshot, replace(state, segments=entries), kept, records)
 
 
 @contextmanager
@@ -107,19 +96,23 @@ def _tidying(store: Store) -> Iterator[None]:
             tidy()
 
 
-def _commit(store: Store, state: State, forgotten: Ints) -> None:
-    with store.catalog(write=True) as catalog:
-        catalog.forget_removed(forgotten)
-        catalog.commit(replace(state, removed=state.removed - len(forgotten)))
+def _commit(snapshot: Snapshot, state: State, kept: Iterable[View], deleted: dict[int, Record]) -> None:
+    """Store the new state. `kept` are the old segments that it still names, which may hold removed texts."""
+    held = [view.segment.arrays["members"][~view.allowed] for view in kept if view.allowed is not None]
+    removed = np.concatenate([np.empty(0, np.int64), *held])
+    with snapshot.store.catalog(write=True) as catalog:
+        catalog.delete(deleted)
+        catalog.change_removed(snapshot.removed, removed)
+        catalog.commit(replace(state, texts=state.texts - len(deleted), removed=len(removed)))
 
 
-def _insert(store: Store, state: State, rows: Iterable[Row]) -> tuple[State, list[Id]]:
+def _insert(store: Store, state: State, documents: Iterable[Document]) -> tuple[State, list[Id]]:
     ids: list[Id] = []
     next_id, id_type = state.next_id, state.id_type
     with progress("Reading") as advance:
-        for batch in batches(rows, _ROWS_A_TRANSACTION):
-            serial = state.next_serial + len(ids)
-            for at, (given, text, cells) in enumerate(batch):
+        for batch in batches(documents, _ROWS_A_TRANSACTION):
+            records = []
+            for given, text, cells in batch:
                 id = as_id(next_id) if given is None else given
                 id_type = id_type or type(id).__name__
                 if type(id).__name__ != id_type:
@@ -127,10 +120,10 @@ def _insert(store: Store, state: State, rows: Iterable[Row]) -> tuple[State, lis
                     raise TypeError(f"Ids are all int or all str. This index's are {id_type}, but {found}.")
                 if isinstance(id, int):
                     next_id = max(next_id, id + 1)
-                batch[at] = id, text, cells
-                ids.append(id)
+                records.append(Record(id, text, cells))
             with store.catalog(write=True) as catalog:
-                catalog.insert(serial, batch)
+                catalog.insert(state.next_serial + len(ids), records)
+            ids += (record.id for record in records)
             advance(len(batch))
     texts, next_serial = state.texts + len(ids), state.next_serial + len(ids)
     return replace(state, texts=texts, next_serial=next_serial, next_id=next_id, id_type=id_type), ids
@@ -147,7 +140,8 @@ def _make_piece(
     recipe: Recipe, known: Known | None, batch: list[tuple[int, CleanText]]
 ) -> tuple[Piece, Report]:
     serials, texts = zip(*batch, strict=True)
-    bags, words, report = encode(recipe, texts, known)
+    bags, terms, _, report = encode(recipe, texts, known)
+    words = [term.word for term in terms if not term.fault]
     return Piece(bags, words, np.array(serials, np.int64), np.arange(len(serials))), report
 
 
@@ -172,9 +166,3 @@ def _worth_merging(snapshot: Snapshot, pieces: Sequence[Piece]) -> list[View]:
         merged.insert(0, view)
         parts.append(bags)
     return merged
-
-
-def _gone(views: Iterable[View]) -> Ints:
-    """The removed texts that these segments still hold."""
-    parts = [view.segment.arrays["members"][~view.allowed] for view in views if view.allowed is not None]
-    return np.concatenate([np.empty(0, np.int64), *parts])

@@ -16,10 +16,11 @@ from typing import Any
 import numpy as np
 from xxhash import xxh32_intdigest
 
-from wordmover._search.records import Row, cell_key, pack, unpack
-from wordmover._search.results import Id, Record
+from wordmover._index.storage.records import Record, cell_key, pack, unpack
 from wordmover._support.arrays import Ints
-from wordmover._support.workers import batches
+from wordmover._support.errors import DamageError
+from wordmover._support.ids import Id
+from wordmover._support.scheduler import batches
 
 FORMAT_VERSION = 1
 _APPLICATION = int.from_bytes(b"WMov")
@@ -76,8 +77,8 @@ def naming_faults(name: object) -> Iterator[None]:
         raise damaged(name, error) from None
 
 
-def damaged(name: object, cause: object) -> ValueError:
-    return ValueError(f"{name} is damaged: {cause}. Restore it from a copy, or build the index again.")
+def damaged(name: object, cause: object) -> DamageError:
+    return DamageError(f"{name} is damaged: {cause}. Restore it from a copy, or build the index again.", name)
 
 
 class Catalog:
@@ -113,10 +114,8 @@ class Catalog:
     def commit(self, state: State) -> None:
         self.put_document("state", vars(state))
 
-    def insert(self, first_serial: int, rows: Sequence[Row]) -> None:
-        packed = (
-            (serial, id, pack(text, cells)) for serial, (id, text, cells) in enumerate(rows, first_serial)
-        )
+    def insert(self, first_serial: int, rows: Sequence[Record]) -> None:
+        packed = ((serial, row.id, pack(row)) for serial, row in enumerate(rows, first_serial))
         try:
             self._run_each(
                 "INSERT INTO texts VALUES (?, ?, ?, ?)", ((s, i, _checksum(i, p), p) for s, i, p in packed)
@@ -138,11 +137,9 @@ class Catalog:
         cells = (cell for serial, record in records.items() for cell in _cells(serial, record.columns))
         self._run_each("DELETE FROM cells WHERE name = ? AND value = ? AND serial = ?", cells)
 
-    def mark_removed(self, serials: Ints) -> None:
-        self._run_each("INSERT INTO removed VALUES (?)", zip(serials.tolist()))
-
-    def forget_removed(self, serials: Ints) -> None:
-        self._run_each("DELETE FROM removed WHERE serial = ?", zip(serials.tolist()))
+    def change_removed(self, old: Ints, new: Ints) -> None:
+        self._run_each("INSERT INTO removed VALUES (?)", zip(np.setdiff1d(new, old).tolist()))
+        self._run_each("DELETE FROM removed WHERE serial = ?", zip(np.setdiff1d(old, new).tolist()))
 
     def removed(self, state: State) -> Ints:
         serials = self._numbers("SELECT serial FROM removed", [])

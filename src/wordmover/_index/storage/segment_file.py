@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
+from wordmover._index.storage.catalog import damaged
 from wordmover._search.segment import Segment
-from wordmover._search.storage.catalog import damaged
 from wordmover._support.arrays import Array, round_up
 from wordmover._support.files import sync
 

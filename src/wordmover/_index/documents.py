@@ -1,23 +1,20 @@
-"""Checking users' ids and columns, and their form in the catalog."""
+"""Checking the texts, ids and columns that users add."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import UTC, date, datetime
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date, datetime
 from itertools import zip_longest
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from wordmover._search.results import Id, Record
+from wordmover._support.ids import Id
 from wordmover._text.texts import CleanText, Text, as_many, as_texts, is_missing
 
 Columns = Mapping[str, Iterable[Any]]
-Conditions = dict[str, set[str | None]]  # the keys that each column may have; None is an empty cell
-Row = tuple[Id | None, CleanText, dict[str, Any]]  # the id is None where the index is to choose it
+Document = tuple[Id | None, CleanText, dict[str, Any]]  # the id is None where the index is to choose it
 
 _ENDED = object()
-_DATE_TYPES: dict[str, type[date]] = {"datetime": datetime, "date": date}
 
 
 def column_names(columns: Columns | None) -> list[str]:
@@ -29,7 +26,9 @@ def column_names(columns: Columns | None) -> list[str]:
     return list(map(str, names))
 
 
-def as_rows(texts: Iterable[Text], ids: Iterable[Id] | None, columns: Columns | None) -> Iterator[Row]:
+def as_documents(
+    texts: Iterable[Text], ids: Iterable[Id] | None, columns: Columns | None
+) -> Iterator[Document]:
     """Read texts, ids and columns in step."""
     names = column_names(columns)
     streams: dict[str, Iterator[Any]] = {"texts": as_texts(texts)}
@@ -83,39 +82,3 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {key: _as_json(item) for key, item in value.items()}
     raise TypeError(f"A column holds what JSON does, dates and datetimes, but not {value!r:.60}.")
-
-
-def cell_key(value: Any) -> str:
-    """What `where` matches on: equal for 5 and 5.0, and different for 5, "5" and True."""
-    if isinstance(value, date):
-        return (value.astimezone(UTC) if isinstance(value, datetime) and value.tzinfo else value).isoformat()
-    return json.dumps(
-        int(value) if isinstance(value, float) and value.is_integer() else value, sort_keys=True
-    )
-
-
-def conditions(where: Mapping[str, Any] | None) -> Conditions:
-    if where is not None and not isinstance(where, Mapping):
-        raise TypeError(f"where must map column names to values, not {where!r:.60}.")
-    keys = {}
-    for name, value in (where or {}).items():
-        is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
-        cells = map(as_cell, value if is_many else [value])
-        keys[name] = {None if cell is None else cell_key(cell) for cell in cells}
-    return keys
-
-
-def pack(text: CleanText, cells: dict[str, Any]) -> str:
-    dates = {
-        name: "datetime" if isinstance(value, datetime) else "date"
-        for name, value in cells.items()
-        if isinstance(value, date)
-    }
-    return json.dumps([text, cells | {name: cells[name].isoformat() for name in dates}, dates])
-
-
-def unpack(ids: Iterable[Id], packed: Iterable[str], names: Sequence[str]) -> Iterator[Record]:
-    for id, (text, cells, dates) in zip(ids, json.loads(f"[{','.join(packed)}]"), strict=True):
-        for name, kind in dates.items():
-            cells[name] = _DATE_TYPES[kind].fromisoformat(cells[name])
-        yield Record(id, text, dict.fromkeys(names) | cells if names else {})

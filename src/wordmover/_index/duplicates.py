@@ -4,34 +4,14 @@ The work is done on distinct bags, so 5,000 copies of one text cost what one doe
 """
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
-from wordmover._search.nearest import query_groups
-from wordmover._search.results import Id
-from wordmover._search.scanning import Queries, Scanner
+from wordmover._search.pairs import Pairs
 from wordmover._search.segment import View
 from wordmover._support.arrays import Floats, Ints
-from wordmover._support.limits import DUPLICATE_PAIRS
-from wordmover._support.progress import progress
-from wordmover._support.workers import run_each
+from wordmover._support.ids import Id
 from wordmover._transport.bags import runs
-
-
-class _Links(NamedTuple):
-    a: Ints
-    b: Ints
-    distances: Floats
-
-
-class _Task(NamedTuple):
-    view: View
-    queries: Queries
-    numbers: Ints  # of the queries' bags, counted over all segments
-    offset: int  # the number of the view's first bag
 
 
 class Duplicates:
@@ -47,7 +27,9 @@ class Duplicates:
     keep: list[Id]
     duplicate_of: dict[Id, tuple[Id, float]]
 
-    def __init__(self, ids: dict[int, Id], starts: Ints, members: Ints, links: _Links) -> None:
+    def __init__(self, ids: dict[int, Id], views: Sequence[View], links: Pairs) -> None:
+        starts = np.concatenate([[0], *(view.copies for view in views)]).cumsum()
+        members = np.concatenate([np.empty(0, np.int64), *(view.members for view in views)])
         self._ids, self._starts, self._members = ids, starts, members
         sizes = np.diff(starts)
         self.count = int(sizes @ (sizes - 1) // 2 + sizes[links.a] @ sizes[links.b])
@@ -64,7 +46,7 @@ class Duplicates:
         self.keep = [id for id in ids.values() if id not in self.duplicate_of]
 
     def pairs(self) -> Iterator[tuple[Id, Id, float]]:
-        """Every pair as `(earlier id, later id, distance)`, in order of insertion."""
+        """Return an iterator of every pair, as `(earlier id, later id, distance)`, in order of insertion."""
         for serial, bag in self._bag_of.items():
             near, distances = self._neighbors(bag)
             near, distances = np.append(near, bag), np.append(distances, 0.0)
@@ -95,51 +77,3 @@ class Duplicates:
                 yield self._ids[serial], (self._ids[other], distance)
             else:
                 keeper[bag] = serial
-
-
-def find_duplicates(
-    views: Sequence[View],
-    ids: dict[int, Id],
-    rotate: bool,
-    cutoff: float,
-    threads: int,
-    executor: Executor | None,
-) -> Duplicates:
-    offsets = np.cumsum([0, *(len(view.copies) for view in views)]).tolist()
-
-    def tasks() -> Iterator[_Task]:
-        for at, view in enumerate(views):
-            for chosen, queries in query_groups(
-                view.segment.bags, np.flatnonzero(view.copies), rotate, executor
-            ):
-                for other, offset in zip(views[at:], offsets[at:], strict=False):
-                    yield _Task(other, queries, chosen + offsets[at], offset)
-
-    found, count = [], 0
-    total = sum(np.count_nonzero(view.copies) * (len(views) - at) for at, view in enumerate(views))
-    with progress("Finding duplicates", int(total)) as advance:
-        for done, links in run_each(partial(_link, cutoff=cutoff), tasks(), threads, executor=executor):
-            found.append(links)
-            if (count := count + len(links.a)) > DUPLICATE_PAIRS:
-                raise ValueError(
-                    f"More than {DUPLICATE_PAIRS:,} pairs of different texts lie within {cutoff:g}. "
-                    "Lower max_distance, or write all distances with `wordmover matrix`."
-                )
-            advance(done)
-    starts = np.concatenate([[0], *(view.copies for view in views)]).cumsum()
-    members = np.concatenate([np.empty(0, np.int64), *(view.members for view in views)])
-    return Duplicates(ids, starts, members, _joined(found))
-
-
-def _link(task: _Task, cutoff: float) -> tuple[int, _Links]:
-    """Link each query to the later bags near it."""
-    found, scanner = [], Scanner(task.view, task.queries, None)
-    for query, number in enumerate(task.numbers.tolist()):
-        near = scanner.search(query, cutoff, first=max(number + 1 - task.offset, 0))
-        found.append(_Links(np.full(len(near.bags), number), near.bags + task.offset, near.distances))
-    return len(found), _joined(found)
-
-
-def _joined(parts: list[_Links]) -> _Links:
-    nothing = _Links(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
-    return _Links._make(map(np.concatenate, zip(nothing, *parts, strict=True)))

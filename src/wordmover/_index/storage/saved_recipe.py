@@ -1,4 +1,4 @@
-"""An index's record of its mover, and the checks that keep two vector spaces apart."""
+"""An index's record of its recipe, and the checks that keep two vector spaces apart."""
 
 import hashlib
 import shutil
@@ -6,16 +6,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wordmover._mover.mover import Mover
+from wordmover._index.storage.catalog import damaged, new_name
 from wordmover._mover.recipe import Recipe
-from wordmover._search.storage.catalog import damaged, new_name
+from wordmover._support.errors import OptionError
 from wordmover._support.files import sync
-from wordmover._support.workers import thread_count
+from wordmover._support.scheduler import thread_count
 from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon, Tokenizer
 from wordmover._text.loading import load_model
 from wordmover._text.model import Model
 from wordmover._text.weights import Weights
+from wordmover._transport.metrics import metric_named
 
 MODEL_SUFFIX = ".wordmover-model"
 _CHECKED_ON_OPEN = 50_000_000  # bytes; larger files of a saved model are left to `verify`
@@ -51,7 +52,7 @@ def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
         model |= {"location": inside.name, "files": {path.name: _digest(path) for path in inside.iterdir()}}
     return {
         "model": model,
-        "metric": recipe.metric,
+        "metric": recipe.metric.name,
         "normalize": recipe.normalize,
         "contextual": recipe.contextual,
         "layer": recipe.layer,
@@ -64,27 +65,31 @@ def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
     }
 
 
-def restore(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Mover:
+def restore(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Recipe:
     if saved["tokenizer"] and not overrides.tokenizer:
-        raise ValueError(
-            f"{folder} was built with the tokenizer {saved['tokenizer']}. Pass it again as tokenizer."
+        raise OptionError(
+            f"{folder} was built with the tokenizer {saved['tokenizer']}. Pass it again as tokenizer.",
+            option="tokenizer",
         )
     if overrides.tokenizer and not saved["tokenizer"]:
-        raise ValueError(f"{folder} was built with the standard tokenizer, so it cannot take another.")
+        raise OptionError(
+            f"{folder} was built with the standard tokenizer, so it cannot take another.", option="tokenizer"
+        )
     model = _load(saved, folder, overrides)
-    recipe = Recipe(
+    return Recipe(
         lexicon=Lexicon(model, saved["language"], frozenset(saved["stop_words"]), overrides.tokenizer),
         weights=Weights(**saved["weights"]),
         converter=saved["converter"] and Converter.from_json(saved["converter"]),
         device=overrides.device,
-        **{name: saved[name] for name in ("metric", "normalize", "contextual", "stop_language", "layer")},
+        threads=overrides.threads,
+        metric=metric_named(saved["metric"]),
+        **{name: saved[name] for name in ("normalize", "contextual", "stop_language", "layer")},
     )
-    return Mover._of(recipe, overrides.threads)
 
 
-def needs_trial(saved: dict[str, Any], mover: Mover) -> bool:
-    """Whether part of the mover has no fingerprint, so that only trying it can show it to be the same."""
-    fingerprints = saved["model"]["fingerprint"], mover._recipe.model.reference()["fingerprint"]
+def needs_trial(saved: dict[str, Any], recipe: Recipe) -> bool:
+    """Whether part of the recipe has no fingerprint, so that only trying it can show it to be the same."""
+    fingerprints = saved["model"]["fingerprint"], recipe.model.reference()["fingerprint"]
     return bool(saved["tokenizer"]) or None in fingerprints
 
 
@@ -102,7 +107,9 @@ def _load(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Model:
     if is_inside:
         check_model_files(saved, folder, _CHECKED_ON_OPEN)
     if source is None and (source := folder / known["location"] if is_inside else known["location"]) is None:
-        raise ValueError(f"{folder} was built with the encoder {known['name']}. Pass it again as model.")
+        raise OptionError(
+            f"{folder} was built with the encoder {known['name']}. Pass it again as model.", option="model"
+        )
     try:
         model = load_model(source, threads=thread_count(overrides.threads), **options)
     except OSError as error:

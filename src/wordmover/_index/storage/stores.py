@@ -10,8 +10,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from wordmover._search.segment import Segment
-from wordmover._search.storage.catalog import (
+from wordmover._index.storage.catalog import (
     FORMAT_VERSION,
     Catalog,
     State,
@@ -19,8 +18,9 @@ from wordmover._search.storage.catalog import (
     new_name,
     transaction,
 )
-from wordmover._search.storage.saved_mover import MODEL_SUFFIX
-from wordmover._search.storage.segment_file import StoredSegment, write_segment
+from wordmover._index.storage.saved_recipe import MODEL_SUFFIX
+from wordmover._index.storage.segment_file import StoredSegment, write_segment
+from wordmover._search.segment import Segment
 from wordmover._support.files import sync
 from wordmover._support.forks import no_fork
 

@@ -1,20 +1,21 @@
 """One committed state of an index, which stays readable while writers move on."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 
 import numpy as np
 
+from wordmover._index.storage.catalog import Catalog, State
+from wordmover._index.storage.records import Record
+from wordmover._index.storage.stores import Store
 from wordmover._mover.encoding import encode
-from wordmover._mover.mover import Mover
-from wordmover._search.records import Conditions
-from wordmover._search.results import Id, Record
+from wordmover._mover.recipe import Recipe
+from wordmover._mover.terms import Term
 from wordmover._search.segment import Segment, View
-from wordmover._search.storage.catalog import Catalog, State
-from wordmover._search.storage.stores import Store
-from wordmover._support.arrays import Array, Ints
+from wordmover._support.arrays import Ints
+from wordmover._support.ids import Id
 from wordmover._transport.bags import Bags, take, vectors_of
 
 _TRIAL_TEXTS = 16
@@ -26,15 +27,15 @@ class Stale(Exception):
 
 class Snapshot:
     def __init__(
-        self, store: Store, stamp: str, removed: Ints, mover: Mover, previous: "Snapshot | None" = None
+        self, store: Store, stamp: str, removed: Ints, recipe: Recipe, previous: "Snapshot | None" = None
     ) -> None:
-        self.store, self.stamp, self.removed, self.mover = store, stamp, removed, mover
+        self.store, self.stamp, self.removed, self.recipe = store, stamp, removed, recipe
         self.state = State(**json.loads(stamp))
         loaded = previous.segments if previous else {}
         self.segments: dict[str, Segment] = {
             entry["name"]: loaded.get(entry["name"]) or store.load(entry) for entry in self.state.segments
         }
-        self.vector_of = partial(_own_vector, list(self.segments.values()))  # it pickles, for workers
+        self.known = partial(_own_term, list(self.segments.values()))  # it pickles, for workers
 
     @cached_property
     def views(self) -> list[View]:
@@ -47,31 +48,18 @@ class Snapshot:
                 raise Stale
             yield catalog
 
-    def views_where(self, where: Conditions) -> list[View]:
-        if not where:
-            return self.views
-        passed = np.zeros(self.state.next_serial, np.int64)  # conditions that each text meets
-        with self.catalog() as catalog:
-            for name, keys in where.items():
-                if name not in self.state.columns:
-                    raise ValueError(f"There is no column {name!r}. The index has: {self.state.columns}.")
-                for key in keys:
-                    serials = catalog.having(name, key)
-                    passed[serials[serials < len(passed)]] += 1
-        return [View(s, passed[s.arrays["members"]] == len(where)) for s in self.segments.values()]
-
-    def records(self, serials: Iterable[int]) -> dict[int, Record]:
+    def records(self, serials: Sequence[int]) -> list[Record]:
         wanted = set(serials)
         with self.catalog() as catalog:
             found = catalog.records(wanted, self.state.columns)
         if len(found) < len(wanted):
             raise Stale
-        return found
+        return list(map(found.__getitem__, serials))
 
     def records_by_id(self, ids: Sequence[Id]) -> list[Record]:
         with self.catalog() as catalog:
             serials = catalog.serials_of(ids, self.state)
-        return list(map(self.records(serials).__getitem__, serials))
+        return self.records(serials)
 
     def ids(self) -> dict[int, Id]:
         with self.catalog() as catalog:
@@ -80,23 +68,32 @@ class Snapshot:
             raise Stale
         return ids
 
-    def mover_reproduces_texts(self) -> bool:
-        """Whether the mover, starting afresh, gives a sample of the texts the bags that they have."""
+    def recipe_reproduces_texts(self) -> bool:
+        """Whether the recipe, starting afresh, gives a sample of the texts the bags that they have."""
         for view in self.views[:1]:
             alive = np.flatnonzero(view.copies)
             chosen = alive[np.linspace(0, len(alive) - 1, min(_TRIAL_TEXTS, len(alive))).astype(np.int64)]
             serials = view.members[view.member_starts[chosen]].tolist()
-            records = self.records(serials)
-            fresh = encode(self.mover._recipe, [records[serial].text for serial in serials]).bags
+            fresh = encode(self.recipe, [record.text for record in self.records(serials)]).bags
             return _nearly_equal(take(view.segment.bags, chosen)[0], fresh)
         return True
 
 
-def _own_vector(segments: list[Segment], word: str) -> Array | None:
-    """The index's own vector. A model on another machine may differ in its last digits."""
+def _own_term(segments: list[Segment], word: str) -> Term | None:
+    """The index's own vector and weight. A model on another machine may differ in its last digits."""
     for segment in segments:
         if (row := segment.spellings.get(word)) is not None:
-            return np.asarray(segment.arrays["vectors"][row])
+            bags = segment.bags
+            vector = vectors_of(bags)[row]
+            return Term(
+                0,
+                vector.item(0),
+                vector.item(-1),
+                word,
+                vector,
+                bags.weights.item(row),
+                bags.scales.item(row),
+            )
     return None
 
 
@@ -106,7 +103,7 @@ def without(segment: Segment, removed: Ints) -> View:
 
 
 def _nearly_equal(a: Bags, b: Bags) -> bool:
-    if not np.array_equal(a.starts, b.starts) or a.narrow.shape[1] != b.narrow.shape[1]:
+    if not np.array_equal(a.starts, b.starts) or a.vectors32.shape[1] != b.vectors32.shape[1]:
         return False
     # Sums, since noise in the last digits may reorder a bag's words.
     x, y = (np.add.reduceat(vectors_of(s)[s.words] * s.counts[:, None], s.starts[:-1]) for s in (a, b))

@@ -1,0 +1,1 @@
+"""The index: its states, writes, filters and storage."""

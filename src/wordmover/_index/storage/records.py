@@ -1,0 +1,44 @@
+"""A text with its id and columns, and its form in the catalog."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, date, datetime
+from typing import Any, NamedTuple
+
+from wordmover._support.ids import Id
+
+_DATE_TYPES: dict[str, type[date]] = {"datetime": datetime, "date": date}
+
+
+class Record(NamedTuple):
+    """A text as it was added, with its id and a value for each of the index's columns."""
+
+    id: Id
+    text: str | list[str] | None
+    columns: dict[str, Any]
+
+
+def cell_key(value: Any) -> str:
+    """What `where` matches on: equal for 5 and 5.0, and different for 5, "5" and True."""
+    if isinstance(value, date):
+        return (value.astimezone(UTC) if isinstance(value, datetime) and value.tzinfo else value).isoformat()
+    return json.dumps(
+        int(value) if isinstance(value, float) and value.is_integer() else value, sort_keys=True
+    )
+
+
+def pack(record: Record) -> str:
+    _, text, cells = record
+    dates = {
+        name: "datetime" if isinstance(value, datetime) else "date"
+        for name, value in cells.items()
+        if isinstance(value, date)
+    }
+    return json.dumps([text, cells | {name: cells[name].isoformat() for name in dates}, dates])
+
+
+def unpack(ids: Iterable[Id], packed: Iterable[str], names: Sequence[str]) -> Iterator[Record]:
+    for id, (text, cells, dates) in zip(ids, json.loads(f"[{','.join(packed)}]"), strict=True):
+        for name, kind in dates.items():
+            cells[name] = _DATE_TYPES[kind].fromisoformat(cells[name])
+        yield Record(id, text, dict.fromkeys(names) | cells if names else {})

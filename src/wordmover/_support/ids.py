@@ -1,0 +1,3 @@
+"""What names a text, in an index and in users' tables."""
+
+Id = int | str

@@ -1,0 +1,53 @@
+"""The kernels' working memory. It is kept between calls, since fresh pages cost more than a small job."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from operator import le
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from wordmover._support.arrays import Array
+
+Workspace = TypeVar("Workspace", bound=tuple[Any, ...])
+
+_KEPT_BYTES = 300_000_000  # of each kind of workspace; pages that are never touched cost nothing
+_idle: defaultdict[object, list[tuple[Any, tuple[int, ...], int]]] = defaultdict(list)
+
+
+def aligned(count: int, dtype: Any) -> Array:
+    """An empty array that starts on a cache line, so that no vector straddles two."""
+    size = count * np.dtype(dtype).itemsize
+    raw = np.empty(size + 64, np.uint8)
+    start = -raw.__array_interface__["data"][0] % 64
+    array: Array = raw[start : start + size].view(dtype)
+    return array
+
+
+class Borrowed(Generic[Workspace]):
+    """For one block, what `allocate` returns for these sizes or larger ones."""
+
+    def __init__(self, allocate: Callable[..., Workspace], *sizes: int) -> None:
+        self._idle = _idle[allocate]
+        try:
+            self._held = self._idle.pop()
+        except IndexError:
+            self._held = (), sizes, 0
+        workspace, had, _ = self._held
+        if not (workspace and all(map(le, sizes, had))):
+            for wanted in (tuple(map(max, sizes, had)), sizes):
+                self._held = (workspace := allocate(*wanted)), wanted, _bytes_in(workspace)
+                if self._held[2] <= _KEPT_BYTES:
+                    break
+
+    def __enter__(self) -> Workspace:
+        workspace: Workspace = self._held[0]
+        return workspace
+
+    def __exit__(self, *_: object) -> None:
+        if self._held[2] * (len(self._idle) + 1) <= _KEPT_BYTES:
+            self._idle.append(self._held)
+
+
+def _bytes_in(part: Any) -> int:
+    return sum(map(_bytes_in, part)) if isinstance(part, tuple) else getattr(part, "nbytes", 0)

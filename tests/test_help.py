@@ -1,0 +1,75 @@
+"""`help()` is enough to use the library."""
+
+import doctest
+import inspect
+import pickle
+import re
+
+import pytest
+
+import wordmover as wm
+from wordmover import plots
+from wordmover.integrations import gensim, pyemd, sklearn
+
+MODULES = [wm, plots, gensim, pyemd, sklearn]
+PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
+METHODS = {
+    member
+    for owner in filter(inspect.isclass, PUBLIC)
+    for name, member in inspect.getmembers(owner, inspect.isroutine)
+    if not name.startswith("_") and inspect.isfunction(getattr(member, "__func__", member))
+    if member.__module__.startswith("wordmover")
+}
+
+
+def test_every_public_name_says_what_it_returns():
+    assert len(METHODS) > 30
+    assert [each for each in PUBLIC if not each.__doc__] == []
+    functions = [*filter(inspect.isfunction, PUBLIC), *METHODS]
+    assert [each for each in functions if not re.search(r"\b[Rr]eturn", each.__doc__ or "")] == []
+
+
+@pytest.mark.parametrize("name", ["Index", "Mover", "emd", "move", "solve"])
+def test_the_main_names_have_examples_that_run(name):
+    test = doctest.DocTestParser().get_doctest(getattr(wm, name).__doc__, {"wm": wm}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted
+    assert not failed
+
+
+def test_what_is_returned_has_an_exported_type():
+    index = wm.Index.build(["a b unknown"], wm.Mover({"a": [1, 0], "b": [0, 1]}))
+    explanation = index.explain("a", 0)
+    returned = index.get([0])[0], index.duplicates(0), explanation.source_words[0], explanation.dropped[0]
+    assert list(map(type, returned)) == [wm.Record, wm.Duplicates, wm.Word, wm.Dropped]
+
+
+@pytest.mark.parametrize(
+    ("option", "call"),
+    [
+        ("metric", lambda: wm.Mover({"a": [1]}, metric="other")),
+        ("normalize", lambda: wm.Mover({"a": [1]}, normalize=False)),
+        ("contextual", lambda: wm.Mover({"a": [1]}, contextual=True)),
+        ("weighting", lambda: wm.Mover({"a": [1]}, weighting="idf").distance("a", "a")),
+        ("threads", lambda: wm.emd_many([], threads=0)),
+        ("k", lambda: wm.Index.build(["a"], wm.Mover({"a": [1]})).search("a", 0)),
+        ("where", lambda: wm.Index.build(["a"], wm.Mover({"a": [1]})).search("a", where={"x": 1})),
+    ],
+)
+def test_an_error_names_its_option_even_from_another_process(option, call):
+    with pytest.raises(wm.OptionError) as caught:
+        call()
+    copy = pickle.loads(pickle.dumps(caught.value))
+    assert (copy.option, str(copy)) == (option, str(caught.value))
+
+
+def test_damage_and_limits_are_their_own_kinds_of_value_error(tmp_path):
+    index = wm.Index.build(["a"], wm.Mover({"a": [1]}), path=tmp_path)
+    with pytest.raises(wm.LimitError):
+        index.search("a " * 1_000_001)
+    (segment,) = tmp_path.glob("*.segment")
+    segment.write_bytes(b"short")
+    with pytest.raises(wm.DamageError) as caught:
+        index.verify()
+    assert caught.value.path == segment
+    assert all(issubclass(kind, ValueError) for kind in (wm.DamageError, wm.LimitError, wm.OptionError))
