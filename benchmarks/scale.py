@@ -74,7 +74,9 @@ def duplicates(data, scratch):
 
 def contextual(data, scratch):
     from wordmover._mover.encoding import encode
+    from wordmover._mover.mover import recipe_of
     from wordmover._transport.bags import measure
+    from wordmover._transport.metrics import COSINE
 
     texts, queries = read_texts(data, "banking77-train"), read_texts(data, "banking77-test")[::30]
     mover = wm.Mover(contextual=True, threads=1)
@@ -85,9 +87,7 @@ def contextual(data, scratch):
     def brute_force(text):
         """Solve every pair with our solver, on the index's own vectors."""
         pairs = np.stack([np.zeros(len(view.copies), np.int64), np.arange(len(view.copies))], axis=1)
-        distances = measure(
-            encode(mover._recipe, [text]).bags, view.segment.bags, pairs, rotate=True, threads=1
-        )
+        distances = measure(encode(recipe_of(mover), [text]).bags, view.segment.bags, pairs, COSINE, 1)
         return np.sort(distances.repeat(view.copies))[:10].tolist()
 
     theirs, answers = timed_each(brute_force, queries)

@@ -36,9 +36,9 @@ def generate(path: Path, words: int, text: bool) -> None:
 
 
 def with_wordmover(path: Path, words: list[str]) -> np.ndarray:
-    from wordmover import Mover
+    from wordmover._mover.mover import Mover, recipe_of
 
-    return Mover(path)._recipe.model.vectors(words)
+    return recipe_of(Mover(path)).model.vectors(words)
 
 
 def with_gensim(path: Path, words: list[str]) -> np.ndarray:

@@ -19,31 +19,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "DamageError",
-    "Dropped",
-    "Duplicates",
-    "Encoder",
-    "Explanation",
-    "Hit",
-    "Index",
-    "LimitError",
-    "Move",
-    "Mover",
-    "OptionError",
-    "Piles",
-    "Plan",
-    "Record",
-    "Word",
-    "WordMoverWarning",
-    "emd",
-    "emd_many",
-    "move",
-    "solve",
-    "wmd",
-    "wmd_bound",
-    "wrd",
-    "wrd_bound",
-]
+    "DamageError", "Dropped", "Duplicates", "Encoder", "Explanation", "Hit", "Index", "LimitError", "Move",
+    "Mover", "OptionError", "Piles", "Plan", "Record", "Word", "WordMoverWarning",
+    "emd", "emd_many", "move", "solve", "wmd", "wmd_bound", "wrd", "wrd_bound",
+]  # fmt: skip
 
 # Names load on first use, so that importing the package loads neither Numba nor a model runtime.
 _HOMES = {

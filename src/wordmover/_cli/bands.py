@@ -7,7 +7,8 @@ from concurrent.futures import Executor
 from decimal import ROUND_CEILING, Context
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wordmover._cli.terminal import cell, console, counted, say, table
+from wordmover._cli.terminal import cell, console, say, table
+from wordmover._explanation.wording import counted
 from wordmover._support.ids import Id
 
 if TYPE_CHECKING:
@@ -87,11 +88,9 @@ def show_survey(result: Survey) -> None:
         count = f"about {counted(rounded, 'text')}" if estimated else counted(band.texts, "text")
         say()
         say(f"Within {band.max_distance:g} of another: {count} ({band.texts / result.texts:.1%})", "bold")
-        rows = [
-            row
-            for pair in band.pairs
-            for row in ([pair.distance, pair.text_a], ["", cell(pair.text_b, "cyan")])
-        ]
+        rows: list[list[Any]] = []
+        for pair in band.pairs:
+            rows += [pair.distance, pair.text_a], ["", cell(pair.text_b, "cyan")]
         console().print(table(["", ""], rows, header=False))
     say()
     say("Choose the last band whose pairs are duplicates, if any is, and pass it as --max-distance.")

@@ -35,12 +35,8 @@ def compare(
     if as_json:
         show_json({**scores, **explanation_json(explanation), "recipe": mover.recipe})
     else:
-        show_facts(
-            [
-                (f"{explanation.metric.upper()} distance", scores["distance"]),
-                ("similarity", scores["similarity"]),
-            ]
-        )
+        names = f"{explanation.metric.upper()} distance", "similarity"
+        show_facts(zip(names, scores.values(), strict=True))
         if math.isfinite(explanation.distance):
             (show_moves if moves else show_words)(explanation)
         show_dropped(explanation)

@@ -16,7 +16,8 @@ from wordmover._cli.recipe import RecipeFlags
 from wordmover._cli.tables.corpus import Corpus
 from wordmover._cli.tables.table import fresh_name
 from wordmover._cli.tables.writing import output_format
-from wordmover._cli.terminal import counted, note, show_json, show_rows
+from wordmover._cli.terminal import note, show_json, show_rows
+from wordmover._explanation.wording import counted
 from wordmover._support.ids import Id
 
 _BATCH = 2000
@@ -70,16 +71,9 @@ def duplicates(
     if keep:
         save_table(keep, *_cleaned(index, corpus, found.keep), len(found.keep), "text")
     if as_json:
-        show_json(
-            {
-                "pairs": [dict(zip(Pair._fields, pair, strict=False)) for pair in found.pairs()],
-                "keep": found.keep,
-                "dropped": [
-                    dict(zip(("id", "duplicate_of", "distance"), twin, strict=True)) for twin in twins
-                ],
-                "recipe": index.mover.recipe,
-            }
-        )
+        pairs = [dict(zip(Pair._fields, pair, strict=False)) for pair in found.pairs()]
+        copies = [dict(zip(("id", "duplicate_of", "distance"), twin, strict=True)) for twin in twins]
+        show_json({"pairs": pairs, "keep": found.keep, "dropped": copies, "recipe": index.mover.recipe})
         return
     if not (output or keep or dropped):
         show_rows(Pair._fields, _with_texts(index, found.pairs()), count=found.count)

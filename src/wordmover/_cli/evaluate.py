@@ -12,7 +12,8 @@ from wordmover._cli.tables.corpus import read_corpus
 from wordmover._cli.tables.pairs import SCORE_NAMES, read_pairs
 from wordmover._cli.tables.table import UnclearColumn
 from wordmover._cli.tables.values import numbers, texts
-from wordmover._cli.terminal import counted, say, show_json, show_table
+from wordmover._cli.terminal import say, show_json, show_table
+from wordmover._explanation.wording import counted
 
 _LABEL_NAMES = ("label", "class", "category", "intent")
 _NEIGHBOURS = 5

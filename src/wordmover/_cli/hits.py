@@ -56,18 +56,13 @@ class Answers:
         ]
         if not self.many:
             return results[0]
-        return {
-            "results": [
-                {"query_id": query.id} | each for query, each in zip(self.queries, results, strict=True)
-            ]
-        }
+        pairs = zip(self.queries, results, strict=True)
+        return {"results": [{"query_id": query.id} | each for query, each in pairs]}
 
     def sections(self) -> list[tuple[str, Explanation]]:
+        heading = "Query {query}, hit {rank}: id {id}" if self.many else "Hit {rank}: id {id}"
         return [
-            (
-                f"Query {query.id}, hit {rank}: id {hit.id}" if self.many else f"Hit {rank}: id {hit.id}",
-                self.index.explain(query.text, hit),
-            )
+            (heading.format(query=query.id, rank=rank, id=hit.id), self.index.explain(query.text, hit))
             for query, rank, hit in self._ranked()
         ]
 

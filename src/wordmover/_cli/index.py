@@ -12,7 +12,8 @@ from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler
 from wordmover._cli.recipe import OpeningFlags, RecipeFlags, describe
 from wordmover._cli.tables.reading import Reading, read_table
 from wordmover._cli.tables.values import texts
-from wordmover._cli.terminal import counted, say, show_facts, show_json
+from wordmover._cli.terminal import say, show_facts, show_json
+from wordmover._explanation.wording import counted
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of the index.")]
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import wordmover as wm
 from wordmover._cli.tables.source import STDIN
 from wordmover._cli.tables.writing import CellLists, output_format, write_table
-from wordmover._cli.terminal import counted, note
+from wordmover._cli.terminal import note
+from wordmover._explanation.wording import counted
 from wordmover._support.files import replacing
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
-from wordmover._cli.terminal import cell, counted, say, show_table
+from wordmover._cli.terminal import cell, say, show_table
+from wordmover._explanation.wording import counted
 
 if TYPE_CHECKING:
     from rich.text import Text

@@ -82,12 +82,8 @@ class RecipeFlags(OpeningFlags):
 
 
 def as_flag(setting: Setting) -> str:
-    name = setting.name.replace("_", "-")
-    return (
-        f"--{name} {setting.value}"
-        if isinstance(setting.value, str)
-        else f"--{'no-' * (not setting.value)}{name}"
-    )
+    name, value = setting.name.replace("_", "-"), setting.value
+    return f"--{name} {value}" if isinstance(value, str) else f"--{'no-' * (not value)}{name}"
 
 
 def describe(value: Any) -> str:

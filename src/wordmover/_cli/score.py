@@ -13,7 +13,8 @@ from wordmover._cli.recipe import RecipeFlags
 from wordmover._cli.tables.pairs import Pairs, read_aligned, read_pairs
 from wordmover._cli.tables.table import fresh_name
 from wordmover._cli.tables.values import texts
-from wordmover._cli.terminal import ROWS_ON_SCREEN, counted, show_json, show_rows
+from wordmover._cli.terminal import ROWS_ON_SCREEN, show_json, show_rows
+from wordmover._explanation.wording import counted
 
 
 def score(

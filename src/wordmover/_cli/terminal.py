@@ -49,10 +49,6 @@ def say(text: str = "", style: str = "") -> None:
     console().print(printable(text), style=style)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + "s" * (count != 1)
-
-
 def cell(value: Any, style: str = "") -> Text:
     """A value for people: numbers rounded, and texts on one line and not too long."""
     from rich.text import Text

@@ -32,7 +32,7 @@ def views_where(snapshot: Snapshot, where: Conditions) -> list[View]:
     with snapshot.catalog() as catalog:
         for name, keys in where.items():
             if name not in columns:
-                raise OptionError(f"There is no column {name!r}. The index has: {columns}.", option="where")
+                raise OptionError("where", f"There is no column {name!r}. The index has: {columns}.")
             for key in keys:
                 serials = catalog.having(name, key)
                 passed[serials[serials < len(passed)]] += 1

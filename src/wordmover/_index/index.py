@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from functools import partial
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import Any, Self
 
@@ -30,7 +30,7 @@ from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
 from wordmover._search.neighbors import neighbor_graph
 from wordmover._search.pairs import find_pairs
-from wordmover._support.errors import OptionError
+from wordmover._support.errors import bad_option, positive_integer
 from wordmover._support.ids import Id
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler, batches
@@ -198,7 +198,7 @@ class Index:
         results, report = [], Report()
         with progress("Searching", len(texts)) as advance:
             for batch in batches(texts, _QUERIES_AT_ONCE):
-                hits, found = self._reader.read(partial(querying.hits, texts=batch, request=request))
+                hits, found, _ = self._reader.read(partial(querying.answer, texts=batch, request=request))
                 results += hits
                 report.add(found)
                 advance(len(batch))
@@ -221,10 +221,8 @@ class Index:
         """Return the `Duplicates`: every pair of texts within the distance, and which texts to keep."""
         cutoff = _cutoff(max_distance)
         snapshot, ids = self._reader.read(lambda snapshot: (snapshot, snapshot.ids()))
-        pairs = find_pairs(
-            snapshot.views, snapshot.recipe.metric, cutoff, Scheduler(self._reader.cores, executor)
-        )
-        return Duplicates(ids, snapshot.views, pairs)
+        views, scheduler = snapshot.views, Scheduler(snapshot.recipe.cores, executor)
+        return Duplicates(ids, views, find_pairs(views, snapshot.recipe.metric, cutoff, scheduler))
 
     def neighbors(self, k: int, *, executor: Executor | None = None) -> Any:
         """Return a SciPy CSR matrix of each text's distances to its k nearest others.
@@ -298,15 +296,12 @@ def _folder(path: PathLike) -> Path:
 
 
 def _count(k: int) -> int:
-    if not isinstance(k, Integral) or isinstance(k, bool) or k < 1:
-        raise OptionError(f"k must be a positive integer, not {k!r}.", option="k")
-    return min(int(k), 2**40)
+    if isinstance(k, bool):
+        raise bad_option("k", "a positive integer", k)
+    return min(positive_integer("k", k), 2**40)
 
 
 def _cutoff(max_distance: float) -> float:
     if not isinstance(max_distance, Real) or not max_distance >= 0:
-        raise OptionError(
-            f"max_distance must be a number that is not negative, not {max_distance!r}.",
-            option="max_distance",
-        )
+        raise bad_option("max_distance", "a number that is not negative", max_distance)
     return float(max_distance)

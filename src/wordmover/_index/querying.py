@@ -8,8 +8,7 @@ from wordmover._index.filters import Conditions, views_where
 from wordmover._index.snapshot import Snapshot
 from wordmover._mover.encoding import encode
 from wordmover._mover.report import Report
-from wordmover._search.nearest import Rankings, find_nearest
-from wordmover._search.segment import View
+from wordmover._search.nearest import find_nearest
 from wordmover._support.ids import Id
 from wordmover._support.scheduler import Scheduler
 from wordmover._text.texts import CleanText
@@ -32,40 +31,26 @@ class Request(NamedTuple):
     scheduler: Scheduler
 
 
-def hits(snapshot: Snapshot, texts: Sequence[CleanText], request: Request) -> tuple[list[list[Hit]], Report]:
-    (starts, serials, distances, _), report = _rank(
-        snapshot, views_where(snapshot, request.conditions), texts, request
-    )
-    records, similarities = snapshot.records(serials.tolist()), snapshot.recipe.metric.similarity(distances)
-    flat = [
-        Hit(id, text or "", distance, similarity, dict(columns))
-        for (id, text, columns), distance, similarity in zip(
-            records, distances.tolist(), similarities.tolist(), strict=True
-        )
-    ]
-    return [flat[start:stop] for start, stop in pairwise(starts.tolist())], report
+class Answer(NamedTuple):
+    hits: list[list[Hit]]
+    report: Report
+    left: list[int]  # texts: in the index, after the filter, and at each stage of the cascade
+
+
+def answer(snapshot: Snapshot, texts: Sequence[CleanText], request: Request) -> Answer:
+    (k, cutoff, where, scheduler), metric = request, snapshot.recipe.metric
+    views, encoded = views_where(snapshot, where), encode(snapshot.recipe, texts, snapshot.known)
+    starts, serials, distances, reached = find_nearest(views, encoded.bags, metric, k, cutoff, scheduler)
+    found = snapshot.records(serials.tolist()), distances.tolist(), metric.similarity(distances).tolist()
+    flat = [Hit(id, text or "", d, s, dict(cells)) for (id, text, cells), d, s in zip(*found, strict=True)]
+    candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
+    hits = [flat[start:stop] for start, stop in pairwise(starts.tolist())]
+    return Answer(hits, encoded.report, [snapshot.state.texts, candidates, *reached.tolist()])
 
 
 def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, int]:
-    views = views_where(snapshot, request.conditions)
-    rankings, report = _rank(snapshot, views, [text], request)
+    _, report, (*left, _, solved) = answer(snapshot, [text], request)  # both Sinkhorn stages count as one
     report.warn()
-    candidates = 0 if "empty" in report.counts else sum(len(view.members) for view in views)
-    query_rwmd, dual_step, sinkhorn, _, solved = rankings.reached.tolist()
-    return {
-        "filtered": snapshot.state.texts - candidates,
-        "centroid" if snapshot.recipe.contextual else "nearest word": candidates - query_rwmd,
-        "relaxed": query_rwmd - dual_step,
-        "dual step": dual_step - sinkhorn,
-        "sinkhorn": sinkhorn - solved,
-        "solved": solved,
-    }
-
-
-def _rank(
-    snapshot: Snapshot, views: list[View], texts: Sequence[CleanText], request: Request
-) -> tuple[Rankings, Report]:
-    bags, *_, report = encode(snapshot.recipe, texts, snapshot.known)
-    return find_nearest(
-        views, bags, snapshot.recipe.metric, request.k, request.cutoff, request.scheduler
-    ), report
+    first = "centroid" if snapshot.recipe.contextual else "nearest word"
+    stages = "filtered", first, "relaxed", "dual step", "sinkhorn", "solved"
+    return dict(zip(stages, (before - after for before, after in pairwise([*left, solved, 0])), strict=True))

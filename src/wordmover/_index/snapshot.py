@@ -83,17 +83,8 @@ def _own_term(segments: list[Segment], word: str) -> Term | None:
     """The index's own vector and weight. A model on another machine may differ in its last digits."""
     for segment in segments:
         if (row := segment.spellings.get(word)) is not None:
-            bags = segment.bags
-            vector = vectors_of(bags)[row]
-            return Term(
-                0,
-                vector.item(0),
-                vector.item(-1),
-                word,
-                vector,
-                bags.weights.item(row),
-                bags.scales.item(row),
-            )
+            vector, (weights, scales) = vectors_of(segment.bags)[row], segment.bags[3:5]
+            return Term(0, vector.item(0), vector.item(-1), word, vector, weights.item(row), scales.item(row))
     return None
 
 

@@ -76,10 +76,8 @@ def _read(recipe: Recipe, text: CleanText, encoded: Encoded, side: int) -> _Read
 
 def _piles(bags: Bags, entries: Ints, labels: list[str]) -> Piles | None:
     words = bags.words[entries]
-    mass, points = (
-        bags.counts[entries] * bags.weights[words],
-        vectors_of(bags)[words] * bags.scales[words, None],
-    )
+    mass = bags.counts[entries] * bags.weights[words]
+    points = vectors_of(bags)[words] * bags.scales[words, None]
     return Piles(points, mass / math.fsum(mass), labels) if labels else None
 
 

@@ -33,30 +33,20 @@ Tiles = Iterator[tuple[slice, slice, Floats]]
 
 def tiles(left: Bags, right: Bags | None, metric: Metric, scheduler: Scheduler) -> Tiles:
     """Every part of the matrix, with its rows and columns. Without `right`, each pair is solved once."""
-    side, right = (
-        _REMOTE_SIDE if scheduler.is_remote else _LOCAL_SIDE,
-        right if metric.symmetric else right or left,
-    )
-    row_parts, column_parts = (
-        slices(np.diff(bags.starts) + _PER_TEXT, side) for bags in (left, right or left)
-    )
+    is_mirrored, right = right is None and metric.symmetric, right or left
+    side = _REMOTE_SIDE if scheduler.is_remote else _LOCAL_SIDE
+    parts = (slices(np.diff(bags.starts) + _PER_TEXT, side) for bags in (left, right))
     tasks = (
-        _Tile(
-            rows,
-            columns,
-            _block(left, rows),
-            _block(right or left, columns),
-            right is None and rows == columns,
-        )
-        for rows, columns in product(row_parts, column_parts)
-        if right is not None or columns.start >= rows.start
+        _Tile(rows, columns, _block(left, rows), _block(right, columns), is_mirrored and rows == columns)
+        for rows, columns in product(*parts)
+        if columns.start >= rows.start or not is_mirrored
     )
     solved = scheduler.map(partial(_solve_tile, ground=metric.cost), tasks)
-    with progress("Comparing", (len(left.starts) - 1) * (len((right or left).starts) - 1)) as advance:
+    with progress("Comparing", (len(left.starts) - 1) * (len(right.starts) - 1)) as advance:
         for rows, columns, distances in solved:
             yield rows, columns, distances
             advance(distances.size)
-            if right is None and rows != columns:
+            if is_mirrored and rows != columns:
                 yield columns, rows, distances.T
                 advance(distances.size)
 

@@ -85,10 +85,10 @@ class Mover:
         chosen = metric_named(metric)
         if chosen.needs_unit_vectors and not normalize:
             parts = Setting("normalize", False), " is for ", Setting("metric", "wmd")
-            raise OptionError(*parts, f": {metric.upper()} always compares directions.", option="normalize")
+            raise OptionError("normalize", *parts, f": {metric.upper()} always compares directions.")
         if converter and contextual:
             reason = "The converter is for word vectors, so it cannot be used with "
-            raise OptionError(reason, Setting("contextual", True), ".", option="converter")
+            raise OptionError("converter", reason, Setting("contextual", True), ".")
         if tokenizer is not None and not callable(tokenizer):
             raise TypeError(f"tokenizer must be a function from a str to its tokens, not {tokenizer!r}.")
         if not isinstance(language, str):

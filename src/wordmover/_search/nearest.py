@@ -1,14 +1,13 @@
 """The nearest texts to many queries, over all segments."""
 
 from collections.abc import Sequence
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import STAGES
+from wordmover._search.kernels.cascade import STAGES, Batch
 from wordmover._search.segment import View
-from wordmover._search.task import Task, query_groups, run_task
+from wordmover._search.task import make_tasks, run_task
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import Bags, runs
@@ -34,15 +33,13 @@ def find_nearest(
     """
     views = sorted((view for view in views if len(view.members)), key=lambda view: -len(view.members))
     count, reached = len(queries.starts) - 1, np.zeros(STAGES, np.int64)
-    groups = query_groups(queries, np.flatnonzero(queries.starts[1:] > queries.starts[:-1]), scheduler)
-    cutoffs, found = np.full(count, cutoff), [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    chosen, cutoffs = np.flatnonzero(queries.starts[1:] > queries.starts[:-1]), np.full(count, cutoff)
+    found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
     for wave in [views[:1], views[1:]] if scheduler.is_remote else zip(views):
-        jobs = list(product(wave, groups))
-        tasks = (
-            Task(view, group, metric, k, cutoffs[group.numbers], 0 * group.chosen) for view, group in jobs
-        )
-        for near, (view, group) in zip(scheduler.map(run_task, tasks), jobs, strict=True):
-            cutoffs[group.numbers] = np.minimum(cutoffs[group.numbers], near.cutoffs)
+        batch = Batch(queries, chosen, np.zeros_like(chosen), cutoffs[chosen], k or 0, metric.cost)
+        tasks = [task for view in wave for task in make_tasks(view, metric, batch, scheduler)]
+        for near, (view, _, numbers, _) in zip(scheduler.map(run_task, tasks), tasks, strict=True):
+            cutoffs[numbers] = np.minimum(cutoffs[numbers], near.cutoffs)
             starts, places = runs(view.member_starts, near.bags, k)
             copies = starts[1:] - starts[:-1]
             found.append((near.queries.repeat(copies), view.members[places], near.distances.repeat(copies)))

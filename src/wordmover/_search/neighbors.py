@@ -35,14 +35,10 @@ def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int,
             alive = np.flatnonzero(view.copies)
             for start in range(0, len(alive), _BAGS_AT_ONCE):
                 chosen = alive[start : start + _BAGS_AT_ONCE]
-                ranked = find_nearest(
-                    views, take(view.segment.bags, chosen)[0], metric, k + 1, np.inf, scheduler
-                )
-                starts, places = runs(view.member_starts, chosen)
-                rows, owners = (
-                    serials.searchsorted(view.members[places]),
-                    np.arange(len(chosen)).repeat(np.diff(starts)),
-                )
+                queries = take(view.segment.bags, chosen)[0]
+                ranked = find_nearest(views, queries, metric, k + 1, np.inf, scheduler)
+                rows = serials.searchsorted(view.members[runs(view.member_starts, chosen)[1]])
+                owners = np.arange(len(chosen)).repeat(view.copies[chosen])
                 # Every ranking has one text too many: the text itself or, behind enough copies, the last.
                 near = serials.searchsorted(ranked.serials).reshape(len(chosen), -1)[owners]
                 kept = np.argsort(near == rows[:, None], axis=1, kind="stable")[:, :width]

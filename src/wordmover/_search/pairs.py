@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordmover._search.kernels.cascade import Batch
 from wordmover._search.segment import View
-from wordmover._search.task import Task, query_groups, run_task
+from wordmover._search.task import make_tasks, run_task
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.errors import LimitError
 from wordmover._support.limits import DUPLICATE_PAIRS
@@ -30,20 +31,11 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
     total = sum(np.count_nonzero(view.copies) * (len(views) - at) for at, view in enumerate(views))
     with progress("Finding duplicates", int(total)) as advance:
         for at, view in enumerate(views):
-            groups = query_groups(view.segment.bags, np.flatnonzero(view.copies), scheduler)
+            chosen = np.flatnonzero(view.copies)
             for other, offset in zip(views[at:], offsets[at:], strict=False):
-                tasks = (
-                    Task(
-                        other,
-                        each,
-                        metric,
-                        None,
-                        np.full(len(each.chosen), cutoff),
-                        (each.numbers + 1) * (other is view),
-                    )
-                    for each in groups
-                )
-                for near in scheduler.map(run_task, tasks):
+                firsts, cutoffs = (chosen + 1) * (other is view), np.full(len(chosen), cutoff)
+                batch = Batch(view.segment.bags, chosen, firsts, cutoffs, 0, metric.cost)
+                for near in scheduler.map(run_task, make_tasks(other, metric, batch, scheduler)):
                     found.append(Pairs(near.queries + offsets[at], near.bags + offset, near.distances))
                     if (count := count + len(near.bags)) > DUPLICATE_PAIRS:
                         raise LimitError(

@@ -4,6 +4,7 @@ import importlib
 import sys
 import warnings
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any, NamedTuple
 
 
@@ -24,9 +25,12 @@ class Setting(NamedTuple):
 class OptionError(ValueError):
     """An option has a value that cannot be used. `option` is its name, such as "metric"."""
 
-    def __init__(self, *parts: str | Setting, option: str = "") -> None:
+    def __init__(self, option: str, *parts: str | Setting) -> None:
         self.option, self._parts = option, parts
         super().__init__(self._spelled(str))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OptionError, (self.option, *self._parts)
 
     def _spelled(self, spell: Callable[[Setting], str]) -> str:
         return "".join(part if isinstance(part, str) else spell(part) for part in self._parts)
@@ -42,6 +46,16 @@ class DamageError(ValueError):
     def __init__(self, message: str, path: object = None) -> None:
         super().__init__(message)
         self.path = path
+
+
+def bad_option(name: str, rule: str, value: object) -> OptionError:
+    return OptionError(name, f"{name} must be {rule}, not {value!r}.")
+
+
+def positive_integer(name: str, value: Any) -> int:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise bad_option(name, "a positive integer", value)
+    return int(value)
 
 
 def warn(message: str) -> None:

@@ -6,13 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
-from numbers import Integral
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from wordmover._support.arrays import Array
-from wordmover._support.errors import OptionError
+from wordmover._support.errors import positive_integer
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,9 +26,7 @@ def thread_count(threads: int | None) -> int:
     """Check a `threads` option; None means every core that this process may use."""
     if threads is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if not isinstance(threads, Integral) or threads < 1:
-        raise OptionError(f"threads must be a positive integer or None, not {threads!r}.", option="threads")
-    return int(threads)
+    return positive_integer("threads", threads)
 
 
 def halt_flag() -> Array:

@@ -42,9 +42,9 @@ def stop_list(stop_words: str | Iterable[str] | None) -> frozenset[str]:
 
         if stop_words.lower() not in (*LANGUAGE_MAPPING, *LANGUAGE_MAPPING.values()):
             raise OptionError(
+                "stop_words",
                 f"There is no stop list for {stop_words!r}. Give a collection of words, or one of: "
                 f"{', '.join(sorted(LANGUAGE_MAPPING))}.",
-                option="stop_words",
             )
         stop_words = get_stop_words(stop_words.lower())
     words = (

@@ -36,17 +36,12 @@ def load_model(model: Any, *, contextual: bool, device: str | None, layer: int |
     if is_name and (source := _transformer_source(model)):
         return Transformer(source, device, layer, threads)
     if device not in (None, "cpu") or layer is not None:
-        raise OptionError(
-            "device and layer apply only to a transformer given by its id or folder.",
-            option="device" if layer is None else "layer",
-        )
+        option = "device" if layer is None else "layer"
+        raise OptionError(option, "device and layer apply only to a transformer given by its id or folder.")
     if contextual and not hasattr(model, "encode_in_context"):
-        raise OptionError(
-            _CONTEXTUAL,
-            " needs a transformer, or an encoder with the method encode_in_context. "
-            f"{model if is_name else type(model).__name__} is neither.",
-            option="contextual",
-        )
+        needs = " needs a transformer, or an encoder with the method encode_in_context. "
+        given = model if is_name else type(model).__name__
+        raise OptionError("contextual", _CONTEXTUAL, f"{needs}{given} is neither.")
     if contextual:
         return UserEncoder(model)
     return _from_disk(model) if is_name else _from_object(model)
@@ -55,7 +50,7 @@ def load_model(model: Any, *, contextual: bool, device: str | None, layer: int |
 def _transformer_source(name: str | os.PathLike[str]) -> str | Path | None:
     """The folder or the Hugging Face id, or None for another kind of model. What is on disk comes first."""
     if name == "":
-        raise OptionError("The model's name is empty. Leave it out to use the default model.", option="model")
+        raise OptionError("model", "The model's name is empty. Leave it out to use the default model.")
     path = Path(name).expanduser()
     if path.is_dir():
         return None if (path / MANIFEST).exists() or vectors_in_folder(path) else path
@@ -88,10 +83,7 @@ def _from_object(model: Any) -> Model:
         return UserEncoder(model)
     if hasattr(model, "encode_in_context"):
         raise OptionError(
-            f"{type(model).__name__} has only encode_in_context, so it needs ",
-            _CONTEXTUAL,
-            ".",
-            option="model",
+            "model", f"{type(model).__name__} has only encode_in_context, so it needs ", _CONTEXTUAL, "."
         )
     raise TypeError(
         f"A {type(model).__name__} is no model. Give a path, a Hugging Face id, a spaCy model, gensim's "

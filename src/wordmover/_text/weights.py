@@ -10,7 +10,7 @@ from typing import Literal, Self
 import numpy as np
 
 from wordmover._support.arrays import Floats
-from wordmover._support.errors import OptionError, Setting, require
+from wordmover._support.errors import OptionError, Setting, bad_option, require
 from wordmover._support.limits import LARGEST, SMALLEST
 from wordmover._text.lexicon import fold
 from wordmover._text.tokens import is_word
@@ -35,10 +35,7 @@ class Weights:
         if not isinstance(weighting, str) and hasattr(weighting, "items"):
             return cls("mapping", language, _checked_table(weighting))
         if weighting not in ("uniform", "sif", "idf"):
-            raise OptionError(
-                f'weighting must be "auto", "uniform", "sif", "idf" or a mapping, not {weighting!r}.',
-                option="weighting",
-            )
+            raise bad_option("weighting", '"auto", "uniform", "sif", "idf" or a mapping', weighting)
         if weighting == "sif":
             _check_frequencies(language)
         return cls(str(weighting), language)
@@ -71,9 +68,7 @@ class Weights:
             ]
             return _SIF_SMOOTHING / (_SIF_SMOOTHING + np.array(frequencies, np.float64))
         if self.table is None:
-            raise OptionError(
-                _IDF, " must be fitted first: use mover = mover.fit(texts).", option="weighting"
-            )
+            raise OptionError("weighting", _IDF, " must be fitted first: use mover = mover.fit(texts).")
         get = self.table.get
         return np.array([get(word, get(fold(word), self.default)) for word in words], np.float64)
 
@@ -84,8 +79,8 @@ def _checked_table(weights: Mapping[str, float]) -> dict[str, float]:
         is_usable = isinstance(weight, Real) and (weight == 0 or SMALLEST <= float(weight) <= LARGEST)
         if not isinstance(word, str) or not is_usable:
             raise OptionError(
+                "weighting",
                 f"A word's weight is 0 or between {SMALLEST:g} and {LARGEST:g}, but {word!r} has {weight!r}.",
-                option="weighting",
             )
         table[word] = float(weight)
     return {fold(word): weight for word, weight in table.items()} | table
@@ -99,10 +94,7 @@ def _check_frequencies(language: str) -> None:
     if language not in available_languages():  # wordfreq would quietly use another language's
         others = f' or "uniform", or one of: {", ".join(sorted(available_languages()))}.'
         raise OptionError(
-            f"SIF has no word frequencies for the language {language!r}. Use ",
-            _IDF,
-            others,
-            option="language",
+            "language", f"SIF has no word frequencies for the language {language!r}. Use ", _IDF, others
         )
     if language in _SEGMENTER_MODULES:
         require(_SEGMENTER_MODULES[language], "cjk", f"SIF for {language!r}")

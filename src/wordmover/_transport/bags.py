@@ -95,7 +95,7 @@ def centroids(bags: Bags) -> Floats:
 def slices(work: Array, per_slice: int) -> list[slice]:
     """Cut a list into stretches of about so much work."""
     if work.sum() <= per_slice:
-        return [slice(0, len(work))]
+        return [slice(0, len(work))] if len(work) else []
     cuts = np.flatnonzero(np.diff((work.cumsum() - work) // per_slice)) + 1
     return [slice(start, stop) for start, stop in pairwise([0, *cuts.tolist(), len(work)])]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._support.arrays import Floats
-from wordmover._support.errors import OptionError
+from wordmover._support.errors import bad_option
 
 
 class GroundCost(NamedTuple):
@@ -55,5 +55,5 @@ METRICS = {metric.name: metric for metric in (WRD, WMD)}
 def metric_named(name: str) -> Metric:
     if not isinstance(name, str) or name not in METRICS:
         names = " or ".join(f'"{each}"' for each in METRICS)
-        raise OptionError(f"metric must be {names}, not {name!r}.", option="metric")
+        raise bad_option("metric", f"{names}", name)
     return METRICS[name]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
-from wordmover._support.errors import require
+from wordmover._support.errors import bad_option, require
 from wordmover._transport.checks import as_floats, as_mass, as_points
 from wordmover._transport.moves import Moves
 
@@ -95,7 +95,7 @@ class Plan:
         if table == "moves":
             return pandas.DataFrame(self.moves, columns=Move._fields)
         if table not in ("flow", "ground_cost", "cost"):
-            raise ValueError(f'table must be "moves", "flow", "ground_cost" or "cost", not {table!r}.')
+            raise bad_option("table", '"moves", "flow", "ground_cost" or "cost"', table)
         sources, targets = self._names()
         frame = pandas.DataFrame(
             self._costs() if table == "cost" else getattr(self, table), sources, targets, copy=True

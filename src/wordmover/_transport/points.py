@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
-from wordmover._support.errors import OptionError
+from wordmover._support.errors import bad_option
 from wordmover._support.limits import check_problem
 from wordmover._transport.checks import as_floats, as_points
 from wordmover._transport.costs import costs_between, padded_points
@@ -83,9 +83,7 @@ def ground_cost(x: Floats, y: Floats, cost: Cost) -> Floats:
     if callable(cost):
         return as_floats(cost(x.copy(), y.copy()), "What the cost function returns")
     if cost not in ("euclidean", "sqeuclidean", "cosine"):
-        raise OptionError(
-            f'cost must be "euclidean", "sqeuclidean", "cosine" or a function, not {cost!r}.', option="cost"
-        )
+        raise bad_option("cost", '"euclidean", "sqeuclidean", "cosine" or a function', cost)
     _check_dimensions(x, y)
     if cost == "cosine":
         return _between(_directions(x, "source"), _directions(y, "target"), COSINE)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
-from wordmover._support.errors import OptionError
+from wordmover._support.errors import bad_option
 from wordmover._support.limits import PROBLEM_CELLS, check_problem
 from wordmover._support.scheduler import LONG_CELLS, halt_flag, run_each, run_one, thread_count
 from wordmover._support.scratch import Borrowed
@@ -92,9 +92,7 @@ def _excess(a: Floats, b: Floats, penalty: float | None) -> float:
     """How much more of `a` there is, where a penalty allows any."""
     if penalty is not None:
         if not isinstance(penalty, Real) or not 0 <= float(penalty) < math.inf:
-            raise OptionError(
-                f"penalty must be a finite number that is not negative, not {penalty!r}.", option="penalty"
-            )
+            raise bad_option("penalty", "a finite number that is not negative", penalty)
         return math.fsum([*a, *-b])
     if not math.isclose(a.sum(), b.sum(), rel_tol=TOTALS_TOLERANCE):
         raise ValueError(

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
+from wordmover._support.errors import bad_option
 from wordmover._support.limits import check_problem
 from wordmover._transport import problems
 from wordmover._transport.checks import as_floats, as_mass, refuse
@@ -81,7 +82,7 @@ def emd_samples(
         bins: As for `numpy.histogram`, on both sets together. So is `range`.
     """
     if distance != "euclidean" and not callable(distance):
-        raise ValueError(f'distance must be "euclidean" or a function, not {distance!r}.')
+        raise bad_option("distance", '"euclidean" or a function', distance)
     samples = [_samples(first_array, "first_array"), _samples(second_array, "second_array")]
     edges = np.histogram_bin_edges(np.concatenate(samples), bins, range)
     centres = (edges[:-1] + edges[1:]) / 2
@@ -113,9 +114,9 @@ def _problem(
     first: ArrayLike, second: ArrayLike, distances: ArrayLike, penalty: float, backend: str
 ) -> _Problem:
     if backend not in ("pot", "cpp"):
-        raise ValueError(f'backend must be "pot" or "cpp", not {backend!r}.')
+        raise bad_option("backend", '"pot" or "cpp"', backend)
     if not math.isfinite(penalty):
-        raise ValueError(f"extra_mass_penalty must be finite, not {penalty!r}.")
+        raise bad_option("extra_mass_penalty", "finite", penalty)
     a, b = _histogram(first, "first_histogram"), _histogram(second, "second_histogram")
     cost = as_floats(distances, "distance_matrix")
     if len(a) != len(b) or cost.ndim != 2 or min(cost.shape) < len(a):

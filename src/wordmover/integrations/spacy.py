@@ -4,6 +4,7 @@ spaCy imports this module at every start, through its entry point, so the librar
 """
 
 from functools import cached_property
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from wordmover._support.errors import require
@@ -14,19 +15,6 @@ if TYPE_CHECKING:
 __all__ = ["WordMoverComponent"]
 
 _Language = require("spacy.language", "spacy", "The spaCy component").Language
-_DEFAULTS = {
-    "model": None,
-    "metric": "wrd",
-    "weighting": "auto",
-    "contextual": False,
-    "normalize": True,
-    "stop_words": None,
-    "language": None,
-    "threads": None,
-    "converter": False,
-    "device": None,
-    "layer": None,
-}
 
 
 class WordMoverComponent:
@@ -61,17 +49,17 @@ class WordMoverComponent:
 def _make(
     nlp: Any,
     name: str,
-    model: str | None,
-    metric: str,
-    weighting: str | dict[str, float],
-    contextual: bool,
-    normalize: bool,
-    stop_words: str | list[str] | None,
-    language: str | None,
-    threads: int | None,
-    converter: bool,
-    device: str | None,
-    layer: int | None,
+    model: str | None = None,
+    metric: str = "wrd",
+    weighting: str | dict[str, float] = "auto",
+    contextual: bool = False,
+    normalize: bool = True,
+    stop_words: str | list[str] | None = None,
+    language: str | None = None,
+    threads: int | None = None,
+    converter: bool = False,
+    device: str | None = None,
+    layer: int | None = None,
 ) -> WordMoverComponent:
     """spaCy checks a component's config against this signature."""
     given = locals()
@@ -79,4 +67,5 @@ def _make(
     return WordMoverComponent(nlp.vocab, options | {"language": language or nlp.lang})
 
 
+_DEFAULTS = {name: each.default for name, each in list(signature(_make).parameters.items())[2:]}
 _Language.factory("wordmover", default_config=_DEFAULTS, func=_make)

@@ -12,6 +12,7 @@ from matplotlib.patches import Rectangle
 from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.wording import SIDES
 from wordmover._support.arrays import Array, Floats, Ints
+from wordmover._support.errors import bad_option
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._reading import check, left_out, masses, names, say_nothing_moves
@@ -43,7 +44,7 @@ def heatmap(
     """
     check(plan, top)
     if table not in _TITLES:
-        raise ValueError(f'table must be "flow", "ground_cost" or "cost", not {table!r}.')
+        raise bad_option("table", '"flow", "ground_cost" or "cost"', table)
     moves = plan._heaviest_first()
     rows, columns = _lines(plan, moves, top)
     [ax] = panels(ax, 1, _size(plan, rows, columns))

@@ -1,12 +1,11 @@
 """What the plots read from a plan: names, masses, the moves to draw, and captions."""
 
-from numbers import Integral
-
 from matplotlib.axes import Axes
 
 from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.wording import counted, nothing_moves, numbered, percent, short
 from wordmover._support.arrays import Floats
+from wordmover._support.errors import positive_integer
 from wordmover._transport.metrics import METRICS
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
@@ -18,8 +17,8 @@ def check(plan: Plan, top: int | None = None) -> None:
         raise TypeError(
             f"A plot takes a Plan, from wm.solve, wm.move or Mover.explain, not {type(plan).__name__}."
         )
-    if top is not None and (not isinstance(top, Integral) or top < 1):
-        raise ValueError(f"top must be a number of moves, 1 or more, not {top!r}.")
+    if top is not None:
+        positive_integer("top", top)
 
 
 def names(plan: Plan) -> tuple[list[str], list[str]]:

@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.wording import percent, short
 from wordmover._support.arrays import Floats
+from wordmover._support.errors import bad_option
 from wordmover._transport.metrics import METRICS
 from wordmover._transport.plan import Piles, Plan
 from wordmover.plots._labels import Label
@@ -56,9 +57,9 @@ def word_map(
     """
     check(plan, top)
     if projection not in _PROJECTIONS:
-        raise ValueError(f'projection must be "pca" or "tsne", not {projection!r}.')
+        raise bad_option("projection", '"pca" or "tsne"', projection)
     if not isinstance(background, Integral) or not 0 <= int(background) <= _MOST_BACKGROUND:
-        raise ValueError(f"background must be 0 to {_MOST_BACKGROUND:,} words, not {background!r}.")
+        raise bad_option("background", f"0 to {_MOST_BACKGROUND:,} words", background)
     if not plan.flow.size:
         overview, detail = panels(ax, 2, _SIZE)
         detail.set_axis_off()

@@ -31,15 +31,8 @@ def read_piles(
     """Read both sides of a problem. Their coordinates are matched by name, not by position."""
     usual = (*_AXES, *_MASS_NAMES, *_LABEL_NAMES)
     named = (*coordinates, mass_column, label_column)
-    first, second = (
-        _piles(
-            read_table(path, reading, named=named, usual=usual, needs_columns=True),
-            coordinates,
-            mass_column,
-            label_column,
-        )
-        for path in paths
-    )
+    tables = (read_table(path, reading, named=named, usual=usual, needs_columns=True) for path in paths)
+    first, second = (_piles(table, coordinates, mass_column, label_column) for table in tables)
     names = [match(name, second.coordinates) for name in first.coordinates]
     order = [second.coordinates.index(name) for name in names if name is not None]
     if not len(order) == len(first.coordinates) == len(second.coordinates):
@@ -58,12 +51,8 @@ def _piles(
     rest = [name for name in table.columns if name not in (mass, label)]
     axes = [table.column(name, (), "--coordinate") for name in chosen] or _obvious_axes(table, rest)
     rows = numbers(table, [*axes, mass] if mass else axes)
-    return PileTable(
-        axes,
-        [row[: len(axes)] for row in rows],
-        [row[-1] for row in rows] if mass else None,
-        texts(table, label) if label else None,
-    )
+    points, masses = [row[: len(axes)] for row in rows], [row[-1] for row in rows] if mass else None
+    return PileTable(axes, points, masses, texts(table, label) if label else None)
 
 
 def _obvious_axes(table: Table, rest: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""CellLists under named columns, and how a column is found by its name."""
+"""Rows under named columns, and how a column is found by its name."""
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence

@@ -29,11 +29,8 @@ def cell_key(value: Any) -> str:
 
 def pack(record: Record) -> str:
     _, text, cells = record
-    dates = {
-        name: "datetime" if isinstance(value, datetime) else "date"
-        for name, value in cells.items()
-        if isinstance(value, date)
-    }
+    dated = (name for name, value in cells.items() if isinstance(value, date))
+    dates = {name: "datetime" if isinstance(cells[name], datetime) else "date" for name in dated}
     return json.dumps([text, cells | {name: cells[name].isoformat() for name in dates}, dates])
 
 

@@ -38,10 +38,8 @@ def is_saved_model(model: Model) -> bool:
 
 def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
     """The record of a recipe. Vectors that have no home of their own are written into the folder."""
-    model, inside = (
-        {"name": recipe.model.name, **recipe.model.reference()},
-        folder / f"{new_name()}{MODEL_SUFFIX}",
-    )
+    model = {"name": recipe.model.name, **recipe.model.reference()}
+    inside = folder / f"{new_name()}{MODEL_SUFFIX}"
     if model["location"] is None:
         model["fingerprint"] = recipe.model.export(inside)
     elif is_saved_model(recipe.model):
@@ -68,12 +66,12 @@ def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
 def restore(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Recipe:
     if saved["tokenizer"] and not overrides.tokenizer:
         raise OptionError(
+            "tokenizer",
             f"{folder} was built with the tokenizer {saved['tokenizer']}. Pass it again as tokenizer.",
-            option="tokenizer",
         )
     if overrides.tokenizer and not saved["tokenizer"]:
         raise OptionError(
-            f"{folder} was built with the standard tokenizer, so it cannot take another.", option="tokenizer"
+            "tokenizer", f"{folder} was built with the standard tokenizer, so it cannot take another."
         )
     model = _load(saved, folder, overrides)
     return Recipe(
@@ -108,7 +106,7 @@ def _load(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Model:
         check_model_files(saved, folder, _CHECKED_ON_OPEN)
     if source is None and (source := folder / known["location"] if is_inside else known["location"]) is None:
         raise OptionError(
-            f"{folder} was built with the encoder {known['name']}. Pass it again as model.", option="model"
+            "model", f"{folder} was built with the encoder {known['name']}. Pass it again as model."
         )
     try:
         model = load_model(source, threads=thread_count(overrides.threads), **options)

@@ -24,13 +24,8 @@ def write_segment(path: Path, segment: Segment) -> dict[str, Any]:
         for name, array in segment.arrays.items():
             data = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
             file.write(bytes(-file.tell() % 64))
-            checksum = xxh3_64_hexdigest(data.data)
-            layout[name] = {
-                "dtype": data.dtype.str,
-                "shape": data.shape,
-                "offset": file.tell(),
-                "xxh3": checksum,
-            }
+            place = {"offset": file.tell(), "xxh3": xxh3_64_hexdigest(data.data)}
+            layout[name] = {"dtype": data.dtype.str, "shape": data.shape, **place}
             file.write(data.data)
         size = file.tell()
     sync(path)

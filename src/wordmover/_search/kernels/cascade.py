@@ -13,16 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from wordmover._search.kernels import quantised
 from wordmover._search.kernels.heap import Heap, pop, push
-from wordmover._search.kernels.quantised import (
-    MARGIN,
-    TOP_COST,
-    CostTable,
-    PackedQuery,
-    Quantised,
-    pack_query,
-    tabulate,
-)
+from wordmover._search.kernels.quantised import MARGIN, TOP_COST, CostTable, PackedQuery, Quantised
 from wordmover._support.arrays import Array, Floats, Ints, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
@@ -73,10 +66,10 @@ class Workspace(NamedTuple):
     table: CostTable
     bounds: Singles  # by bag: the first stage's bound, padded with inf to a multiple of `BLOCK`
     by_word: Singles  # for the first stage
+    found: Found
     queue: Heap
     sample: Heap
     best: Heap  # minus the k least distances
-    found: Found
 
 
 @inline
@@ -88,7 +81,7 @@ def start_query(work: Workspace, corpus: Corpus, batch: Batch, q: int) -> Packed
     for bag in range(count, count + BLOCK):
         work.bounds[bag] = np.inf
     dimension = batch.bags.vectors32.shape[1]
-    return pack_query(work.pair.right, size, dimension, corpus.max_norm, batch.ground, work.query)
+    return quantised.pack_query(work.pair.right, size, dimension, corpus.max_norm, batch.ground, work.query)
 
 
 @inline
@@ -168,7 +161,7 @@ def _tabulate_bag(table: CostTable, corpus: Corpus, query: PackedQuery, bag: int
     """Give a bag's words their rows of costs. Return the words and their counts."""
     start, stop = corpus.bags.starts[bag], corpus.bags.starts[bag + 1]
     if table.size[0] < len(corpus.quantised.norms):
-        tabulate(table, corpus.quantised, query, corpus.bags.words[start:stop])
+        quantised.tabulate(table, corpus.quantised, query, corpus.bags.words[start:stop])
     return corpus.bags.words[start:stop], corpus.bags.counts[start:stop]
 
 

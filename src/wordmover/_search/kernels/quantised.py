@@ -125,12 +125,8 @@ def _fill_rows(quantised: Quantised, query: PackedQuery, words: Array, costs: Ar
 
 @inline
 def _four_rows(words: Array, i: int, last: int, depth: int) -> tuple[int, ...]:
-    return (
-        words[min(i, last)] * depth,
-        words[min(i + 1, last)] * depth,
-        words[min(i + 2, last)] * depth,
-        words[min(i + 3, last)] * depth,
-    )
+    a, b, c, d = min(i, last), min(i + 1, last), min(i + 2, last), min(i + 3, last)
+    return words[a] * depth, words[b] * depth, words[c] * depth, words[d] * depth
 
 
 @inline

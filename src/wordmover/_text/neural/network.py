@@ -13,7 +13,7 @@ import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from wordmover._support.arrays import Singles
-from wordmover._support.errors import OptionError
+from wordmover._support.errors import bad_option
 from wordmover._support.scheduler import batches, run_each
 from wordmover._text.neural.files import ModelFiles
 from wordmover._text.neural.pieces import Pieces
@@ -104,10 +104,7 @@ def _resolve_layer(layer: int | None, layers: int) -> int | None:
     if layer is None:
         return None
     if not isinstance(layer, Integral) or not -layers - 1 <= layer <= layers:
-        raise OptionError(
-            f"layer must be from 0 (the embeddings) to {layers}, or count back from -1; not {layer!r}.",
-            option="layer",
-        )
+        raise bad_option("layer", f"from 0 (the embeddings) to {layers}, or count back from -1", layer)
     return None if layer in (-1, layers) else int(layer) % (layers + 1)
 
 

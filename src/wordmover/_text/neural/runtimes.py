@@ -75,9 +75,7 @@ class TorchRuntime:
         try:
             self._torch.zeros(1, device=device).cpu()
         except (AssertionError, ImportError, RuntimeError) as error:
-            raise OptionError(
-                f"Cannot use the device {device!r}: {_first_line(error)}", option="device"
-            ) from None
+            raise OptionError("device", f"Cannot use the device {device!r}: {_first_line(error)}") from None
         self._model = _load_weights(folder).float().to(device).eval()
 
     def batch_size(self, length: int) -> int:

@@ -139,9 +139,5 @@ def _four_rows(i: int, n: int, width: int) -> tuple[int, ...]:
 
 @inline
 def _load_four(matrix: Singles, rows: tuple[int, ...], j: int) -> simd.Vectors:
-    return (
-        load(matrix, rows[0] + j),
-        load(matrix, rows[1] + j),
-        load(matrix, rows[2] + j),
-        load(matrix, rows[3] + j),
-    )
+    a, b, c, d = rows
+    return load(matrix, a + j), load(matrix, b + j), load(matrix, c + j), load(matrix, d + j)

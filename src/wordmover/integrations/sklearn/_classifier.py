@@ -12,6 +12,7 @@ from sklearn.utils.validation import column_or_1d
 
 from wordmover._mover.mover import Mover
 from wordmover._support.arrays import Array, Floats
+from wordmover._support.errors import bad_option
 from wordmover._text.texts import Text, as_many
 from wordmover.integrations.sklearn._neighbors import TextNeighbors
 
@@ -70,11 +71,11 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
 
     def _check_options(self) -> None:
         if self.weights not in ("uniform", "distance"):
-            raise ValueError(f'weights must be "uniform" or "distance", not {self.weights!r}.')
+            raise bad_option("weights", '"uniform" or "distance"', self.weights)
         if self.max_distance is None:
             return
         if not isinstance(self.max_distance, Real) or not self.max_distance >= 0:
-            raise ValueError(f"max_distance must be None, 0 or more, not {self.max_distance!r}.")
+            raise bad_option("max_distance", "None, 0 or more", self.max_distance)
         if self.outlier_label is None:
             raise ValueError("max_distance rejects texts, so it needs an outlier_label to give them.")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import count, islice, pairwise
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from wordmover._index.index import Index
 from wordmover._mover.mover import Mover
 from wordmover._support.arrays import Floats, Ints
+from wordmover._support.errors import positive_integer
 from wordmover._text.texts import Text
 
 Nearest = tuple[Sequence[float], Sequence[Any]]  # distances and positions, nearest first
@@ -29,7 +29,7 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
         Without `X`, those of each training text, itself left out. A text with no usable word is at `inf`.
         """
         k = self.n_neighbors if n_neighbors is None else n_neighbors
-        distances, positions = self._nearest(X, checked_count(k))
+        distances, positions = self._nearest(X, positive_integer("n_neighbors", k))
         return (distances, positions) if return_distance else positions
 
     def __sklearn_tags__(self) -> Any:
@@ -38,7 +38,7 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _fit_index(self, texts: Iterable[Text]) -> None:
-        checked_count(self.n_neighbors)
+        positive_integer("n_neighbors", self.n_neighbors)
         index = Index.build(texts, self.mover)
         if not len(index):
             raise ValueError("There are no texts to fit on.")
@@ -71,9 +71,3 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
             return [([], [])] * self.n_samples_fit_
         graph = self.index_.neighbors(k)
         return [(graph.data[start:stop], graph.indices[start:stop]) for start, stop in pairwise(graph.indptr)]
-
-
-def checked_count(n_neighbors: int) -> int:
-    if not isinstance(n_neighbors, Integral) or n_neighbors < 1:
-        raise ValueError(f"n_neighbors must be a positive integer, not {n_neighbors!r}.")
-    return int(n_neighbors)

@@ -9,6 +9,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from wordmover._mover.mover import Mover
 from wordmover._support.arrays import Floats, Ints
+from wordmover._support.errors import bad_option
 from wordmover._text.texts import Text, as_many
 from wordmover.integrations.sklearn._neighbors import TextNeighbors
 
@@ -40,7 +41,7 @@ class WordMoverTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Te
     def fit(self, X: Iterable[Text], y: object = None) -> Self:
         """Index the training texts, and return self. Bad options raise ValueError."""
         if self.mode not in ("distance", "connectivity"):
-            raise ValueError(f'mode must be "distance" or "connectivity", not {self.mode!r}.')
+            raise bad_option("mode", '"distance" or "connectivity"', self.mode)
         self._fit_index(X)
         self._n_features_out = self.n_samples_fit_
         return self
