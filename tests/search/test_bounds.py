@@ -67,7 +67,7 @@ def test_long_texts_that_pair_off_word_for_word(recipe):
 @pytest.mark.parametrize("metric", ["wrd", "wmd"])
 def test_vectors_that_all_round_apart(metric):
     """Every coordinate rounds so as to lower the cosine, which comes near the worst case of the slack."""
-    from wordmover._search.kernels.quantised import CODE_SCALE
+    from wordmover._search.kernels.product import CODE_SCALE
 
     dimension = 4096
     whole = math.floor(CODE_SCALE / math.sqrt(dimension)) - 1

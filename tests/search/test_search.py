@@ -9,7 +9,7 @@ import pytest
 from oracles import brute_force, make_texts, make_vectors, ranking
 
 import wordmover as wm
-from wordmover._search import task
+from wordmover._search import workspace
 
 VECTORS = make_vectors()
 RECIPES = [{"metric": "wrd"}, {"metric": "wmd"}, {"metric": "wmd", "normalize": False, "weighting": "idf"}]
@@ -37,7 +37,7 @@ def test_a_long_query_needs_no_whole_table(monkeypatch):
     texts, query = make_texts(VECTORS, 300), list(VECTORS)[20:170]
     index = wm.Index.build(texts, wm.Mover(VECTORS, threads=3))
     expected = brute_force(index.mover, query, texts, 10)
-    monkeypatch.setattr(task, "_TABLE_BYTES", 0)
+    monkeypatch.setattr(workspace, "_TABLE_BYTES", 0)
     assert ranking(index.search(query)) == expected
 
 

@@ -156,8 +156,8 @@ def test_objects_are_passed_again(tmp_path):
 
 def test_a_newer_format_is_refused(folder):
     with closing(sqlite3.connect(folder / "wordmover.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
-    with pytest.raises(ValueError, match=r"format version 2.*Upgrade"):
+        connection.execute("PRAGMA user_version = 3")
+    with pytest.raises(ValueError, match=r"format version 3.*Upgrade"):
         wm.Index.open(folder)
 
 

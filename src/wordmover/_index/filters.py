@@ -11,7 +11,8 @@ from wordmover._index.storage.records import cell_key
 from wordmover._search.segment import View
 from wordmover._support.errors import OptionError
 
-Conditions = dict[str, set[str | None]]  # the keys that each column may have; None is an empty cell
+_REMEMBERED = 8  # filters, each of which takes up to 21 bytes a text
+Conditions = dict[str, frozenset[str | None]]  # the keys that each column may have; None is an empty cell
 
 
 def conditions(where: Mapping[str, Any] | None) -> Conditions:
@@ -21,13 +22,21 @@ def conditions(where: Mapping[str, Any] | None) -> Conditions:
     for name, value in (where or {}).items():
         is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
         cells = map(as_cell, value if is_many else [value])
-        keys[name] = {None if cell is None else cell_key(cell) for cell in cells}
+        keys[name] = frozenset(None if cell is None else cell_key(cell) for cell in cells)
     return keys
 
 
 def views_where(snapshot: Snapshot, where: Conditions) -> list[View]:
     if not where:
         return snapshot.views
+    if (views := snapshot.filtered.get(key := frozenset(where.items()))) is None:
+        if len(snapshot.filtered) >= _REMEMBERED:
+            snapshot.filtered.clear()
+        views = snapshot.filtered[key] = _filter(snapshot, where)
+    return views
+
+
+def _filter(snapshot: Snapshot, where: Conditions) -> list[View]:
     columns, passed = snapshot.state.columns, np.zeros(snapshot.state.next_serial, np.int64)
     with snapshot.catalog() as catalog:
         for name, keys in where.items():
@@ -36,4 +45,5 @@ def views_where(snapshot: Snapshot, where: Conditions) -> list[View]:
             for key in keys:
                 serials = catalog.having(name, key)
                 passed[serials[serials < len(passed)]] += 1
-    return [View(each, passed[each.arrays["members"]] == len(where)) for each in snapshot.segments.values()]
+    marks = ((view, passed[view.segment.arrays["members"]] == len(where)) for view in snapshot.views)
+    return [view if allowed.all() else View(view.segment, allowed) for view, allowed in marks]

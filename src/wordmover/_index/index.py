@@ -20,7 +20,6 @@ from wordmover._index.filters import conditions
 from wordmover._index.querying import Hit
 from wordmover._index.reader import Reader, record_recipe, save_copy
 from wordmover._index.snapshot import Snapshot
-from wordmover._index.storage.catalog import FORMAT_VERSION
 from wordmover._index.storage.records import Record
 from wordmover._index.storage.saved_recipe import Overrides, check_model_files, is_saved_model
 from wordmover._index.storage.stores import CATALOG, FolderStore, MemoryStore, Store, drafting
@@ -259,13 +258,15 @@ class Index:
         """Return the index's size, columns and recipe, ready for JSON."""
         snapshot = self._reader.current()
         state = snapshot.state
+        with snapshot.catalog() as catalog:
+            version = catalog.version()
         return {
             "texts": state.texts,
             "id_type": state.id_type,
             "columns": list(state.columns),
             "segments": len(state.segments),
-            "segment_bytes": sum(entry["bytes"] for entry in state.segments),
-            "format_version": FORMAT_VERSION,
+            "segment_bytes": sum(entry["bytes"] for entry in state.files),
+            "format_version": version,
             "recipe": snapshot.recipe.summary(),
         }
 
@@ -283,8 +284,8 @@ class Index:
 
 def _verify(snapshot: Snapshot) -> None:
     store = snapshot.store
-    for entry in snapshot.state.segments:
-        list(store.load(entry).arrays.values())
+    for entry in snapshot.state.files:
+        list(store.load(entry).values())
     with snapshot.catalog() as catalog:
         catalog.verify(catalog.state())
         if isinstance(store, FolderStore):

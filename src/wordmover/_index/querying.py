@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from wordmover._index.filters import Conditions, views_where
 from wordmover._index.snapshot import Snapshot
 from wordmover._mover.encoding import encode
 from wordmover._mover.report import Report
 from wordmover._search.nearest import find_nearest
+from wordmover._search.task import Queries
 from wordmover._support.ids import Id
 from wordmover._support.scheduler import Scheduler
 from wordmover._text.texts import CleanText
@@ -40,7 +43,11 @@ class Answer(NamedTuple):
 def answer(snapshot: Snapshot, texts: Sequence[CleanText], request: Request) -> Answer:
     (k, cutoff, where, scheduler), metric = request, snapshot.recipe.metric
     views, encoded = views_where(snapshot, where), encode(snapshot.recipe, texts, snapshot.known)
-    starts, serials, distances, reached = find_nearest(views, encoded.bags, metric, k, cutoff, scheduler)
+    numbers = snapshot.shared.numbers if snapshot.shared else {}
+    queries = Queries(
+        encoded.bags, np.array([numbers.get(term.word, -1) for term in encoded.terms], np.int64)
+    )
+    starts, serials, distances, reached = find_nearest(views, queries, metric, k, cutoff, scheduler)
     found = snapshot.records(serials.tolist()), distances.tolist(), metric.similarity(distances).tolist()
     flat = [Hit(id, text or "", d, s, dict(cells)) for (id, text, cells), d, s in zip(*found, strict=True)]
     candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
@@ -49,6 +56,7 @@ def answer(snapshot: Snapshot, texts: Sequence[CleanText], request: Request) -> 
 
 
 def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, int]:
+    request = request._replace(scheduler=Scheduler(1))  # threads would race each other to the cutoff
     _, report, (*left, _, solved) = answer(snapshot, [text], request)  # both Sinkhorn stages count as one
     report.warn()
     first = "centroid" if snapshot.recipe.contextual else "nearest word"

@@ -62,8 +62,7 @@ class Reader:
         latest = self._latest
         if latest is None or latest.stamp != stamp:
             self._latest = latest = self._load(stamp)
-        for segment in latest.segments.values():
-            segment.check_files()
+        latest.check_files()
         return latest
 
     def _load(self, stamp: str) -> Snapshot:
@@ -91,12 +90,15 @@ def save_copy(snapshot: Snapshot, folder: Path) -> None:
     with drafting(folder) as draft:
         with snapshot.store.connection() as source, draft.connection() as target:
             source.backup(target)
-        entries = [draft.keep(segment) for segment in snapshot.segments.values()]
+        segments = [draft.keep(segment.arrays, "segment") for segment in snapshot.segments.values()]
+        vocabulary = draft.keep(snapshot.shared.arrays, "vocabulary") if snapshot.shared else None
         with draft.catalog(write=True) as catalog:
             if catalog.document("state") != snapshot.stamp:
                 raise Stale
             catalog.discard_uncommitted(snapshot.state)
-            catalog.commit(replace(snapshot.state, identity=new_name(), segments=entries))
+            catalog.commit(
+                replace(snapshot.state, identity=new_name(), segments=segments, vocabulary=vocabulary)
+            )
         record_recipe(draft, snapshot.recipe)
 
 

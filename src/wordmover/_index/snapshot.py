@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from wordmover._index.storage.array_file import ArrayFile
 from wordmover._index.storage.catalog import Catalog, State
 from wordmover._index.storage.records import Record
 from wordmover._index.storage.stores import Store
@@ -14,6 +15,7 @@ from wordmover._mover.encoding import encode
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.terms import Term
 from wordmover._search.segment import Segment, View
+from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Ints
 from wordmover._support.ids import Id
 from wordmover._transport.bags import Bags, take, vectors_of
@@ -31,15 +33,30 @@ class Snapshot:
     ) -> None:
         self.store, self.stamp, self.removed, self.recipe = store, stamp, removed, recipe
         self.state = State(**json.loads(stamp))
-        loaded = previous.segments if previous else {}
-        self.segments: dict[str, Segment] = {
-            entry["name"]: loaded.get(entry["name"]) or store.load(entry) for entry in self.state.segments
-        }
-        self.known = partial(_own_term, list(self.segments.values()))  # it pickles, for workers
+        loaded = previous.files if previous else {}
+        self.files = {each["name"]: loaded.get(each["name"]) or store.load(each) for each in self.state.files}
+        entry = self.state.vocabulary
+        is_same = previous is not None and previous.state.vocabulary == entry
+        self.shared: Vocabulary | None = Vocabulary(self.files[entry["name"]]) if entry else None
+        kept: dict[str, Segment] = {}
+        if previous and is_same:
+            self.shared, kept = previous.shared, previous.segments
+        names = [each["name"] for each in self.state.segments]
+        self.segments = {name: kept.get(name) or Segment(self.files[name], self.shared) for name in names}
+        own = [segment.vocabulary for segment in self.segments.values() if not segment.is_shared]
+        self.known = partial(
+            _own_term, [self.shared, *own] if self.shared else own
+        )  # it pickles, for workers
+        self.filtered: dict[object, list[View]] = {}  # the views of recent filters
 
     @cached_property
     def views(self) -> list[View]:
         return [without(segment, self.removed) for segment in self.segments.values()]
+
+    def check_files(self) -> None:
+        for arrays in self.files.values():
+            if isinstance(arrays, ArrayFile):
+                arrays.check_size()
 
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
@@ -79,12 +96,14 @@ class Snapshot:
         return True
 
 
-def _own_term(segments: list[Segment], word: str) -> Term | None:
+def _own_term(vocabularies: list[Vocabulary], word: str) -> Term | None:
     """The index's own vector and weight. A model on another machine may differ in its last digits."""
-    for segment in segments:
-        if (row := segment.spellings.get(word)) is not None:
-            vector, (weights, scales) = vectors_of(segment.bags)[row], segment.bags[3:5]
-            return Term(0, vector.item(0), vector.item(-1), word, vector, weights.item(row), scales.item(row))
+    for vocabulary in vocabularies:
+        if (row := vocabulary.numbers.get(word)) is not None:
+            words = vocabulary.words
+            vector = vectors_of(words)[row]
+            numbers = words.weights.item(row), words.scales.item(row), words.norms.item(row)
+            return Term(0, vector.item(0), vector.item(-1), word, vector, *numbers)
     return None
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from wordmover._index.documents import Document, as_id
-from wordmover._index.snapshot import Snapshot, without
+from wordmover._index.layout import Layout
+from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import State
 from wordmover._index.storage.records import Record
 from wordmover._index.storage.stores import Store
@@ -17,17 +17,13 @@ from wordmover._mover.encoding import encode, text_batches
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
 from wordmover._mover.terms import Known
-from wordmover._search.building import Piece, make_segment
-from wordmover._search.segment import View
+from wordmover._search.building import Piece
 from wordmover._support.ids import Id
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler, batches
 from wordmover._text.texts import CleanText
-from wordmover._transport.bags import Bags, vectors_of
 
 _ROWS_A_TRANSACTION = 20_000
-# A segment is full at either of these, which bounds the memory of a build and the cost of a merge.
-_FULL_ENTRIES, _FULL_VECTOR_BYTES = 2_500_000, 250_000_000
 
 
 def add(
@@ -40,41 +36,25 @@ def add(
         serials = range(snapshot.state.next_serial, state.next_serial)
         if recipe.weights.needs_fit:
             recipe = recipe.fitted(text for _, text in _stored_texts(store, serials))
-        entries, pieces, report = list(state.segments), list[Piece](), Report()
+        layout, report = Layout(snapshot, recipe), Report()
         work = text_batches(recipe, _stored_texts(store, serials), lambda item: item[1:])
         with progress("Indexing", len(serials)) as advance:
             for piece, found in scheduler.map(partial(_make_piece, recipe, snapshot.known), work):
-                if _fullness(piece.bags for piece in pieces) >= 1:
-                    entries += _keep(store, pieces, recipe)
-                    pieces = []
-                pieces.append(piece)
+                layout.add(piece)
                 report.add(found)
                 advance(len(piece.serials))
-        merged = _worth_merging(snapshot, pieces) if entries == state.segments else []
-        pieces = [*map(Piece.of, merged), *pieces]
-        entries = entries[: len(entries) - len(merged)] + _keep(store, pieces, recipe)
-        state = replace(state, columns=list(dict.fromkeys(state.columns + columns)), segments=entries)
         report.warn()  # before the commit, since a warning may be set to raise
-        _commit(snapshot, state, [view for view in snapshot.views if view not in merged], {})
+        _commit(snapshot, replace(state, columns=list(dict.fromkeys(state.columns + columns))), layout, {})
     return ids, recipe
 
 
 def remove(snapshot: Snapshot, ids: Sequence[Id]) -> None:
-    """Commit the removal of texts. A segment is rewritten once it has lost half of its own."""
+    """Commit the removal of texts."""
     store, state = snapshot.store, snapshot.state
     with _tidying(store):
         with store.catalog() as catalog:
             records = catalog.records(catalog.serials_of(ids, state), state.columns)
-        removed = np.concatenate([snapshot.removed, np.fromiter(records, np.int64)])
-        entries, kept = [], []
-        for entry, segment in zip(state.segments, snapshot.segments.values(), strict=True):
-            view = without(segment, removed)
-            if 2 * len(view.members) > len(segment.arrays["members"]):
-                entries.append(entry)
-                kept.append(view)
-            else:
-                entries += _keep(store, [Piece.of(view)], snapshot.recipe)
-        _commit(snapshot, replace(state, segments=entries), kept, records)
+        _commit(snapshot, state, Layout(snapshot, snapshot.recipe, np.fromiter(records, np.int64)), records)
 
 
 @contextmanager
@@ -96,14 +76,13 @@ def _tidying(store: Store) -> Iterator[None]:
             tidy()
 
 
-def _commit(snapshot: Snapshot, state: State, kept: Iterable[View], deleted: dict[int, Record]) -> None:
-    """Store the new state. `kept` are the old segments that it still names, which may hold removed texts."""
-    held = [view.segment.arrays["members"][~view.allowed] for view in kept if view.allowed is not None]
-    removed = np.concatenate([np.empty(0, np.int64), *held])
+def _commit(snapshot: Snapshot, state: State, layout: Layout, deleted: dict[int, Record]) -> None:
+    segments, vocabulary, removed = layout.finish()
+    state = replace(state, texts=state.texts - len(deleted), removed=len(removed))
     with snapshot.store.catalog(write=True) as catalog:
         catalog.delete(deleted)
         catalog.change_removed(snapshot.removed, removed)
-        catalog.commit(replace(state, texts=state.texts - len(deleted), removed=len(removed)))
+        catalog.commit(replace(state, segments=segments, vocabulary=vocabulary))
 
 
 def _insert(store: Store, state: State, documents: Iterable[Document]) -> tuple[State, list[Id]]:
@@ -141,28 +120,5 @@ def _make_piece(
 ) -> tuple[Piece, Report]:
     serials, texts = zip(*batch, strict=True)
     bags, terms, _, report = encode(recipe, texts, known)
-    words = [term.word for term in terms if not term.fault]
+    words = [term.word for term in terms if not term.fault and not recipe.contextual]
     return Piece(bags, words, np.array(serials, np.int64), np.arange(len(serials))), report
-
-
-def _keep(store: Store, pieces: Sequence[Piece], recipe: Recipe) -> list[dict[str, Any]]:
-    segment = make_segment(pieces, recipe.contextual)
-    return [store.keep(segment)] if segment else []
-
-
-def _fullness(parts: Iterable[Bags]) -> float:
-    sizes = np.array([(0, 0), *((len(bags.words), vectors_of(bags).nbytes) for bags in parts)])
-    return float((sizes.sum(axis=0) / (_FULL_ENTRIES, _FULL_VECTOR_BYTES)).max())
-
-
-def _worth_merging(snapshot: Snapshot, pieces: Sequence[Piece]) -> list[View]:
-    """The last segments, while each is at most twice what it joins: a text is rewritten log n times."""
-    merged: list[View] = []
-    parts = [piece.bags for piece in pieces]
-    for view in reversed(snapshot.views):
-        bags = view.segment.bags
-        if _fullness([bags]) > 2 * _fullness(parts) or _fullness([bags, *parts]) > 1:
-            break
-        merged.insert(0, view)
-        parts.append(bags)
-    return merged

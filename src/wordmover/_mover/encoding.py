@@ -64,15 +64,13 @@ def encode(recipe: Recipe, texts: Sequence[CleanText], known: Known | None = Non
 def bags_of(terms: Sequence[Term], uses: Iterable[Iterable[int]]) -> Bags:
     """Count each text's uses of these terms. Higher numbers are left out."""
     starts, words, counts = [0], list[int](), list[int]()
-    for numbers in map(sorted, uses):
-        tally = Counter(numbers[: bisect_left(numbers, len(terms))])
+    for used in map(sorted, uses):
+        tally = Counter(used[: bisect_left(used, len(terms))])
         words += tally
         counts += tally.values()
         starts.append(len(words))
-    *_, vectors, weights, scales = (
-        zip(*terms, strict=True) if terms else (np.empty((0, 1), np.float32), (), ())
-    )
-    return make_bags(starts, words, counts, weights, scales, np.array(vectors))
+    vectors, *numbers = list(zip(*terms, strict=True))[4:] or (np.empty((0, 1), np.float32), (), (), ())
+    return make_bags(starts, words, counts, *numbers, np.array(vectors))
 
 
 def _words_of(recipe: Recipe, text: CleanText) -> list[str]:

@@ -33,6 +33,7 @@ class Term(NamedTuple):
     vector: Array
     weight: float  # the mass of one use
     scale: float  # from the vector to its point
+    norm: float  # of that point
 
 
 Known = Callable[[str], Term | None]  # an index's own term for a word
@@ -98,6 +99,5 @@ def _weigh(recipe: Recipe, words: list[str], vectors: Array) -> list[Term]:
     faults[np.isnan(norms)] = UNKNOWN
     scales = 1 / np.where(faults, 1, norms) if recipe.normalize else np.ones(len(words))
     keys = faults.tolist(), vectors[:, 0].tolist(), vectors[:, -1].tolist()
-    return list(
-        map(Term, *keys, words, vectors, recipe.metric.mass(weights, norms).tolist(), scales.tolist())
-    )
+    numbers = recipe.metric.mass(weights, norms).tolist(), scales.tolist(), (norms * scales).tolist()
+    return list(map(Term, *keys, words, vectors, *numbers))

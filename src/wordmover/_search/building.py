@@ -1,106 +1,144 @@
-"""Joining bags into a segment."""
+"""Joining bags into a segment, and moving a segment's words into the shared vocabulary."""
 
-import json
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from xxhash import xxh3_128_digest
 
-from wordmover._search.kernels.quantised import quantise
-from wordmover._search.segment import BAG_ARRAYS, Segment, View, max_norm
-from wordmover._support.arrays import Array, Ints, round_up
-from wordmover._transport.bags import Bags, centroids, make_bags, runs, take, vectors_of
+from wordmover._search.kernels.sums import POSTING_SHARE_BITS, WHOLE_POSTING, WHOLE_SHARE
+from wordmover._search.near_words import near_word_arrays
+from wordmover._search.segment import View, shares_of
+from wordmover._search.vocabulary import WORD_ARRAYS, Vocabulary, spelled
+from wordmover._support.arrays import Array, Ints
+from wordmover._transport.bags import Bags, centroids, make_bags, runs, vectors_of
 from wordmover._transport.kernels.simd import SINGLES
 
+Arrays = dict[str, Array]
+MOST_BAGS = 1 << 32 - POSTING_SHARE_BITS  # in a segment that has postings
 
-class Piece:
+
+class Piece(NamedTuple):
     """Bags on their way into a segment: text `serials[k]` has bag `owners[k]`."""
 
-    def __init__(self, bags: Bags, words: Sequence[str], serials: Ints, owners: Ints) -> None:
-        self.bags, self.words, self.serials, self.owners = bags, words, serials, owners
+    bags: Bags
+    words: Sequence[str]  # by the bags' word numbers; none with contextual vectors
+    serials: Ints
+    owners: Ints
 
     @classmethod
     def of(cls, view: View) -> "Piece":
         owners = np.repeat(np.arange(len(view.copies)), view.copies)
-        return cls(view.segment.bags, list(view.segment.spellings), view.members, owners)
+        return cls(view.segment.bags, list(view.segment.vocabulary.numbers), view.members, owners)
 
 
-def make_segment(pieces: Sequence[Piece], contextual: bool) -> Segment | None:
-    """Join pieces into one segment; None if no text has a usable word."""
-    pieces = [piece for piece in pieces if len(piece.bags.words) and len(piece.serials)]
-    if not pieces:
-        return None
-    bags, words = _join(pieces, contextual)
-    offsets = np.cumsum([0, *(len(piece.bags.starts) - 1 for piece in pieces)])
-    owners = np.concatenate([piece.owners + offset for piece, offset in zip(pieces, offsets, strict=False)])
-    serials = np.concatenate([piece.serials for piece in pieces])
-    usable = np.diff(bags.starts)[owners] > 0
-    distinct, numbers = _distinct(
-        bags, _first_alike(bags)[bags.words] if contextual else bags.words, owners[usable]
-    )
-    bags, used = take(bags, distinct)
-    codes, norms = np.zeros((len(used), round_up(bags.vectors32.shape[1], 2)), np.int16), np.empty(len(used))
-    quantise(bags, codes, norms)
-    spellings = json.dumps([] if contextual else [words[k] for k in used.tolist()])
-    arrays = {
-        **dict(zip(BAG_ARRAYS, (*bags[:5], vectors_of(bags)), strict=True)),
-        "codes": codes,
-        "radii": norms,
-        "totals": np.add.reduceat(bags.counts * bags.weights[bags.words], bags.starts[:-1]),
-        "spellings": np.frombuffer(spellings.encode(), np.uint8),
-        "member_starts": np.concatenate([[0], np.bincount(numbers).cumsum()]),
-        "members": serials[usable][np.lexsort((serials[usable], numbers))],
-    }
-    if contextual:
-        shares = (centroids(bags) / max_norm(norms)).astype(np.float32)
-        arrays["centroids"] = np.pad(shares, ((0, 0), (0, -shares.shape[1] % SINGLES)))
-    return Segment(arrays)
+class Builder:
+    """Gathers pieces for one segment. It keeps one vector for each word, so that pieces need not be kept."""
+
+    def __init__(self) -> None:
+        self.texts = self.entries = self.vector_bytes = self._words = 0
+        self._numbers: dict[str, int] = {}
+        self._bags: list[list[Array]] = []  # serials, sizes, words and counts
+        self._rows: list[list[Array]] = []  # as in `WORD_ARRAYS`
+
+    def add(self, piece: Piece) -> None:
+        bags, usable = piece.bags, np.diff(piece.bags.starts)[piece.owners] > 0
+        starts, entries = runs(bags.starts, piece.owners[usable])
+        if not len(entries):
+            return
+        words, numbers = bags.words[entries], np.zeros(len(bags.weights), np.uint32)
+        used = np.flatnonzero(np.bincount(words))
+        if piece.words:
+            known = self._numbers
+            numbers[used] = [known.setdefault(piece.words[word], len(known)) for word in used.tolist()]
+        else:
+            numbers[used] = np.arange(len(used)) + self._words
+        new = used[numbers[used] >= self._words]
+        self._bags.append([piece.serials[usable], np.diff(starts), numbers[words], bags.counts[entries]])
+        self._rows.append([array[new] for array in (bags.weights, bags.scales, bags.norms, vectors_of(bags))])
+        self.texts, self.entries = self.texts + len(starts) - 1, self.entries + len(entries)
+        self._words, self.vector_bytes = self._words + len(new), self.vector_bytes + self._rows[-1][-1].nbytes
+
+    def finish(self) -> Arrays:
+        """The arrays of a segment with a vocabulary of its own. There must be an entry."""
+        serials, sizes, words, counts = _joined(self._bags)
+        rows, starts = _joined(self._rows), np.concatenate([[0], sizes.cumsum()])
+        alike = words if self._numbers else _first_alike(rows[-1], rows[0])[words]
+        distinct, numbers = _distinct(starts, alike, counts)
+        starts, entries = runs(starts, distinct)
+        words, counts = words[entries], counts[entries]
+        del entries, alike
+        if not self._numbers:  # the copies of a text in context had vectors of their own
+            used, words = np.unique(words, return_inverse=True)
+            rows = [array[used] for array in rows]
+        bags = make_bags(starts, words, counts, *rows)
+        arrays = dict(
+            zip(("starts", "words", "counts", *WORD_ARRAYS), (*bags[:6], vectors_of(bags)), strict=True)
+        )
+        arrays["totals"], arrays["shares"] = shares_of(bags)
+        arrays["spellings"] = spelled(list(self._numbers))
+        arrays["member_starts"] = np.concatenate([[0], np.bincount(numbers).cumsum()])
+        arrays["members"] = serials[np.lexsort((serials, numbers))]
+        if not self._numbers:
+            means = (centroids(bags) / Vocabulary(arrays).norm_range[1]).astype(np.float32)
+            arrays["centroids"] = np.pad(means, ((0, 0), (0, -means.shape[1] % SINGLES)))
+        return arrays
 
 
-def _join(pieces: Sequence[Piece], contextual: bool) -> tuple[Bags, Sequence[str]]:
-    """All the pieces' bags, over one vocabulary in the order that every bag keeps."""
-    if len(pieces) == 1:
-        return pieces[0].bags, pieces[0].words
-    parts = [piece.bags for piece in pieces]
-    weights, scales = np.concatenate([p.weights for p in parts]), np.concatenate([p.scales for p in parts])
-    vectors = np.concatenate([vectors_of(p) for p in parts])
-    numbers, words = np.arange(len(weights)), []
-    if not contextual:
-        every = [word for piece in pieces for word in piece.words]
-        first_rows = dict(zip(reversed(every), range(len(every) - 1, -1, -1), strict=True))
-        rows = np.array([first_rows[word] for word in sorted(first_rows)])
-        rows = rows[np.lexsort((vectors[rows, -1], vectors[rows, 0]))]
-        words = [every[row] for row in rows.tolist()]
-        renumbered = dict(zip(words, range(len(words)), strict=True))
-        numbers = np.array([renumbered[word] for word in every])
-        weights, scales, vectors = weights[rows], scales[rows], vectors[rows]
-    offsets = np.cumsum([0, *(len(p.weights) for p in parts)])
-    entries = np.concatenate([numbers[p.words + offset] for p, offset in zip(parts, offsets, strict=False)])
-    starts = np.concatenate([[0], *(np.diff(p.starts) for p in parts)]).cumsum()
-    return make_bags(
-        starts, entries, np.concatenate([p.counts for p in parts]), weights, scales, vectors
-    ), words
+def share(arrays: Arrays, old: Vocabulary | None, entries: int, threads: int) -> Arrays | None:
+    """Move a segment's words out to the shared vocabulary, and give it postings in their place.
+
+    Return the vocabulary's arrays if it has grown. Its old words keep their numbers, and the new ones follow,
+    commonest first. `entries` counts those of the whole index.
+    """
+    spellings, known = list(Vocabulary(arrays).numbers), old.numbers if old else {}
+    numbers = np.array([known.get(word, -1) for word in spellings])
+    new = np.flatnonzero(numbers < 0)
+    new = new[np.argsort(-np.bincount(arrays["words"])[new], kind="stable")]
+    numbers[new] = np.arange(len(new)) + len(known)
+    grown = {"spellings": spelled([*known, *(spellings[word] for word in new.tolist())])} if len(new) else {}
+    del arrays["spellings"]
+    for name in WORD_ARRAYS:
+        rows = arrays.pop(name)[new]
+        grown[name] = np.concatenate([old.arrays[name], rows]) if old and len(new) else rows
+    arrays["words"] = numbers.astype(np.uint32)[arrays["words"]]
+    arrays["posting_starts"], arrays["postings"] = _postings(arrays, len(known) + len(new))
+    return grown | near_word_arrays(Vocabulary(grown).words, old, entries, threads) if len(new) else None
 
 
-def _first_alike(bags: Bags) -> Array:
+def _postings(arrays: Arrays, words: int) -> tuple[Ints, Array]:
+    sizes = np.diff(arrays["starts"])
+    keys = arrays["words"].astype(np.uint64) << 32
+    keys |= (np.arange(len(sizes), dtype=np.uint32) << POSTING_SHARE_BITS).repeat(sizes)
+    keys |= (arrays["shares"] * np.uint32(WHOLE_POSTING) + (WHOLE_SHARE - 1)) // WHOLE_SHARE
+    keys.sort()
+    return keys.searchsorted(np.arange(words + 2, dtype=np.uint64) << 32), keys.astype(np.uint32)
+
+
+def _joined(parts: list[list[Array]]) -> list[Array]:
+    """Join the parts' arrays by position, and let the parts go."""
+    joined = list(map(np.concatenate, zip(*parts, strict=True)))
+    parts.clear()
+    return joined
+
+
+def _first_alike(vectors: Array, weights: Array) -> Array:
     """For each use of a word in context, the first with its vector and weight: so equal texts share a bag."""
-    keys = zip(map(xxh3_128_digest, vectors_of(bags)), bags.weights.tolist(), strict=True)
+    keys = zip(map(xxh3_128_digest, vectors), weights.tolist(), strict=True)
     firsts: dict[tuple[bytes, float], int] = {}
     return np.array([firsts.setdefault(key, row) for row, key in enumerate(keys)], np.uint32)
 
 
-def _distinct(bags: Bags, words: Array, chosen: Ints) -> tuple[Ints, Ints]:
-    """One of each kind among the chosen bags, smallest first; and which of those each chosen one equals."""
-    sizes = np.diff(bags.starts)[chosen]
-    entries = np.stack([words, bags.counts.view(np.uint32)], axis=1)
+def _distinct(starts: Ints, words: Array, counts: Array) -> tuple[Ints, Ints]:
+    """One bag of each kind, smallest first; and which of those each bag equals."""
+    sizes = np.diff(starts)
     by_size = np.argsort(sizes, kind="stable")
-    distinct, numbers, count = [], np.empty(len(chosen), np.int64), 0
+    distinct, numbers, count = [], np.empty(len(sizes), np.int64), 0
     for group in np.split(by_size, np.flatnonzero(np.diff(sizes[by_size])) + 1):
-        rows = entries[runs(bags.starts, chosen[group])[1]].reshape(len(group), -1)
-        _, first, inverse = np.unique(
-            rows.view(f"V{rows[0].nbytes}").ravel(), return_index=True, return_inverse=True
-        )
+        entries = runs(starts, group)[1].reshape(len(group), -1)
+        rows = np.hstack([words[entries], counts[entries].view(np.uint32)])
+        _, first, inverse = np.unique(rows.view(f"V{rows[0].nbytes}").ravel(), True, True)
         numbers[group] = count + inverse
-        distinct.append(chosen[group[first]])
+        distinct.append(group[first])
         count += len(first)
     return np.concatenate(distinct), numbers

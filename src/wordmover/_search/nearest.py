@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import STAGES, Batch
+from wordmover._search.kernels.cascade import STAGES
+from wordmover._search.scheduling import run_search
 from wordmover._search.segment import View
-from wordmover._search.task import make_tasks, run_task
+from wordmover._search.task import Queries, Task
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.scheduler import Scheduler
-from wordmover._transport.bags import Bags, runs
+from wordmover._transport.bags import runs
 from wordmover._transport.metrics import Metric
 
 
@@ -24,27 +25,31 @@ class Rankings(NamedTuple):
 
 
 def find_nearest(
-    views: Sequence[View], queries: Bags, metric: Metric, k: int | None, cutoff: float, scheduler: Scheduler
+    views: Sequence[View],
+    queries: Queries,
+    metric: Metric,
+    k: int | None,
+    cutoff: float,
+    scheduler: Scheduler,
 ) -> Rankings:
-    """Rank the texts for each query.
-
-    Each wave of segments starts from the cutoffs that the waves before it found. Remote workers get the
-    largest segment, and then all the others at once.
-    """
+    """Rank the texts for each query. The largest segment goes first, since it gives the best cutoffs."""
     views = sorted((view for view in views if len(view.members)), key=lambda view: -len(view.members))
-    count, reached = len(queries.starts) - 1, np.zeros(STAGES, np.int64)
-    chosen, cutoffs = np.flatnonzero(queries.starts[1:] > queries.starts[:-1]), np.full(count, cutoff)
-    found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
-    for wave in [views[:1], views[1:]] if scheduler.is_remote else zip(views):
-        batch = Batch(queries, chosen, np.zeros_like(chosen), cutoffs[chosen], k or 0, metric.cost)
-        tasks = [task for view in wave for task in make_tasks(view, metric, batch, scheduler)]
-        for near, (view, _, numbers, _) in zip(scheduler.map(run_task, tasks), tasks, strict=True):
-            cutoffs[numbers] = np.minimum(cutoffs[numbers], near.cutoffs)
-            starts, places = runs(view.member_starts, near.bags, k)
+    numbers, reached = np.arange(len(queries.bags.starts)), np.zeros(STAGES, np.int64)
+    job, found = Task(views, queries, metric, k, np.full(len(numbers) - 1, cutoff)), []
+    for places, results in run_search(job, numbers[:-1], scheduler):
+        for view, near in zip(views, results, strict=True):
+            starts, members = runs(view.member_starts, near.bags, k)
             copies = starts[1:] - starts[:-1]
-            found.append((near.queries.repeat(copies), view.members[places], near.distances.repeat(copies)))
+            found.append(
+                (places[near.queries].repeat(copies), view.members[members], near.distances.repeat(copies))
+            )
             reached += near.reached
-    owners, serials, distances = map(np.concatenate, zip(*found, strict=True))
+    if not found:
+        return Rankings(0 * numbers, np.empty(0, np.int64), np.empty(0), reached)
+    owners, serials, distances = (
+        found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
+    )
     order = np.lexsort((serials, distances, owners))
-    starts, first_k = runs(owners[order].searchsorted(np.arange(count + 1)), np.arange(count), k)
-    return Rankings(starts, serials[order[first_k]], distances[order[first_k]], reached)
+    starts, first_k = runs(owners[order].searchsorted(numbers), numbers[:-1], k)
+    order = order[first_k]
+    return Rankings(starts, serials[order], distances[order], reached)

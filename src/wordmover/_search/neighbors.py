@@ -7,6 +7,7 @@ import numpy as np
 
 from wordmover._search.nearest import find_nearest
 from wordmover._search.segment import View
+from wordmover._search.task import Queries
 from wordmover._support.arrays import Ints
 from wordmover._support.errors import LimitError
 from wordmover._support.limits import MATRIX_CELLS
@@ -35,7 +36,8 @@ def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int,
             alive = np.flatnonzero(view.copies)
             for start in range(0, len(alive), _BAGS_AT_ONCE):
                 chosen = alive[start : start + _BAGS_AT_ONCE]
-                queries = take(view.segment.bags, chosen)[0]
+                bags, used = take(view.segment.bags, chosen)
+                queries = Queries(bags, view.segment.shared_numbers[used])
                 ranked = find_nearest(views, queries, metric, k + 1, np.inf, scheduler)
                 rows = serials.searchsorted(view.members[runs(view.member_starts, chosen)[1]])
                 owners = np.arange(len(chosen)).repeat(view.copies[chosen])

@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import Batch
+from wordmover._search.kernels.sums import LANES
+from wordmover._search.scheduling import run_search
 from wordmover._search.segment import View
-from wordmover._search.task import make_tasks, run_task
+from wordmover._search.task import Queries, Task
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.errors import LimitError
 from wordmover._support.limits import DUPLICATE_PAIRS
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.metrics import Metric
+
+_TASK_SIZE = 512  # queries, most of which take microseconds
 
 
 class Pairs(NamedTuple):
@@ -25,22 +28,31 @@ class Pairs(NamedTuple):
 
 
 def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: Scheduler) -> Pairs:
-    """Search for each bag among the later ones, as a symmetric metric allows."""
-    offsets = np.cumsum([0, *(len(view.copies) for view in views)]).tolist()
+    """Search for each bag among the earlier ones, as a symmetric metric allows.
+
+    So the bags of the small, late segments are queries against the large ones, and never the other way round.
+    """
+    offsets = np.cumsum([0, *(len(view.copies) for view in views)])
     found, count = [Pairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))], 0
-    total = sum(np.count_nonzero(view.copies) * (len(views) - at) for at, view in enumerate(views))
-    with progress("Finding duplicates", int(total)) as advance:
+    with progress("Finding duplicates", sum(np.count_nonzero(view.copies) for view in views)) as advance:
         for at, view in enumerate(views):
-            chosen = np.flatnonzero(view.copies)
-            for other, offset in zip(views[at:], offsets[at:], strict=False):
-                firsts, cutoffs = (chosen + 1) * (other is view), np.full(len(chosen), cutoff)
-                batch = Batch(view.segment.bags, chosen, firsts, cutoffs, 0, metric.cost)
-                for near in scheduler.map(run_task, make_tasks(other, metric, batch, scheduler)):
-                    found.append(Pairs(near.queries + offsets[at], near.bags + offset, near.distances))
-                    if (count := count + len(near.bags)) > DUPLICATE_PAIRS:
-                        raise LimitError(
-                            f"More than {DUPLICATE_PAIRS:,} pairs of different texts lie within {cutoff:g}. "
-                            "Lower max_distance, or write all distances with `wordmover matrix`."
-                        )
-                    advance(len(near.cutoffs))
+            queries, chosen = (
+                Queries(view.segment.bags, view.segment.shared_numbers),
+                np.flatnonzero(view.copies),
+            )
+            job = Task(views[: at + 1], queries, metric, None, np.full(len(chosen), cutoff), before=chosen)
+            for places, results in run_search(
+                job, chosen, scheduler, _TASK_SIZE if view.segment.is_shared else LANES
+            ):
+                for offset, near in zip(offsets, results, strict=False):
+                    found.append(
+                        Pairs(chosen[places[near.queries]] + offsets[at], near.bags + offset, near.distances)
+                    )
+                    count += len(near.bags)
+                if count > DUPLICATE_PAIRS:
+                    raise LimitError(
+                        f"More than {DUPLICATE_PAIRS:,} pairs of different texts lie within {cutoff:g}. "
+                        "Lower max_distance, or write all distances with `wordmover matrix`."
+                    )
+                advance(len(places))
     return Pairs._make(map(np.concatenate, zip(*found, strict=True)))

@@ -1,6 +1,5 @@
-"""A segment: the distinct bags of a run of texts, over their own vocabulary. It never changes."""
+"""A segment: the distinct bags of a run of texts. It never changes."""
 
-import json
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -8,49 +7,62 @@ from typing import Any
 import numpy as np
 
 from wordmover._search.kernels.cascade import Corpus
-from wordmover._search.kernels.quantised import Quantised
-from wordmover._support.arrays import Array, Ints
-from wordmover._transport.bags import Bags, frozen, make_bags
-
-BAG_ARRAYS = ("starts", "words", "counts", "weights", "scales", "vectors")
+from wordmover._search.kernels.sums import WHOLE_SHARE, Postings
+from wordmover._search.vocabulary import Vocabulary
+from wordmover._support.arrays import Array, Floats, Ints
+from wordmover._transport.bags import Bags, frozen
 
 
 class Segment:
     """Texts are known by their serial numbers: bag k belongs to `members[member_starts[k]:...]`, rising.
 
-    Bags are sorted by size, so the scan's inner loop has a length that the processor can predict.
-    docs/index.md lists the arrays.
+    A large segment has postings, and its words are those of the index's `shared` vocabulary. A small or
+    contextual one has a vocabulary of its own. Bags are sorted by size, so the scan's inner loop has a length
+    that the processor can predict. docs/index.md lists the arrays.
     """
 
-    def __init__(self, arrays: Mapping[str, Array]) -> None:
-        self.arrays = arrays
+    def __init__(self, arrays: Mapping[str, Array], shared: Vocabulary | None) -> None:
+        self.arrays, self.shared, self.is_shared = arrays, shared, "postings" in arrays
+        self.vocabulary = shared if shared and self.is_shared else Vocabulary(arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Segment, (self.arrays,)
+        return Segment, (self.arrays, self.shared)
 
     @cached_property
     def bags(self) -> Bags:
-        return make_bags(*(self.arrays[name] for name in BAG_ARRAYS))
+        starts, words, counts = (frozen(self.arrays[name]) for name in ("starts", "words", "counts"))
+        return self.vocabulary.words._replace(starts=starts, words=words, counts=counts)
 
     @cached_property
     def longest(self) -> int:
         return int(self.bags.starts[-1] - self.bags.starts[-2])
 
     @cached_property
-    def first_stages(self) -> dict[str, Array]:
-        """The first stages that it can serve, each with the array that it reads."""
-        if "centroids" in self.arrays:  # contextual vectors share no vocabulary to tabulate
-            return {"wcd": frozen(self.arrays["centroids"])}
-        return {"rwmd": frozen(np.arange(len(self.bags.weights)), np.uint32)}
+    def shares(self) -> Array:
+        """Format 1 did not store them."""
+        return frozen(self.arrays["shares"] if "shares" in self.arrays else shares_of(self.bags)[1])
 
     @cached_property
-    def spellings(self) -> dict[str, int]:
-        """Each word's number. Contextual vectors have no words."""
-        words = json.loads(self.arrays["spellings"].tobytes())
-        return dict(zip(words, range(len(words)), strict=True))
+    def postings(self) -> Postings:
+        return Postings(frozen(self.arrays["posting_starts"]), frozen(self.arrays["postings"]))
 
-    def check_files(self) -> None:
-        """Raise if what holds the arrays is no longer whole."""
+    @cached_property
+    def used_words(self) -> Array:
+        used = (
+            np.flatnonzero(np.diff(self.arrays["posting_starts"]))
+            if self.is_shared
+            else np.arange(len(self.vocabulary))
+        )
+        return frozen(used, np.uint32)
+
+    @cached_property
+    def shared_numbers(self) -> Ints:
+        """The number of each of its words in the shared vocabulary, or −1."""
+        if self.is_shared:
+            return np.arange(len(self.vocabulary))
+        if self.shared is None:
+            return np.full(len(self.vocabulary), -1)
+        return np.array([self.shared.numbers.get(word, -1) for word in self.vocabulary.numbers])
 
 
 class View:
@@ -79,9 +91,15 @@ class View:
 
     @cached_property
     def corpus(self) -> Corpus:
-        codes, norms, totals = (frozen(self.segment.arrays[name]) for name in ("codes", "radii", "totals"))
-        return Corpus(self.segment.bags, Quantised(codes, norms), totals, self.copies, max_norm(norms))
+        segment, totals = self.segment, frozen(self.segment.arrays["totals"])
+        return Corpus(segment.bags, totals, self.copies, segment.shares, segment.vocabulary.norm_range)
 
 
-def max_norm(norms: Array) -> float:
-    return float(norms.max(initial=1e-150))
+def shares_of(bags: Bags) -> tuple[Floats, Array]:
+    """Each bag's total mass, and each entry's share of it, rounded up to uint16."""
+    mass = bags.weights[bags.words]
+    mass *= bags.counts
+    totals = np.add.reduceat(mass, bags.starts[:-1])
+    mass /= totals.repeat(np.diff(bags.starts))
+    mass *= WHOLE_SHARE
+    return totals, np.ceil(mass, out=mass).astype(np.uint16)

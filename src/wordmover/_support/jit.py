@@ -66,7 +66,11 @@ class _StepCompiler(compiler.Compiler):  # type: ignore[misc]
 def step(function: Function, forceinline: bool = False) -> Function:
     """Compile a part of a kernel."""
     options = {"no_cpython_wrapper": True, "pipeline_class": _StepCompiler, "forceinline": forceinline}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    compiled = numba.njit(**options, **_OPTIONS)(function)
+    # Numba would compile it once more for each literal, such as 0, that it is called with.
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, named: template(tuple(map(numba.types.unliteral, args)), named)
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:

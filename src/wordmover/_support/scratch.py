@@ -11,7 +11,7 @@ from wordmover._support.arrays import Array
 
 Workspace = TypeVar("Workspace", bound=tuple[Any, ...])
 
-_KEPT_BYTES = 300_000_000  # of each kind of workspace; pages that are never touched cost nothing
+_KEPT_BYTES, _IDLE_BYTES = 300_000_000, 1_000_000_000  # of one workspace, and of all of one kind
 _idle: defaultdict[object, list[tuple[Any, tuple[int, ...], int]]] = defaultdict(list)
 
 
@@ -45,7 +45,7 @@ class Borrowed(Generic[Workspace]):
         return workspace
 
     def __exit__(self, *_: object) -> None:
-        if self._held[2] * (len(self._idle) + 1) <= _KEPT_BYTES:
+        if self._held[2] <= min(_KEPT_BYTES, _IDLE_BYTES // (len(self._idle) + 1)):
             self._idle.append(self._held)
 
 

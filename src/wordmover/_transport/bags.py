@@ -1,6 +1,7 @@
 """Many bags of vectors in flat arrays, and the exact distances between pairs of them."""
 
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +17,7 @@ from wordmover._transport.plan import Plan
 
 __all__ = ["Bags"]
 
+_TYPES = np.int64, np.uint32, np.float32, np.float64, np.float64, np.float64, np.float32, np.float64
 _FIRST_TWO = np.array([[0, 1]], np.int64)
 _TABLE_CELLS = 10_000_000
 _TASK_CELLS = 200_000  # about ten milliseconds
@@ -28,17 +30,11 @@ def frozen(array: ArrayLike, dtype: type | None = None) -> Array:
     return view
 
 
-def make_bags(
-    starts: ArrayLike,
-    words: ArrayLike,
-    counts: ArrayLike,
-    weights: ArrayLike,
-    scales: ArrayLike,
-    vectors: Array,
-) -> Bags:
+def make_bags(*arrays: Any) -> Bags:
+    """From the fields of `Bags`, with one array of vectors in place of the last two."""
+    vectors = arrays[-1]
     both = (vectors, vectors[:0]) if vectors.dtype == np.float32 else (vectors[:0], vectors)
-    arrays = (starts, words, counts, weights, scales, *both)
-    return Bags(*map(frozen, arrays, (np.int64, np.uint32, np.float32, float, float, np.float32, float)))
+    return Bags._make(map(frozen, arrays[:-1] + both, _TYPES))
 
 
 def refrozen(bags: Bags) -> Bags:
@@ -77,7 +73,7 @@ def take(bags: Bags, chosen: Array) -> tuple[Bags, Array]:
     """The chosen bags over just the words that they use, and the old numbers of those words."""
     starts, entries = runs(bags.starts, chosen)
     used, words = np.unique(bags.words[entries], return_inverse=True)
-    vocabulary = (bags.weights[used], bags.scales[used], vectors_of(bags)[used])
+    vocabulary = (bags.weights[used], bags.scales[used], bags.norms[used], vectors_of(bags)[used])
     return make_bags(starts, words, bags.counts[entries], *vocabulary), used
 
 

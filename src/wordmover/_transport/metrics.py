@@ -47,8 +47,9 @@ def _complement(distances: Floats) -> Floats:
     return np.maximum(1 - distances, -1)
 
 
-WMD = Metric("wmd", "Word Mover’s Distance", _by_weight, EUCLIDEAN, False, True, ("rwmd", "wcd"), _reciprocal)
-WRD = Metric("wrd", "Word Rotator’s Distance", np.multiply, COSINE, True, True, ("rwmd", "wcd"), _complement)
+_TWO_SIDED = "near words", "rwmd", "wcd"
+WMD = Metric("wmd", "Word Mover’s Distance", _by_weight, EUCLIDEAN, False, True, _TWO_SIDED, _reciprocal)
+WRD = Metric("wrd", "Word Rotator’s Distance", np.multiply, COSINE, True, True, _TWO_SIDED, _complement)
 METRICS = {metric.name: metric for metric in (WRD, WMD)}
 
 

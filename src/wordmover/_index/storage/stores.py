@@ -5,11 +5,12 @@ import shutil
 import sqlite3
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from wordmover._index.storage.array_file import ArrayFile, write_arrays
 from wordmover._index.storage.catalog import (
     FORMAT_VERSION,
     Catalog,
@@ -19,14 +20,15 @@ from wordmover._index.storage.catalog import (
     transaction,
 )
 from wordmover._index.storage.saved_recipe import MODEL_SUFFIX
-from wordmover._index.storage.segment_file import StoredSegment, write_segment
-from wordmover._search.segment import Segment
+from wordmover._support.arrays import Array
 from wordmover._support.files import sync
 from wordmover._support.forks import no_fork
 
 CATALOG = "wordmover.sqlite"
 _DRAFT, _LOCK = "wordmover.draft", "wordmover.lock"
-_DATA = re.compile(rf"[0-9a-f]{{32}}(\.segment|{re.escape(MODEL_SUFFIX)})|wordmover\.draft(-journal)?")
+_DATA = re.compile(
+    rf"[0-9a-f]{{32}}(\.segment|\.vocabulary|{re.escape(MODEL_SUFFIX)})|wordmover\.draft(-journal)?"
+)
 _WRITER_WAIT, _READER_WAIT = 10, 60  # seconds
 
 
@@ -65,30 +67,32 @@ class Store(ABC):
     def _lock(self) -> AbstractContextManager[Any]: ...
 
     @abstractmethod
-    def keep(self, segment: Segment) -> dict[str, Any]:
-        """Take in a segment, and return its entry for the state."""
+    def keep(self, arrays: Mapping[str, Array], kind: str) -> dict[str, Any]:
+        """Take in a segment or a vocabulary, and return its entry for the state."""
 
     @abstractmethod
-    def load(self, entry: dict[str, Any]) -> Segment: ...
+    def load(self, entry: dict[str, Any]) -> Mapping[str, Array]: ...
 
     @abstractmethod
     def sweep(self, state: State) -> None:
-        """Drop the segments that this committed state does not name."""
+        """Drop the arrays that this committed state does not name."""
 
 
 class MemoryStore(Store):
     name = "The index"
 
-    def __init__(self, catalog: bytes | None = None, segments: dict[str, Segment] | None = None) -> None:
+    def __init__(
+        self, catalog: bytes | None = None, files: dict[str, Mapping[str, Array]] | None = None
+    ) -> None:
         self._connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
-        self._segments = segments or {}
+        self._files = files or {}
         self._reader, self._writer = threading.Lock(), threading.RLock()
         if catalog:
             self._connection.deserialize(catalog)
 
     def __reduce__(self) -> tuple[Any, ...]:
         with self._writer, self.connection() as connection:
-            return MemoryStore, (connection.serialize(), dict(self._segments))
+            return MemoryStore, (connection.serialize(), dict(self._files))
 
     def __del__(self) -> None:
         self._connection.close()
@@ -101,17 +105,17 @@ class MemoryStore(Store):
     def _lock(self) -> AbstractContextManager[Any]:
         return self._writer
 
-    def keep(self, segment: Segment) -> dict[str, Any]:
-        self._segments[name := new_name()] = segment
-        return {"name": name, "bytes": sum(array.nbytes for array in segment.arrays.values())}
+    def keep(self, arrays: Mapping[str, Array], kind: str) -> dict[str, Any]:
+        self._files[name := new_name()] = arrays
+        return {"name": name, "bytes": sum(array.nbytes for array in arrays.values())}
 
-    def load(self, entry: dict[str, Any]) -> Segment:
-        if (segment := self._segments.get(entry["name"])) is None:
+    def load(self, entry: dict[str, Any]) -> Mapping[str, Array]:
+        if (arrays := self._files.get(entry["name"])) is None:
             raise FileNotFoundError(entry["name"])
-        return segment
+        return arrays
 
     def sweep(self, state: State) -> None:
-        self._segments = {entry["name"]: self._segments[entry["name"]] for entry in state.segments}
+        self._files = {entry["name"]: self._files[entry["name"]] for entry in state.files}
 
 
 class FolderStore(Store):
@@ -147,20 +151,20 @@ class FolderStore(Store):
         finally:
             lock.release()
 
-    def keep(self, segment: Segment) -> dict[str, Any]:
-        entry = write_segment(self.folder / f"{new_name()}.segment", segment)
+    def keep(self, arrays: Mapping[str, Array], kind: str) -> dict[str, Any]:
+        entry = write_arrays(self.folder / f"{new_name()}.{kind}", arrays)
         sync(self.folder)
         return entry
 
-    def load(self, entry: dict[str, Any]) -> Segment:
-        return StoredSegment(self.folder / entry["name"], entry)
+    def load(self, entry: dict[str, Any]) -> Mapping[str, Array]:
+        return ArrayFile(self.folder / entry["name"], entry)
 
     def sweep(self, state: State) -> None:
         if self.name.name != CATALOG:  # the old index beside a draft still needs its files
             return
         with self.catalog() as catalog:
             mover = catalog.document("mover")
-        named = {entry["name"] for entry in state.segments}
+        named = {entry["name"] for entry in state.files}
         self._delete({name for name in self._data() if name not in named and name not in mover})
 
     def _data(self) -> set[str]:

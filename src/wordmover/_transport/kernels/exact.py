@@ -30,6 +30,7 @@ class Bags(NamedTuple):
     counts: Singles
     weights: Floats  # by word: the mass of one use, before a bag is scaled to 1
     scales: Floats  # by word: what its vector is multiplied by
+    norms: Floats  # by word: the length of that point
     # The words' vectors are in one of these two, and the other has no rows: so one compile serves both.
     vectors32: Singles
     vectors64: Floats

@@ -9,14 +9,17 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 DOUBLES = 4  # lanes in a vector of float64
 SINGLES = 8  # and of float32
-SHORTS = 16  # and of int16
+SHORTS = 16  # and of uint16
+BYTES = 32
+# Integer products are exact, so their width changes no result. LLVM turns them into VNNI where there is any.
+WIDE = 32 if binding.get_host_cpu_features().get("avx512bw") else 16  # lanes of int16 in a product
 
 Vector = Any  # in annotations
 Vectors = tuple[Vector, ...]
@@ -25,9 +28,9 @@ _I32, _I64 = ir.IntType(32), ir.IntType(64)
 
 
 class _Vector(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any) -> None:
-        self.dtype, self.count = dtype, 256 // dtype.bitwidth
-        super().__init__(f"Vector({dtype})")
+    def __init__(self, dtype: Any, count: int = 0) -> None:
+        self.dtype, self.count = dtype, count or 256 // dtype.bitwidth
+        super().__init__(f"Vector({dtype}, {self.count})")
 
 
 @register_model(_Vector)
@@ -106,19 +109,29 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
     return builder.call(function, vectors)
 
 
+def _less(builder: Any, x: Any, y: Any) -> Any:
+    """Vectors of integers are compared as unsigned."""
+    is_integer = isinstance(x.type.element, ir.IntType)
+    return builder.icmp_unsigned("<", x, y) if is_integer else builder.fcmp_ordered("<", x, y)
+
+
 def _minimum(builder: Any, x: Any, y: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", x, y), x, y)
+    return builder.select(_less(builder, x, y), x, y)
 
 
 def _maximum(builder: Any, x: Any, y: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", x, y), x, y)
+    return builder.select(_less(builder, y, x), x, y)
+
+
+def _halve(builder: Any, vector: Any, combine: Callable[[Any, Any, Any], Any], lanes: int) -> Any:
+    while (count := vector.type.count) > lanes:
+        low, high = (_shuffle(builder, vector, range(at, at + count // 2)) for at in (0, count // 2))
+        vector = combine(builder, low, high)
+    return vector
 
 
 def _reduce(builder: Any, vector: Any, combine: Callable[[Any, Any, Any], Any]) -> Any:
-    while (count := vector.type.count) > 1:
-        low, high = (_shuffle(builder, vector, range(at, at + count // 2)) for at in (0, count // 2))
-        vector = combine(builder, low, high)
-    return builder.extract_element(vector, _I32(0))
+    return builder.extract_element(_halve(builder, vector, combine, 1), _I32(0))
 
 
 splat = _operation(_Vector)(_splat)
@@ -128,6 +141,8 @@ least = _scalar(lambda builder, vector: _reduce(builder, vector, _minimum))
 greatest = _scalar(lambda builder, vector: _reduce(builder, vector, _maximum))
 total = _scalar(lambda builder, vector: _reduce(builder, vector, ir.IRBuilder.fadd))
 sqrt = _same_type(lambda builder, vector: _call(builder, "sqrt", vector))
+add_saturated = _same_type(lambda builder, x, y: _call(builder, "uadd.sat", x, y))
+subtract_saturated = _same_type(lambda builder, x, y: _call(builder, "usub.sat", x, y))
 multiply_add = _same_type(lambda builder, x, y, z: _call(builder, "fmuladd", x, y, z))
 
 
@@ -148,18 +163,51 @@ def load_uint16(builder: Any, data: Any, at: Any) -> Any:
 
 
 @_effect
-def store_uint16(builder: Any, data: Any, at: Any, vector: Any) -> None:
-    """Write eight float32 from 0 to 65,535 as uint16, rounded down."""
+def store_whole(builder: Any, data: Any, at: Any, vector: Any) -> None:
+    """Write eight float32 to an array of integers that can hold them, rounded toward 0."""
     whole = builder.fptosi(vector, ir.VectorType(_I32, SINGLES))
-    shorts = builder.trunc(whole, ir.VectorType(ir.IntType(16), SINGLES))
-    builder.store(shorts, _address(builder, data, at, shorts.type), align=1)
+    small = builder.trunc(whole, ir.VectorType(data.type.pointee, SINGLES))
+    builder.store(small, _address(builder, data, at, small.type), align=1)
+
+
+rint = _same_type(lambda builder, vector: _call(builder, "rint", vector))
 
 
 @_operation(lambda *_: types.int64)
-def between(builder: Any, vector: Any, above: Any, up_to: Any) -> Any:
-    """One bit for each lane, set where `above < vector <= up_to`."""
-    marks = builder.and_(builder.fcmp_ordered("<", above, vector), builder.fcmp_ordered("<=", vector, up_to))
-    return builder.zext(builder.bitcast(marks, ir.IntType(vector.type.count)), _I64)
+def below(builder: Any, vector: Any, limit: Any) -> Any:
+    """One bit for each lane, set where it is less than the limit's."""
+    return builder.zext(builder.bitcast(_less(builder, vector, limit), ir.IntType(vector.type.count)), _I64)
+
+
+@_operation(lambda bits: types.int64)
+def count_bits(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
+@_operation(lambda vector: types.uint16)
+def least_short(builder: Any, vector: Any) -> Any:
+    kind = ir.FunctionType(vector.type.element, [vector.type])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.umin.v16i16"), [vector]
+    )
+
+
+@_same_type
+def multiply_high(builder: Any, x: Any, y: Any) -> Any:
+    """The upper halves of the products of uint16."""
+    wide = ir.VectorType(_I32, SHORTS)
+    return builder.trunc(
+        builder.lshr(builder.mul(builder.zext(x, wide), builder.zext(y, wide)), wide(16)), x.type
+    )
+
+
+@_operation(lambda *_: types.UniTuple(_Vector(types.uint16), 2))
+def load_high_bytes(builder: Any, data: Any, at: Any) -> Any:
+    """Read 32 bytes as the upper halves of uint16: the even ones, then the odd ones."""
+    pairs = builder.bitcast(_read(builder, data, at, BYTES), ir.VectorType(ir.IntType(16), SHORTS))
+    return cgutils.pack_array(
+        builder, [builder.shl(pairs, pairs.type(8)), builder.and_(pairs, pairs.type(0xFF00))]
+    )
 
 
 @_same_type
@@ -193,20 +241,36 @@ def rough_log2(builder: Any, vector: Any) -> Any:
     return builder.fsub(builder.fmul(bits, vector.type(2.0**-23)), vector.type(127.0))
 
 
-@_operation(lambda array, at: _Vector(types.int16))
-def splat_pair(builder: Any, data: Any, at: Any) -> Any:
-    """Repeat two neighbouring int16 eight times."""
-    pair = builder.load(_address(builder, data, at, _I32), align=1)
-    return builder.bitcast(_splat(builder, pair), ir.VectorType(ir.IntType(16), SHORTS))
+@_operation(lambda *_: _Vector(types.int16, WIDE))
+def load_wide(builder: Any, data: Any, at: Any) -> Any:
+    """Read `WIDE` of int8 or int16, as int16."""
+    return builder.sext(_read(builder, data, at, WIDE), ir.VectorType(ir.IntType(16), WIDE))
 
 
-@_operation(lambda x, y, sums: sums)
-def add_pair_products(builder: Any, x: Any, y: Any, sums: Any) -> Any:
-    """Multiply sixteen int16 by sixteen, and add each neighbouring two of the products to one int32."""
-    wide = ir.VectorType(_I32, SHORTS)
+@_operation(lambda x, y: _Vector(types.int32, WIDE // 2))
+def pair_products(builder: Any, x: Any, y: Any) -> Any:
+    """Multiply two wide vectors, and add each neighbouring two of the products."""
+    wide = ir.VectorType(_I32, WIDE)
     products = builder.mul(builder.sext(x, wide), builder.sext(y, wide))
-    even, odd = (_shuffle(builder, products, range(start, SHORTS, 2)) for start in (0, 1))
-    return builder.add(sums, builder.add(even, odd))
+    return builder.add(*(_shuffle(builder, products, range(start, WIDE, 2)) for start in (0, 1)))
+
+
+@_singles
+def totals(builder: Any, vectors: Any) -> Any:
+    """The total of each of eight vectors of int32."""
+
+    def add_pairs(x: Any, y: Any) -> Any:  # within each 128 bits, where shuffles are cheap
+        count = x.type.count
+        even = [at + side + lane for at in range(0, count, 4) for side in (0, count) for lane in (0, 2)]
+        masks = (ir.VectorType(_I32, count)([lane + odd for lane in even]) for odd in (0, 1))
+        return builder.add(*(builder.shuffle_vector(x, y, mask) for mask in masks))
+
+    parts = cgutils.unpack_tuple(builder, vectors)
+    for _ in range(2):
+        parts = list(map(add_pairs, parts[::2], parts[1::2]))
+    low, high = (_halve(builder, part, ir.IRBuilder.add, 4) for part in parts)
+    both = builder.shuffle_vector(low, high, ir.VectorType(_I32, SINGLES)(list(range(SINGLES))))
+    return builder.sitofp(both, ir.VectorType(ir.FloatType(), SINGLES))
 
 
 @_singles
@@ -214,11 +278,6 @@ def narrow(builder: Any, low: Any, high: Any) -> Any:
     """Two vectors of float64 as one of float32."""
     both = builder.shuffle_vector(low, high, ir.VectorType(_I32, SINGLES)(list(range(SINGLES))))
     return builder.fptrunc(both, ir.VectorType(ir.FloatType(), SINGLES))
-
-
-@_singles
-def to_singles(builder: Any, vector: Any) -> Any:
-    return builder.sitofp(vector, ir.VectorType(ir.FloatType(), SINGLES))
 
 
 @_effect
@@ -238,7 +297,11 @@ def is_set(builder: Any, data: Any) -> Any:
 
 def _define_arithmetic(symbol: Any, instruction: str) -> None:
     type_callable(symbol)(lambda _: lambda x, y: x if isinstance(x, _Vector) and x == y else None)
-    lower_builtin(symbol, _Vector, _Vector)(lambda _, builder, __, pair: getattr(builder, instruction)(*pair))
+
+    @lower_builtin(symbol, _Vector, _Vector)  # type: ignore[untyped-decorator]
+    def emit(context: Any, builder: Any, signature: Any, pair: Any) -> Any:
+        is_integer = isinstance(signature.return_type.dtype, types.Integer)
+        return getattr(builder, instruction.removeprefix("f") if is_integer else instruction)(*pair)
 
 
 _define_arithmetic(operator.add, "fadd")

@@ -1,4 +1,4 @@
-"""A segment as one file of raw arrays. The catalog holds each one's type, shape, place and checksum."""
+"""Named arrays as one raw file. The catalog holds each one's type, shape, place and checksum."""
 
 import math
 import mmap
@@ -12,16 +12,18 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from wordmover._index.storage.catalog import damaged
-from wordmover._search.segment import Segment
+from wordmover._search.kernels.near_words import END, WORD_MASK
+from wordmover._search.kernels.product import CODE_ROW
+from wordmover._search.kernels.sums import POSTING_SHARE_BITS
 from wordmover._support.arrays import Array, round_up
 from wordmover._support.files import sync
 
 
-def write_segment(path: Path, segment: Segment) -> dict[str, Any]:
+def write_arrays(path: Path, arrays: Mapping[str, Array]) -> dict[str, Any]:
     """Write a new file, and return its entry for the catalog."""
     layout = {}
     with path.open("xb") as file:
-        for name, array in segment.arrays.items():
+        for name, array in arrays.items():
             data = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
             file.write(bytes(-file.tell() % 64))
             place = {"offset": file.tell(), "xxh3": xxh3_64_hexdigest(data.data)}
@@ -32,28 +34,16 @@ def write_segment(path: Path, segment: Segment) -> dict[str, Any]:
     return dict(loads(dumps({"name": path.name, "bytes": size, "arrays": layout})))
 
 
-class StoredSegment(Segment):
-    """A mapped segment. Its pickle holds only its path, so workers read it from the shared folder."""
-
-    arrays: "_CheckedArrays"
-
-    def __init__(self, path: Path, entry: dict[str, Any]) -> None:
-        super().__init__(_CheckedArrays(path, entry))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _open_once, (self.arrays.path, dumps(self.arrays.entry))
-
-    def check_files(self) -> None:
-        self.arrays.check_size()
-
-
 @lru_cache(maxsize=64)
-def _open_once(path: Path, entry: str) -> StoredSegment:
-    return StoredSegment(path, loads(entry))
+def _open_once(path: Path, entry: str) -> "ArrayFile":
+    return ArrayFile(path, loads(entry))
 
 
-class _CheckedArrays(Mapping[str, Array]):
-    """Each array is checked when it is first used: opening is quick, and no kernel reads a bad index."""
+class ArrayFile(Mapping[str, Array]):
+    """Each array is checked when it is first used: opening is quick, and no kernel reads a bad index.
+
+    Its pickle holds only its path, so workers map it from the shared folder.
+    """
 
     def __init__(self, path: Path, entry: dict[str, Any]) -> None:
         self.path, self.entry = path, entry
@@ -63,6 +53,9 @@ class _CheckedArrays(Mapping[str, Array]):
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         if not _shapes_agree({name: layout["shape"] for name, layout in entry["arrays"].items()}):
             raise damaged(path, "the shapes of its arrays do not agree")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _open_once, (self.path, dumps(self.entry))
 
     def check_size(self) -> None:
         """Reading a mapped page that was cut off would kill the process."""
@@ -84,8 +77,18 @@ class _CheckedArrays(Mapping[str, Array]):
     def _points_inside(self, name: str, array: Array) -> bool:
         """Whether an array of positions is safe for the kernels, which check none."""
         lengths = {name: layout["shape"][0] for name, layout in self.entry["arrays"].items()}
+        words = words_needed(self.entry)
         if name == "words":
-            return bool(array.dtype == np.uint32 and array.max() < lengths["weights"])
+            return bool(array.dtype == np.uint32 and array.max() < words)
+        if name == "postings":
+            return bool(array.max() >> POSTING_SHARE_BITS < lengths["totals"])
+        if name == "posting_starts":
+            return bool(array[0] == 0 and array[-1] == lengths["postings"] and (np.diff(array) >= 0).all())
+        if name == "near_words":
+            parts = np.array_split(array, 1 + len(array) // 1_000_000)
+            return all((((part & WORD_MASK) < words) | (part == END)).all() for part in parts)
+        if name == "common":
+            return bool(array[0] % 32 == 0 and 0 < array[0] <= round_up(words, 32))
         if name == "starts":
             sizes = np.diff(array)
             return bool(
@@ -103,13 +106,26 @@ class _CheckedArrays(Mapping[str, Array]):
         return len(self.entry["arrays"])
 
 
+def words_needed(entry: dict[str, Any]) -> int:
+    """How many words a file has of its own, or else needs in the shared vocabulary."""
+    layouts = entry["arrays"]
+    return int(
+        layouts["weights"]["shape"][0] if "weights" in layouts else layouts["posting_starts"]["shape"][0] - 2
+    )
+
+
 def _shapes_agree(shapes: dict[str, list[int]]) -> bool:
-    (words, dimension), (bags,) = shapes["vectors"], shapes["totals"]
+    (words, dimension), (bags,) = shapes.get("vectors", (0, 0)), shapes.get("totals", (0,))
     expected = {
-        **{name: [words] for name in ("weights", "scales", "radii")},
+        **{name: [words] for name in ("weights", "scales", "norms", "radii")},
         **{name: [bags + 1] for name in ("starts", "member_starts")},
-        "counts": shapes["words"],
-        "codes": [words, round_up(dimension, 2)],
+        **{name: shapes.get("words") for name in ("counts", "shares", "postings")},
+        **{name: [round_up(words, 8)] for name in ("code_scales", "code_errors")},
         "centroids": [bags, round_up(dimension, 8)],
     }
+    if "near_words" in shapes:  # format 1 had other codes, which are no longer read
+        expected |= {
+            "codes": [round_up(words, 8), round_up(dimension, CODE_ROW)],
+            "floors": [shapes["near_words"][0], 2],
+        }
     return all(shapes.get(name, shape) == shape for name, shape in expected.items())

@@ -1,0 +1,110 @@
+"""Which segments a write leaves, merges and makes, and which of them share the index's vocabulary."""
+
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from wordmover._index.snapshot import Snapshot, without
+from wordmover._mover.recipe import Recipe
+from wordmover._search.building import MOST_BAGS, Builder, Piece, share
+from wordmover._search.kernels.near_words import WORD_MASK
+from wordmover._search.segment import View
+from wordmover._search.vocabulary import Vocabulary
+from wordmover._support.arrays import Ints
+
+Entry = dict[str, Any]
+
+# A segment is full at any of these, which bounds the memory of a build and the cost of a merge.
+_FULL_ENTRIES, _FULL_TEXTS, _FULL_VECTOR_BYTES, _FULL_CONTEXT_BYTES = (
+    25_000_000,
+    MOST_BAGS // 4 * 3,
+    10**9,
+    250_000_000,
+)
+_SHARED_ENTRIES = 50_000  # a smaller segment would not repay its postings and lists of near words
+
+# Set for an index that will answer only a few queries, and so could never repay them.
+is_throwaway = ContextVar("is_throwaway", default=False)
+
+
+class Layout:
+    """The segments of the next state. Their files are written as they fill, and nothing names them yet."""
+
+    def __init__(self, snapshot: Snapshot, recipe: Recipe, removing: Ints | None = None) -> None:
+        self._store, self._recipe, self._builder = snapshot.store, recipe, Builder()
+        self._shared, self._vocabulary = snapshot.shared, snapshot.state.vocabulary
+        views = snapshot.views
+        if removing is not None:
+            removed = np.concatenate([snapshot.removed, removing])
+            views = [without(view.segment, removed) for view in views]
+        self._old = list(zip(snapshot.state.segments, views, strict=True))
+        self._new: list[tuple[Entry, bool]] = []  # each with whether it is shared
+        self._entries = sum(_entries(view) for view in views)
+        for entry, view in list(self._old):
+            has_lost_half = 2 * len(view.members) <= len(view.segment.arrays["members"])
+            is_format_1 = "shares" not in view.segment.arrays
+            if has_lost_half or (is_format_1 and not recipe.contextual):
+                self._take_in(entry, view)
+
+    def add(self, piece: Piece) -> None:
+        if self._fullness() >= 1:
+            self._write()
+        self._builder.add(piece)
+        self._entries += len(piece.bags.words)
+
+    def finish(self) -> tuple[list[Entry], Entry | None, Ints]:
+        """The entries of the segments and of their vocabulary, and the removed texts that they still hold.
+
+        The last segments join the new one while each is at most twice its size. So a text is rewritten a
+        logarithmic number of times.
+        """
+        while self._old and not self._new:
+            entry, view = self._old[-1]
+            if _entries(view) > 2 * self._builder.entries or self._fullness(view) > 1:
+                break
+            self._take_in(entry, view)
+        self._write()
+        shared = [(entry, view.segment.is_shared) for entry, view in self._old] + self._new
+        held = [
+            view.segment.arrays["members"][~view.allowed] for _, view in self._old if view.allowed is not None
+        ]
+        vocabulary = self._vocabulary if any(is_shared for _, is_shared in shared) else None
+        return [entry for entry, _ in shared], vocabulary, np.concatenate([np.empty(0, np.int64), *held])
+
+    def _take_in(self, entry: Entry, view: View) -> None:
+        self._old.remove((entry, view))
+        if self._fullness(view) > 1:
+            self._write()
+        self._builder.add(Piece.of(view))
+
+    def _write(self) -> None:
+        builder, self._builder = self._builder, Builder()
+        if not builder.entries:
+            return
+        arrays = builder.finish()
+        is_shared = self._should_share(len(arrays["words"]), len(arrays["weights"]))
+        if is_shared and (grown := share(arrays, self._shared, self._entries, self._recipe.cores)):
+            self._vocabulary = self._store.keep(grown, "vocabulary")
+            self._shared = Vocabulary(self._store.load(self._vocabulary))
+        self._new.append((self._store.keep(arrays, "segment"), is_shared))
+
+    def _should_share(self, entries: int, words: int) -> bool:
+        """New words rewrite the vocabulary's file, so a segment must be large beside it."""
+        known = len(self._shared or ())
+        is_large = entries >= max(_SHARED_ENTRIES, known // 2) and known + words < WORD_MASK
+        return is_large and not self._recipe.contextual and not is_throwaway.get()
+
+    def _fullness(self, view: View | None = None) -> float:
+        """How full the new segment is, or would be with this one's texts."""
+        texts, entries, size = self._builder.texts, self._builder.entries, self._builder.vector_bytes
+        if view:
+            texts, entries = texts + len(view.members), entries + _entries(view)
+            size += 0 if view.segment.is_shared else view.segment.arrays["vectors"].nbytes
+        limit = _FULL_CONTEXT_BYTES if self._recipe.contextual else _FULL_VECTOR_BYTES
+        return max(texts / _FULL_TEXTS, entries / _FULL_ENTRIES, size / limit)
+
+
+def _entries(view: View) -> int:
+    """About how many its live texts have, each copy counted."""
+    return int(view.segment.arrays["starts"][-1]) * len(view.members) // len(view.segment.arrays["totals"])

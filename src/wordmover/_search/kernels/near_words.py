@@ -1,0 +1,104 @@
+"""Lists of near words, from one product of a word with the whole vocabulary in int8.
+
+The level of two words is a lower bound on 256 · (1 − cos), from 0 to 255. A word's list holds, lowest level
+first, every common word below one floor and every rare word below another. An item has its level in its top
+byte and its word in the rest, and `END` fills the row.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from wordmover._search.kernels.product import CODE_SCALE, code_error, dots_of_eight, quantise
+from wordmover._support.arrays import Array, Singles
+from wordmover._support.jit import inline, kernel
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.exact import Bags
+from wordmover._transport.kernels.simd import BYTES, SINGLES, WIDE, load, splat, store
+
+WORD_BITS = 24
+WORD_MASK = (1 << WORD_BITS) - 1
+END = 0xFFFF_FFFF
+
+
+class Codes(NamedTuple):
+    """A word's direction is within `errors` of `codes × scales`. Zeros fill a multiple of 8 rows."""
+
+    codes: Array  # int8
+    scales: Singles
+    errors: Singles
+
+
+class Lists(NamedTuple):
+    items: Array  # uint32, a row for each listed word
+    floors: Array  # uint8, a row for each: the common words' floor, and the rare words'
+
+
+@kernel
+def fill_levels(
+    bags: Bags, words: Array, codes: Codes, start: int, stop: int, buffer: Array, levels: Array
+) -> None:
+    """Write the levels from each of `words` to the vocabulary's words from `start`, a multiple of 8.
+
+    `buffer` is zeros of int16, with a row of codes for each of the words and eight more.
+    """
+    dimension, stride = bags.vectors32.shape[1], codes.codes.shape[1]
+    for i in range(len(words)):
+        quantise(bags, words[i], buffer[(SINGLES + i) * stride :])
+    error = splat(np.float32(code_error(dimension) + 1e-5))  # the rest is for float32
+    one, top = splat(np.float32(1)), splat(np.float32(255))
+    for first in range(start, stop, SINGLES):
+        for k in range(0, SINGLES * stride, WIDE):
+            simd.prefetch(codes.codes, (first + 2 * SINGLES) * stride + k)
+            store(buffer, k, simd.load_wide(codes.codes, first * stride + k))
+        slack = simd.multiply_add(load(codes.errors, first), one + error, error)
+        offset = (one - slack) * splat(np.float32(256))
+        scale = load(codes.scales, first) * splat(np.float32(-256 / CODE_SCALE))
+        for i in range(len(words)):
+            dots = dots_of_eight(buffer[(SINGLES + i) * stride :], buffer, stride, dimension)
+            level = simd.minimum(simd.maximum(simd.multiply_add(dots, scale, offset), one - one), top)
+            simd.store_whole(levels, i * levels.shape[1] + first, level)
+
+
+@kernel
+def select_lists(levels: Array, common: int, common_length: int, lists: Lists, spare: Array) -> None:
+    """Make each row of levels into a list, with the highest floors that leave it short enough.
+
+    Rows are filled with 255 to a multiple of 32, and so is `common`. `spare` has 256 places more than a list.
+    """
+    places, unsorted = spare[:256], spare[256:]
+    for i in range(len(levels)):
+        row, items, size = levels[i], lists.items[i], 0
+        for tier in range(2):
+            start, stop = (common, len(row)) if tier else (0, common)
+            floor = lists.floors[i, tier] = _floor(
+                row[start:stop], len(items) - size if tier else common_length
+            )
+            for at in range(start, stop, BYTES):
+                marks = simd.below(load(row, at), splat(np.uint8(floor)))
+                while marks:
+                    unsorted[size], size, marks = at + trailing_zeros(marks), size + 1, marks & (marks - 1)
+        for level in range(256):  # a counting sort
+            places[level] = 0
+        for word in unsorted[:size]:
+            places[row[word] + 1] += 1
+        for level in range(255):
+            places[level + 1] += places[level]
+        for word in unsorted[:size]:
+            items[places[row[word]]] = np.int64(row[word]) << WORD_BITS | np.int64(word)
+            places[row[word]] += 1
+        for at in range(size, len(items)):
+            items[at] = END
+
+
+@inline
+def _floor(levels: Array, most: int) -> int:
+    """The highest level that has at most so many below it, found bit by bit."""
+    floor = 0
+    for bit in range(7, -1, -1):
+        count, trial = 0, splat(np.uint8(floor | 1 << bit))
+        for at in range(0, len(levels), BYTES):
+            count += simd.count_bits(simd.below(load(levels, at), trial))
+        floor |= (count <= most) << bit
+    return floor

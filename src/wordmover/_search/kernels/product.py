@@ -1,0 +1,53 @@
+"""Cosines from quantised vectors, by integer products. docs/architecture.md proves their slack."""
+
+import math
+
+import numpy as np
+
+from wordmover._support.arrays import Array
+from wordmover._support.jit import inline, step
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.exact import Bags
+from wordmover._transport.kernels.simd import SINGLES, WIDE, load, load_wide, pair_products, splat
+
+CODE_SCALE = 32_000
+CODE_ROW = 32  # rows of codes are padded with zeros to a multiple of this, which suits every processor
+
+
+@step
+def quantise(bags: Bags, word: int, code: Array) -> None:
+    """Write a word's code: its direction times `CODE_SCALE`, rounded to int16."""
+    dimension, scale = bags.vectors32.shape[1], CODE_SCALE * bags.scales[word] / max(bags.norms[word], 1e-150)
+    if len(bags.vectors32) and dimension >= SINGLES and 1e-30 < scale < 1e30:
+        start, factor = word * dimension, splat(np.float32(scale))
+        for k in range(0, dimension, SINGLES):
+            at = min(k, dimension - SINGLES)
+            simd.store_whole(code, at, simd.rint(load(bags.vectors32, start + at) * factor))
+    else:
+        for k in range(dimension):
+            value = bags.vectors64[word, k] if len(bags.vectors64) else bags.vectors32[word, k]
+            code[k] = np.rint(value * scale)
+
+
+@inline
+def code_error(dimension: int) -> float:
+    """How far quantising may move a direction."""
+    return 0.51 * math.sqrt(dimension) / CODE_SCALE
+
+
+@inline
+def dots_of_eight(code: Array, block: Array, stride: int, dimension: int) -> simd.Vector:
+    """The products of one code with eight that lie `stride` apart."""
+    x = load_wide(code, 0)
+    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = pair_products(x - x, x)
+    for k in range(0, dimension, WIDE):
+        x = load_wide(code, k)
+        s0 = s0 + pair_products(x, load_wide(block, k))
+        s1 = s1 + pair_products(x, load_wide(block, k + stride))
+        s2 = s2 + pair_products(x, load_wide(block, k + 2 * stride))
+        s3 = s3 + pair_products(x, load_wide(block, k + 3 * stride))
+        s4 = s4 + pair_products(x, load_wide(block, k + 4 * stride))
+        s5 = s5 + pair_products(x, load_wide(block, k + 5 * stride))
+        s6 = s6 + pair_products(x, load_wide(block, k + 6 * stride))
+        s7 = s7 + pair_products(x, load_wide(block, k + 7 * stride))
+    return simd.totals((s0, s1, s2, s3, s4, s5, s6, s7))

@@ -1,0 +1,61 @@
+"""Dividing a search among threads or an executor."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from wordmover._search.kernels.sums import LANES
+from wordmover._search.task import SHORT_QUERY, Near, Queries, Task, has_near_words, near_words, run_task
+from wordmover._support.arrays import Ints
+from wordmover._support.scheduler import Scheduler
+from wordmover._transport.bags import sizes_of, slices, take
+
+_REMOTE_FACTOR = 8  # a remote task is larger, to be worth its journey
+_LONG_CELLS = (
+    20_000_000  # a search that could meet more costs than this is worth a thread, which Ctrl-C can stop
+)
+_MOST_SHARDS = 8  # each repeats some of the work
+
+
+def run_search(
+    job: Task, chosen: Ints, scheduler: Scheduler, size: int = LANES
+) -> Iterator[tuple[Ints, list[Near]]]:
+    """Search for the chosen bags of a job's queries, about `size` short ones a task.
+
+    The job's arrays have a place for each of the chosen. Yield each task's places and its result.
+    """
+    if not job.views or not len(chosen):
+        return
+    sizes, entries = (
+        sizes_of(job.queries.bags, chosen),
+        sum(len(view.segment.bags.words) for view in job.views),
+    )
+    is_long = entries * int(sizes.sum()) > _LONG_CELLS
+    if len(job.queries.bags.starts) == 2 and sizes[0] and job.before is None:
+        shards = _shards(job, scheduler.threads) if is_long and not scheduler.is_remote else [job]
+        yield from ((chosen, near) for near in scheduler.map(run_task, shards, is_long))
+        return
+    work = np.where(sizes > SHORT_QUERY, sizes // 8, sizes > 0)
+    size = (
+        size * _REMOTE_FACTOR if scheduler.is_remote else min(size, -(-int(work.sum()) // scheduler.threads))
+    )
+    usable = np.flatnonzero(sizes)
+    parts = [usable[part] for part in slices(work[usable], size)]
+
+    def task(places: Ints) -> Task:
+        bags, used = take(job.queries.bags, chosen[places])
+        before = None if job.before is None else job.before[places]
+        return job._replace(
+            queries=Queries(bags, job.queries.numbers[used]), cutoffs=job.cutoffs[places], before=before
+        )
+
+    yield from zip(parts, scheduler.map(run_task, map(task, parts), is_long), strict=True)
+
+
+def _shards(job: Task, threads: int) -> list[Task]:
+    """A lone query's work, as a part of the corpus for each thread. They share its cutoff and its lists."""
+    count, view = min(threads, _MOST_SHARDS), job.views[0]
+    is_short = len(job.queries.bags.words) <= SHORT_QUERY
+    if count > 1 and is_short and job.cutoffs[0] == np.inf and has_near_words(view, job.metric):
+        job = job._replace(near=near_words(view.segment.vocabulary, job.queries, np.ones(1, bool), threads))
+    return [job._replace(shard=(number, count)) for number in range(count)]

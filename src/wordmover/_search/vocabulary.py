@@ -1,0 +1,63 @@
+"""Words with their vectors: those that an index's large segments share, or a small segment's own."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wordmover._search.kernels.near_words import Codes, Lists
+from wordmover._support.arrays import Array
+from wordmover._transport.bags import Bags, frozen, make_bags
+
+WORD_ARRAYS = ("weights", "scales", "norms", "vectors")
+
+
+class Vocabulary:
+    """It never changes. docs/index.md lists the arrays."""
+
+    def __init__(self, arrays: Mapping[str, Array]) -> None:
+        self.arrays = arrays
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Vocabulary, (self.arrays,)
+
+    def __len__(self) -> int:
+        return len(self.arrays["weights"])
+
+    @cached_property
+    def words(self) -> Bags:
+        """The words' arrays, with no bags."""
+        names = (
+            "radii" if name == "norms" and name not in self.arrays else name for name in WORD_ARRAYS
+        )  # format 1
+        return make_bags([0], [], [], *map(self.arrays.__getitem__, names))
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each word's number, in order. Contextual vectors have no spellings."""
+        spellings = json.loads(self.arrays["spellings"].tobytes())
+        return dict(zip(spellings, range(len(spellings)), strict=True))
+
+    @cached_property
+    def norm_range(self) -> tuple[float, float]:
+        return float(self.words.norms.min()), float(self.words.norms.max(initial=1e-150))
+
+    @cached_property
+    def codes(self) -> Codes:
+        return Codes._make(frozen(self.arrays[name]) for name in ("codes", "code_scales", "code_errors"))
+
+    @cached_property
+    def lists(self) -> Lists:
+        """The near words of the first words, which are the commonest."""
+        return Lists(frozen(self.arrays["near_words"]), frozen(self.arrays["floors"]))
+
+    @cached_property
+    def common(self) -> int:
+        """Words from this number on are rare."""
+        return int(self.arrays["common"][0])
+
+
+def spelled(words: Sequence[str]) -> Array:
+    return np.frombuffer(json.dumps(words).encode(), np.uint8)

@@ -1,0 +1,55 @@
+"""The working memory of a search."""
+
+import numpy as np
+
+from wordmover._search.kernels.cascade import CHUNK, FOUND, SAMPLE, STAGES, Found, Workspace
+from wordmover._search.kernels.first_stages import Sums
+from wordmover._search.kernels.heap import allocate_heap
+from wordmover._search.kernels.product import CODE_ROW
+from wordmover._search.kernels.radii import Circles
+from wordmover._search.kernels.sums import LANES
+from wordmover._search.kernels.table import NO_ROW, CostTable
+from wordmover._support.arrays import round_up
+from wordmover._support.scratch import aligned
+from wordmover._transport.kernels.exact import allocate_pair
+from wordmover._transport.kernels.simd import BYTES, SHORTS, SINGLES
+
+_TABLE_BYTES = 400_000_000  # a longer query computes its costs again for each bag
+
+
+def allocate_search(
+    bags: int, words: int, longest: int, width: int, dimension: int, k: int, together: int
+) -> tuple[Workspace, Sums]:
+    """For so many bags and words, a longest bag, and queries of so many lanes, scanned so many at once."""
+    cells = width * max(min(words, _TABLE_BYTES // (2 * width)), longest, 64)
+    codes = aligned((SINGLES + width) * round_up(dimension, CODE_ROW), np.int16)
+    by_row, rows, sizes = np.empty(words, np.uint32), np.full(words, NO_ROW, np.uint32), np.zeros(2, np.int64)
+    table = CostTable(
+        aligned(cells, np.uint16), by_row, rows, sizes, codes, *np.empty((2, width), np.float32)
+    )
+    queries, numbers = np.empty((2, bags + FOUND), np.uint32)
+    found = Found(queries, numbers, np.empty(len(queries)), np.zeros(STAGES + 1, np.int64))
+    pair, chunk = (
+        allocate_pair(longest, width, longest * width, dimension),
+        np.empty(CHUNK + 2 * SHORTS, np.int64),
+    )
+    work = Workspace(
+        pair, table, aligned(2 * width, np.uint16), chunk, found, *map(allocate_heap, (bags, SAMPLE, k))
+    )
+
+    row = (
+        round_up(bags, 2048) + 3 * BYTES
+    )  # rows a multiple of 4 kB apart would evict each other from the cache
+    mass, norms, radii, next_radii = np.empty((4, width))
+    list_rows, lengths, next_lengths, steps = np.empty((4, width), np.int64)
+    return work, Sums(
+        gains=aligned(round_up(words, BYTES) * together, np.uint8),
+        bounds=aligned(together * row, np.uint16).reshape(together, row),
+        lanes=aligned((2 + SHORTS) * LANES, np.uint16),
+        rare_gains=np.zeros(LANES, np.uint8),
+        by_word=np.empty(max(words, dimension + SINGLES), np.float32),
+        circles=Circles(mass, norms, list_rows, radii, lengths, next_radii, next_lengths, steps),
+        heap=allocate_heap(width),
+        zeros=(np.zeros(words, np.uint8), np.zeros(bags, np.uint32)),
+        touched=np.empty(bags + BYTES, np.uint32),
+    )
