@@ -12,5 +12,5 @@ def small_segments(monkeypatch):
     monkeypatch.setattr(writing, "_ROWS_A_TRANSACTION", 50)
     for name, value in {"_FULL_ENTRIES": 500, "_SHARED_ENTRIES": 200}.items():
         monkeypatch.setattr(layout, name, value)
-    for name, value in {"_COMMON_WORDS": 64, "_RARE_LENGTH": 12, "_AT_ONCE": 5}.items():
+    for name, value in {"_COMMON_WORDS": 64, "_FULL_LISTS": 32, "_AT_ONCE": 5}.items():
         monkeypatch.setattr(near_words, name, value)

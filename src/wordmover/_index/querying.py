@@ -1,7 +1,7 @@
 """From query texts to hits."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,12 +47,20 @@ def answer(snapshot: Snapshot, texts: Sequence[CleanText], request: Request) -> 
     queries = Queries(
         encoded.bags, np.array([numbers.get(term.word, -1) for term in encoded.terms], np.int64)
     )
-    starts, serials, distances, reached = find_nearest(views, queries, metric, k, cutoff, scheduler)
-    found = snapshot.records(serials.tolist()), distances.tolist(), metric.similarity(distances).tolist()
-    flat = [Hit(id, text or "", d, s, dict(cells)) for (id, text, cells), d, s in zip(*found, strict=True)]
+    rankings, reached = find_nearest(views, queries, metric, k, cutoff, scheduler)
+    ranked = list(chain.from_iterable(rankings))
+    distances, records = (
+        [distance for distance, _ in ranked],
+        snapshot.records([serial for _, serial in ranked]),
+    )
+    found = zip(records, distances, metric.similarity(np.array(distances)).tolist(), strict=True)
+    flat = (
+        Hit(id, text or "", distance, similarity, dict(cells))
+        for (id, text, cells), distance, similarity in found
+    )
     candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
-    hits = [flat[start:stop] for start, stop in pairwise(starts.tolist())]
-    return Answer(hits, encoded.report, [snapshot.state.texts, candidates, *reached.tolist()])
+    hits = [list(islice(flat, len(ranking))) for ranking in rankings]
+    return Answer(hits, encoded.report, [snapshot.state.texts, candidates, *reached])
 
 
 def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, int]:

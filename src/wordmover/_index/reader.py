@@ -53,10 +53,10 @@ class Reader:
         return (self._latest or self.current()).recipe.cores
 
     def _stamp(self) -> str:
-        with self.store.catalog() as catalog:
-            if self._latest is None:
+        if self._latest is None:
+            with self.store.catalog() as catalog:
                 self.store.check_version(catalog)
-            return catalog.document("state")
+        return self.store.stamp()
 
     def _snapshot(self, stamp: str) -> Snapshot:
         latest = self._latest

@@ -3,14 +3,15 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from wordmover._index.storage.array_file import ArrayFile
 from wordmover._index.storage.catalog import Catalog, State
 from wordmover._index.storage.records import Record
-from wordmover._index.storage.stores import Store
+from wordmover._index.storage.stores import MemoryStore, Store
 from wordmover._mover.encoding import encode
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.terms import Term
@@ -21,6 +22,7 @@ from wordmover._support.ids import Id
 from wordmover._transport.bags import Bags, take, vectors_of
 
 _TRIAL_TEXTS = 16
+_REMEMBERED_TERMS = 50_000
 
 
 class Stale(Exception):
@@ -44,9 +46,7 @@ class Snapshot:
         names = [each["name"] for each in self.state.segments]
         self.segments = {name: kept.get(name) or Segment(self.files[name], self.shared) for name in names}
         own = [segment.vocabulary for segment in self.segments.values() if not segment.is_shared]
-        self.known = partial(
-            _own_term, [self.shared, *own] if self.shared else own
-        )  # it pickles, for workers
+        self.known = _OwnTerms([self.shared, *own] if self.shared else own).__getitem__
         self.filtered: dict[object, list[View]] = {}  # the views of recent filters
 
     @cached_property
@@ -61,13 +61,19 @@ class Snapshot:
     @contextmanager
     def catalog(self) -> Iterator[Catalog]:
         with self.store.catalog() as catalog:
-            if catalog.document("state") != self.stamp and catalog.state().identity != self.state.identity:
-                raise Stale
+            self._check_identity(catalog)
             yield catalog
+
+    def _check_identity(self, catalog: Catalog) -> None:
+        """Another index may have taken this one's place in its folder."""
+        is_same = isinstance(self.store, MemoryStore) or catalog.document("state") == self.stamp
+        if not is_same and catalog.state().identity != self.state.identity:
+            raise Stale
 
     def records(self, serials: Sequence[int]) -> list[Record]:
         wanted = set(serials)
-        with self.catalog() as catalog:
+        with self.store.catalog() as catalog:
+            self._check_identity(catalog)
             found = catalog.records(wanted, self.state.columns)
         if len(found) < len(wanted):
             raise Stale
@@ -96,15 +102,25 @@ class Snapshot:
         return True
 
 
-def _own_term(vocabularies: list[Vocabulary], word: str) -> Term | None:
-    """The index's own vector and weight. A model on another machine may differ in its last digits."""
-    for vocabulary in vocabularies:
-        if (row := vocabulary.numbers.get(word)) is not None:
-            words = vocabulary.words
-            vector = vectors_of(words)[row]
-            numbers = words.weights.item(row), words.scales.item(row), words.norms.item(row)
-            return Term(0, vector.item(0), vector.item(-1), word, vector, *numbers)
-    return None
+class _OwnTerms(dict[str, Term | None]):
+    """The index's own vectors and weights. A model on another machine may differ in its last digits."""
+
+    def __init__(self, vocabularies: list[Vocabulary]) -> None:
+        self._vocabularies = vocabularies
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _OwnTerms, (self._vocabularies,)
+
+    def __missing__(self, word: str) -> Term | None:
+        for vocabulary in self._vocabularies:
+            if (row := vocabulary.numbers.get(word)) is not None:
+                if len(self) >= _REMEMBERED_TERMS:
+                    self.clear()
+                words, vector = vocabulary.words, vectors_of(vocabulary.words)[row]
+                numbers = words.weights.item(row), words.scales.item(row), words.norms.item(row)
+                term = self[word] = Term(0, vector.item(0), vector.item(-1), word, vector, *numbers)
+                return term
+        return None
 
 
 def without(segment: Segment, removed: Ints) -> View:

@@ -75,6 +75,7 @@ class Builder:
         arrays = dict(
             zip(("starts", "words", "counts", *WORD_ARRAYS), (*bags[:6], vectors_of(bags)), strict=True)
         )
+        arrays["counts"] = counts.astype(np.min_scalar_type(int(counts.max())))
         arrays["totals"], arrays["shares"] = shares_of(bags)
         arrays["spellings"] = spelled(list(self._numbers))
         arrays["member_starts"] = np.concatenate([[0], np.bincount(numbers).cumsum()])

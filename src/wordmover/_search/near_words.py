@@ -1,4 +1,6 @@
-"""Making lists of near words: for a vocabulary's common words once, and for a query's rare words each time."""
+"""Making lists of near words: once for a vocabulary's common words, and on demand for the others."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,109 +14,115 @@ from wordmover._search.kernels.near_words import (
     select_lists,
 )
 from wordmover._search.kernels.product import CODE_ROW
-from wordmover._search.vocabulary import Vocabulary
+from wordmover._search.vocabulary import CODE_ARRAYS, LIST_ARRAYS, Vocabulary
 from wordmover._support.arrays import Array, Ints, round_up
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import run_each
 from wordmover._support.scratch import Borrowed, aligned
-from wordmover._transport.bags import Bags, frozen, vectors_of
+from wordmover._transport.bags import Bags, vectors_of
 from wordmover._transport.kernels.simd import BYTES, SINGLES
 
 _COMMON_WORDS = 32_768  # they are about 95% of the entries in English
-_COMMON_LENGTH, _RARE_LENGTH = 640, 384  # of a list
+_LONGEST_LIST = 4096
+_FULL_LISTS = 4096  # later words are asked for less often, and their lists are shorter in proportion
 _PRODUCTS_AN_ENTRY = 220_000  # so that lists take about as long to make as the corpus took to tokenise
 _AT_ONCE = 32  # words in one pass over the codes
 _THREADED_BYTES = 20_000_000  # of codes that are worth starting threads for
 
 
+class _Target(NamedTuple):
+    """The vocabulary whose words go into the lists."""
+
+    codes: Codes
+    size: int
+    common: int
+
+
 def near_word_arrays(words: Bags, old: Vocabulary | None, entries: int, threads: int) -> dict[str, Array]:
     """The codes and lists of a vocabulary that begins with the old one, for a corpus of so many entries."""
-    vectors, known = vectors_of(words), len(old) if old and 2 * len(old) > len(words.weights) else 0
-    codes = _quantise(words, old.codes if old else None, len(old) if old else 0)
-    common = min(_COMMON_WORDS, round_up(len(vectors), BYTES))
-    length = min(_COMMON_LENGTH, common // 4) + _RARE_LENGTH * (len(vectors) > common)
-    before = len(old.lists.items) if old else 0
-    count = max(before, min(len(vectors), _COMMON_WORDS, entries * _PRODUCTS_AN_ENTRY // vectors.size))
-    lists = Lists(np.empty((count, length), np.uint32), np.empty((count, 2), np.uint8))
+    size, codes = len(words.weights), _quantise(words, old)
+    common, before = min(_COMMON_WORDS, round_up(size, BYTES)), len(old.lists.floors) if old else 0
+    count = max(before, min(size, _COMMON_WORDS, entries * _PRODUCTS_AN_ENTRY // vectors_of(words).size))
+    lists = _empty_lists(_longest_list(size) * np.minimum(_FULL_LISTS / np.arange(1, count + 1), 1) + 16)
 
     def fill(first: int) -> int:
-        part = slice(first, min(first + _AT_ONCE, count))
-        earlier = old if known and part.stop <= before else None
-        chosen, into = np.arange(part.start, part.stop), Lists(lists.items[part], lists.floors[part])
-        _fill_lists(words, chosen, codes, len(vectors), common, into, earlier)
+        chosen = np.arange(first, min(first + _AT_ONCE, count))
+        earlier = old if old and chosen[-1] < before and 2 * len(old) > size else None
+        _fill_lists(words, chosen, _Target(codes, size, common), _from(lists, first), earlier)
         return len(chosen)
 
     with progress("Finding near words", count) as advance:
         for done in run_each(fill, range(0, count, _AT_ONCE), threads):
             advance(done)
-    names = "codes", "code_scales", "code_errors", "near_words", "floors", "common"
-    return dict(zip(names, (*codes, *lists, np.array([common], np.int64)), strict=True))
+    return dict(zip((*CODE_ARRAYS, *LIST_ARRAYS), (*codes, *lists), strict=True), common=np.int64([common]))
 
 
 def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int) -> Lists:
-    """The lists of these words of the queries."""
-    shape = len(words), vocabulary.lists.items.shape[1]
-    lists = Lists(np.empty(shape, np.uint32), np.empty((len(words), 2), np.uint8))
+    """The lists of these words of the queries. They are not kept, so they may as well be long."""
+    target = _Target(vocabulary.codes, len(vocabulary), vocabulary.common)
+    lists = _empty_lists(np.full(len(words), 2 * _longest_list(target.size) + 16))
     for first in range(0, len(words), _AT_ONCE):
-        part = slice(first, first + _AT_ONCE)
-        into = Lists(lists.items[part], lists.floors[part])
-        _fill_lists(
-            queries, words[part], vocabulary.codes, len(vocabulary), vocabulary.common, into, None, threads
-        )
-    return Lists._make(map(frozen, lists))
+        _fill_lists(queries, words[first : first + _AT_ONCE], target, _from(lists, first), None, threads)
+    return lists
+
+
+def _longest_list(words: int) -> int:
+    return min(max(words // 80, min(words // 4, 640)), _LONGEST_LIST)
+
+
+def _empty_lists(lengths: Array) -> Lists:
+    starts = np.concatenate([[0], lengths.astype(np.int64).cumsum()])
+    return Lists(starts, np.empty(starts[-1], np.uint32), np.empty((len(lengths), 2), np.uint8))
+
+
+def _from(lists: Lists, first: int) -> Lists:
+    return Lists(lists.starts[first:], lists.items, lists.floors[first:])
 
 
 def _fill_lists(
-    bags: Bags,
-    words: Ints,
-    codes: Codes,
-    size: int,
-    common: int,
-    into: Lists,
-    old: Vocabulary | None,
-    threads: int = 1,
+    bags: Bags, words: Ints, target: _Target, into: Lists, old: Vocabulary | None, threads: int = 1
 ) -> None:
     """With `old`, which has lists for these words, only the vocabulary's new words need a product."""
+    codes, size, common = target
     width, start = round_up(size, BYTES), len(old) & -SINGLES if old else 0
+    stride = round_up(1 + (size - start) // (threads if codes.codes.size > _THREADED_BYTES else 1), SINGLES)
     with Borrowed(_allocate, _AT_ONCE * width) as (flat,):
         levels = flat[: len(words) * width].reshape(len(words), width)
-        if old:
-            _recall(old, words, levels)
-        stride = (
-            round_up(-(-(size - start) // threads), SINGLES) if codes.codes.size > _THREADED_BYTES else size
-        )
 
         def fill(first: int) -> None:
-            buffer = np.zeros((SINGLES + len(words)) * codes.codes.shape[1], np.int16)
+            buffer = aligned((SINGLES + len(words)) * codes.codes.shape[1], np.int16)
+            buffer[:] = 0
             fill_levels(bags, words, codes, first, min(first + stride, size), buffer, levels)
 
+        if old:
+            for word, row in zip(words, levels, strict=True):
+                _recall(old, word, row)
         list(run_each(fill, range(start, size, stride), threads))
         levels[:, size:] = 255
-        length = into.items.shape[1]
-        select_lists(
-            levels, common, length - _RARE_LENGTH * (size > common), into, np.empty(length + 256, np.uint32)
-        )
+        spare = np.empty(into.starts[1] - into.starts[0] + 256, np.uint32)
+        select_lists(levels, common, min(max(common / size, 0.3), 1.0), into, spare)
 
 
-def _recall(old: Vocabulary, words: Ints, levels: Array) -> None:
-    """Write the levels that old lists give: an item's own, and for every other word its floor."""
-    items, floors = old.lists.items[words], old.lists.floors[words]
-    levels[:, : old.common], levels[:, old.common :] = floors[:, :1], floors[:, 1:]
-    rows, places = np.nonzero(items != END)
-    levels[rows, items[rows, places] & WORD_MASK] = items[rows, places] >> WORD_BITS
+def _recall(old: Vocabulary, word: int, levels: Array) -> None:
+    """Write the levels that an old list gives: an item's own, and for every other word its floor."""
+    starts, items, floors = old.lists
+    items = items[starts[word] : starts[word + 1]]
+    items = items[items != END]
+    levels[: old.common], levels[old.common :] = floors[word]
+    levels[items & WORD_MASK] = items >> WORD_BITS
 
 
 def _allocate(size: int) -> tuple[Array]:
     return (aligned(size, np.uint8),)
 
 
-def _quantise(words: Bags, old: Codes | None, start: int) -> Codes:
-    vectors = vectors_of(words)
+def _quantise(words: Bags, old: Vocabulary | None) -> Codes:
+    vectors, start = vectors_of(words), len(old or ())
     rows = round_up(len(vectors), SINGLES)
     codes = Codes(
         np.zeros((rows, round_up(vectors.shape[1], CODE_ROW)), np.int8), *np.zeros((2, rows), np.float32)
     )
-    for new, kept in zip(codes, old or (), strict=False):
+    for new, kept in zip(codes, old.codes if old else (), strict=False):
         new[:start] = kept[:start]
     for first in range(start, len(vectors), 2048):
         part = slice(first, min(first + 2048, len(vectors)))
@@ -124,4 +132,4 @@ def _quantise(words: Bags, old: Codes | None, start: int) -> Codes:
         )
         rounded = codes.codes[part, : vectors.shape[1]] = np.rint(directions / scales[:, None])
         codes.errors[part] = np.linalg.norm(directions - rounded * scales[:, None], axis=1)
-    return Codes._make(map(frozen, codes))
+    return codes

@@ -38,14 +38,14 @@ def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int,
                 chosen = alive[start : start + _BAGS_AT_ONCE]
                 bags, used = take(view.segment.bags, chosen)
                 queries = Queries(bags, view.segment.shared_numbers[used])
-                ranked = find_nearest(views, queries, metric, k + 1, np.inf, scheduler)
+                rankings, _ = find_nearest(views, queries, metric, k + 1, np.inf, scheduler)
                 rows = serials.searchsorted(view.members[runs(view.member_starts, chosen)[1]])
-                owners = np.arange(len(chosen)).repeat(view.copies[chosen])
+                ranked = np.array(rankings)[np.arange(len(chosen)).repeat(view.copies[chosen])]
                 # Every ranking has one text too many: the text itself or, behind enough copies, the last.
-                near = serials.searchsorted(ranked.serials).reshape(len(chosen), -1)[owners]
+                near = serials.searchsorted(ranked[:, :, 1].astype(np.int64))
                 kept = np.argsort(near == rows[:, None], axis=1, kind="stable")[:, :width]
                 columns[rows] = np.take_along_axis(near, kept, 1)
-                distances[rows] = ranked.distances.reshape(len(chosen), -1)[owners[:, None], kept]
+                distances[rows] = np.take_along_axis(ranked[:, :, 0], kept, 1)
                 advance(len(rows))
     found = distances < np.inf
     starts = np.concatenate([[0], found.sum(axis=1).cumsum()])

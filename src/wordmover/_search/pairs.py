@@ -45,9 +45,8 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
                 job, chosen, scheduler, _TASK_SIZE if view.segment.is_shared else LANES
             ):
                 for offset, near in zip(offsets, results, strict=False):
-                    found.append(
-                        Pairs(chosen[places[near.queries]] + offsets[at], near.bags + offset, near.distances)
-                    )
+                    a, b = chosen[places[near.queries]] + offsets[at], np.array(near.bags, np.int64) + offset
+                    found.append(Pairs(a, b, np.array(near.distances)))
                     count += len(near.bags)
                 if count > DUPLICATE_PAIRS:
                     raise LimitError(

@@ -26,15 +26,16 @@ def run_search(
     """
     if not job.views or not len(chosen):
         return
-    sizes, entries = (
-        sizes_of(job.queries.bags, chosen),
-        sum(len(view.segment.bags.words) for view in job.views),
-    )
-    is_long = entries * int(sizes.sum()) > _LONG_CELLS
-    if len(job.queries.bags.starts) == 2 and sizes[0] and job.before is None:
-        shards = _shards(job, scheduler.threads) if is_long and not scheduler.is_remote else [job]
-        yield from ((chosen, near) for near in scheduler.map(run_task, shards, is_long))
+    bags, entries = job.queries.bags, sum(len(view.segment.bags.words) for view in job.views)
+    is_long = entries * len(bags.words) > _LONG_CELLS
+    if len(bags.starts) == 2 and len(bags.words) and job.before is None:
+        if is_long or scheduler.is_remote:
+            shards = [job] if scheduler.is_remote else _shards(job, scheduler.threads)
+            yield from ((chosen, near) for near in scheduler.map(run_task, shards, long=True))
+        else:
+            yield chosen, run_task(job)
         return
+    sizes = sizes_of(bags, chosen)
     work = np.where(sizes > SHORT_QUERY, sizes // 8, sizes > 0)
     size = (
         size * _REMOTE_FACTOR if scheduler.is_remote else min(size, -(-int(work.sum()) // scheduler.threads))

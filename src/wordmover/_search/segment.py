@@ -10,7 +10,7 @@ from wordmover._search.kernels.cascade import Corpus
 from wordmover._search.kernels.sums import WHOLE_SHARE, Postings
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Floats, Ints
-from wordmover._transport.bags import Bags, frozen
+from wordmover._transport.bags import Bags, make_bags, vectors_of
 
 
 class Segment:
@@ -30,8 +30,10 @@ class Segment:
 
     @cached_property
     def bags(self) -> Bags:
-        starts, words, counts = (frozen(self.arrays[name]) for name in ("starts", "words", "counts"))
-        return self.vocabulary.words._replace(starts=starts, words=words, counts=counts)
+        starts, words, counts = (self.arrays[name] for name in ("starts", "words", "counts"))
+        return make_bags(
+            starts, words, counts, *self.vocabulary.words[3:6], vectors_of(self.vocabulary.words)
+        )
 
     @cached_property
     def longest(self) -> int:
@@ -40,11 +42,11 @@ class Segment:
     @cached_property
     def shares(self) -> Array:
         """Format 1 did not store them."""
-        return frozen(self.arrays["shares"] if "shares" in self.arrays else shares_of(self.bags)[1])
+        return self.arrays["shares"] if "shares" in self.arrays else shares_of(self.bags)[1]
 
     @cached_property
     def postings(self) -> Postings:
-        return Postings(frozen(self.arrays["posting_starts"]), frozen(self.arrays["postings"]))
+        return Postings(self.arrays["posting_starts"], self.arrays["postings"])
 
     @cached_property
     def used_words(self) -> Array:
@@ -53,7 +55,7 @@ class Segment:
             if self.is_shared
             else np.arange(len(self.vocabulary))
         )
-        return frozen(used, np.uint32)
+        return used.astype(np.uint32)
 
     @cached_property
     def shared_numbers(self) -> Ints:
@@ -91,7 +93,7 @@ class View:
 
     @cached_property
     def corpus(self) -> Corpus:
-        segment, totals = self.segment, frozen(self.segment.arrays["totals"])
+        segment, totals = self.segment, self.segment.arrays["totals"]
         return Corpus(segment.bags, totals, self.copies, segment.shares, segment.vocabulary.norm_range)
 
 

@@ -1,6 +1,6 @@
 """One task of a search: a batch of queries against some segments. It chooses each query's first stage."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from wordmover._support.arrays import Array, Floats, Ints, round_up
 from wordmover._support.limits import check_problem
 from wordmover._support.scheduler import halt_flag
 from wordmover._support.scratch import Borrowed
-from wordmover._transport.bags import Bags, checked, frozen, refrozen, shared_dimension
+from wordmover._transport.bags import Bags, refuse_nan, shared_dimension
 from wordmover._transport.kernels.simd import SHORTS
 from wordmover._transport.metrics import Metric
 
@@ -44,10 +44,10 @@ class Task(NamedTuple):
 class Near(NamedTuple):
     """The bags of one view that are near a task's queries, and how many texts reached each stage."""
 
-    queries: Array
-    bags: Array
-    distances: Floats
-    reached: Ints
+    queries: list[int]
+    bags: list[int]
+    distances: list[float]
+    reached: list[int]
 
 
 def run_task(task: Task) -> list[Near]:
@@ -58,11 +58,14 @@ def run_task(task: Task) -> list[Near]:
 
 def near_words(shared: Vocabulary, queries: Queries, wanted: Array | None, threads: int = 1) -> NearWords:
     """The stored lists of the queries' words, and new ones for the other words of the `wanted` queries."""
-    bags, stored = queries.bags, len(shared.lists.items)
-    rows, missing = np.where(queries.numbers < stored, queries.numbers, -1), np.empty(0, np.int64)
-    if wanted is not None and rows.min() < 0:
-        words = bags.words[wanted.repeat(bags.starts[1:] - bags.starts[:-1])]
-        missing = np.unique(words[rows[words] < 0]).astype(np.int64)
+    (bags, numbers), stored = queries, len(shared.lists.floors)
+    is_unlisted = numbers.view(np.uint64) >= stored  # −1 too
+    if not np.count_nonzero(is_unlisted):
+        return NearWords(shared.lists, shared.lists, numbers, shared.common)
+    rows, missing = np.where(is_unlisted, -1, numbers), np.empty(0, np.int64)
+    if wanted is not None:
+        words = bags.words[wanted.repeat(np.diff(bags.starts))]
+        missing = np.unique(words[is_unlisted[words]]).astype(np.int64)
         rows[missing] = np.arange(stored, stored + len(missing))
     return NearWords(shared.lists, lists_for(shared, bags, missing, threads), rows, shared.common)
 
@@ -73,63 +76,67 @@ def has_near_words(view: View, metric: Metric) -> bool:
 
 class _Search:
     def __init__(self, task: Task) -> None:
-        self._task, self._queries = task, Queries(refrozen(task.queries.bags), task.queries.numbers)
-        self._sizes = self._queries.bags.starts[1:] - self._queries.bags.starts[:-1]
+        self._task, self._lists, starts = task, task.near, task.queries.bags.starts
+        self._sizes = starts[1:] - starts[:-1]
         self._cutoffs = task.cutoffs if task.cutoffs.flags.writeable else task.cutoffs.copy()
-        self._near = task.near
 
     def run(self, view: View, before: Ints | None) -> Near:
-        task, segment, bags, size = self._task, view.segment, self._queries.bags, max(self._sizes.tolist())
+        task, segment, size = self._task, view.segment, max(self._sizes.tolist())
         check_problem(segment.longest, size)
         k, (first, stop) = task.k if task.k and task.k <= len(view.members) else 0, _part(view, *task.shard)
-        stops = np.full(len(self._sizes), stop) if before is None else before.astype(np.int64)
-        batch = Batch(bags, first, stops, self._cutoffs, self._sizes > 0, k, task.metric.cost)
-        shape = segment.longest, round_up(size, SHORTS), shared_dimension(segment.bags, bags)
+        stops = np.array([stop] * len(self._sizes)) if before is None else before
+        batch = Batch(task.queries.bags, first, stops, self._cutoffs, self._sizes > 0, k, task.metric.cost)
+        shape = segment.longest, round_up(size, SHORTS), shared_dimension(segment.bags, batch.bags)
         together = LANES if segment.is_shared and len(stops) >= TOGETHER else 1
         with Borrowed(
             allocate_search, len(view.copies), len(segment.vocabulary), *shape, k, together
         ) as memory:
-            found, parts = memory[0].found, []
-            found.counts[:] = 0
+            (*columns, counts), near = memory[0].found, Near([], [], [], [])
+            counts.fill(0)
+            for kernel, given in self._first_stages(view, batch.pending):
+                is_unfinished = True
+                while is_unfinished:
+                    is_unfinished = kernel(*memory, view.corpus, batch, given, halt_flag())
+                    count, counts[STAGES] = counts.item(STAGES), 0
+                    for found, column in zip(near, columns, strict=False):
+                        found += column[:count].tolist()
+                if not np.count_nonzero(batch.pending):
+                    break
+            near.reached.extend(counts.tolist()[:STAGES])
+        refuse_nan(sum(near.distances))
+        return near
 
-            def take_found() -> None:
-                parts.append([column[: found.counts[STAGES]].copy() for column in found[:3]])
-                found.counts[STAGES] = 0
+    def _first_stages(self, view: View, pending: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
+        """The kernels to try, each with what it reads, for as long as any query is pending."""
+        if has_near_words(view, self._task.metric):
+            yield from self._by_near_words(view, pending)
+        if "centroids" in view.segment.arrays and "wcd" in self._task.metric.bounds:
+            yield first_stages.search_by_wcd, view.segment.arrays["centroids"]
+        yield first_stages.search_by_rwmd, view.segment.used_words
 
-            def search(kernel: Callable[..., bool], given: Any) -> None:
-                while batch.pending.any() and kernel(*memory, view.corpus, batch, given, halt_flag()):
-                    take_found()
-
-            if has_near_words(view, task.metric):
-                self._search_by_near_words(view, batch.pending, search)
-            if "centroids" in segment.arrays and "wcd" in task.metric.bounds:
-                search(first_stages.search_by_wcd, frozen(segment.arrays["centroids"]))
-            search(first_stages.search_by_rwmd, segment.used_words)
-            take_found()
-            queries, numbers, distances = (
-                parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-            )
-            return Near(queries, numbers, checked(distances), found.counts[:STAGES].copy())
-
-    def _search_by_near_words(self, view: View, pending: Array, search: Callable[[Any, Any], None]) -> None:
+    def _by_near_words(self, view: View, pending: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
         """Postings serve a low cutoff, often with no list but the stored ones. A scan serves the rest."""
-        shared, has_cutoff = view.segment.vocabulary, min(self._cutoffs.tolist()) < np.inf
+        task, shared, postings = self._task, view.segment.vocabulary, view.segment.postings
+        has_cutoff = min(self._cutoffs.tolist()) < np.inf
         if has_cutoff:
-            near = self._near or near_words(shared, self._queries, None)
-            search(first_stages.search_by_postings, (near, view.segment.postings))
+            lists = self._lists or near_words(shared, task.queries, None)
+            yield first_stages.search_by_postings, (lists, postings, False)
         wanted = pending & (self._sizes <= SHORT_QUERY)
-        if not wanted.any():
+        if not (count := np.count_nonzero(wanted)):
             return
-        near = self._near or near_words(shared, self._queries, wanted)
+        lists = self._lists or near_words(shared, task.queries, wanted)
         if not has_cutoff:  # then every short query has its lists, which will serve the next view too
-            self._near = near
-        elif len(near.extra.items) and near is not self._near:
-            search(first_stages.search_by_postings, (near, view.segment.postings))
+            self._lists = lists
+        # Where no word is rare, most queries have their k nearest well inside the lists.
+        may_guess = bool(task.k and len(shared) <= shared.common and count < TOGETHER and task.shard[1] == 1)
+        if may_guess or (has_cutoff and lists.extra is not lists.stored):
+            yield first_stages.search_by_postings, (lists, postings, may_guess)
         shortest, longest = shared.norm_range
-        if shortest > 0.9 * longest:  # or a cosine says too little of a cost
-            chosen = np.flatnonzero(wanted & pending)
-            for start in range(0, len(chosen), LANES):
-                search(first_stages.search_by_scan, (near, chosen[start : start + LANES]))
+        chosen = (
+            np.flatnonzero(wanted & pending) if shortest > 0.9 * longest else ()
+        )  # or a cosine says little
+        for start in range(0, len(chosen), LANES):
+            yield first_stages.search_by_scan, (lists, chosen[start : start + LANES])
 
 
 def _part(view: View, number: int, count: int) -> tuple[int, int]:

@@ -9,9 +9,11 @@ import numpy as np
 
 from wordmover._search.kernels.near_words import Codes, Lists
 from wordmover._support.arrays import Array
-from wordmover._transport.bags import Bags, frozen, make_bags
+from wordmover._transport.bags import Bags, make_bags
 
 WORD_ARRAYS = ("weights", "scales", "norms", "vectors")
+CODE_ARRAYS = ("codes", "code_scales", "code_errors")
+LIST_ARRAYS = ("near_starts", "near_words", "floors")
 
 
 class Vocabulary:
@@ -46,12 +48,12 @@ class Vocabulary:
 
     @cached_property
     def codes(self) -> Codes:
-        return Codes._make(frozen(self.arrays[name]) for name in ("codes", "code_scales", "code_errors"))
+        return Codes._make(self.arrays[name] for name in CODE_ARRAYS)
 
     @cached_property
     def lists(self) -> Lists:
         """The near words of the first words, which are the commonest."""
-        return Lists(frozen(self.arrays["near_words"]), frozen(self.arrays["floors"]))
+        return Lists._make(self.arrays[name] for name in LIST_ARRAYS)
 
     @cached_property
     def common(self) -> int:

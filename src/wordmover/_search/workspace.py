@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import CHUNK, FOUND, SAMPLE, STAGES, Found, Workspace
+from wordmover._search.kernels.cascade import BLOCK, CHUNK, FOUND, STAGES, Found, Workspace
 from wordmover._search.kernels.first_stages import Sums
 from wordmover._search.kernels.heap import allocate_heap
 from wordmover._search.kernels.product import CODE_ROW
@@ -23,7 +23,11 @@ def allocate_search(
     """For so many bags and words, a longest bag, and queries of so many lanes, scanned so many at once."""
     cells = width * max(min(words, _TABLE_BYTES // (2 * width)), longest, 64)
     codes = aligned((SINGLES + width) * round_up(dimension, CODE_ROW), np.int16)
-    by_row, rows, sizes = np.empty(words, np.uint32), np.full(words, NO_ROW, np.uint32), np.zeros(2, np.int64)
+    by_row, rows, sizes = (
+        np.empty(words + 1, np.uint32),
+        np.full(words, NO_ROW, np.uint32),
+        np.zeros(2, np.int64),
+    )
     table = CostTable(
         aligned(cells, np.uint16), by_row, rows, sizes, codes, *np.empty((2, width), np.float32)
     )
@@ -31,25 +35,29 @@ def allocate_search(
     found = Found(queries, numbers, np.empty(len(queries)), np.zeros(STAGES + 1, np.int64))
     pair, chunk = (
         allocate_pair(longest, width, longest * width, dimension),
-        np.empty(CHUNK + 2 * SHORTS, np.int64),
+        np.empty(CHUNK + BLOCK, np.int64),
     )
     work = Workspace(
-        pair, table, aligned(2 * width, np.uint16), chunk, found, *map(allocate_heap, (bags, SAMPLE, k))
+        pair,
+        table,
+        aligned(2 * width, np.uint16),
+        np.empty(bags // BLOCK + 1, np.uint16),
+        chunk,
+        found,
+        *map(allocate_heap, (bags, k)),
     )
 
     row = (
         round_up(bags, 2048) + 3 * BYTES
     )  # rows a multiple of 4 kB apart would evict each other from the cache
-    mass, norms, radii, next_radii = np.empty((4, width))
-    list_rows, lengths, next_lengths, steps = np.empty((4, width), np.int64)
     return work, Sums(
-        gains=aligned(round_up(words, BYTES) * together, np.uint8),
+        gains=aligned(2 * round_up(words, BYTES) * together, np.uint8),
         bounds=aligned(together * row, np.uint16).reshape(together, row),
         lanes=aligned((2 + SHORTS) * LANES, np.uint16),
-        rare_gains=np.zeros(LANES, np.uint8),
+        rare_gains=np.zeros(2 * LANES, np.uint8),
         by_word=np.empty(max(words, dimension + SINGLES), np.float32),
-        circles=Circles(mass, norms, list_rows, radii, lengths, next_radii, next_lengths, steps),
+        circles=Circles(*np.empty((5, width)), *np.empty((4, width), np.int64)),
         heap=allocate_heap(width),
-        zeros=(np.zeros(words, np.uint8), np.zeros(bags, np.uint32)),
+        zeros=(np.zeros(2 * words, np.uint8), np.zeros(bags + SHORTS, np.uint16)),
         touched=np.empty(bags + BYTES, np.uint32),
     )

@@ -1,7 +1,8 @@
 """The decorators that every kernel uses.
 
-Kernels are compiled without Numba's runtime: they allocate nothing and count no references, so
-callers hand them their outputs and their workspace. They check no bounds either.
+Kernels are compiled without Numba's runtime: they allocate nothing and count no references, so callers hand
+them their outputs and their workspace. They check no bounds. Each is compiled for the types of its first
+call, and must always get those: C-contiguous arrays, writable or not.
 """
 
 import hashlib
@@ -18,6 +19,7 @@ from numba.core import codegen, compiler, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+checks_types = False  # on every call; the tests set it
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -38,7 +40,29 @@ def kernel(function: Function) -> Function:
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable
         compiled.enable_caching()
-    return cast(Function, compiled)
+    entries: dict[tuple[Any, ...], Any] = {}
+
+    def call(*arguments: Any) -> Any:
+        if (
+            checks_types or not entries
+        ):  # finding the types would take longer than solving a pair of sentences
+            types = tuple(map(_type_of, arguments))
+            entries[types] = entries.get(types) or compiled.compile(types)
+            if len(entries) > 1:
+                raise TypeError(
+                    f"{function.__name__} was called with other types than before: {list(entries)}"
+                )
+        (entry,) = entries.values()
+        return entry(*arguments)
+
+    return cast(Function, call)
+
+
+def _type_of(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return numba.types.BaseTuple.from_types(list(map(_type_of, value)), type(value))
+    kind = numba.typeof(value)
+    return kind.copy(readonly=False) if isinstance(kind, numba.types.Array) else kind
 
 
 class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]

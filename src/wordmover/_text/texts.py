@@ -13,9 +13,7 @@ CleanText = str | list[str] | None  # None is a missing text
 def as_text(text: Any) -> CleanText:
     if isinstance(text, str):
         return str(text)
-    if is_missing(text):
-        return None
-    if isinstance(text, Iterable) and not isinstance(text, bytes | Mapping):
+    if type(text) is list or (isinstance(text, Iterable) and not isinstance(text, bytes | Mapping)):
         tokens = list(text)
         if set(map(type, tokens)) <= {str}:
             return tokens
@@ -26,6 +24,8 @@ def as_text(text: Any) -> CleanText:
                     "For many texts, use Mover.paired, Mover.matrix or Index.search_many."
                 )
         return list(map(str, tokens))
+    if is_missing(text):
+        return None
     raise TypeError(f"A text is a str or a list of str tokens, not {type(text).__name__}: {text!r:.60}")
 
 

@@ -1,10 +1,10 @@
 """Many bags of vectors in flat arrays, and the exact distances between pairs of them."""
 
+import math
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.limits import check_problem
@@ -23,24 +23,11 @@ _TABLE_CELLS = 10_000_000
 _TASK_CELLS = 200_000  # about ten milliseconds
 
 
-def frozen(array: ArrayLike, dtype: type | None = None) -> Array:
-    """A read-only view. Mapped files are read-only, and one compile must serve them and memory."""
-    view: Array = np.asarray(array, dtype, "C").view()
-    view.setflags(write=False)
-    return view
-
-
 def make_bags(*arrays: Any) -> Bags:
     """From the fields of `Bags`, with one array of vectors in place of the last two."""
     vectors = arrays[-1]
     both = (vectors, vectors[:0]) if vectors.dtype == np.float32 else (vectors[:0], vectors)
-    return Bags._make(map(frozen, arrays[:-1] + both, _TYPES))
-
-
-def refrozen(bags: Bags) -> Bags:
-    """A pickle, and so an executor, hands arrays back writable."""
-    is_writable = bags.starts.flags.writeable or bags.vectors32.flags.writeable
-    return Bags._make(map(frozen, bags)) if is_writable else bags
+    return Bags._make(map(np.ascontiguousarray, arrays[:-1] + both, _TYPES))
 
 
 def shared_dimension(left: Bags, right: Bags) -> int:
@@ -58,13 +45,9 @@ def sizes_of(bags: Bags, chosen: Array) -> Ints:
     return np.asarray(bags.starts[chosen + 1] - bags.starts[chosen])
 
 
-def runs(starts: Ints, chosen: Array, longest: int | None = None) -> tuple[Ints, Ints]:
-    """Lay the chosen runs of a flat array end to end: their new starts, and each entry's old position.
-
-    With `longest`, each run is cut to that length.
-    """
+def runs(starts: Ints, chosen: Array) -> tuple[Ints, Ints]:
+    """Lay the chosen runs of a flat array end to end: their new starts, and each entry's old position."""
     sizes = starts[chosen + 1] - starts[chosen]
-    sizes = np.minimum(sizes, longest) if longest else sizes
     new_starts = np.concatenate([[0], sizes.cumsum()])
     return new_starts, np.repeat(starts[chosen] - new_starts[:-1], sizes) + np.arange(new_starts[-1])
 
@@ -104,7 +87,7 @@ def measure(left: Bags, right: Bags, pairs: Ints, ground: GroundCost, threads: i
     if not total:
         return distances
     check_problem(rows := int(n[largest]), columns := int(m[largest]))
-    left, right, dimension = refrozen(left), refrozen(right), shared_dimension(left, right)
+    dimension = shared_dimension(left, right)
     # Where pairs share many words, each cost is computed once.
     is_tabled = len(left.weights) * len(right.weights) < min(total, _TABLE_CELLS)
     if is_tabled:
@@ -120,7 +103,8 @@ def measure(left: Bags, right: Bags, pairs: Ints, ground: GroundCost, threads: i
 
     parts = slices(cells + 100, _TASK_CELLS)
     list(run_each(measure_part, parts, threads, long=rows * columns > LONG_CELLS))
-    return checked(distances)
+    refuse_nan(distances.sum())
+    return distances
 
 
 def measure_two(bags: Bags, ground: GroundCost) -> float:
@@ -146,10 +130,10 @@ def _solve_two(bags: Bags, ground: GroundCost, with_plan: bool) -> tuple[Floats,
     with Borrowed(allocate_pair, n, m, n * m, bags.vectors32.shape[1]) as work:
         arguments = work, bags, bags, _FIRST_TWO, ground, out
         is_flipped = run_one(lambda: measure_pairs(*arguments, halt_flag()), long=n * m > LONG_CELLS)
-        return checked(out), work.cost[: n * m * with_plan].copy(), is_flipped
+        refuse_nan(out.item(0))
+        return out, work.cost[: n * m].copy() if with_plan else out, is_flipped
 
 
-def checked(distances: Floats) -> Floats:
-    if np.isnan(distances).any():
+def refuse_nan(total: float) -> None:
+    if math.isnan(total):
         raise ArithmeticError("A distance could not be computed: the vectors or weights overflow float64.")
-    return distances

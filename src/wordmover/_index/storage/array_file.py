@@ -82,8 +82,9 @@ class ArrayFile(Mapping[str, Array]):
             return bool(array.dtype == np.uint32 and array.max() < words)
         if name == "postings":
             return bool(array.max() >> POSTING_SHARE_BITS < lengths["totals"])
-        if name == "posting_starts":
-            return bool(array[0] == 0 and array[-1] == lengths["postings"] and (np.diff(array) >= 0).all())
+        if name in ("posting_starts", "near_starts"):
+            end = lengths["postings" if name == "posting_starts" else "near_words"]
+            return bool(array[0] == 0 and array[-1] == end and (np.diff(array) >= 0).all())
         if name == "near_words":
             parts = np.array_split(array, 1 + len(array) // 1_000_000)
             return all((((part & WORD_MASK) < words) | (part == END)).all() for part in parts)
@@ -126,6 +127,6 @@ def _shapes_agree(shapes: dict[str, list[int]]) -> bool:
     if "near_words" in shapes:  # format 1 had other codes, which are no longer read
         expected |= {
             "codes": [round_up(words, 8), round_up(dimension, CODE_ROW)],
-            "floors": [shapes["near_words"][0], 2],
+            "floors": [shapes["near_starts"][0] - 1, 2],
         }
     return all(shapes.get(name, shape) == shape for name, shape in expected.items())

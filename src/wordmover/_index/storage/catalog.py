@@ -61,13 +61,6 @@ class Damage(Exception):
 
 
 @contextmanager
-def transaction(connection: sqlite3.Connection, *, write: bool) -> Iterator["Catalog"]:
-    with connection:
-        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        yield Catalog(connection)
-
-
-@contextmanager
 def naming_faults(name: object) -> Iterator[None]:
     """Turn SQLite's errors into ones that name the file."""
     try:

@@ -17,7 +17,6 @@ from wordmover._index.storage.catalog import (
     State,
     naming_faults,
     new_name,
-    transaction,
 )
 from wordmover._index.storage.saved_recipe import MODEL_SUFFIX
 from wordmover._support.arrays import Array
@@ -38,8 +37,14 @@ class Store(ABC):
 
     @contextmanager
     def catalog(self, *, write: bool = False) -> Iterator[Catalog]:
-        with self.connection() as connection, transaction(connection, write=write) as catalog:
-            yield catalog
+        with self.connection() as connection, connection:
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield Catalog(connection)
+
+    def stamp(self) -> str:
+        """The committed state as it is stored, which changes with every commit."""
+        with self.catalog() as catalog:
+            return catalog.document("state")
 
     def check_version(self, catalog: Catalog) -> None:
         if (version := catalog.version()) > FORMAT_VERSION:
@@ -87,6 +92,7 @@ class MemoryStore(Store):
         self._connection = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
         self._files = files or {}
         self._reader, self._writer = threading.Lock(), threading.RLock()
+        self._stamp = -1, ""
         if catalog:
             self._connection.deserialize(catalog)
 
@@ -101,6 +107,12 @@ class MemoryStore(Store):
     def connection(self) -> Iterator[sqlite3.Connection]:
         with no_fork(), self._reader, naming_faults(self.name):
             yield self._connection
+
+    def stamp(self) -> str:
+        if self._stamp[0] != self._connection.total_changes:  # only this connection can change it
+            with self.catalog() as catalog:
+                self._stamp = self._connection.total_changes, catalog.document("state")
+        return self._stamp[1]
 
     def _lock(self) -> AbstractContextManager[Any]:
         return self._writer

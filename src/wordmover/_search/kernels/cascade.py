@@ -27,7 +27,7 @@ from wordmover._transport.metrics import GroundCost
 QUERY_RWMD, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(5)
 STAGES = 5
 MARGIN = 4  # how far float32 may lift a bound; docs/architecture.md has the proof
-SAMPLE = 512  # first bounds from which we judge how far to move the frontier
+BLOCK = 256  # candidates whose least bound is kept, so that most need no second look
 CHUNK = 64  # candidates that are admitted together, so that their memory is fetched side by side
 FOUND = 65_536  # a kernel returns when it has found so many, and is called again
 _SMALL_CELLS = 500  # such a problem is solved about as fast as it is bounded finely
@@ -54,7 +54,7 @@ class Batch(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """What a first stage yields. Either array may be read up to 32 places past `count`."""
+    """What a first stage yields. `bounds` has space for a multiple of `BLOCK`."""
 
     bounds: Array  # uint16
     bags: Array  # uint32; if it is empty, they count up from the batch's `first`
@@ -74,10 +74,10 @@ class Workspace(NamedTuple):
     pair: PairWorkspace
     table: CostTable
     potentials: Array  # two rows of uint16, by lane
+    minima: Array  # by block of candidates
     chunk: Ints
     found: Found
     queue: Heap
-    sample: Heap
     best: Heap  # minus the k least distances
 
 
@@ -109,19 +109,19 @@ def run_cascade(
     work: Workspace, corpus: Corpus, batch: Batch, query: Query, candidates: Candidates, halt: Array
 ) -> None:
     """Solve every candidate that may be among the query's k nearest. `start_query` comes first."""
-    queue, sample = work.queue, work.sample
-    queue.items[0] = sample.items[0] = work.best.items[0] = 0
-    # Candidates join the queue only when its first bound reaches the frontier, which leaps ever farther.
-    frontier, leap = 0, _take_sample(sample, candidates, batch.k)
+    queue, admitted = work.queue, 0
+    queue.items[0] = work.best.items[0] = 0
+    # A candidate joins the queue only when the frontier passes its first bound, as the queue runs dry.
+    frontier, leap = _find_minima(candidates, work.minima), 256 if batch.k else TOP_COST + 1
     while not simd.is_set(halt):
-        limit, least = (
-            limit_of(batch.cutoffs[query.number], query),
-            queue.keys[1] if queue.items[0] else np.inf,
-        )
-        if frontier <= min(least, limit):
-            start, frontier = frontier, _next_frontier(sample, leap, limit)
-            _admit(work, corpus, query, candidates, batch.first, start, frontier, limit)
-            leap = min(leap + leap // 2 + 1, SAMPLE // 8)
+        limit = limit_of(batch.cutoffs[query.number], query)
+        least = queue.keys[1] if queue.items[0] else np.inf
+        if frontier <= min(least, limit, TOP_COST):
+            start, frontier = frontier, int(min(frontier + leap, limit, TOP_COST)) + 1
+            count = _admit(work, corpus, query, candidates, batch.first, start, frontier, limit)
+            admitted += count  # each leap should add about half as many again
+            leap = 2 * leap if 4 * count < admitted + CHUNK else leap // 2 if 2 * count > admitted else leap
+            leap = min(max(leap, 16), 2048)
             continue
         if least > limit:
             return
@@ -141,19 +141,18 @@ def run_cascade(
 
 
 @inline
-def _take_sample(sample: Heap, candidates: Candidates, k: int) -> int:
-    """Sample the first bounds, and return how many of those stand for k bags."""
-    stride = 4 + candidates.count // SAMPLE
-    for at in range(0, candidates.count if k else 0, stride):
-        push(sample, float(np.float64(candidates.bounds[at])), at)
-    return k // stride
-
-
-@inline
-def _next_frontier(sample: Heap, leap: int, limit: float) -> np.int64:
-    for _ in range(min(leap, sample.items[0])):
-        pop(sample)
-    return np.int64(min(sample.keys[1], limit) if sample.items[0] else limit) + 1
+def _find_minima(candidates: Candidates, minima: Array) -> int:
+    """Write the least bound of each block, and return the least of all."""
+    least = TOP_COST + 1
+    for at in range(candidates.count, padded(candidates.count, BLOCK)):
+        candidates.bounds[at] = TOP_COST
+    for start in range(0, candidates.count, BLOCK):
+        lowest = load(candidates.bounds, start)
+        for at in range(start + SHORTS, start + BLOCK, SHORTS):
+            lowest = simd.minimum(lowest, load(candidates.bounds, at))
+        minima[start // BLOCK] = simd.least_short(lowest)
+        least = min(least, minima[start // BLOCK])
+    return least
 
 
 @inline
@@ -161,42 +160,36 @@ def _admit(
     work: Workspace,
     corpus: Corpus,
     query: Query,
-    candidates: Candidates,
+    given: Candidates,
     first: int,
     low: int,
     high: int,
     limit: float,
-) -> None:
-    """Queue the candidates whose first bound is from `low` up to `high`, a chunk at a time."""
-    if low >= min(high, TOP_COST + 1):
-        return
-    bounds, chunk, size = candidates.bounds, work.chunk, 0
-    lowest, span = splat(np.uint16(low)), splat(np.uint16(min(high, TOP_COST + 1) - 1 - low))
+) -> int:
+    """Queue the candidates whose first bound is from `low` up to `high`. Return how many those are."""
+    bounds, chunk, size, count = given.bounds, work.chunk, 0, 0
+    lowest, span = splat(np.uint16(low)), splat(np.uint16(high - 1 - low))
     is_whole = len(work.table.rows) * padded(query.size, SHORTS) <= len(work.table.costs)
-    for start in range(0, candidates.count, 2 * SHORTS):
-        outside = simd.below(span, load(bounds, start) - lowest)
-        marks = ~(outside | simd.below(span, load(bounds, start + SHORTS) - lowest) << SHORTS)
-        marks &= (1 << min(candidates.count - start, 2 * SHORTS)) - 1
-        while marks:
-            at, marks = start + trailing_zeros(marks), marks & (marks - 1)
-            bag = np.int64(candidates.bags[at]) if len(candidates.bags) else first + at
-            simd.prefetch(corpus.bags.starts, bag)
-            simd.prefetch(corpus.copies, bag)
-            chunk[size], size = bag << 16 | bounds[at], size + 1
-        if size >= CHUNK or start + 2 * SHORTS >= candidates.count:
-            together = max(size, 1) if is_whole else 1  # a table that may start afresh holds one bag's rows
+    for block in range(0, given.count, BLOCK):
+        for start in range(
+            block, min(block + BLOCK, given.count) if work.minima[block // BLOCK] < high else 0, 32
+        ):
+            marks = simd.below(span, load(bounds, start) - lowest)
+            marks = ~(marks | simd.below(span, load(bounds, start + SHORTS) - lowest) << SHORTS)
+            marks &= (1 << min(given.count - start, 32)) - 1
+            while marks:
+                at, marks = start + trailing_zeros(marks), marks & (marks - 1)
+                bag = np.int64(given.bags[at]) if len(given.bags) else first + at
+                simd.prefetch(corpus.bags.starts, bag)
+                simd.prefetch(corpus.copies, bag)
+                chunk[size], size = bag << 16 | bounds[at], size + 1
+        if size >= CHUNK or (size and block + BLOCK >= given.count):
+            together = size if is_whole else 1  # a table that may start afresh holds one bag's rows
             for at in range(0, size, together):
-                _queue_chunk(
-                    work.table,
-                    work.queue,
-                    work.potentials,
-                    corpus,
-                    query,
-                    chunk[at : at + together],
-                    limit,
-                    work.found.counts,
-                )
-            size = 0
+                some, counts = chunk[at : at + together], work.found.counts
+                _queue_chunk(work.table, work.queue, work.potentials, corpus, query, some, limit, counts)
+            count, size = count + size, 0
+    return count
 
 
 @step

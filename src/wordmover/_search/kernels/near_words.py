@@ -2,7 +2,7 @@
 
 The level of two words is a lower bound on 256 · (1 − cos), from 0 to 255. A word's list holds, lowest level
 first, every common word below one floor and every rare word below another. An item has its level in its top
-byte and its word in the rest, and `END` fills the row.
+byte and its word in the rest, and `END` fills the list's space.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordmover._search.kernels.product import CODE_SCALE, code_error, dots_of_eight, quantise
-from wordmover._support.arrays import Array, Singles
+from wordmover._support.arrays import Array, Ints, Singles
 from wordmover._support.jit import inline, kernel
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.exact import Bags
@@ -31,8 +31,9 @@ class Codes(NamedTuple):
 
 
 class Lists(NamedTuple):
-    items: Array  # uint32, a row for each listed word
-    floors: Array  # uint8, a row for each: the common words' floor, and the rare words'
+    starts: Ints
+    items: Array  # uint32
+    floors: Array  # uint8, a row for each list: the common words' floor, and the rare words'
 
 
 @kernel
@@ -62,19 +63,18 @@ def fill_levels(
 
 
 @kernel
-def select_lists(levels: Array, common: int, common_length: int, lists: Lists, spare: Array) -> None:
+def select_lists(levels: Array, common: int, common_share: float, lists: Lists, spare: Array) -> None:
     """Make each row of levels into a list, with the highest floors that leave it short enough.
 
     Rows are filled with 255 to a multiple of 32, and so is `common`. `spare` has 256 places more than a list.
     """
     places, unsorted = spare[:256], spare[256:]
     for i in range(len(levels)):
-        row, items, size = levels[i], lists.items[i], 0
+        row, items, size = levels[i], lists.items[lists.starts[i] : lists.starts[i + 1]], 0
         for tier in range(2):
             start, stop = (common, len(row)) if tier else (0, common)
-            floor = lists.floors[i, tier] = _floor(
-                row[start:stop], len(items) - size if tier else common_length
-            )
+            most = len(items) - size if tier else int(len(items) * common_share)
+            floor = lists.floors[i, tier] = _floor(row[start:stop], most)
             for at in range(start, stop, BYTES):
                 marks = simd.below(load(row, at), splat(np.uint8(floor)))
                 while marks:

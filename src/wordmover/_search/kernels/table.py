@@ -74,8 +74,9 @@ def request_rows(table: CostTable, words: Array, width: int) -> None:
         _clear(table)
     size = table.sizes[0]
     for word in words:
-        if table.rows[word] == NO_ROW:
-            table.rows[word], table.words[size], size = size, word, size + 1
+        row = table.rows[word]  # without a branch, which the processor could not predict
+        table.rows[word], table.words[np.uint64(size)] = min(row, size), word
+        size += row == NO_ROW
     table.sizes[0] = size
 
 
@@ -84,7 +85,7 @@ def fill_rows(table: CostTable, corpus: Bags, query: Query) -> None:
     """Compute the rows that were requested, eight words at a time so that their codes stay in the cache."""
     dimension, width, stop = corpus.vectors32.shape[1], padded(query.size, SHORTS), table.sizes[0]
     stride, error = padded(dimension, CODE_ROW), code_error(dimension)
-    slack = 2 * error + error * error + 1e-6  # of a cosine
+    slack, per_norm = 2 * error + error * error + 1e-6, 1 / query.max_norm  # the slack is of a cosine
     for first in range(table.sizes[1], stop, SINGLES):
         count = min(SINGLES, stop - first)
         for i in range(count):
@@ -96,7 +97,7 @@ def fill_rows(table: CostTable, corpus: Bags, query: Query) -> None:
                     _prefetch_vector(corpus, table.words[min(row + SINGLES, stop - 1)])
                 dots = dots_of_eight(table.codes[(row - first) * stride :], lanes, stride, dimension)
                 costs = _to_costs(
-                    dots, slack, corpus.norms[table.words[row]] / query.max_norm, norms, query.squared
+                    dots, slack, corpus.norms[table.words[row]] * per_norm, norms, query.squared
                 )
                 simd.store_whole(table.costs, row * width + j, costs)
                 simd.store_whole(table.costs, row * width + (j | SINGLES), costs)

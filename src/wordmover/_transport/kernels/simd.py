@@ -210,6 +210,28 @@ def load_high_bytes(builder: Any, data: Any, at: Any) -> Any:
     )
 
 
+@_effect
+def transpose(builder: Any, source: Any, target: Any, stride: Any) -> None:
+    """Write the columns of 16 × 16 uint16 as rows that lie `stride` apart."""
+
+    def mix(x: Any, y: Any, lanes: list[int]) -> Any:
+        return builder.shuffle_vector(x, y, ir.VectorType(_I32, SHORTS)(lanes))
+
+    # Three rounds of interleaving transpose each 8 × 8 quarter, within 128 bits, where shuffles are cheap.
+    low = [half + lane + side for half in (0, 8) for lane in range(4) for side in (0, SHORTS)]
+    halves = []
+    for first in (0, 8):
+        rows = [_read(builder, source, _I64((first + row) * SHORTS), SHORTS) for row in range(8)]
+        for _ in range(3):
+            rows = [mix(rows[i], rows[i + 4], [at + up for at in low]) for i in range(4) for up in (0, 4)]
+        halves.append(rows)
+    for column in range(SHORTS):
+        half, place = divmod(column, 8)
+        lanes = [8 * half + lane + side for side in (0, SHORTS) for lane in range(8)]
+        row = mix(halves[0][place], halves[1][place], lanes)
+        builder.store(row, _address(builder, target, builder.mul(stride, _I64(column)), row.type), align=1)
+
+
 @_same_type
 def tag(builder: Any, vector: Any, first: Any) -> Any:
     """Overwrite the low 32 bits of each float64 with `first`, `first + 1` and so on.

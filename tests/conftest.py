@@ -1,0 +1,3 @@
+from wordmover._support import jit
+
+jit.checks_types = True
