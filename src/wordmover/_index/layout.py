@@ -40,7 +40,7 @@ class Layout:
             views = [without(view.segment, removed) for view in views]
         self._old = list(zip(snapshot.state.segments, views, strict=True))
         self._new: list[tuple[Entry, bool]] = []  # each with whether it is shared
-        self._entries = sum(_entries(view) for view in views)
+        self._texts = sum(len(view.members) for view in views)
         for entry, view in list(self._old):
             has_lost_half = 2 * len(view.members) <= len(view.segment.arrays["members"])
             is_format_1 = "shares" not in view.segment.arrays
@@ -51,7 +51,7 @@ class Layout:
         if self._fullness() >= 1:
             self._write()
         self._builder.add(piece)
-        self._entries += len(piece.bags.words)
+        self._texts += len(piece.serials)
 
     def finish(self) -> tuple[list[Entry], Entry | None, Ints]:
         """The entries of the segments and of their vocabulary, and the removed texts that they still hold.
@@ -84,7 +84,7 @@ class Layout:
             return
         arrays = builder.finish()
         is_shared = self._should_share(len(arrays["words"]), len(arrays["weights"]))
-        if is_shared and (grown := share(arrays, self._shared, self._entries, self._recipe.cores)):
+        if is_shared and (grown := share(arrays, self._shared, self._texts, self._recipe.cores)):
             self._vocabulary = self._store.keep(grown, "vocabulary")
             self._shared = Vocabulary(self._store.load(self._vocabulary))
         self._new.append((self._store.keep(arrays, "segment"), is_shared))

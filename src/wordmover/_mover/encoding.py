@@ -1,9 +1,9 @@
 """From texts to bags of vectors: the one way, for distances, explanations and searches alike."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +18,7 @@ from wordmover._transport.bags import Bags, make_bags
 
 Item = TypeVar("Item")
 
+_WORD = attrgetter("word")
 _BATCH_CHARACTERS = 2_000_000
 
 
@@ -55,22 +56,29 @@ def encode(recipe: Recipe, texts: Sequence[CleanText], known: Known | None = Non
         uses = [list(islice(places, len(found))) for found in words]
     else:
         terms = sorted(look_up(recipe, set(chain(*words)), known))
-        number_of = {term.word: number for number, term in enumerate(terms)}.__getitem__
+        number_of = dict(zip(map(_WORD, terms), range(len(terms)), strict=True)).__getitem__
         uses = [list(map(number_of, found)) for found in words]
-    usable = terms[: bisect_left(terms, 1, key=lambda term: term.fault)]
+    usable = terms[: bisect_left(terms, (1,))] if terms and terms[-1].fault else terms
     return Encoded(bags_of(usable, uses), terms, uses, review(recipe, texts, terms, uses))
 
 
 def bags_of(terms: Sequence[Term], uses: Iterable[Iterable[int]]) -> Bags:
     """Count each text's uses of these terms. Higher numbers are left out."""
-    starts, words, counts = [0], list[int](), list[int]()
-    for used in map(sorted, uses):
-        tally = Counter(used[: bisect_left(used, len(terms))])
-        words += tally
-        counts += tally.values()
+    starts, words = [0], []
+    counts: list[int] = []
+    for used in uses:
+        last, end = -1, len(terms)
+        for number in sorted(used):
+            if number == last:
+                counts[-1] += 1
+            elif number < end:
+                words.append(last := number)
+                counts.append(1)
         starts.append(len(words))
-    vectors, *numbers = list(zip(*terms, strict=True))[4:] or (np.empty((0, 1), np.float32), (), (), ())
-    return make_bags(starts, words, counts, *numbers, np.array(vectors))
+    if not terms:
+        return make_bags(starts, [], [], [], [], [], np.empty((0, 1), np.float32))
+    _, _, _, _, vectors, weights, scales, norms = zip(*terms, strict=True)
+    return make_bags(starts, words, counts, weights, scales, norms, np.array(vectors))
 
 
 def _words_of(recipe: Recipe, text: CleanText) -> list[str]:

@@ -1,6 +1,7 @@
 """What was wrong with the texts of one call, gathered into one warning."""
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 import regex
 
@@ -42,7 +43,7 @@ class Report:
 
     def warn(self) -> None:
         sentences = []
-        for finding, meaning in _FINDINGS.items():
+        for finding, meaning in _FINDINGS.items() if self.counts else ():
             if count := self.counts.get(finding):
                 texts = self.examples[finding]
                 texts = f"one text, {texts}," if count == 1 else f"{count:,} texts, such as {texts},"
@@ -55,9 +56,9 @@ class Report:
 def review(recipe: Recipe, texts: Sequence[CleanText], terms: list[Term], uses: list[list[int]]) -> Report:
     """Find the texts that deserve a warning, given the terms that each one uses."""
     report, lexicon = Report(), recipe.lexicon
-    odd = {number: term for number, term in enumerate(terms) if term.fault or not term.word.isascii()}
-    if not odd and all(uses):
+    if all(uses) and not (terms and terms[-1].fault) and "".join(map(attrgetter("word"), terms)).isascii():
         return report
+    odd = {number: term for number, term in enumerate(terms) if term.fault or not term.word.isascii()}
     marks: dict[str, Callable[[Term], object]] = {"unknown": lambda term: term.fault == UNKNOWN}
     if recipe.model.english_only:
         marks["script"] = lambda term: _NOT_LATIN.search(term.word)

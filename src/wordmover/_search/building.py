@@ -86,11 +86,11 @@ class Builder:
         return arrays
 
 
-def share(arrays: Arrays, old: Vocabulary | None, entries: int, threads: int) -> Arrays | None:
+def share(arrays: Arrays, old: Vocabulary | None, texts: int, threads: int) -> Arrays | None:
     """Move a segment's words out to the shared vocabulary, and give it postings in their place.
 
     Return the vocabulary's arrays if it has grown. Its old words keep their numbers, and the new ones follow,
-    commonest first. `entries` counts those of the whole index.
+    commonest first. `texts` counts those of the whole index.
     """
     spellings, known = list(Vocabulary(arrays).numbers), old.numbers if old else {}
     numbers = np.array([known.get(word, -1) for word in spellings])
@@ -104,7 +104,7 @@ def share(arrays: Arrays, old: Vocabulary | None, entries: int, threads: int) ->
         grown[name] = np.concatenate([old.arrays[name], rows]) if old and len(new) else rows
     arrays["words"] = numbers.astype(np.uint32)[arrays["words"]]
     arrays["posting_starts"], arrays["postings"] = _postings(arrays, len(known) + len(new))
-    return grown | near_word_arrays(Vocabulary(grown).words, old, entries, threads) if len(new) else None
+    return grown | near_word_arrays(Vocabulary(grown).words, old, texts, threads) if len(new) else None
 
 
 def _postings(arrays: Arrays, words: int) -> tuple[Ints, Array]:

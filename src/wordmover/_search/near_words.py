@@ -22,10 +22,10 @@ from wordmover._support.scratch import Borrowed, aligned
 from wordmover._transport.bags import Bags, vectors_of
 from wordmover._transport.kernels.simd import BYTES, SINGLES
 
-_COMMON_WORDS = 32_768  # they are about 95% of the entries in English
+_COMMON_WORDS = 32_768  # they are about 95% of the texts in English
 _LONGEST_LIST = 4096
 _FULL_LISTS = 4096  # later words are asked for less often, and their lists are shorter in proportion
-_PRODUCTS_AN_ENTRY = 220_000  # so that lists take about as long to make as the corpus took to tokenise
+_PRODUCTS_A_TEXT = 4_200_000  # so that lists take about as long to make as the corpus took to tokenise
 _AT_ONCE = 32  # words in one pass over the codes
 _THREADED_BYTES = 20_000_000  # of codes that are worth starting threads for
 
@@ -38,11 +38,11 @@ class _Target(NamedTuple):
     common: int
 
 
-def near_word_arrays(words: Bags, old: Vocabulary | None, entries: int, threads: int) -> dict[str, Array]:
-    """The codes and lists of a vocabulary that begins with the old one, for a corpus of so many entries."""
+def near_word_arrays(words: Bags, old: Vocabulary | None, texts: int, threads: int) -> dict[str, Array]:
+    """The codes and lists of a vocabulary that begins with the old one, for a corpus of so many texts."""
     size, codes = len(words.weights), _quantise(words, old)
     common, before = min(_COMMON_WORDS, round_up(size, BYTES)), len(old.lists.floors) if old else 0
-    count = max(before, min(size, _COMMON_WORDS, entries * _PRODUCTS_AN_ENTRY // vectors_of(words).size))
+    count = max(before, min(size, _COMMON_WORDS, texts * _PRODUCTS_A_TEXT // vectors_of(words).size))
     lists = _empty_lists(_longest_list(size) * np.minimum(_FULL_LISTS / np.arange(1, count + 1), 1) + 16)
 
     def fill(first: int) -> int:

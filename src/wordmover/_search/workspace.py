@@ -7,7 +7,8 @@ from wordmover._search.kernels.first_stages import Sums
 from wordmover._search.kernels.heap import allocate_heap
 from wordmover._search.kernels.product import CODE_ROW
 from wordmover._search.kernels.radii import Circles
-from wordmover._search.kernels.sums import LANES
+from wordmover._search.kernels.solving import ExactCosts
+from wordmover._search.kernels.sums import LANES, RUN
 from wordmover._search.kernels.table import NO_ROW, CostTable
 from wordmover._support.arrays import round_up
 from wordmover._support.scratch import aligned
@@ -33,19 +34,12 @@ def allocate_search(
     )
     queries, numbers = np.empty((2, bags + FOUND), np.uint32)
     found = Found(queries, numbers, np.empty(len(queries)), np.zeros(STAGES + 1, np.int64))
-    pair, chunk = (
-        allocate_pair(longest, width, longest * width, dimension),
-        np.empty(CHUNK + BLOCK, np.int64),
-    )
-    work = Workspace(
-        pair,
-        table,
-        aligned(2 * width, np.uint16),
-        np.empty(bags // BLOCK + 1, np.uint16),
-        chunk,
-        found,
-        *map(allocate_heap, (bags, k)),
-    )
+    kept = longest + min(3 * longest + 256, 1024)  # words whose exact costs are kept
+    pair = allocate_pair(kept, width, longest * width, dimension)._replace(table=np.empty(kept * width))
+    exact = ExactCosts(np.empty(kept, np.uint32), np.zeros(words, np.uint32), np.zeros(1, np.int64))
+    potentials, minima = aligned(2 * width, np.uint16), np.empty(bags // BLOCK + 2 * SHORTS, np.uint16)
+    chunk, heaps = np.empty(CHUNK + SHORTS * BLOCK, np.int64), map(allocate_heap, (bags, k))
+    work = Workspace(pair, exact, table, potentials, minima, chunk, found, *heaps)
 
     row = (
         round_up(bags, 2048) + 3 * BYTES
@@ -53,6 +47,7 @@ def allocate_search(
     return work, Sums(
         gains=aligned(2 * round_up(words, BYTES) * together, np.uint8),
         bounds=aligned(together * row, np.uint16).reshape(together, row),
+        terms=aligned(RUN + longest + SHORTS, np.uint16),
         lanes=aligned((2 + SHORTS) * LANES, np.uint16),
         rare_gains=np.zeros(2 * LANES, np.uint8),
         by_word=np.empty(max(words, dimension + SINGLES), np.float32),

@@ -92,7 +92,7 @@ def measure(left: Bags, right: Bags, pairs: Ints, ground: GroundCost, threads: i
     is_tabled = len(left.weights) * len(right.weights) < min(total, _TABLE_CELLS)
     if is_tabled:
         x, y = (padded_points(vectors_of(bags) * bags.scales[:, None]) for bags in (left, right))
-        table = costs_between(x, y, ground)
+        table = costs_between(x, y, ground).ravel()
 
     def measure_part(part: slice) -> None:
         with Borrowed(allocate_pair, *(int(each[part].max()) for each in (n, m, cells)), dimension) as work:

@@ -15,19 +15,20 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordmover._search.kernels.bounds import dual_step, query_rwmd, sinkhorn_bound
 from wordmover._search.kernels.heap import Heap, pop, push
+from wordmover._search.kernels.solving import ExactCosts, solve_bag
 from wordmover._search.kernels.table import TOP_COST, CostTable, Query, fill_rows, request_rows, start_table
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
-from wordmover._transport.kernels.exact import Bags, PairWorkspace, gather_bag, solve_gathered
+from wordmover._transport.kernels.exact import Bags, PairWorkspace, gather_bag
 from wordmover._transport.kernels.simd import SHORTS, load, splat
 from wordmover._transport.metrics import GroundCost
 
 QUERY_RWMD, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(5)
 STAGES = 5
 MARGIN = 4  # how far float32 may lift a bound; docs/architecture.md has the proof
-BLOCK = 256  # candidates whose least bound is kept, so that most need no second look
+BLOCK = 32  # candidates whose least bound is kept, so that most need no second look
 CHUNK = 64  # candidates that are admitted together, so that their memory is fetched side by side
 FOUND = 65_536  # a kernel returns when it has found so many, and is called again
 _SMALL_CELLS = 500  # such a problem is solved about as fast as it is bounded finely
@@ -54,7 +55,7 @@ class Batch(NamedTuple):
 
 
 class Candidates(NamedTuple):
-    """What a first stage yields. `bounds` has space for a multiple of `BLOCK`."""
+    """What a first stage yields. `bounds` has space for a multiple of 16 blocks."""
 
     bounds: Array  # uint16
     bags: Array  # uint32; if it is empty, they count up from the batch's `first`
@@ -72,6 +73,7 @@ class Found(NamedTuple):
 
 class Workspace(NamedTuple):
     pair: PairWorkspace
+    exact: ExactCosts
     table: CostTable
     potentials: Array  # two rows of uint16, by lane
     minima: Array  # by block of candidates
@@ -101,6 +103,7 @@ def limit_of(cutoff: float, query: Query) -> float:
 @inline
 def start_query(work: Workspace, queries: Bags, query: Query) -> None:
     gather_bag(queries, query.number, work.pair.right, False)
+    work.exact.size[0] = 0
     start_table(work.table, queries, query, work.pair.right.mass)
 
 
@@ -131,10 +134,7 @@ def run_cascade(
         if stage < SOLVE:
             _improve_bound(work, corpus, query, bag, stage, least, limit)
         else:
-            n, dimension = gather_bag(corpus.bags, bag, work.pair.left, False), corpus.bags.vectors32.shape[1]
-            distance, _ = solve_gathered(
-                work.pair, n, query.size, dimension, batch.ground, batch.cutoffs[:0], halt
-            )
+            distance = solve_bag(work.pair, work.exact, corpus.bags, bag, query.size, batch.ground, halt)
             _record(
                 work.found, work.best, batch.cutoffs, batch.k, query.number, bag, distance, corpus.copies[bag]
             )
@@ -143,15 +143,14 @@ def run_cascade(
 @inline
 def _find_minima(candidates: Candidates, minima: Array) -> int:
     """Write the least bound of each block, and return the least of all."""
-    least = TOP_COST + 1
-    for at in range(candidates.count, padded(candidates.count, BLOCK)):
-        candidates.bounds[at] = TOP_COST
-    for start in range(0, candidates.count, BLOCK):
-        lowest = load(candidates.bounds, start)
-        for at in range(start + SHORTS, start + BLOCK, SHORTS):
-            lowest = simd.minimum(lowest, load(candidates.bounds, at))
-        minima[start // BLOCK] = simd.least_short(lowest)
-        least = min(least, minima[start // BLOCK])
+    bounds, least = candidates.bounds, TOP_COST + 1
+    for at in range(candidates.count, padded(candidates.count, SHORTS * BLOCK)):
+        bounds[at] = TOP_COST
+    for block in range(padded(candidates.count, SHORTS * BLOCK) // BLOCK):
+        lowest = simd.least_short(
+            simd.minimum(load(bounds, block * BLOCK), load(bounds, block * BLOCK + SHORTS))
+        )
+        minima[np.uint64(block)], least = lowest, min(least, lowest)
     return least
 
 
@@ -170,20 +169,20 @@ def _admit(
     bounds, chunk, size, count = given.bounds, work.chunk, 0, 0
     lowest, span = splat(np.uint16(low)), splat(np.uint16(high - 1 - low))
     is_whole = len(work.table.rows) * padded(query.size, SHORTS) <= len(work.table.costs)
-    for block in range(0, given.count, BLOCK):
-        for start in range(
-            block, min(block + BLOCK, given.count) if work.minima[block // BLOCK] < high else 0, 32
-        ):
+    for block in range(0, given.count, SHORTS * BLOCK):
+        blocks = simd.below(splat(np.uint16(high - 1)), load(work.minima, block // BLOCK)) ^ 0xFFFF
+        while blocks:
+            start, blocks = block + BLOCK * trailing_zeros(blocks), blocks & (blocks - 1)
             marks = simd.below(span, load(bounds, start) - lowest)
             marks = ~(marks | simd.below(span, load(bounds, start + SHORTS) - lowest) << SHORTS)
-            marks &= (1 << min(given.count - start, 32)) - 1
+            marks &= (1 << min(max(given.count - start, 0), BLOCK)) - 1
             while marks:
                 at, marks = start + trailing_zeros(marks), marks & (marks - 1)
                 bag = np.int64(given.bags[at]) if len(given.bags) else first + at
                 simd.prefetch(corpus.bags.starts, bag)
                 simd.prefetch(corpus.copies, bag)
                 chunk[size], size = bag << 16 | bounds[at], size + 1
-        if size >= CHUNK or (size and block + BLOCK >= given.count):
+        if size >= CHUNK or (size and block + SHORTS * BLOCK >= given.count):
             together = size if is_whole else 1  # a table that may start afresh holds one bag's rows
             for at in range(0, size, together):
                 some, counts = chunk[at : at + together], work.found.counts

@@ -22,7 +22,7 @@ from wordmover._transport.kernels.duals import padded
 from wordmover._transport.kernels.simd import BYTES, DOUBLES, SHORTS, SINGLES, load, splat, store
 
 TOGETHER = 5  # one scan for this many queries is faster than a scan for each
-_BUDGET = 6  # a query may read one posting in so many
+_BUDGET = 10  # a query may read one posting in so many
 _SURPLUS = 0.04 * TOP_COST  # how far the radii should pass the cutoff, so that one shared word is too few
 
 
@@ -31,6 +31,7 @@ class Sums(NamedTuple):
 
     gains: Array
     bounds: Array  # a row for each query of a scan
+    terms: Array
     lanes: Array
     rare_gains: Array  # 64 bytes that repeat through the rare words' part of `gains`
     by_word: Singles
@@ -68,7 +69,7 @@ def search_by_rwmd(
             memory.gains[2 * word + 1] = 255
         starts, bounds = bags.starts[batch.first : batch.stops[q] + 1], memory.bounds[0]
         signature = Signature(radius, radius / 254, 0, 0)
-        sums.scan(starts, bags.words, corpus.shares, memory.gains, signature, bounds)
+        sums.scan(starts, bags.words, corpus.shares, memory.gains, signature, memory.terms, bounds)
         cascade.run_cascade(
             work, corpus, batch, query, Candidates(bounds, memory.touched[:0], len(starts) - 1), halt
         )
@@ -134,7 +135,10 @@ def search_by_postings(
             cascade.describe_query(batch.bags, q, corpus.norm_range, batch.ground),
             batch.cutoffs[q],
         )
-        limit, budget = cascade.limit_of(cutoff, query), len(postings.items) // _BUDGET + 1000
+        limit, budget = (
+            cascade.limit_of(cutoff, query),
+            len(postings.items) // _BUDGET + 30_000 * may_guess + 1000,
+        )
         radii.start_circles(memory.circles, batch.bags, query, near.rows)
         signature, spent = radii.cheapest_radii(
             memory.circles, near, query, postings.starts, limit + _SURPLUS, budget, memory.heap
@@ -212,7 +216,9 @@ def search_by_scan(
         if stride > 1:
             sums.scan_together(starts, bags.words, corpus.shares, memory.gains, memory.lanes, memory.bounds)
         else:
-            sums.scan(starts, bags.words, corpus.shares, memory.gains, signature, memory.bounds[0])
+            sums.scan(
+                starts, bags.words, corpus.shares, memory.gains, signature, memory.terms, memory.bounds[0]
+            )
         for at, q in enumerate(group):
             if batch.pending[q] and not simd.is_set(halt):
                 query = cascade.describe_query(batch.bags, q, corpus.norm_range, batch.ground)

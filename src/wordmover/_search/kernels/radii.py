@@ -19,6 +19,7 @@ from wordmover._search.kernels.near_words import END, WORD_BITS, WORD_MASK, List
 from wordmover._search.kernels.table import TOP_COST, Query
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.jit import inline, step
+from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.exact import Bags
 
 _FINDING = 16  # finding a word's postings takes about as long as reading so many
@@ -167,7 +168,9 @@ def spread_gains(
         if not circles.lengths[j]:
             continue
         level, gain, cap, rare_cap = -1, 0, 0, 0
-        for item in list_at(near, circles.rows[j])[0][: circles.lengths[j]]:
+        items = list_at(near, circles.rows[j])[0][: circles.lengths[j]]
+        for place, item in enumerate(items):
+            simd.prefetch(table, 2 * (items[np.uint64(min(place + 16, len(items) - 1))] & WORD_MASK) * stride)
             if item >> WORD_BITS != level:
                 level = item >> WORD_BITS
                 inside = (circles.radii[j] - _least_cost(level, circles.norms[j], query)) / unit

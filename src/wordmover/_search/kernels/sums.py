@@ -17,6 +17,7 @@ from wordmover._transport.kernels.simd import BYTES, SHORTS, load, splat, store
 
 WHOLE_SHARE = 65_535
 LANES = BYTES  # queries in one scan
+RUN = 2048  # entries whose terms are computed together
 POSTING_SHARE_BITS = 11  # a posting has its share in its low bits, rounded up, and its bag in the others
 WHOLE_POSTING = (1 << POSTING_SHARE_BITS) - 1
 _Unsigned = np.uint64  # spares Numba's test for a negative index
@@ -42,28 +43,36 @@ def to_bounds(sums: simd.Vector, bases: simd.Vector, factors: simd.Vector) -> si
 
 @step
 def scan(
-    starts: Ints, words: Array, shares: Array, table: Array, signature: Signature, bounds: Array
+    starts: Ints, words: Array, shares: Array, table: Array, signature: Signature, terms: Array, bounds: Array
 ) -> None:
-    """Bound the bags that start at `starts`, for one query."""
-    base, factor, bag, count = int(signature.base) - 1, factor_of(signature), 0, len(starts) - 1
-    while bag < count:
-        # Bags are sorted by size, so nearly always two of one size can be summed side by side.
-        start, stop = starts[_Unsigned(bag)], starts[_Unsigned(bag + 1)]
-        is_pair = bag + 1 < count and starts[_Unsigned(bag + 2)] - stop == stop - start
-        gap, one, other = (stop - start) * is_pair, 0, 0
-        for entry in range(start, stop):
-            one += _gain(words, shares, table, entry)
-            other += _gain(words, shares, table, entry + gap)
-        bounds[_Unsigned(bag)] = max(base - (one * factor >> 24), 0)
-        bounds[_Unsigned(bag + is_pair)] = max(base - (other * factor >> 24), 0)
-        bag += 1 + is_pair
+    """Bound the bags that start at `starts`, for one query. `terms` has space for `RUN` and a bag more."""
+    base, factor, first, count = int(signature.base) - 1, factor_of(signature), 0, len(starts) - 1
+    while first < count:
+        size = starts[first + 1] - starts[first]
+        stop, offset = min(first + 1 + RUN // size, count), starts[first]
+        while stop > first + 1 and starts[stop - 1] - offset > RUN:
+            stop = (first + stop + 1) // 2
+        _fill_terms(words[offset : starts[stop]], shares[offset:], table, terms)
+        for bag in range(first, stop):
+            at, end = starts[_Unsigned(bag)] - offset, starts[_Unsigned(bag + 1)] - offset
+            size, sums = end - at, splat(np.uint16(0))
+            while end - at > SHORTS:
+                sums, at = simd.add_saturated(sums, load(terms, at)), at + SHORTS
+            sums = simd.add_saturated(sums, simd.first_lanes(load(terms, at), end - at))
+            total = simd.total_short(sums) + size  # each term is rounded down by less than 1
+            bounds[_Unsigned(bag)] = max(base - (total * factor >> 16), 0)
+        first = stop
 
 
 @inline
-def _gain(words: Array, shares: Array, table: Array, entry: int) -> int:
-    at = 2 * np.int64(words[_Unsigned(entry)])
-    gain: int = np.int64(shares[_Unsigned(entry)]) * np.int64(table[_Unsigned(at)])
-    return min(gain, int(np.int64(table[_Unsigned(at + 1)]) << 16))
+def _fill_terms(words: Array, shares: Array, table: Array, terms: Array) -> None:
+    whole = len(words) & -SHORTS
+    for at in range(0, whole, SHORTS):
+        gains, caps = simd.look_up_pairs(table, words, at)
+        store(terms, at, simd.minimum(simd.multiply_high(gains, load(shares, at)), caps))
+    for at in range(whole, len(words)):
+        gain, cap = np.int64(table[2 * words[at]]), np.int64(table[2 * words[at] + 1])
+        terms[at] = min(gain * shares[at] >> 8, cap << 8)
 
 
 @inline
@@ -114,18 +123,32 @@ def read_postings(
 
     Unless `count` is −1, append to `touched` the bags that get their first gain, and return the new count.
     """
-    low, high = first << POSTING_SHARE_BITS, stop << POSTING_SHARE_BITS
-    for item in items:
-        at, row = 2 * (item & WORD_MASK), min(item & WORD_MASK, len(postings.starts) - 2)
-        gain, cap = np.int64(table[at]), np.int64(table[at + 1]) << 8
-        table[at] = table[at + 1] = 0
-        for posting in postings.items[postings.starts[row] : postings.starts[row + 1] if gain else 0]:
-            if posting >= high:
-                break
-            if posting >= low:
-                bag = _Unsigned(posting >> POSTING_SHARE_BITS)
-                if count >= 0:
-                    touched[_Unsigned(count)] = bag
-                    count += sums[bag] == 0
-                sums[bag] = min(sums[bag] + min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap), 0xFFFF)
+    for place in range(len(items)):
+        word = items[place] & WORD_MASK
+        gain, cap = np.int64(table[2 * word]), np.int64(table[2 * word + 1]) << 8
+        table[2 * word] = table[2 * word + 1] = 0
+        ahead = min(items[min(place + 2, len(items) - 1)] & WORD_MASK, len(postings.starts) - 2)
+        simd.prefetch(postings.items, postings.starts[ahead])
+        if not gain or word >= len(postings.starts) - 2:
+            continue
+        some = postings.items[postings.starts[word] : postings.starts[word + 1]]
+        for at in range(_first_from(some, first), _first_from(some, stop)):
+            posting = some[_Unsigned(at)]
+            bag = _Unsigned(posting >> POSTING_SHARE_BITS)
+            if count >= 0:
+                touched[_Unsigned(count)] = bag
+                count += sums[bag] == 0
+            sums[bag] = min(sums[bag] + min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap), 0xFFFF)
     return count
+
+
+@step
+def _first_from(postings: Array, bag: int) -> int:
+    """The place of the first posting of this bag or a later one."""
+    low, high, key = 0, len(postings), bag << POSTING_SHARE_BITS
+    if not bag or not high or postings[high - 1] < key:
+        return high if bag else 0
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if postings[middle] < key else (low, middle)
+    return low

@@ -86,6 +86,8 @@ def fill_rows(table: CostTable, corpus: Bags, query: Query) -> None:
     dimension, width, stop = corpus.vectors32.shape[1], padded(query.size, SHORTS), table.sizes[0]
     stride, error = padded(dimension, CODE_ROW), code_error(dimension)
     slack, per_norm = 2 * error + error * error + 1e-6, 1 / query.max_norm  # the slack is of a cosine
+    for word in table.words[table.sizes[1] : min(table.sizes[1] + SINGLES, stop)]:
+        _prefetch_vector(corpus, word)
     for first in range(table.sizes[1], stop, SINGLES):
         count = min(SINGLES, stop - first)
         for i in range(count):
@@ -93,8 +95,8 @@ def fill_rows(table: CostTable, corpus: Bags, query: Query) -> None:
         for j in range(0, query.size, SINGLES):
             lanes, norms = table.codes[(SINGLES + j) * stride :], load(table.norms, j)
             for row in range(first, first + count):
-                if j == 0:
-                    _prefetch_vector(corpus, table.words[min(row + SINGLES, stop - 1)])
+                if j == 0 and row + SINGLES < stop:
+                    _prefetch_vector(corpus, table.words[row + SINGLES])
                 dots = dots_of_eight(table.codes[(row - first) * stride :], lanes, stride, dimension)
                 costs = _to_costs(
                     dots, slack, corpus.norms[table.words[row]] * per_norm, norms, query.squared
@@ -107,6 +109,8 @@ def fill_rows(table: CostTable, corpus: Bags, query: Query) -> None:
 @inline
 def _prefetch_vector(bags: Bags, word: int) -> None:
     dimension = bags.vectors32.shape[1]
+    simd.prefetch(bags.scales, word)
+    simd.prefetch(bags.norms, word)
     for k in range(0, dimension if len(bags.vectors32) else 0, 16):
         simd.prefetch(bags.vectors32, word * dimension + k)
 

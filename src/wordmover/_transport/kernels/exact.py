@@ -64,7 +64,7 @@ def allocate_pair(n: int, m: int, cells: int, dimension: int) -> PairWorkspace:
         Gathered(aligned(size * (dimension + DOUBLES), np.float64), np.empty(size, np.int64), np.empty(size))
         for size in (n, m)
     )
-    return PairWorkspace(allocate_workspace(cells, n + m), left, right, np.empty(cells), np.empty((0, 0)))
+    return PairWorkspace(allocate_workspace(cells, n + m), left, right, np.empty(cells), np.empty(0))
 
 
 @kernel
@@ -84,16 +84,26 @@ def measure_pairs(
         out[k] = np.inf
         if n and m and not simd.is_set(halt):
             out[k], is_flipped = solve_gathered(
-                work, n, m, left.vectors32.shape[1], ground, out[len(pairs) :], halt
+                work, n, m, len(right.weights), left.vectors32.shape[1], ground, out[len(pairs) :], halt
             )
     return is_flipped
 
 
 @inline
 def solve_gathered(
-    work: PairWorkspace, n: int, m: int, dimension: int, ground: GroundCost, details: Floats, halt: Array
+    work: PairWorkspace,
+    n: int,
+    m: int,
+    stride: int,
+    dimension: int,
+    ground: GroundCost,
+    details: Floats,
+    halt: Array,
 ) -> tuple[float, bool]:
-    """The distance between the gathered bags, and whether they were flipped. `details` is as in `solve`."""
+    """The distance between the gathered bags, and whether they were flipped.
+
+    `stride` is the length of the table's rows, and `details` is as in `solve`.
+    """
     x, y, cost, depth = work.left, work.right, work.cost[: n * m], padded(dimension, DOUBLES)
     flip = n < m or (n == m and _comes_first(x, y, n, depth))  # the same problem, whichever is on the left
     if flip:
@@ -102,9 +112,9 @@ def solve_gathered(
         for i in range(n):
             for j in range(m):
                 left, right = (y.rows[j], x.rows[i]) if flip else (x.rows[i], y.rows[j])
-                cost[i * m + j] = work.table[left, right]
+                cost[i * m + j] = work.table[np.uint64(left * stride + right)]
     else:
-        _fill_costs(x.points, y.points, n, m, depth, ground, cost)
+        write_costs(x.points, y.points, n, m, depth, ground, cost)
     if n == m and _are_equal(x.mass, y.mass, cost, n):  # exactly 0, even beside costs below the tolerance
         for i in range(n if len(details) else 0):
             details[i * (n + 1)] = x.mass[i]
@@ -124,7 +134,7 @@ def _are_equal(a: Floats, b: Floats, cost: Floats, count: int) -> bool:
 
 @kernel
 def fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundCost, cost: Floats) -> None:
-    _fill_costs(x, y, n, m, depth, ground, cost)
+    write_costs(x, y, n, m, depth, ground, cost)
 
 
 @step
@@ -138,19 +148,23 @@ def gather_bag(bags: Bags, bag: int, side: Gathered, is_tabled: bool) -> int:
         side.mass[i] = bags.counts[start + i] * bags.weights[word]
         total += side.mass[i]
         side.rows[i] = np.int64(word) if is_tabled else i
-        if is_tabled:
-            continue
-        point, scale = side.points[i * depth :], bags.scales[word]
-        simd.store(point, depth - DOUBLES, splat(0.0))
-        if len(bags.vectors64):
-            for k in range(dimension):
-                point[k] = bags.vectors64[word, k] * scale
-        else:
-            for k in range(dimension):
-                point[k] = bags.vectors32[word, k] * scale
+        if not is_tabled:
+            write_point(bags, np.int64(word), side.points[i * depth :])
     for i in range(count):
         side.mass[i] /= total
     return int(count)
+
+
+@step
+def write_point(bags: Bags, word: int, point: Floats) -> None:
+    dimension, scale = bags.vectors32.shape[1], bags.scales[word]
+    simd.store(point, padded(dimension, DOUBLES) - DOUBLES, splat(0.0))
+    if len(bags.vectors64):
+        for k in range(dimension):
+            point[k] = bags.vectors64[word, k] * scale
+    else:
+        for k in range(dimension):
+            point[k] = bags.vectors32[word, k] * scale
 
 
 @inline
@@ -168,7 +182,7 @@ def _comes_first(x: Gathered, y: Gathered, count: int, depth: int) -> bool:
 
 
 @step
-def _fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundCost, cost: Floats) -> None:
+def write_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundCost, cost: Floats) -> None:
     """The costs from n points to m.
 
     Working from differences keeps small costs accurate, and puts equal points at exactly 0.

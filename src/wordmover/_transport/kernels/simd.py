@@ -24,7 +24,7 @@ WIDE = 32 if binding.get_host_cpu_features().get("avx512bw") else 16  # lanes of
 Vector = Any  # in annotations
 Vectors = tuple[Vector, ...]
 
-_I32, _I64 = ir.IntType(32), ir.IntType(64)
+_I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
 
 
 class _Vector(types.Type):  # type: ignore[misc]
@@ -204,10 +204,37 @@ def multiply_high(builder: Any, x: Any, y: Any) -> Any:
 @_operation(lambda *_: types.UniTuple(_Vector(types.uint16), 2))
 def load_high_bytes(builder: Any, data: Any, at: Any) -> Any:
     """Read 32 bytes as the upper halves of uint16: the even ones, then the odd ones."""
-    pairs = builder.bitcast(_read(builder, data, at, BYTES), ir.VectorType(ir.IntType(16), SHORTS))
-    return cgutils.pack_array(
-        builder, [builder.shl(pairs, pairs.type(8)), builder.and_(pairs, pairs.type(0xFF00))]
-    )
+    return _high_bytes(builder, builder.bitcast(_read(builder, data, at, BYTES), ir.VectorType(_I16, SHORTS)))
+
+
+@_operation(lambda *_: types.UniTuple(_Vector(types.uint16), 2))
+def look_up_pairs(builder: Any, table: Any, numbers: Any, at: Any) -> Any:
+    """As `load_high_bytes`, for the pairs of bytes with 16 numbers. Single loads beat the gather instruction."""
+    pairs, table = ir.VectorType(_I16, SHORTS)(ir.Undefined), builder.bitcast(table, _I16.as_pointer())
+    for lane in range(SHORTS):
+        number = builder.load(builder.gep(numbers, [builder.add(at, at.type(lane))]))
+        pairs = builder.insert_element(
+            pairs, builder.load(_address(builder, table, number, _I16)), _I32(lane)
+        )
+    return _high_bytes(builder, pairs)
+
+
+def _high_bytes(builder: Any, pairs: Any) -> Any:
+    halves = builder.shl(pairs, pairs.type(8)), builder.and_(pairs, pairs.type(0xFF00))
+    return cgutils.pack_array(builder, halves)
+
+
+@_same_type
+def first_lanes(builder: Any, vector: Any, count: Any) -> Any:
+    """Keep so many lanes of uint16, and zero the others."""
+    is_kept = _less(builder, vector.type(list(range(SHORTS))), _splat(builder, builder.trunc(count, _I16)))
+    return builder.select(is_kept, vector, vector.type(0))
+
+
+@_operation(lambda vector: types.int64)
+def total_short(builder: Any, vector: Any) -> Any:
+    wide = builder.zext(vector, ir.VectorType(_I32, SHORTS))
+    return builder.zext(_reduce(builder, wide, ir.IRBuilder.add), _I64)
 
 
 @_effect
@@ -266,7 +293,7 @@ def rough_log2(builder: Any, vector: Any) -> Any:
 @_operation(lambda *_: _Vector(types.int16, WIDE))
 def load_wide(builder: Any, data: Any, at: Any) -> Any:
     """Read `WIDE` of int8 or int16, as int16."""
-    return builder.sext(_read(builder, data, at, WIDE), ir.VectorType(ir.IntType(16), WIDE))
+    return builder.sext(_read(builder, data, at, WIDE), ir.VectorType(_I16, WIDE))
 
 
 @_operation(lambda x, y: _Vector(types.int32, WIDE // 2))
