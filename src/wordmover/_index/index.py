@@ -181,7 +181,10 @@ class Index:
             max_distance: The greatest distance of a hit, inclusive.
             where: For each column, a value or a list of values. A hit meets every condition.
         """
-        return self.search_many([query], k, max_distance=max_distance, where=where)[0]
+        texts, request = [as_text(query)], self._request(k, max_distance, where, None)
+        (hits,), report, _ = self._reader.read(lambda snapshot: querying.answer(snapshot, texts, request))
+        report.warn()
+        return hits
 
     def search_many(
         self,

@@ -11,7 +11,7 @@ import numpy as np
 from wordmover._index.storage.array_file import ArrayFile
 from wordmover._index.storage.catalog import Catalog, State
 from wordmover._index.storage.records import Record
-from wordmover._index.storage.stores import MemoryStore, Store
+from wordmover._index.storage.stores import Store
 from wordmover._mover.encoding import encode
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.terms import Term
@@ -55,7 +55,7 @@ class Snapshot:
 
     def check_files(self) -> None:
         for arrays in self.files.values():
-            if isinstance(arrays, ArrayFile):
+            if type(arrays) is ArrayFile:
                 arrays.check_size()
 
     @contextmanager
@@ -66,7 +66,7 @@ class Snapshot:
 
     def _check_identity(self, catalog: Catalog) -> None:
         """Another index may have taken this one's place in its folder."""
-        is_same = isinstance(self.store, MemoryStore) or catalog.document("state") == self.stamp
+        is_same = not self.store.is_on_disk or catalog.document("state") == self.stamp
         if not is_same and catalog.state().identity != self.state.identity:
             raise Stale
 

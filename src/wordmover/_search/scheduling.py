@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from wordmover._search.kernels.entries import SHORT_QUERY
 from wordmover._search.kernels.sums import LANES
-from wordmover._search.task import SHORT_QUERY, Near, Queries, Task, has_near_words, near_words, run_task
+from wordmover._search.task import Near, Queries, Task, has_near_words, near_words, run_task
 from wordmover._support.arrays import Ints
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import sizes_of, slices, take

@@ -5,9 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordmover._search.kernels import first_stages
 from wordmover._search.kernels.cascade import STAGES, Batch
-from wordmover._search.kernels.first_stages import TOGETHER
+from wordmover._search.kernels.entries import (
+    SHORT_QUERY,
+    TOGETHER,
+    Shared,
+    search_in_context,
+    search_own,
+    search_shared,
+)
 from wordmover._search.kernels.radii import NearWords
 from wordmover._search.kernels.sums import LANES
 from wordmover._search.near_words import lists_for
@@ -22,7 +28,7 @@ from wordmover._transport.bags import Bags, refuse_nan, shared_dimension
 from wordmover._transport.kernels.simd import SHORTS
 from wordmover._transport.metrics import Metric
 
-SHORT_QUERY = 48  # words; a longer one has so many near words that a scan by them excludes little
+_POSTINGS_SHARE = 10  # a query may read one posting in so many, or else a scan is quicker
 
 
 class Queries(NamedTuple):
@@ -93,7 +99,7 @@ class _Search:
         ) as memory:
             (*columns, counts), near = memory[0].found, Near([], [], [], [])
             counts.fill(0)
-            for kernel, given in self._first_stages(view, batch.pending):
+            for kernel, given in self._kernels(view, batch.pending):
                 is_unfinished = True
                 while is_unfinished:
                     is_unfinished = kernel(*memory, view.corpus, batch, given, halt_flag())
@@ -106,37 +112,31 @@ class _Search:
         refuse_nan(sum(near.distances))
         return near
 
-    def _first_stages(self, view: View, pending: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
-        """The kernels to try, each with what it reads, for as long as any query is pending."""
-        if has_near_words(view, self._task.metric):
-            yield from self._by_near_words(view, pending)
-        if "centroids" in view.segment.arrays and "wcd" in self._task.metric.bounds:
-            yield first_stages.search_by_wcd, view.segment.arrays["centroids"]
-        yield first_stages.search_by_rwmd, view.segment.used_words
-
-    def _by_near_words(self, view: View, pending: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
-        """Postings serve a low cutoff, often with no list but the stored ones. A scan serves the rest."""
-        task, shared, postings = self._task, view.segment.vocabulary, view.segment.postings
-        has_cutoff = min(self._cutoffs.tolist()) < np.inf
-        if has_cutoff:
-            lists = self._lists or near_words(shared, task.queries, None)
-            yield first_stages.search_by_postings, (lists, postings, False)
-        wanted = pending & (self._sizes <= SHORT_QUERY)
-        if not (count := np.count_nonzero(wanted)):
+    def _kernels(self, view: View, pending: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
+        """The kernels to call, each with what it reads, for as long as any query is pending."""
+        task, segment = self._task, view.segment
+        if not has_near_words(view, task.metric):
+            is_wcd = "centroids" in segment.arrays and "wcd" in task.metric.bounds
+            yield (
+                (search_in_context, segment.arrays["centroids"])
+                if is_wcd
+                else (search_own, segment.used_words)
+            )
             return
-        lists = self._lists or near_words(shared, task.queries, wanted)
+        shared, has_cutoff = segment.vocabulary, min(self._cutoffs.tolist()) < np.inf
+        given, budget = (segment.postings, segment.used_words), len(segment.shares) // _POSTINGS_SHARE + 1000
+        if has_cutoff and not self._lists:  # the stored lists often suffice, and the others cost a product
+            yield (
+                search_shared,
+                Shared(near_words(shared, task.queries, None), *given, budget, False, False, False),
+            )
+        lists = self._lists or near_words(shared, task.queries, pending & (self._sizes <= SHORT_QUERY))
         if not has_cutoff:  # then every short query has its lists, which will serve the next view too
             self._lists = lists
         # Where no word is rare, most queries have their k nearest well inside the lists.
-        may_guess = bool(task.k and len(shared) <= shared.common and count < TOGETHER and task.shard[1] == 1)
-        if may_guess or (has_cutoff and lists.extra is not lists.stored):
-            yield first_stages.search_by_postings, (lists, postings, may_guess)
-        shortest, longest = shared.norm_range
-        chosen = (
-            np.flatnonzero(wanted & pending) if shortest > 0.9 * longest else ()
-        )  # or a cosine says little
-        for start in range(0, len(chosen), LANES):
-            yield first_stages.search_by_scan, (lists, chosen[start : start + LANES])
+        may_guess = len(shared) <= shared.common and len(pending) < TOGETHER and task.shard[1] == 1
+        may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
+        yield search_shared, Shared(lists, *given, budget + 30_000 * may_guess, may_guess, may_scan, True)
 
 
 def _part(view: View, number: int, count: int) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wordmover._search.kernels.cascade import BLOCK, CHUNK, FOUND, STAGES, Found, Workspace
-from wordmover._search.kernels.first_stages import Sums
+from wordmover._search.kernels.first_stages import Memory
 from wordmover._search.kernels.heap import allocate_heap
 from wordmover._search.kernels.product import CODE_ROW
 from wordmover._search.kernels.radii import Circles
@@ -20,7 +20,7 @@ _TABLE_BYTES = 400_000_000  # a longer query computes its costs again for each b
 
 def allocate_search(
     bags: int, words: int, longest: int, width: int, dimension: int, k: int, together: int
-) -> tuple[Workspace, Sums]:
+) -> tuple[Workspace, Memory]:
     """For so many bags and words, a longest bag, and queries of so many lanes, scanned so many at once."""
     cells = width * max(min(words, _TABLE_BYTES // (2 * width)), longest, 64)
     codes = aligned((SINGLES + width) * round_up(dimension, CODE_ROW), np.int16)
@@ -44,15 +44,15 @@ def allocate_search(
     row = (
         round_up(bags, 2048) + 3 * BYTES
     )  # rows a multiple of 4 kB apart would evict each other from the cache
-    return work, Sums(
+    return work, Memory(
         gains=aligned(2 * round_up(words, BYTES) * together, np.uint8),
         bounds=aligned(together * row, np.uint16).reshape(together, row),
         terms=aligned(RUN + longest + SHORTS, np.uint16),
         lanes=aligned((2 + SHORTS) * LANES, np.uint16),
         rare_gains=np.zeros(2 * LANES, np.uint8),
         by_word=np.empty(max(words, dimension + SINGLES), np.float32),
-        circles=Circles(*np.empty((5, width)), *np.empty((4, width), np.int64)),
-        heap=allocate_heap(width),
+        circles=Circles(*np.empty((5, width)), *np.empty((4, width), np.int64), allocate_heap(width)),
+        group=np.empty(LANES, np.int64),
         zeros=(np.zeros(2 * words, np.uint8), np.zeros(bags + SHORTS, np.uint16)),
         touched=np.empty(bags + BYTES, np.uint32),
     )

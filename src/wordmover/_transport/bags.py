@@ -1,6 +1,7 @@
 """Many bags of vectors in flat arrays, and the exact distances between pairs of them."""
 
 import math
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -17,17 +18,26 @@ from wordmover._transport.plan import Plan
 
 __all__ = ["Bags"]
 
-_TYPES = np.int64, np.uint32, np.float32, np.float64, np.float64, np.float64, np.float32, np.float64
 _FIRST_TWO = np.array([[0, 1]], np.int64)
 _TABLE_CELLS = 10_000_000
 _TASK_CELLS = 200_000  # about ten milliseconds
 
 
-def make_bags(*arrays: Any) -> Bags:
-    """From the fields of `Bags`, with one array of vectors in place of the last two."""
-    vectors = arrays[-1]
-    both = (vectors, vectors[:0]) if vectors.dtype == np.float32 else (vectors[:0], vectors)
-    return Bags._make(map(np.ascontiguousarray, arrays[:-1] + both, _TYPES))
+def make_bags(
+    starts: Any, words: Any, counts: Any, weights: Any, scales: Any, norms: Any, vectors: Array
+) -> Bags:
+    """The kernels' types, from arrays or lists."""
+    as_array, none32, none64 = np.ascontiguousarray, *_no_vectors(vectors.shape[1])
+    entries = as_array(starts, np.int64), as_array(words, np.uint32), as_array(counts, np.float32)
+    both = (
+        (as_array(vectors), none64) if vectors.dtype == none32.dtype else (none32, as_array(vectors, float))
+    )
+    return Bags(*entries, as_array(weights, float), as_array(scales, float), as_array(norms, float), *both)
+
+
+@lru_cache(8)
+def _no_vectors(dimension: int) -> tuple[Array, Array]:
+    return np.empty((0, dimension), np.float32), np.empty((0, dimension))
 
 
 def shared_dimension(left: Bags, right: Bags) -> int:

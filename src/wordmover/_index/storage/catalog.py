@@ -81,7 +81,8 @@ def damaged(name: object, cause: object) -> DamageError:
 class Catalog:
     """The queries, inside one transaction."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, may_be_damaged: bool) -> None:
+        self._may_be_damaged = may_be_damaged
         self._run, self._run_each = connection.execute, connection.executemany
 
     def create(self) -> State:
@@ -151,7 +152,7 @@ class Catalog:
     def records(self, serials: Iterable[int], names: Sequence[str]) -> dict[int, Record]:
         """Those of the texts that exist."""
         rows = self._among("SELECT * FROM texts WHERE serial", serials)
-        for _, id, checksum, text in rows:
+        for _, id, checksum, text in rows if self._may_be_damaged else ():
             if checksum != _checksum(id, text):
                 raise Damage(f"the text with id {id!r} is altered")
         found, ids, _, packed = zip(*rows, strict=True) if rows else [()] * 4

@@ -1,7 +1,7 @@
 """A text with its id and columns, and its form in the catalog."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
@@ -34,8 +34,9 @@ def pack(record: Record) -> str:
     return json.dumps([text, cells | {name: cells[name].isoformat() for name in dates}, dates])
 
 
-def unpack(ids: Iterable[Id], packed: Iterable[str], names: Sequence[str]) -> Iterator[Record]:
-    for id, (text, cells, dates) in zip(ids, json.loads(f"[{','.join(packed)}]"), strict=True):
-        for name, kind in dates.items():
-            cells[name] = _DATE_TYPES[kind].fromisoformat(cells[name])
-        yield Record(id, text, dict.fromkeys(names) | cells if names else {})
+def unpack(ids: Iterable[Id], packed: Iterable[str], names: Sequence[str]) -> list[Record]:
+    rows, blank = json.loads(f"[{','.join(packed)}]"), dict.fromkeys(names)
+    for _, cells, dates in rows:
+        for name in dates:
+            cells[name] = _DATE_TYPES[dates[name]].fromisoformat(cells[name])
+    return [Record(id, text, blank | cells) for id, (text, cells, _) in zip(ids, rows, strict=True)]

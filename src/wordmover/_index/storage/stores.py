@@ -33,13 +33,14 @@ _WRITER_WAIT, _READER_WAIT = 10, 60  # seconds
 
 class Store(ABC):
     name: object  # of the catalog, for messages
+    is_on_disk = False  # where its files may be damaged, or replaced by another index's
     _writing_thread: int | None = None
 
     @contextmanager
     def catalog(self, *, write: bool = False) -> Iterator[Catalog]:
         with self.connection() as connection, connection:
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield Catalog(connection)
+            yield Catalog(connection, self.is_on_disk)
 
     def stamp(self) -> str:
         """The committed state as it is stored, which changes with every commit."""
@@ -132,6 +133,7 @@ class MemoryStore(Store):
 
 class FolderStore(Store):
     name: Path
+    is_on_disk = True
 
     def __init__(self, folder: Path, catalog: str = CATALOG) -> None:
         self.folder, self.name = folder, folder / catalog

@@ -84,8 +84,8 @@ class Workspace(NamedTuple):
 
 
 @step
-def describe_query(queries: Bags, q: int, norm_range: tuple[float, float], ground: GroundCost) -> Query:
-    min_norm, max_norm = norm_range
+def describe_query(batch: Batch, q: int, norm_range: tuple[float, float]) -> Query:
+    queries, ground, (min_norm, max_norm) = batch.bags, batch.ground, norm_range
     for word in queries.words[queries.starts[q] : queries.starts[q + 1]]:
         max_norm = max(max_norm, queries.norms[word])
     max_cost = ground.scale * 2 * max_norm * (2 * max_norm if ground.squared else 1.0)
@@ -114,6 +114,7 @@ def run_cascade(
     """Solve every candidate that may be among the query's k nearest. `start_query` comes first."""
     queue, admitted = work.queue, 0
     queue.items[0] = work.best.items[0] = 0
+    batch.pending[query.number] = False
     # A candidate joins the queue only when the frontier passes its first bound, as the queue runs dry.
     frontier, leap = _find_minima(candidates, work.minima), 256 if batch.k else TOP_COST + 1
     while not simd.is_set(halt):

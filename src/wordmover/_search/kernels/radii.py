@@ -45,6 +45,7 @@ class Circles(NamedTuple):
     lengths: Ints  # how much of its list may lie inside the radius
     next_lengths: Ints
     steps: Ints  # how many more postings the next widening would read
+    heap: Heap  # of those widenings, the best buy first
 
 
 class Signature(NamedTuple):
@@ -108,16 +109,17 @@ def widest_radii(circles: Circles, near: NearWords, query: Query) -> Signature:
 
 @step
 def cheapest_radii(
-    circles: Circles, near: NearWords, query: Query, starts: Ints, wanted: float, budget: int, heap: Heap
+    circles: Circles, near: NearWords, query: Query, starts: Ints, wanted: float, budget: int
 ) -> tuple[Signature, int]:
     """Widen first the radii that buy the most bound for the fewest postings, until it is as high as wanted.
 
     `starts` are those of the postings. Also return how many are inside the radii: at most the budget.
     """
-    heap.items[0], base, spent = 0, 0.0, 0
+    heap, base, spent = circles.heap, 0.0, 0
+    heap.items[0] = 0
     for j in range(query.size):
         if circles.rows[j] >= 0:
-            _offer_widening(circles, near, query, starts, j, heap)
+            _offer_widening(circles, near, query, starts, j)
     while base < wanted and heap.items[0]:
         j = heap.items[1]
         pop(heap)
@@ -125,14 +127,12 @@ def cheapest_radii(
             base += circles.mass[j] * (circles.next_radii[j] - circles.radii[j])
             spent += circles.steps[j]
             circles.lengths[j], circles.radii[j] = circles.next_lengths[j], circles.next_radii[j]
-            _offer_widening(circles, near, query, starts, j, heap)
+            _offer_widening(circles, near, query, starts, j)
     return _signature(circles, query.size), spent
 
 
 @step
-def _offer_widening(
-    circles: Circles, near: NearWords, query: Query, starts: Ints, j: int, heap: Heap
-) -> None:
+def _offer_widening(circles: Circles, near: NearWords, query: Query, starts: Ints, j: int) -> None:
     """Plan a circle's next step: about twice as many words, and all those of the last one's level."""
     items, floor, rare_floor = list_at(near, circles.rows[j])
     level, length, postings = min(floor, rare_floor), circles.lengths[j], 0
@@ -146,7 +146,7 @@ def _offer_widening(
     radius = _least_cost(level, circles.norms[j], query)
     circles.next_lengths[j], circles.next_radii[j], circles.steps[j] = length, radius, postings
     if radius > circles.radii[j]:
-        push(heap, postings / (circles.mass[j] * (radius - circles.radii[j])), j)
+        push(circles.heap, postings / (circles.mass[j] * (radius - circles.radii[j])), j)
 
 
 @step

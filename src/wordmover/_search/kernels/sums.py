@@ -113,8 +113,7 @@ def read_postings(
     postings: Postings,
     items: Array,
     table: Array,
-    first: int,
-    stop: int,
+    part: tuple[int, int],
     sums: Array,
     touched: Array,
     count: int,
@@ -132,7 +131,7 @@ def read_postings(
         if not gain or word >= len(postings.starts) - 2:
             continue
         some = postings.items[postings.starts[word] : postings.starts[word + 1]]
-        for at in range(_first_from(some, first), _first_from(some, stop)):
+        for at in range(_first_from(some, part[0]), _first_from(some, part[1])):
             posting = some[_Unsigned(at)]
             bag = _Unsigned(posting >> POSTING_SHARE_BITS)
             if count >= 0:
