@@ -93,3 +93,11 @@ def test_model_gives_the_new_place_of_a_moved_model(run, model):
     assert run("search stored dog --model there.vec").out == before
     Path("other.vec").write_text("dog 1 0\ncat 0 1\n")
     run("search stored dog --model other.vec", status=1)
+
+
+def test_upgrade(run):
+    shutil.copytree(Path(__file__).parents[1] / "search/format-1", "old")
+    before = run("search old cat --json").json
+    assert run("index info old --json").json["format_version"] == 1
+    assert "format version 2" in run("index upgrade old").out
+    assert run("search old cat --json").json == before

@@ -2,15 +2,33 @@ import pytest
 
 from wordmover._index import layout, writing
 from wordmover._mover import encoding
-from wordmover._search import near_words
+from wordmover._search import near_words, task
+
+TIERS = {"_COMMON_WORDS": 64, "_FULL_LISTS": 32, "_AT_ONCE": 5}  # most words are rare, and have no list
+
+
+def patch(monkeypatch, module, settings):
+    for name, value in settings.items():
+        monkeypatch.setattr(module, name, value)
 
 
 @pytest.fixture
 def small_segments(monkeypatch):
-    """A few hundred texts then behave as millions do: most words are rare, and most of those have no list."""
-    monkeypatch.setattr(encoding, "_BATCH_CHARACTERS", 1500)
-    monkeypatch.setattr(writing, "_ROWS_A_TRANSACTION", 50)
-    for name, value in {"_FULL_ENTRIES": 500, "_SHARED_ENTRIES": 200}.items():
-        monkeypatch.setattr(layout, name, value)
-    for name, value in {"_COMMON_WORDS": 64, "_FULL_LISTS": 32, "_AT_ONCE": 5}.items():
-        monkeypatch.setattr(near_words, name, value)
+    """A few hundred texts then behave as millions do."""
+    patch(monkeypatch, encoding, {"_BATCH_CHARACTERS": 1500})
+    patch(monkeypatch, writing, {"_ROWS_A_TRANSACTION": 50})
+    patch(monkeypatch, layout, {"_FULL_ENTRIES": 500, "_SHARED_ENTRIES": 200})
+    patch(monkeypatch, near_words, TIERS)
+
+
+@pytest.fixture(params=["own words", "postings", "postings, rare words", "scan", "scan, rare words"])
+def first_stage(request, monkeypatch):
+    """Steers a small index to each way of bounding its bags."""
+    if request.param != "own words":
+        patch(monkeypatch, layout, {"_SHARED_ENTRIES": 1})
+    if "rare" in request.param:
+        patch(monkeypatch, near_words, TIERS)
+    if "scan" in request.param:
+        patch(monkeypatch, task, {"_FEW_POSTINGS": -(10**9)})
+    if "postings" in request.param:
+        patch(monkeypatch, task, {"_FEW_POSTINGS": 10**9})

@@ -31,23 +31,42 @@ class InContext:
 def check_each_text_at_its_own_distance(index, texts, queries):
     for query in queries:
         for id, distance in brute_force(index.mover, query, texts):
-            assert (id, distance) in ranking(index.search(query, None, max_distance=distance))
+            hits = index.search(query, None, max_distance=distance)
+            assert (id, distance) in ranking(hits)
+            if id % 4 == 0:  # enough queries at once share a scan
+                assert index.search_many([*queries, *[query] * 4], None, max_distance=distance)[-1] == hits
 
 
-@pytest.mark.parametrize("contextual", [False, True])
+SPREADS = [(1e-7, 1), (1e-3, 1), (0.03, 1), (0.5, 1), (1, 1e-30), (1, 1e30)]
+
+
+@pytest.mark.usefixtures("first_stage")
 @pytest.mark.parametrize("recipe", RECIPES)
-@pytest.mark.parametrize(("spread", "scale"), [(1e-7, 1), (1e-3, 1), (0.03, 1), (1, 1e-30), (1, 1e30)])
-def test_vectors_of_any_spread_and_scale(recipe, spread, scale, contextual):
+@pytest.mark.parametrize(("spread", "scale"), SPREADS)
+def test_word_vectors_of_any_spread_and_scale(recipe, spread, scale):
+    check_vectors(recipe, spread, scale, contextual=False)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize(("spread", "scale"), SPREADS)
+def test_contextual_vectors_of_any_spread_and_scale(recipe, spread, scale):
+    check_vectors(recipe, spread, scale, contextual=True)
+
+
+def check_vectors(recipe, spread, scale, contextual):
     """Against one word, both RWMDs and the dual bounds equal the distance. Between two, WCD does too."""
     random = np.random.default_rng(3)
     rows = scale * (random.normal(size=31) + spread * random.normal(size=(97, 31)))
     vectors = {f"w{number}": row for number, row in enumerate(rows)}
     texts = [*make_texts(vectors, 41, longest=40), *zip(list(vectors)[:9])]
-    mover = wm.Mover(InContext(vectors) if contextual else vectors, contextual=contextual, **recipe)
+    mover = wm.Mover(
+        InContext(vectors) if contextual else vectors, contextual=contextual, threads=1, **recipe
+    )
     queries = [*make_texts(vectors, 2, seed=4, longest=40), ["w50"]]
     check_each_text_at_its_own_distance(wm.Index.build(texts, mover), texts, queries)
 
 
+@pytest.mark.usefixtures("first_stage")
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_long_texts_that_pair_off_word_for_word(recipe):
     """Each word has one near twin, so every stage is tight, and the problems are large enough for all."""
@@ -60,8 +79,25 @@ def test_long_texts_that_pair_off_word_for_word(recipe):
     }
     chosen = [random.choice(60, 40, replace=False) for _ in range(5)]
     texts, queries = ([[f"{side}{n}" for n in some] for some in chosen] for side in "ab")
-    index = wm.Index.build(texts, wm.Mover(vectors, **recipe | {"weighting": "uniform"}))
+    index = wm.Index.build(texts, wm.Mover(vectors, threads=1, **recipe | {"weighting": "uniform"}))
     check_each_text_at_its_own_distance(index, texts, queries)
+
+
+@pytest.mark.usefixtures("first_stage")
+@pytest.mark.parametrize("metric", ["wrd", "wmd"])
+def test_texts_that_differ_in_one_word(metric):
+    """Words come in tight clusters, so the hits lie inside the lists, where the gains' bound is tight."""
+    random = np.random.default_rng(6)
+    rows = np.repeat(random.normal(size=(40, 48)), 5, axis=0) + 0.3 * random.normal(size=(200, 48))
+    vectors = {f"w{number}": row / np.linalg.norm(row) for number, row in enumerate(rows)}
+    texts = [[word] for word in vectors] + [["w0", "w50", "w100", f"w{number}"] for number in range(150, 170)]
+    index = wm.Index.build(texts, wm.Mover(vectors, metric=metric, threads=1))
+    queries = [["w0"], ["w199"], texts[200], ["w0", "w5", "w10", "w15"]]
+    for query in queries:
+        for id, distance in brute_force(index.mover, query, texts, 12):
+            for hits in index.search_many([query] * 5, None, max_distance=distance):
+                assert (id, distance) in ranking(hits)
+            assert (id, distance) in ranking(index.search(query, None, max_distance=distance))
 
 
 @pytest.mark.parametrize("metric", ["wrd", "wmd"])

@@ -9,11 +9,14 @@ import signal
 import sys
 import threading
 import time
+from functools import partial
+from pathlib import Path
 
 import pytest
 from oracles import make_texts, make_vectors
 
 import wordmover as wm
+from wordmover._index import layout
 from wordmover._index.storage import stores
 
 pytestmark = [
@@ -33,7 +36,9 @@ WRITES = {
 def contents(folder):
     index = wm.Index.open(folder)
     index.verify()
-    return index.get(index.ids), index.search(TEXTS[0], None)
+    return index.get(index.ids), index.search(
+        TEXTS[0] if "legs" not in index.info()["columns"] else "cat sat", None
+    )
 
 
 def start(function):
@@ -73,25 +78,46 @@ def check_every_failure(folder, write, fail):
     assert contents(work) == new
 
 
+def die_at(step, run):
+    steps = itertools.count()
+
+    def watch(frame, event, function):
+        lasting = event == "c_return" and function.__name__ in (
+            "fsync",
+            "replace",
+            "unlink",
+            "executemany",
+        )
+        if lasting and next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.setprofile(watch)
+    run()
+
+
+def limit_size(action, step, run):
+    signal.signal(signal.SIGXFSZ, action)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (step * 6000, step * 6000))
+    try:
+        run()
+    except OSError:
+        os._exit(1)
+    except Exception:
+        os._exit(0)  # passes for a success, which the check of the contents then refutes
+
+
 @pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
 def test_kill_at_each_step(folder, write):
-    def die_at(step, run):
-        steps = itertools.count()
-
-        def watch(frame, event, function):
-            lasting = event == "c_return" and function.__name__ in (
-                "fsync",
-                "replace",
-                "unlink",
-                "executemany",
-            )
-            if lasting and next(steps) == step:
-                os.kill(os.getpid(), signal.SIGKILL)
-
-        sys.setprofile(watch)
-        run()
-
     check_every_failure(folder, write, die_at)
+
+
+@pytest.mark.parametrize("fail", ["kill", "full disk"])
+def test_a_migration_that_stops_at_any_step(tmp_path, monkeypatch, fail):
+    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+    old = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index")
+    failure = die_at if fail == "kill" else partial(limit_size, signal.SIG_IGN)
+    check_every_failure(old, lambda folder: wm.Index.open(folder).add(["fish ran"], ids=["g"]), failure)
 
 
 @pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
@@ -99,18 +125,7 @@ def test_kill_at_each_step(folder, write):
     "action", [signal.SIG_IGN, signal.SIG_DFL], ids=["full disk", "death within a write"]
 )
 def test_a_write_that_stops_at_any_size(folder, write, action):
-    def limit_size(step, run):
-        signal.signal(signal.SIGXFSZ, action)
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (step * 6000, step * 6000))
-        try:
-            run()
-        except OSError:
-            os._exit(1)
-        except Exception:
-            os._exit(0)  # passes for a success, which the check of the contents then refutes
-
-    check_every_failure(folder, write, limit_size)
+    check_every_failure(folder, write, partial(limit_size, action))
 
 
 def test_readers_see_whole_states_while_two_writers_take_turns(folder):

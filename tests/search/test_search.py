@@ -1,5 +1,6 @@
 """Searches against brute force."""
 
+from collections import defaultdict
 from datetime import date, datetime
 from pathlib import Path
 
@@ -10,22 +11,25 @@ from oracles import brute_force, make_texts, make_vectors, ranking
 
 import wordmover as wm
 from wordmover._search import workspace
+from wordmover._support import scratch
 
 VECTORS = make_vectors()
 RECIPES = [{"metric": "wrd"}, {"metric": "wmd"}, {"metric": "wmd", "normalize": False, "weighting": "idf"}]
 SAMPLE = (Path(__file__).parents[2] / "examples/sample.txt").read_text().splitlines()
 
 
+@pytest.mark.usefixtures("first_stage")
 @pytest.mark.parametrize("recipe", RECIPES)
 @pytest.mark.parametrize(("dimension", "longest"), [(1, 5), (2, 9), (13, 17), (50, 120)])
 def test_search_equals_brute_force(recipe, dimension, longest):
     vectors = make_vectors(dimension, dimension=dimension, dtype=np.float64 if dimension == 2 else np.float32)
     texts = make_texts(vectors, 499, longest=longest)
-    index = wm.Index.build(texts, wm.Mover(vectors, **recipe))
+    index = wm.Index.build(texts, wm.Mover(vectors, threads=1, **recipe))
     queries = [*make_texts(vectors, 7, seed=1, longest=longest), texts[5], ["w4"]]
     expected = [brute_force(index.mover, query, texts) for query in queries]
     for k in (1, 10, 600):
         assert list(map(ranking, index.search_many(queries, k))) == [ranked[:k] for ranked in expected]
+        assert [ranking(index.search(query, k)) for query in queries] == [ranked[:k] for ranked in expected]
     for query, ranked in zip(queries, expected, strict=True):
         for cutoff in (0, ranked[0][1], ranked[30][1]):
             within = [pair for pair in ranked if pair[1] <= cutoff]
@@ -38,9 +42,11 @@ def test_a_long_query_needs_no_whole_table(monkeypatch):
     index = wm.Index.build(texts, wm.Mover(VECTORS, threads=3))
     expected = brute_force(index.mover, query, texts, 10)
     monkeypatch.setattr(workspace, "_TABLE_BYTES", 0)
+    monkeypatch.setattr(scratch, "_idle", defaultdict(list))
     assert ranking(index.search(query)) == expected
 
 
+@pytest.mark.usefixtures("first_stage")
 def test_every_stage_prunes():
     vectors = make_vectors(words=3001, dimension=50)
     texts = make_texts(vectors, 3000, longest=60)

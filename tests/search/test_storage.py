@@ -1,5 +1,6 @@
 """Saving, opening and updating."""
 
+import filecmp
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ import pytest
 from oracles import brute_force, make_texts, make_vectors, ranking, text_distance
 
 import wordmover as wm
+from wordmover._index import layout
 
 VECTORS = make_vectors()
 TEXTS, QUERIES = make_texts(VECTORS, 300), make_texts(VECTORS, 5, seed=1)
@@ -21,8 +23,10 @@ def write_vectors(path, vectors):
     return path
 
 
-@pytest.fixture
-def folder(tmp_path):
+@pytest.fixture(params=["own words", "shared words"])
+def folder(tmp_path, request, monkeypatch):
+    if request.param == "shared words":
+        monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1000)
     wm.Index.build(TEXTS, wm.Mover(VECTORS), columns={"n": range(300)}, path=tmp_path / "index")
     return tmp_path / "index"
 
@@ -179,7 +183,7 @@ def test_damage_to_any_file_is_named(tmp_path, folder, damage):
 
 def test_a_flipped_byte_never_changes_a_result(folder):
     expected, random, refused = wm.Index.open(folder).search_many(QUERIES), np.random.default_rng(0), []
-    for path in (*folder.glob("*.segment"), folder / "wordmover.sqlite"):
+    for path in (*folder.glob("*.segment"), *folder.glob("*.vocabulary"), folder / "wordmover.sqlite"):
         data = path.read_bytes()
         for at in random.integers(len(data), size=60):
             path.unlink()
@@ -202,7 +206,8 @@ def test_a_file_cut_short_under_an_open_index(folder):
         index.search("w7")
 
 
-def test_format_1_opens_whole(tmp_path):
+@pytest.mark.usefixtures("first_stage")
+def test_format_1_opens_whole_and_migrates_at_the_first_write(tmp_path):
     """tests/search/format-1 was written by the first release, and must never be written again."""
     index = wm.Index.open(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index"))
     index.verify()
@@ -231,6 +236,14 @@ def test_format_1_opens_whole(tmp_path):
         id: text_distance(vectors, ["fish", "sat"], text, weight=weight) for id, text in words.items()
     }
     assert dict(ranking(index.search("the fish sat"))) == pytest.approx(expected)
+    assert index.info()["format_version"] == 1
+    assert not filecmp.dircmp(Path(__file__).with_name("format-1"), tmp_path / "index").diff_files
+    before = index.get(index.ids), index.search("the fish sat")
+    index.add([])
+    for each in (index, wm.Index.open(tmp_path / "index")):
+        each.verify()
+        assert (each.info()["format_version"], each.info()["segments"]) == (2, 1)
+        assert (each.get(each.ids), each.search("the fish sat")) == before
     index.add(["fish"], ids=["g"], columns={"legs": [0]})
     assert ranking(index.search("cat", where={"legs": 0})) == brute_force(
         index.mover, "cat", ["fish"], ids="g"

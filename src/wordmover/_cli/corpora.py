@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
+from contextvars import copy_context
 from itertools import tee
 from pathlib import Path
 from typing import Any, cast
@@ -28,12 +29,20 @@ def read_unless_stored(path: Path, files: CorpusFlags) -> Corpus | None:
 
 
 def load_index(
-    path: Path, corpus: Corpus | None, recipe: RecipeFlags, executor: Executor | None
+    path: Path,
+    corpus: Corpus | None,
+    recipe: RecipeFlags,
+    executor: Executor | None,
+    is_one_off: bool = False,
 ) -> "wm.Index":
     """The stored index at `path`, or else one of the corpus, in memory."""
+    from wordmover._index.layout import is_throwaway
+
     if corpus is None:
         return recipe.open(path)
-    return wm.Index.build(mover=recipe.mover(), executor=executor, **streams(corpus))
+    context = copy_context()
+    context.run(is_throwaway.set, is_one_off)
+    return context.run(wm.Index.build, mover=recipe.mover(), executor=executor, **streams(corpus))
 
 
 def streams(corpus: Corpus, id_type: str | None = None, stored: Sequence[str] = ()) -> dict[str, Any]:

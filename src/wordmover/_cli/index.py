@@ -1,4 +1,4 @@
-"""`wordmover index build`, `add`, `remove`, `info` and `verify`."""
+"""`wordmover index build`, `add`, `remove`, `info`, `verify` and `upgrade`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -95,6 +95,13 @@ def verify(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) ->
     index = opening.open(folder)
     index.verify()
     _report(index, as_json, f"{folder} is whole: {counted(len(index), 'text')}.")
+
+
+def upgrade(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
+    """Bring an older index to today's format, which searches faster."""
+    index = opening.open(folder)
+    index.add([])  # any write migrates it
+    _report(index, as_json, f"{folder} has format version {index.info()['format_version']}.")
 
 
 def _read_ids(path: Path) -> list[str]:

@@ -28,6 +28,7 @@ from wordmover._cli.terminal import console, show_json, table
 from wordmover._cli.where import parse_where
 
 _HITS = 10
+_MANY_QUERIES = 500  # fewer would not repay the lists of near words for a file
 
 
 def search(
@@ -71,7 +72,7 @@ def search(
     k = k or (_HITS if max_distance is None else None)
     allowed = parse_where(where or [], corpus.other_columns) if corpus else None  # before the long work
     with executor_at(scheduler) as executor:
-        index = load_index(path, corpus, recipe, executor)
+        index = load_index(path, corpus, recipe, executor, is_one_off=len(asked) < _MANY_QUERIES)
         allowed = allowed or parse_where(where or [], index.info()["columns"])
         texts = [each.text for each in asked]
         hits = index.search_many(texts, k, max_distance=max_distance, where=allowed, executor=executor)

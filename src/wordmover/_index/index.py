@@ -29,6 +29,7 @@ from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
 from wordmover._search.neighbors import neighbor_graph
 from wordmover._search.pairs import find_pairs
+from wordmover._search.segment import largest_first
 from wordmover._support.errors import bad_option, positive_integer
 from wordmover._support.ids import Id
 from wordmover._support.progress import progress
@@ -223,7 +224,7 @@ class Index:
         """Return the `Duplicates`: every pair of texts within the distance, and which texts to keep."""
         cutoff = _cutoff(max_distance)
         snapshot, ids = self._reader.read(lambda snapshot: (snapshot, snapshot.ids()))
-        views, scheduler = snapshot.views, Scheduler(snapshot.recipe.cores, executor)
+        views, scheduler = largest_first(snapshot.views), Scheduler(snapshot.recipe.cores, executor)
         return Duplicates(ids, views, find_pairs(views, snapshot.recipe.metric, cutoff, scheduler))
 
     def neighbors(self, k: int, *, executor: Executor | None = None) -> Any:

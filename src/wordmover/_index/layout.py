@@ -16,12 +16,8 @@ from wordmover._support.arrays import Ints
 Entry = dict[str, Any]
 
 # A segment is full at any of these, which bounds the memory of a build and the cost of a merge.
-_FULL_ENTRIES, _FULL_TEXTS, _FULL_VECTOR_BYTES, _FULL_CONTEXT_BYTES = (
-    25_000_000,
-    MOST_BAGS // 4 * 3,
-    10**9,
-    250_000_000,
-)
+_FULL_ENTRIES, _FULL_TEXTS = 25_000_000, MOST_BAGS // 4 * 3
+_FULL_VECTOR_BYTES, _FULL_CONTEXT_BYTES = 1_000_000_000, 250_000_000
 _SHARED_ENTRIES = 50_000  # a smaller segment would not repay its postings and lists of near words
 
 # Set for an index that will answer only a few queries, and so could never repay them.
@@ -38,11 +34,14 @@ class Layout:
         if removing is not None:
             removed = np.concatenate([snapshot.removed, removing])
             views = [without(view.segment, removed) for view in views]
-        self._old = list(zip(snapshot.state.segments, views, strict=True))
+        self._old = sorted(
+            zip(snapshot.state.segments, views, strict=True), key=lambda pair: -_entries(pair[1])
+        )
         self._new: list[tuple[Entry, bool]] = []  # each with whether it is shared
         self._texts = sum(len(view.members) for view in views)
         for entry, view in list(self._old):
             has_lost_half = 2 * len(view.members) <= len(view.segment.arrays["members"])
+            # The first write to an index of format 1 is its migration.
             is_format_1 = "shares" not in view.segment.arrays
             if has_lost_half or (is_format_1 and not recipe.contextual):
                 self._take_in(entry, view)
@@ -56,7 +55,7 @@ class Layout:
     def finish(self) -> tuple[list[Entry], Entry | None, Ints]:
         """The entries of the segments and of their vocabulary, and the removed texts that they still hold.
 
-        The last segments join the new one while each is at most twice its size. So a text is rewritten a
+        The smallest segments join the new one while each is at most twice its size. So a text is rewritten a
         logarithmic number of times.
         """
         while self._old and not self._new:
@@ -66,9 +65,8 @@ class Layout:
             self._take_in(entry, view)
         self._write()
         shared = [(entry, view.segment.is_shared) for entry, view in self._old] + self._new
-        held = [
-            view.segment.arrays["members"][~view.allowed] for _, view in self._old if view.allowed is not None
-        ]
+        marked = ((view.segment.arrays["members"], view.allowed) for _, view in self._old)
+        held = [members[~allowed] for members, allowed in marked if allowed is not None]
         vocabulary = self._vocabulary if any(is_shared for _, is_shared in shared) else None
         return [entry for entry, _ in shared], vocabulary, np.concatenate([np.empty(0, np.int64), *held])
 

@@ -88,8 +88,7 @@ class Reader:
 
 def save_copy(snapshot: Snapshot, folder: Path) -> None:
     with drafting(folder) as draft:
-        with snapshot.store.connection() as source, draft.connection() as target:
-            source.backup(target)
+        snapshot.store.copy_catalog(draft)
         segments = [draft.keep(segment.arrays, "segment") for segment in snapshot.segments.values()]
         vocabulary = draft.keep(snapshot.shared.arrays, "vocabulary") if snapshot.shared else None
         with draft.catalog(write=True) as catalog:

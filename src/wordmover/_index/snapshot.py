@@ -1,14 +1,14 @@
 """One committed state of an index, which stays readable while writers move on."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from wordmover._index.storage.array_file import ArrayFile
+from wordmover._index.storage.array_file import ArrayFile, check_vocabulary
 from wordmover._index.storage.catalog import Catalog, State
 from wordmover._index.storage.records import Record
 from wordmover._index.storage.stores import Store
@@ -17,7 +17,7 @@ from wordmover._mover.recipe import Recipe
 from wordmover._mover.terms import Term
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
-from wordmover._support.arrays import Ints
+from wordmover._support.arrays import Array, Ints
 from wordmover._support.ids import Id
 from wordmover._transport.bags import Bags, take, vectors_of
 
@@ -30,6 +30,9 @@ class Stale(Exception):
 
 
 class Snapshot:
+    files: dict[str, Mapping[str, Array]]
+    segments: dict[str, Segment]
+
     def __init__(
         self, store: Store, stamp: str, removed: Ints, recipe: Recipe, previous: "Snapshot | None" = None
     ) -> None:
@@ -37,14 +40,15 @@ class Snapshot:
         self.state = State(**json.loads(stamp))
         loaded = previous.files if previous else {}
         self.files = {each["name"]: loaded.get(each["name"]) or store.load(each) for each in self.state.files}
-        entry = self.state.vocabulary
-        is_same = previous is not None and previous.state.vocabulary == entry
-        self.shared: Vocabulary | None = Vocabulary(self.files[entry["name"]]) if entry else None
-        kept: dict[str, Segment] = {}
-        if previous and is_same:
-            self.shared, kept = previous.shared, previous.segments
+        self.shared: Vocabulary | None = previous.shared if previous else None
+        kept: dict[str, Segment] = previous.segments if previous else {}
+        if not previous or previous.state.vocabulary != self.state.vocabulary:
+            entry = self.state.vocabulary
+            self.shared, kept = Vocabulary(self.files[entry["name"]]) if entry else None, {}
         names = [each["name"] for each in self.state.segments]
         self.segments = {name: kept.get(name) or Segment(self.files[name], self.shared) for name in names}
+        if store.is_on_disk:
+            check_vocabulary(self.state, store.name)
         own = [segment.vocabulary for segment in self.segments.values() if not segment.is_shared]
         self.known = _OwnTerms([self.shared, *own] if self.shared else own).__getitem__
         self.filtered: dict[object, list[View]] = {}  # the views of recent filters

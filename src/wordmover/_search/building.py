@@ -72,7 +72,7 @@ class Builder:
             used, words = np.unique(words, return_inverse=True)
             rows = [array[used] for array in rows]
         bags = make_bags(starts, words, counts, *rows)
-        arrays = dict(
+        arrays: Arrays = dict(
             zip(("starts", "words", "counts", *WORD_ARRAYS), (*bags[:6], vectors_of(bags)), strict=True)
         )
         arrays["counts"] = counts.astype(np.min_scalar_type(int(counts.max())))

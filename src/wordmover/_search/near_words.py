@@ -54,7 +54,8 @@ def near_word_arrays(words: Bags, old: Vocabulary | None, texts: int, threads: i
     with progress("Finding near words", count) as advance:
         for done in run_each(fill, range(0, count, _AT_ONCE), threads):
             advance(done)
-    return dict(zip((*CODE_ARRAYS, *LIST_ARRAYS), (*codes, *lists), strict=True), common=np.int64([common]))
+    arrays = *codes, *lists, np.array([common], np.int64)
+    return dict(zip((*CODE_ARRAYS, *LIST_ARRAYS, "common"), arrays, strict=True))
 
 
 def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int) -> Lists:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wordmover._search.kernels.cascade import STAGES
 from wordmover._search.scheduling import run_search
-from wordmover._search.segment import View
+from wordmover._search.segment import View, largest_first
 from wordmover._search.task import Queries, Task
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.metrics import Metric
@@ -24,8 +24,7 @@ def find_nearest(
     scheduler: Scheduler,
 ) -> tuple[list[Ranking], list[int]]:
     """Rank the texts for each query. Also return how many texts reached each stage of the cascade, in all."""
-    # The largest segment goes first, since it gives the best cutoffs.
-    views = sorted((view for view in views if len(view.members)), key=lambda view: -len(view.members))
+    views = largest_first(views)
     count, reached = len(queries.bags.starts) - 1, [0] * STAGES
     job, rankings = (
         Task(views, queries, metric, k, np.array([cutoff] * count)),

@@ -34,7 +34,7 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
     """
     offsets = np.cumsum([0, *(len(view.copies) for view in views)])
     found, count = [Pairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))], 0
-    with progress("Finding duplicates", sum(np.count_nonzero(view.copies) for view in views)) as advance:
+    with progress("Finding duplicates", int(sum(np.count_nonzero(view.copies) for view in views))) as advance:
         for at, view in enumerate(views):
             queries, chosen = (
                 Queries(view.segment.bags, view.segment.shared_numbers),

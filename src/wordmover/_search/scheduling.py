@@ -12,9 +12,7 @@ from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import sizes_of, slices, take
 
 _REMOTE_FACTOR = 8  # a remote task is larger, to be worth its journey
-_LONG_CELLS = (
-    20_000_000  # a search that could meet more costs than this is worth a thread, which Ctrl-C can stop
-)
+_LONG_CELLS = 20_000_000  # a search that could meet more costs is worth a thread, which Ctrl-C can stop
 _MOST_SHARDS = 8  # each repeats some of the work
 
 
@@ -38,18 +36,16 @@ def run_search(
         return
     sizes = sizes_of(bags, chosen)
     work = np.where(sizes > SHORT_QUERY, sizes // 8, sizes > 0)
-    size = (
-        size * _REMOTE_FACTOR if scheduler.is_remote else min(size, -(-int(work.sum()) // scheduler.threads))
-    )
+    fair_share = -(-int(work.sum()) // scheduler.threads)
+    size = size * _REMOTE_FACTOR if scheduler.is_remote else min(size, fair_share)
     usable = np.flatnonzero(sizes)
     parts = [usable[part] for part in slices(work[usable], size)]
 
     def task(places: Ints) -> Task:
         bags, used = take(job.queries.bags, chosen[places])
+        queries = Queries(bags, job.queries.numbers[used])
         before = None if job.before is None else job.before[places]
-        return job._replace(
-            queries=Queries(bags, job.queries.numbers[used]), cutoffs=job.cutoffs[places], before=before
-        )
+        return job._replace(queries=queries, cutoffs=job.cutoffs[places], before=before)
 
     yield from zip(parts, scheduler.map(run_task, map(task, parts), is_long), strict=True)
 

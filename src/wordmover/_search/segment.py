@@ -1,12 +1,12 @@
 """A segment: the distinct bags of a run of texts. It never changes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import Corpus
+from wordmover._search.kernels.state import Corpus
 from wordmover._search.kernels.sums import WHOLE_SHARE, Postings
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Floats, Ints
@@ -95,6 +95,11 @@ class View:
     def corpus(self) -> Corpus:
         segment, totals = self.segment, self.segment.arrays["totals"]
         return Corpus(segment.bags, totals, self.copies, segment.shares, segment.vocabulary.norm_range)
+
+
+def largest_first(views: Iterable[View]) -> list[View]:
+    """Those that have any text. The largest gives a search the best cutoffs for the others."""
+    return sorted((view for view in views if len(view.members)), key=lambda view: -len(view.members))
 
 
 def shares_of(bags: Bags) -> tuple[Floats, Array]:

@@ -5,19 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import STAGES, Batch
-from wordmover._search.kernels.entries import (
-    SHORT_QUERY,
-    TOGETHER,
-    Shared,
-    search_in_context,
-    search_own,
-    search_shared,
-)
+from wordmover._search.kernels import entries
+from wordmover._search.kernels.cascade import STAGES
+from wordmover._search.kernels.entries import SHORT_QUERY, TOGETHER, Shared
 from wordmover._search.kernels.radii import NearWords
+from wordmover._search.kernels.state import Batch
 from wordmover._search.kernels.sums import LANES
 from wordmover._search.near_words import lists_for
-from wordmover._search.segment import View
+from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._search.workspace import allocate_search
 from wordmover._support.arrays import Array, Floats, Ints, round_up
@@ -28,7 +23,8 @@ from wordmover._transport.bags import Bags, refuse_nan, shared_dimension
 from wordmover._transport.kernels.simd import SHORTS
 from wordmover._transport.metrics import Metric
 
-_POSTINGS_SHARE = 10  # a query may read one posting in so many, or else a scan is quicker
+# A query may read one posting in so many and a few more, or else a scan is quicker. A guess may read more.
+_POSTINGS_SHARE, _FEW_POSTINGS, _GUESS_POSTINGS = 10, 1000, 60_000
 
 
 class Queries(NamedTuple):
@@ -94,9 +90,8 @@ class _Search:
         batch = Batch(task.queries.bags, first, stops, self._cutoffs, self._sizes > 0, k, task.metric.cost)
         shape = segment.longest, round_up(size, SHORTS), shared_dimension(segment.bags, batch.bags)
         together = LANES if segment.is_shared and len(stops) >= TOGETHER else 1
-        with Borrowed(
-            allocate_search, len(view.copies), len(segment.vocabulary), *shape, k, together
-        ) as memory:
+        sizes = len(view.copies), len(segment.vocabulary), *shape, k, together
+        with Borrowed(allocate_search, *sizes) as memory:
             (*columns, counts), near = memory[0].found, Near([], [], [], [])
             counts.fill(0)
             for kernel, given in self._kernels(view, batch.pending):
@@ -115,28 +110,26 @@ class _Search:
     def _kernels(self, view: View, pending: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
         """The kernels to call, each with what it reads, for as long as any query is pending."""
         task, segment = self._task, view.segment
-        if not has_near_words(view, task.metric):
-            is_wcd = "centroids" in segment.arrays and "wcd" in task.metric.bounds
-            yield (
-                (search_in_context, segment.arrays["centroids"])
-                if is_wcd
-                else (search_own, segment.used_words)
-            )
-            return
-        shared, has_cutoff = segment.vocabulary, min(self._cutoffs.tolist()) < np.inf
-        given, budget = (segment.postings, segment.used_words), len(segment.shares) // _POSTINGS_SHARE + 1000
+        if has_near_words(view, task.metric):
+            yield from ((entries.search_shared, given) for given in self._shared_rounds(segment, pending))
+        elif "centroids" in segment.arrays and "wcd" in task.metric.bounds:
+            yield entries.search_in_context, segment.arrays["centroids"]
+        else:
+            yield entries.search_own, segment.used_words
+
+    def _shared_rounds(self, segment: Segment, pending: Array) -> Iterator[Shared]:
+        task, shared, has_cutoff = self._task, segment.vocabulary, min(self._cutoffs.tolist()) < np.inf
+        given = segment.postings, segment.used_words
+        budget = len(segment.shares) // _POSTINGS_SHARE + _FEW_POSTINGS
         if has_cutoff and not self._lists:  # the stored lists often suffice, and the others cost a product
-            yield (
-                search_shared,
-                Shared(near_words(shared, task.queries, None), *given, budget, False, False, False),
-            )
+            yield Shared(near_words(shared, task.queries, None), *given, budget, False, False, False)
         lists = self._lists or near_words(shared, task.queries, pending & (self._sizes <= SHORT_QUERY))
         if not has_cutoff:  # then every short query has its lists, which will serve the next view too
             self._lists = lists
         # Where no word is rare, most queries have their k nearest well inside the lists.
         may_guess = len(shared) <= shared.common and len(pending) < TOGETHER and task.shard[1] == 1
         may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
-        yield search_shared, Shared(lists, *given, budget + 30_000 * may_guess, may_guess, may_scan, True)
+        yield Shared(lists, *given, budget + _GUESS_POSTINGS * may_guess, may_guess, may_scan, True)
 
 
 def _part(view: View, number: int, count: int) -> tuple[int, int]:

@@ -26,15 +26,18 @@ class Vocabulary:
         return Vocabulary, (self.arrays,)
 
     def __len__(self) -> int:
+        return self._size
+
+    @cached_property
+    def _size(self) -> int:
         return len(self.arrays["weights"])
 
     @cached_property
     def words(self) -> Bags:
         """The words' arrays, with no bags."""
-        names = (
-            "radii" if name == "norms" and name not in self.arrays else name for name in WORD_ARRAYS
-        )  # format 1
-        return make_bags([0], [], [], *map(self.arrays.__getitem__, names))
+        weights, scales, vectors = (self.arrays[name] for name in ("weights", "scales", "vectors"))
+        norms = self.arrays["norms" if "norms" in self.arrays else "radii"]  # as format 1 called them
+        return make_bags([0], [], [], weights, scales, norms, vectors)
 
     @cached_property
     def numbers(self) -> dict[str, int]:

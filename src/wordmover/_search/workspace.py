@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import BLOCK, CHUNK, FOUND, STAGES, Found, Workspace
+from wordmover._search.kernels.cascade import BLOCK, CHUNK, FOUND, STAGES
 from wordmover._search.kernels.first_stages import Memory
 from wordmover._search.kernels.heap import allocate_heap
 from wordmover._search.kernels.product import CODE_ROW
 from wordmover._search.kernels.radii import Circles
 from wordmover._search.kernels.solving import ExactCosts
+from wordmover._search.kernels.state import Found, Workspace
 from wordmover._search.kernels.sums import LANES, RUN
 from wordmover._search.kernels.table import NO_ROW, CostTable
 from wordmover._support.arrays import round_up
@@ -51,7 +52,7 @@ def allocate_search(
         lanes=aligned((2 + SHORTS) * LANES, np.uint16),
         rare_gains=np.zeros(2 * LANES, np.uint8),
         by_word=np.empty(max(words, dimension + SINGLES), np.float32),
-        circles=Circles(*np.empty((5, width)), *np.empty((4, width), np.int64), allocate_heap(width)),
+        circles=Circles._make([*np.empty((5, width)), *np.empty((4, width), np.int64), allocate_heap(width)]),
         group=np.empty(LANES, np.int64),
         zeros=(np.zeros(2 * words, np.uint8), np.zeros(bags + SHORTS, np.uint16)),
         touched=np.empty(bags + BYTES, np.uint32),

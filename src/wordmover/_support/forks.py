@@ -2,30 +2,29 @@
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
 
-_gate = threading.Condition()
-_inside = 0
+_gate, _inside = threading.Lock(), list[None]()
 
 
-@contextmanager
-def no_fork() -> Iterator[None]:
-    """Make other threads' forks wait for the end of this short block."""
-    global _inside
-    with _gate:
-        _inside += 1
-    try:
-        yield
-    finally:
+class _NoFork:
+    """Makes other threads' forks wait for the end of a short block."""
+
+    def __enter__(self) -> None:
         with _gate:
-            _inside -= 1
-            _gate.notify_all()
+            _inside.append(None)
+
+    def __exit__(self, *_: object) -> None:
+        _inside.pop()
+
+
+no_fork = _NoFork()
 
 
 def _close_gate() -> None:
-    _gate.acquire()
-    _gate.wait_for(lambda: not _inside)
+    while _gate.acquire() and _inside:
+        _gate.release()  # a thread that is inside may need to enter once more
+        time.sleep(0.0001)
 
 
 if hasattr(os, "register_at_fork"):

@@ -5,6 +5,7 @@ them their outputs and their workspace. They check no bounds. Each is compiled f
 call, and must always get those: C-contiguous arrays, writable or not.
 """
 
+import gc
 import hashlib
 import sys
 from collections.abc import Callable
@@ -47,7 +48,7 @@ def kernel(function: Function) -> Function:
             checks_types or not entries
         ):  # finding the types would take longer than solving a pair of sentences
             types = tuple(map(_type_of, arguments))
-            entries[types] = entries.get(types) or compiled.compile(types)
+            entries[types] = entries.get(types) or _compile(compiled, types)
             if len(entries) > 1:
                 raise TypeError(
                     f"{function.__name__} was called with other types than before: {list(entries)}"
@@ -56,6 +57,16 @@ def kernel(function: Function) -> Function:
         return entry(*arguments)
 
     return cast(Function, call)
+
+
+def _compile(dispatcher: Any, types: tuple[Any, ...]) -> Any:
+    was_enabled = gc.isenabled()
+    gc.disable()  # passes over the compiler's objects would take a tenth of its time
+    try:
+        return dispatcher.compile(types)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _type_of(value: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from wordmover._index.storage.catalog import damaged
+from wordmover._index.storage.catalog import State, damaged
 from wordmover._search.kernels.near_words import END, WORD_MASK
 from wordmover._search.kernels.product import CODE_ROW
 from wordmover._search.kernels.sums import POSTING_SHARE_BITS
@@ -77,7 +77,7 @@ class ArrayFile(Mapping[str, Array]):
     def _points_inside(self, name: str, array: Array) -> bool:
         """Whether an array of positions is safe for the kernels, which check none."""
         lengths = {name: layout["shape"][0] for name, layout in self.entry["arrays"].items()}
-        words = words_needed(self.entry)
+        words = _words_needed(self.entry)
         if name == "words":
             return bool(array.dtype == np.uint32 and array.max() < words)
         if name == "postings":
@@ -107,7 +107,14 @@ class ArrayFile(Mapping[str, Array]):
         return len(self.entry["arrays"])
 
 
-def words_needed(entry: dict[str, Any]) -> int:
+def check_vocabulary(state: State, catalog: object) -> None:
+    """No segment may point past the end of the shared vocabulary."""
+    size = _words_needed(state.vocabulary) if state.vocabulary else 0
+    if any("postings" in entry["arrays"] and _words_needed(entry) > size for entry in state.segments):
+        raise damaged(catalog, "a segment uses words that its vocabulary lacks")
+
+
+def _words_needed(entry: dict[str, Any]) -> int:
     """How many words a file has of its own, or else needs in the shared vocabulary."""
     layouts = entry["arrays"]
     return int(

@@ -9,7 +9,6 @@ import json
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -60,18 +59,14 @@ class Damage(Exception):
     """The catalog contradicts itself."""
 
 
-@contextmanager
-def naming_faults(name: object) -> Iterator[None]:
-    """Turn SQLite's errors into ones that name the file."""
-    try:
-        yield
-    except (sqlite3.DatabaseError, Damage) as error:
-        code = getattr(error, "sqlite_errorname", "")
-        if code.startswith("SQLITE_BUSY"):
-            raise TimeoutError(f"{name} is locked by another program.") from None
-        if code.startswith(_SYSTEM_FAULTS):
-            raise OSError(f"Cannot use {name}: {error}.") from None
-        raise damaged(name, error) from None
+def named_fault(name: object, error: Exception) -> Exception:
+    """SQLite's error, or `Damage`, as an error that names the file."""
+    code = getattr(error, "sqlite_errorname", "")
+    if code.startswith("SQLITE_BUSY"):
+        return TimeoutError(f"{name} is locked by another program.")
+    return (
+        OSError(f"Cannot use {name}: {error}.") if code.startswith(_SYSTEM_FAULTS) else damaged(name, error)
+    )
 
 
 def damaged(name: object, cause: object) -> DamageError:

@@ -14,8 +14,9 @@ from wordmover._index.storage.array_file import ArrayFile, write_arrays
 from wordmover._index.storage.catalog import (
     FORMAT_VERSION,
     Catalog,
+    Damage,
     State,
-    naming_faults,
+    named_fault,
     new_name,
 )
 from wordmover._index.storage.saved_recipe import MODEL_SUFFIX
@@ -38,9 +39,22 @@ class Store(ABC):
 
     @contextmanager
     def catalog(self, *, write: bool = False) -> Iterator[Catalog]:
-        with self.connection() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            yield Catalog(connection, self.is_on_disk)
+        """The queries, inside one transaction."""
+        try:
+            with no_fork, self._connect() as connection, connection:
+                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield Catalog(connection, self.is_on_disk)
+        except (sqlite3.DatabaseError, Damage) as error:
+            raise named_fault(self.name, error) from None
+
+    def copy_catalog(self, target: "Store") -> None:
+        try:
+            with no_fork, self._connect() as source, target._connect() as copy:
+                source.backup(copy)
+        except sqlite3.DatabaseError as error:
+            raise named_fault(
+                target.name if error.sqlite_errorname != "SQLITE_CORRUPT" else self.name, error
+            ) from None
 
     def stamp(self) -> str:
         """The committed state as it is stored, which changes with every commit."""
@@ -55,7 +69,7 @@ class Store(ABC):
             )
 
     @abstractmethod
-    def connection(self) -> AbstractContextManager[sqlite3.Connection]: ...
+    def _connect(self) -> AbstractContextManager[sqlite3.Connection]: ...
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -98,15 +112,15 @@ class MemoryStore(Store):
             self._connection.deserialize(catalog)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with self._writer, self.connection() as connection:
+        with self._writer, no_fork, self._connect() as connection:
             return MemoryStore, (connection.serialize(), dict(self._files))
 
     def __del__(self) -> None:
         self._connection.close()
 
     @contextmanager
-    def connection(self) -> Iterator[sqlite3.Connection]:
-        with no_fork(), self._reader, naming_faults(self.name):
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        with self._reader:
             yield self._connection
 
     def stamp(self) -> str:
@@ -141,13 +155,12 @@ class FolderStore(Store):
     def __reduce__(self) -> tuple[Any, ...]:
         return FolderStore, (self.folder,)
 
-    @contextmanager
-    def connection(self) -> Iterator[sqlite3.Connection]:
+    def _connect(self) -> AbstractContextManager[sqlite3.Connection]:
         # One connection a use: none crosses a thread or a fork, or outlives a catalog that was replaced.
         if not self.name.is_file():
             raise FileNotFoundError(f"There is no index at {self.folder}: {self.name} is missing.")
-        with no_fork(), naming_faults(self.name), closing(_connect(self.name)) as connection:
-            yield connection
+        uri = f"{self.name.as_uri()}?mode=rw"
+        return closing(sqlite3.connect(uri, _READER_WAIT, isolation_level=None, uri=True))
 
     @contextmanager
     def _lock(self) -> Iterator[None]:
@@ -213,10 +226,6 @@ def drafting(folder: Path) -> Iterator[FolderStore]:
         sync(folder)
         sync(folder.parent)
         store._delete(before)
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.as_uri()}?mode=rw", _READER_WAIT, isolation_level=None, uri=True)
 
 
 def _check_is_ours(folder: Path) -> None:

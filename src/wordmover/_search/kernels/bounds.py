@@ -55,7 +55,7 @@ def _weighted(costs: Array, mass: Singles, width: int) -> float:
 def sinkhorn_bound(
     table: CostTable, words: Array, m: int, v: Array, duals: Duals, fine: bool, limit: float
 ) -> float:
-    """Improve v by Sinkhorn's scaling: one round, or with `fine` up to three. `duals.a` has the bag's masses."""
+    """Improve v by Sinkhorn's scaling: once, or with `fine` up to three times. `duals.a` has the masses."""
     n, width, stride, scale = (
         len(words),
         padded(m, SINGLES),

@@ -8,22 +8,20 @@ stages before it cannot exclude.
 Bounds are in the units of quantised costs, and are trusted only to `MARGIN`.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordmover._search.kernels.bounds import dual_step, query_rwmd, sinkhorn_bound
 from wordmover._search.kernels.heap import Heap, pop, push
-from wordmover._search.kernels.solving import ExactCosts, solve_bag
+from wordmover._search.kernels.solving import solve_bag
+from wordmover._search.kernels.state import Batch, Candidates, Corpus, Found, Workspace
 from wordmover._search.kernels.table import TOP_COST, CostTable, Query, fill_rows, request_rows, start_table
-from wordmover._support.arrays import Array, Floats, Ints
+from wordmover._support.arrays import Array, Ints
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
-from wordmover._transport.kernels.exact import Bags, PairWorkspace, gather_bag
+from wordmover._transport.kernels.exact import Bags, gather_bag
 from wordmover._transport.kernels.simd import SHORTS, load, splat
-from wordmover._transport.metrics import GroundCost
 
 QUERY_RWMD, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(5)
 STAGES = 5
@@ -34,64 +32,14 @@ FOUND = 65_536  # a kernel returns when it has found so many, and is called agai
 _SMALL_CELLS = 500  # such a problem is solved about as fast as it is bounded finely
 
 
-class Corpus(NamedTuple):
-    bags: Bags
-    totals: Floats  # by bag: its mass before scaling
-    copies: Array  # by bag: how many texts that may be hits have it
-    shares: Array  # by entry: its share of the bag's mass, rounded up to uint16
-    norm_range: tuple[float, float]
-
-
-class Batch(NamedTuple):
-    """Query q wants the k nearest of the bags from `first` up to `stops[q]`."""
-
-    bags: Bags
-    first: int
-    stops: Ints
-    cutoffs: Floats  # the search lowers each to its k-th best distance; other threads may lower them too
-    pending: Array  # by query: whether it is still to be searched
-    k: int  # 0 for all within the cutoff
-    ground: GroundCost
-
-
-class Candidates(NamedTuple):
-    """What a first stage yields. `bounds` has space for a multiple of 16 blocks."""
-
-    bounds: Array  # uint16
-    bags: Array  # uint32; if it is empty, they count up from the batch's `first`
-    count: int
-
-
-class Found(NamedTuple):
-    """Bags near the queries: at least those of the k nearest texts, ties included."""
-
-    queries: Array
-    bags: Array
-    distances: Floats
-    counts: Ints  # by stage, how many texts got there; and last, how many bags were found
-
-
-class Workspace(NamedTuple):
-    pair: PairWorkspace
-    exact: ExactCosts
-    table: CostTable
-    potentials: Array  # two rows of uint16, by lane
-    minima: Array  # by block of candidates
-    chunk: Ints
-    found: Found
-    queue: Heap
-    best: Heap  # minus the k least distances
-
-
 @step
 def describe_query(batch: Batch, q: int, norm_range: tuple[float, float]) -> Query:
     queries, ground, (min_norm, max_norm) = batch.bags, batch.ground, norm_range
     for word in queries.words[queries.starts[q] : queries.starts[q + 1]]:
         max_norm = max(max_norm, queries.norms[word])
     max_cost = ground.scale * 2 * max_norm * (2 * max_norm if ground.squared else 1.0)
-    return Query(
-        q, queries.starts[q + 1] - queries.starts[q], max_norm, max_cost, min_norm / max_norm, ground.squared
-    )
+    size = queries.starts[q + 1] - queries.starts[q]
+    return Query(q, size, max_norm, max_cost, min_norm / max_norm, ground.squared)
 
 
 @inline
@@ -136,21 +84,18 @@ def run_cascade(
             _improve_bound(work, corpus, query, bag, stage, least, limit)
         else:
             distance = solve_bag(work.pair, work.exact, corpus.bags, bag, query.size, batch.ground, halt)
-            _record(
-                work.found, work.best, batch.cutoffs, batch.k, query.number, bag, distance, corpus.copies[bag]
-            )
+            _record(work.found, work.best, batch, query.number, bag, distance, corpus.copies[bag])
 
 
 @inline
 def _find_minima(candidates: Candidates, minima: Array) -> int:
     """Write the least bound of each block, and return the least of all."""
     bounds, least = candidates.bounds, TOP_COST + 1
-    for at in range(candidates.count, padded(candidates.count, SHORTS * BLOCK)):
+    for at in range(candidates.size, padded(candidates.size, SHORTS * BLOCK)):
         bounds[at] = TOP_COST
-    for block in range(padded(candidates.count, SHORTS * BLOCK) // BLOCK):
-        lowest = simd.least_short(
-            simd.minimum(load(bounds, block * BLOCK), load(bounds, block * BLOCK + SHORTS))
-        )
+    for block in range(padded(candidates.size, SHORTS * BLOCK) // BLOCK):
+        both = simd.minimum(load(bounds, block * BLOCK), load(bounds, block * BLOCK + SHORTS))
+        lowest = simd.least_short(both)
         minima[np.uint64(block)], least = lowest, min(least, lowest)
     return least
 
@@ -170,20 +115,20 @@ def _admit(
     bounds, chunk, size, count = given.bounds, work.chunk, 0, 0
     lowest, span = splat(np.uint16(low)), splat(np.uint16(high - 1 - low))
     is_whole = len(work.table.rows) * padded(query.size, SHORTS) <= len(work.table.costs)
-    for block in range(0, given.count, SHORTS * BLOCK):
+    for block in range(0, given.size, SHORTS * BLOCK):
         blocks = simd.below(splat(np.uint16(high - 1)), load(work.minima, block // BLOCK)) ^ 0xFFFF
         while blocks:
             start, blocks = block + BLOCK * trailing_zeros(blocks), blocks & (blocks - 1)
             marks = simd.below(span, load(bounds, start) - lowest)
             marks = ~(marks | simd.below(span, load(bounds, start + SHORTS) - lowest) << SHORTS)
-            marks &= (1 << min(max(given.count - start, 0), BLOCK)) - 1
+            marks &= (1 << min(max(given.size - start, 0), BLOCK)) - 1
             while marks:
                 at, marks = start + trailing_zeros(marks), marks & (marks - 1)
                 bag = np.int64(given.bags[at]) if len(given.bags) else first + at
                 simd.prefetch(corpus.bags.starts, bag)
                 simd.prefetch(corpus.copies, bag)
                 chunk[size], size = bag << 16 | bounds[at], size + 1
-        if size >= CHUNK or (size and block + SHORTS * BLOCK >= given.count):
+        if size >= CHUNK or (size and block + SHORTS * BLOCK >= given.size):
             together = size if is_whole else 1  # a table that may start afresh holds one bag's rows
             for at in range(0, size, together):
                 some, counts = chunk[at : at + together], work.found.counts
@@ -228,11 +173,7 @@ def _improve_bound(
 ) -> None:
     """Bound a bag by better potentials, and queue it for its next stage unless that excludes it."""
     table, duals, bags, width = work.table, work.pair.solver.duals, corpus.bags, padded(query.size, SHORTS)
-    words, v, spare = (
-        bags.words[bags.starts[bag] : bags.starts[bag + 1]],
-        work.potentials,
-        work.potentials[width:],
-    )
+    words, v = bags.words[bags.starts[bag] : bags.starts[bag + 1]], work.potentials
     request_rows(table, words, width)
     fill_rows(table, bags, query)
     per_mass = 1 / corpus.totals[bag]
@@ -244,7 +185,7 @@ def _improve_bound(
     else:
         query_rwmd(table, words, width, v)
     if stage == DUAL_STEP:
-        bound = max(bound, dual_step(table, words, duals.a, width, v, spare))
+        bound = max(bound, dual_step(table, words, duals.a, width, v, v[width:]))
     else:
         bound = max(bound, sinkhorn_bound(table, words, query.size, v, duals, stage == FINE_SINKHORN, limit))
     if bound <= limit:
@@ -253,10 +194,9 @@ def _improve_bound(
 
 
 @inline
-def _record(
-    found: Found, best: Heap, cutoffs: Floats, k: int, q: int, bag: int, distance: float, copies: int
-) -> None:
+def _record(found: Found, best: Heap, batch: Batch, q: int, bag: int, distance: float, copies: int) -> None:
     """Keep a solved bag if it is within the cutoff, and lower that to the k-th best distance."""
+    cutoffs, k = batch.cutoffs, batch.k
     if distance > cutoffs[q]:  # NaN is kept, for the caller to refuse
         return
     at = found.counts[STAGES]

@@ -6,21 +6,11 @@ candidates to the cascade. It returns True if it stopped early, to have what it 
 
 from typing import NamedTuple
 
-from wordmover._search.kernels import first_stages, radii, sums
-from wordmover._search.kernels.cascade import (
-    FOUND,
-    STAGES,
-    Batch,
-    Candidates,
-    Corpus,
-    Workspace,
-    describe_query,
-    limit_of,
-    run_cascade,
-    start_query,
-)
+from wordmover._search.kernels import cascade, first_stages, radii, sums
+from wordmover._search.kernels.cascade import FOUND, STAGES, describe_query, run_cascade, start_query
 from wordmover._search.kernels.first_stages import Memory
 from wordmover._search.kernels.radii import NearWords
+from wordmover._search.kernels.state import Batch, Candidates, Corpus, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
 from wordmover._search.kernels.table import TOP_COST
 from wordmover._support.arrays import Array, Singles
@@ -58,15 +48,11 @@ def search_in_context(
 ) -> bool:
     for q in range(len(batch.pending)):
         if batch.pending[q] and work.found.counts[STAGES] < FOUND:
-            query, count = describe_query(batch, q, corpus.norm_range), batch.stops[q] - batch.first
+            query, bounds = describe_query(batch, q, corpus.norm_range), memory.bounds[0]
             start_query(work, batch.bags, query)
             some, scale = centroids[batch.first : batch.stops[q]], corpus.norm_range[1] / query.max_norm
-            first_stages.wcd(
-                some, scale, work.pair.right, corpus.bags, query, memory.by_word, memory.bounds[0]
-            )
-            run_cascade(
-                work, corpus, batch, query, Candidates(memory.bounds[0], memory.touched[:0], count), halt
-            )
+            first_stages.wcd(some, scale, work.pair.right, corpus.bags, query, memory.by_word, bounds)
+            run_cascade(work, corpus, batch, query, Candidates(bounds, memory.touched[:0], len(some)), halt)
     return bool(work.found.counts[STAGES] >= FOUND)
 
 
@@ -89,16 +75,15 @@ def _by_rwmd(
 ) -> bool:
     for q in range(len(batch.pending)):
         if batch.pending[q] and work.found.counts[STAGES] < FOUND:
-            query, starts = describe_query(batch, q, corpus.norm_range), corpus.bags.starts
+            query, bags, gains = describe_query(batch, q, corpus.norm_range), corpus.bags, memory.gains
             start_query(work, batch.bags, query)
             signature = first_stages.nearest_gains(
-                work.table, corpus.bags, query, words, memory.by_word, memory.gains, halt
+                work.table, bags, query, words, memory.by_word, gains, halt
             )
-            starts, bounds = starts[batch.first : batch.stops[q] + 1], memory.bounds[0]
-            sums.scan(starts, corpus.bags.words, corpus.shares, memory.gains, signature, memory.terms, bounds)
-            run_cascade(
-                work, corpus, batch, query, Candidates(bounds, memory.touched[:0], len(starts) - 1), halt
-            )
+            candidates = Candidates(memory.bounds[0], memory.touched[:0], batch.stops[q] - batch.first)
+            starts = bags.starts[batch.first : batch.stops[q] + 1]
+            sums.scan(starts, bags.words, corpus.shares, gains, signature, memory.terms, candidates.bounds)
+            run_cascade(work, corpus, batch, query, candidates, halt)
     return bool(work.found.counts[STAGES] >= FOUND)
 
 
@@ -116,7 +101,7 @@ def _by_postings(
             continue
         query, cutoff = describe_query(batch, q, corpus.norm_range), batch.cutoffs[q]
         may_guess = shared.may_guess and batch.k > 0 and query.size <= SHORT_QUERY
-        wanted = limit_of(cutoff, query) + _SURPLUS
+        wanted = cascade.limit_of(cutoff, query) + _SURPLUS
         if wanted > TOP_COST and not may_guess:
             continue
         radii.start_circles(circles, batch.bags, query, near.rows)
@@ -125,18 +110,15 @@ def _by_postings(
         if is_guess and not (may_guess and signature.base > _SURPLUS):
             continue
         if is_guess:
-            batch.cutoffs[q] = (signature.base - _SURPLUS / 4) / TOP_COST * query.max_cost
+            batch.cutoffs[q] = min((signature.base - _SURPLUS / 4) / TOP_COST * query.max_cost, cutoff)
         radii.spread_gains(circles, near, query, signature.unit, memory.zeros[0], 1)
-        limit, part = limit_of(batch.cutoffs[q], query), (batch.first, batch.stops[q])
+        limit, part = cascade.limit_of(batch.cutoffs[q], query), (batch.first, batch.stops[q])
         candidates = first_stages.from_postings(
             memory, near, postings, query.size, signature, spent, limit, part
         )
-        before, work.best.items[0], batch.pending[q] = (
-            (counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]),
-            0,
-            False,
-        )
-        if candidates.count:
+        before = counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]
+        work.best.items[0], batch.pending[q] = 0, False
+        if candidates.size:
             start_query(work, batch.bags, query)
             run_cascade(work, corpus, batch, query, candidates, halt)
         if is_guess and work.best.items[0] < batch.k:
@@ -169,8 +151,7 @@ def _by_scan(
             )
         for at, q in enumerate(group):
             if work.found.counts[STAGES] < FOUND:
-                query, count = describe_query(batch, q, corpus.norm_range), batch.stops[q] - batch.first
+                query = describe_query(batch, q, corpus.norm_range)
+                candidates = Candidates(memory.bounds[at], memory.touched[:0], batch.stops[q] - batch.first)
                 start_query(work, batch.bags, query)
-                run_cascade(
-                    work, corpus, batch, query, Candidates(memory.bounds[at], memory.touched[:0], count), halt
-                )
+                run_cascade(work, corpus, batch, query, candidates, halt)

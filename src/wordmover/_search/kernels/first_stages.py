@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._search.kernels import radii, sums
-from wordmover._search.kernels.cascade import Batch, Candidates, describe_query
+from wordmover._search.kernels.cascade import describe_query
 from wordmover._search.kernels.radii import Circles, NearWords, Signature
+from wordmover._search.kernels.state import Batch, Candidates
 from wordmover._search.kernels.sums import LANES, Postings
 from wordmover._search.kernels.table import TOP_COST, CostTable, Query, fill_rows, request_rows
 from wordmover._support.arrays import Array, Ints, Singles

@@ -15,7 +15,7 @@ CODE_ROW = 32  # rows of codes are padded with zeros to a multiple of this, whic
 
 
 @step
-def quantise(bags: Bags, word: int, code: Array) -> None:
+def quantise(bags: Bags, word: int | np.int64, code: Array) -> None:
     """Write a word's code: its direction times `CODE_SCALE`, rounded to int16."""
     dimension, scale = bags.vectors32.shape[1], CODE_SCALE * bags.scales[word] / max(bags.norms[word], 1e-150)
     if len(bags.vectors32) and dimension >= SINGLES and 1e-30 < scale < 1e30:

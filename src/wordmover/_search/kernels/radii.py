@@ -10,7 +10,7 @@ Radii are in the units of quantised costs. Gains and caps are rounded up to a by
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -69,7 +69,7 @@ def start_circles(circles: Circles, queries: Bags, query: Query, rows: Ints) -> 
 
 
 @step
-def list_at(near: NearWords, row: int) -> tuple[Array, int, int]:
+def list_at(near: NearWords, row: int) -> tuple[Array, Any, Any]:
     """A list's items, and its floors for common and for rare words."""
     stored = len(near.stored.floors)
     (starts, items, floors), at = (near.stored, row) if row < stored else (near.extra, row - stored)

@@ -29,6 +29,6 @@ def _database(name: str) -> Iterator[sqlite3.Connection]:
     """A connection for one use, since SQLite's do not survive a fork."""
     folder = cache_folder("transformers")
     folder.mkdir(parents=True, exist_ok=True)
-    with no_fork(), closing(sqlite3.connect(folder / f"{name}.sqlite", timeout=2)) as database:
+    with no_fork, closing(sqlite3.connect(folder / f"{name}.sqlite", timeout=2)) as database:
         database.execute("CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value BLOB NOT NULL)")
         yield database

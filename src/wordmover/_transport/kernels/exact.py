@@ -156,7 +156,7 @@ def gather_bag(bags: Bags, bag: int, side: Gathered, is_tabled: bool) -> int:
 
 
 @step
-def write_point(bags: Bags, word: int, point: Floats) -> None:
+def write_point(bags: Bags, word: int | np.int64, point: Floats) -> None:
     dimension, scale = bags.vectors32.shape[1], bags.scales[word]
     simd.store(point, padded(dimension, DOUBLES) - DOUBLES, splat(0.0))
     if len(bags.vectors64):

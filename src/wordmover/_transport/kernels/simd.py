@@ -209,7 +209,7 @@ def load_high_bytes(builder: Any, data: Any, at: Any) -> Any:
 
 @_operation(lambda *_: types.UniTuple(_Vector(types.uint16), 2))
 def look_up_pairs(builder: Any, table: Any, numbers: Any, at: Any) -> Any:
-    """As `load_high_bytes`, for the pairs of bytes with 16 numbers. Single loads beat the gather instruction."""
+    """As `load_high_bytes`, for the pairs of bytes with 16 numbers. Plain loads beat a gather."""
     pairs, table = ir.VectorType(_I16, SHORTS)(ir.Undefined), builder.bitcast(table, _I16.as_pointer())
     for lane in range(SHORTS):
         number = builder.load(builder.gep(numbers, [builder.add(at, at.type(lane))]))

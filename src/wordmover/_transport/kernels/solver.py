@@ -133,12 +133,18 @@ def _take_piles(work: Workspace, mass: Floats, scale: float, node: Node) -> None
 def _take_costs(
     work: Workspace, cost: Floats, n: int, m: int, row_step: int, column_step: int, low: float, scale: float
 ) -> None:
-    width = padded(m, DOUBLES)
+    width, origin = padded(m, DOUBLES), work.origin
+    is_dense = column_step == 1 and m >= DOUBLES and origin[Node(m - 1)] == m - 1
     for i in range(n):
         store(work.cost, (i + 1) * width - DOUBLES, splat(CLOSED))
-        start = work.origin[Node(width + i)] * row_step
-        for j in range(m):
-            work.cost[Node(i * width + j)] = (cost[Node(start + work.origin[j] * column_step)] - low) * scale
+        start = origin[Node(width + i)] * row_step
+        if is_dense:
+            for j in range(0, m, DOUBLES):
+                at = min(j, m - DOUBLES)
+                store(work.cost, i * width + at, (load(cost, start + at) - splat(low)) * splat(scale))
+        else:
+            for j in range(m):
+                work.cost[Node(i * width + j)] = (cost[Node(start + origin[j] * column_step)] - low) * scale
 
 
 @inline

@@ -1,0 +1,59 @@
+"""What the search's kernels are given, and what they write to."""
+
+from typing import NamedTuple
+
+from wordmover._search.kernels.heap import Heap
+from wordmover._search.kernels.solving import ExactCosts
+from wordmover._search.kernels.table import CostTable
+from wordmover._support.arrays import Array, Floats, Ints
+from wordmover._transport.kernels.exact import Bags, PairWorkspace
+from wordmover._transport.metrics import GroundCost
+
+
+class Corpus(NamedTuple):
+    bags: Bags
+    totals: Floats  # by bag: its mass before scaling
+    copies: Array  # by bag: how many texts that may be hits have it
+    shares: Array  # by entry: its share of the bag's mass, rounded up to uint16
+    norm_range: tuple[float, float]
+
+
+class Batch(NamedTuple):
+    """Query q wants the k nearest of the bags from `first` up to `stops[q]`."""
+
+    bags: Bags
+    first: int
+    stops: Ints
+    cutoffs: Floats  # the search lowers each to its k-th best distance; other threads may lower them too
+    pending: Array  # by query: whether it is still to be searched
+    k: int  # 0 for all within the cutoff
+    ground: GroundCost
+
+
+class Candidates(NamedTuple):
+    """What a first stage yields. `bounds` has space for a multiple of 16 blocks."""
+
+    bounds: Array  # uint16
+    bags: Array  # uint32; if it is empty, they count up from the batch's `first`
+    size: int
+
+
+class Found(NamedTuple):
+    """Bags near the queries: at least those of the k nearest texts, ties included."""
+
+    queries: Array
+    bags: Array
+    distances: Floats
+    counts: Ints  # by stage, how many texts got there; and last, how many bags were found
+
+
+class Workspace(NamedTuple):
+    pair: PairWorkspace
+    exact: ExactCosts
+    table: CostTable
+    potentials: Array  # two rows of uint16, by lane
+    minima: Array  # by block of candidates
+    chunk: Ints
+    found: Found
+    queue: Heap
+    best: Heap  # minus the k least distances
