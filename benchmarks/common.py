@@ -13,9 +13,17 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 
-def arguments(description, *parts):
+def arguments(description, *parts, release=False, work=False):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    if release:
+        parser.add_argument(
+            "--release", type=Path, required=True, help="where the first release is installed"
+        )
+    if work:
+        parser.add_argument(
+            "--work", type=Path, required=True, help="a folder for 7 GB of indexes and caches"
+        )
     if parts:
         parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     return parser.parse_args()

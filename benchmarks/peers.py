@@ -5,7 +5,7 @@ from collections import Counter
 
 import faiss
 import numpy as np
-import ot
+from ot.lp.emd_wrap import emd_c
 from scipy.sparse import csr_array
 
 
@@ -51,7 +51,7 @@ class NumpyPot:
             cost = table[ids[part]]
             if cost.min(axis=0) @ b > cutoff:
                 continue
-            distance = ot.emd2(masses[part], b, cost.astype(float), numItermax=10**8, check_marginals=False)
+            distance = emd_c(masses[part], b, cost.astype(float), 10**9, 1)[1]  # without `ot.emd2`'s Python
             (heapq.heappush if len(best) < k else heapq.heappushpop)(best, -distance)
             cutoff = -best[0] if len(best) == k else np.inf
         return sorted(-distance for distance in best)

@@ -1,105 +1,61 @@
-"""The default model on raw strings: start-up, building, latency, size and memory. Linux only.
+"""The default model beside the release: start-up, duplicates, small adds and contextual search."""
 
-Each job runs in a fresh process, so that its peak memory is its own.
-"""
-
-import multiprocessing
 import os
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from common import arguments, header, peak_megabytes, read_texts, row, timed, timed_each
+from release import alone, both
 
 import wordmover as wm
 
 SAMPLE = Path(__file__).parents[1] / "examples/sample.txt"
 
 
-def alone(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def spliced(captions, count, seed):
-    """New texts: the first half of one caption's words, then the second half of another's."""
-    random = np.random.default_rng(seed)
-    for _ in range(count):
-        x, y = (captions[at].split() for at in random.integers(len(captions), size=2))
-        yield " ".join(x[: len(x) // 2] + y[len(y) // 2 :])
-
-
-def build(data, count, folder):
-    captions = read_texts(data, "captions")
-    texts = captions if count == len(captions) else spliced(captions, count, 0)
-    seconds, _ = timed(wm.Index.build, texts, wm.Mover(threads=1), path=folder)
-    return seconds, peak_megabytes()
-
-
-def query(data, folder):
-    opening, index = timed(wm.Index.open, folder, threads=1)
-    seconds, _ = timed_each(index.search, list(spliced(read_texts(data, "captions"), 501, 1)))
-    by_text = ("starts", "words", "counts", "totals", "member_starts", "members")
-    segments = index._reader.current().segments.values()
-    size = sum(segment.arrays[name].nbytes for segment in segments for name in by_text) / len(index)
-    return 1000 * opening, *np.percentile(1000 * seconds, [50, 99]), size, peak_megabytes()
-
-
-def sizes(data, scratch):
-    searching = ("Open, ms", "Median, ms", "99th, ms", "Bytes a text", "Search, MB")
-    header("Texts", "Build, s", "Texts a second", "Build, MB", *searching)
-    os.environ["WORDMOVER_CACHE"] = str(scratch / "cache")
-    for label, count in [
-        ("155,070, empty word cache", 155_070),
-        ("155,070", 155_070),
-        ("1,500,000", 1_500_000),
-    ]:
-        seconds, peak = alone(build, data, count, scratch / "index")
-        row(label, seconds, count / seconds, peak, *alone(query, data, scratch / "index"))
+def compare(label, ours, theirs):
+    row(label, ours, theirs, theirs / ours)
 
 
 def all_duplicates(data):
-    index = wm.Index.build(read_texts(data, "captions"))
+    building, index = timed(wm.Index.build, read_texts(data, "captions"), wm.Mover(threads=1))
+    index.search("this loads the kernel", max_distance=0.05)
     seconds, found = timed(index.duplicates, 0.05)
-    return seconds, found.count, len(found.duplicate_of), peak_megabytes()
+    return building, seconds, list(found.pairs())
 
 
-def duplicates(data, scratch):
-    header("`duplicates(0.05)`, two threads", "Seconds", "Pairs", "Texts dropped", "Peak, MB")
-    row("155,070 captions", *alone(all_duplicates, data))
+def duplicates(options, scratch):
+    ours, theirs = both(options, all_duplicates, options.data)
+    assert ours[2] == theirs[2]
+    header("155,070 captions, seconds", "wordmover", "The release", "Ratio")
+    compare("Building, with the words cached", ours[0], theirs[0])
+    compare(f"`duplicates(0.05)`, {len(ours[2]):,} pairs", ours[1], theirs[1])
 
 
-def contextual(data, scratch):
-    from wordmover._mover.encoding import encode
-    from wordmover._mover.mover import recipe_of
-    from wordmover._transport.bags import measure
-    from wordmover._transport.metrics import COSINE
+def add_one_by_one(data, folder):
+    index = wm.Index.build(read_texts(data, "banking77-train"), wm.Mover(threads=1), path=folder)
+    seconds, _ = timed_each(lambda text: index.add([text]), read_texts(data, "banking77-test")[::15])
+    return 1000 * seconds.mean()
 
-    texts, queries = read_texts(data, "banking77-train"), read_texts(data, "banking77-test")[::30]
-    mover = wm.Mover(contextual=True, threads=1)
-    building, index = timed(wm.Index.build, texts, mover)
-    ours, hits = timed_each(index.search, queries)
-    (view,) = index._reader.current().views
 
-    def brute_force(text):
-        """Solve every pair with our solver, on the index's own vectors."""
-        pairs = np.stack([np.zeros(len(view.copies), np.int64), np.arange(len(view.copies))], axis=1)
-        distances = measure(encode(recipe_of(mover), [text]).bags, view.segment.bags, pairs, COSINE, 1)
-        return np.sort(distances.repeat(view.copies))[:10].tolist()
+def search_in_context(data):
+    texts, queries = read_texts(data, "banking77-train")[::4], read_texts(data, "banking77-test")[::15]
+    index = wm.Index.build(texts, wm.Mover(contextual=True, threads=1))
+    seconds, hits = timed_each(index.search, queries)
+    return 1000 * seconds.mean(), [[tuple(hit) for hit in found] for found in hits]
 
-    theirs, answers = timed_each(brute_force, queries)
-    assert [[hit.distance for hit in found] for found in hits] == list(answers)
-    header("Contextual", "Texts indexed a second", "Search, ms", "Brute force, ms", "Ratio")
-    row(
-        "banking77",
-        len(texts) / building,
-        1000 * ours.mean(),
-        1000 * theirs.mean(),
-        theirs.mean() / ours.mean(),
-    )
+
+def small_jobs(options, scratch):
+    header("Milliseconds", "wordmover", "The release", "Ratio")
+    wm.Mover().paired(*[read_texts(options.data, "banking77-test")] * 2)  # so both find the words cached
+    ours = alone(add_one_by_one, options.data, scratch / "today")
+    theirs = alone(add_one_by_one, options.data, scratch / "release", release=options.release)
+    compare("Adding one text to a stored banking77", ours, theirs)
+    (ours, hits), (theirs, same) = both(options, search_in_context, options.data)
+    assert hits == same
+    compare("A contextual search of 2,501 banking77 texts, the model included", ours, theirs)
 
 
 def search_at_length(data, folder):
@@ -108,45 +64,51 @@ def search_at_length(data, folder):
     return seconds, peak_megabytes()
 
 
-def memory(data, scratch):
+def memory(options, scratch):
+    data = options.data
     mover = wm.Mover("en_core_web_lg", metric="wmd", stop_words="en")
     wm.Index.build(read_texts(data, "20news-train"), mover, path=scratch / "news")
     header("A 5,000-word query", "Seconds", "Peak of the whole process, MB")
     row("20news, `en_core_web_lg`", *alone(search_at_length, data, scratch / "news"))
 
 
-def start_up(data, scratch):
-    def seconds(*words, **variables):
-        command = [sys.executable, *words]
-        return timed(subprocess.run, command, check=True, capture_output=True, env=os.environ | variables)[0]
+def start_up(options, scratch):
+    def seconds(release, *words, **variables):
+        environment = os.environ | variables | ({"PYTHONPATH": str(options.release)} if release else {})
+        return timed(
+            subprocess.run, [sys.executable, *words], check=True, capture_output=True, env=environment
+        )[0]
 
-    header("Command", "Seconds")
-    search = ("-m", "wordmover", "search", SAMPLE, "a puppy leaps over a fence")
+    header("Seconds", "wordmover", "The release", "Ratio")
+    command, query = ("-m", "wordmover"), "a puppy leaps over a fence"
+    questions = options.data / "banking77-train.jsonl.gz"
     for label, words in [
         ("`import wordmover`", ("-c", "import wordmover")),
-        ("`wordmover --help`", ("-m", "wordmover", "--help")),
-        (
-            "A second `wordmover compare`",
-            ("-m", "wordmover", "compare", "Obama speaks", "The President greets"),
-        ),
-        ("A second `wordmover search` of 60 lines", search),
+        ("`wordmover --help`", (*command, "--help")),
+        ("A second `wordmover compare`", (*command, "compare", "Obama speaks", "The President greets")),
+        ("A second `wordmover search` of 60 lines", (*command, "search", SAMPLE, query)),
+        ("The same of banking77's 10,003", (*command, "search", questions, query)),
     ]:
-        row(label, float(np.median([seconds(*words) for _ in range(6)][1:])))
-    row(
-        "The first `wordmover search`, with all compiling",
-        seconds(*search, NUMBA_CACHE_DIR=str(scratch / "numba")),
-    )
+        times = [[seconds(release, *words) for release in (False, True)] for _ in range(6)]
+        compare(label, *np.median(times[1:], axis=0))
+    for label, words in [
+        ("The first `wordmover search` of 60 lines, with all compiling", (*command, "search", SAMPLE, query)),
+        ("The first `Index.build` and search of banking77, likewise", ("-c", _BUILD, questions, query)),
+    ]:
+        compare(
+            label,
+            *(seconds(each, *words, NUMBA_CACHE_DIR=tempfile.mkdtemp(dir=scratch)) for each in (False, True)),
+        )
 
+
+_BUILD = """
+import gzip, json, sys, wordmover
+wordmover.Index.build([json.loads(line)["text"] for line in gzip.open(sys.argv[1])]).search(sys.argv[2])
+"""
 
 if __name__ == "__main__":
-    parts = {
-        "start-up": start_up,
-        "memory": memory,
-        "contextual": contextual,
-        "duplicates": duplicates,
-        "sizes": sizes,
-    }
-    options = arguments(__doc__, *parts)
+    parts = {"start-up": start_up, "memory": memory, "small-jobs": small_jobs, "duplicates": duplicates}
+    options = arguments(__doc__, *parts, release=True)
     for part in options.only:
         with tempfile.TemporaryDirectory() as scratch:
-            parts[part](options.data, Path(scratch))
+            parts[part](options, Path(scratch))

@@ -1,4 +1,6 @@
-"""Exact top-10 search beside NumPy + POT, gensim and faiss, and the cases that are hard for pruning."""
+"""Exact top-10 search beside NumPy + POT, the release, gensim and faiss, and the hard cases."""
+
+from functools import partial
 
 import numpy as np
 from common import (
@@ -14,6 +16,7 @@ from common import (
 )
 from gensim.similarities import WmdSimilarity
 from peers import FaissFlat, NumpyPot
+from release import process
 
 import wordmover as wm
 
@@ -21,15 +24,24 @@ QUERIES = {"banking77": 300, "captions": 200, "20news": 30}
 GENSIM_QUERIES, GENSIM_SAMPLE = 30, 100
 
 
-def race(corpus, queries, metric, k=10):
-    """Mean milliseconds for us and for NumPy + POT, whose float32 answers must agree with ours."""
+def search_each(corpus, queries, metric, k):
     index = wm.Index.build(corpus, wm.Mover(keyed_vectors(), metric=metric, threads=1))
-    peer = NumpyPot(corpus, keyed_vectors(), metric)
-    ours, hits = timed_each(lambda query: index.search(query, k), queries)
-    theirs, answers = timed_each(lambda query: peer.search(query, k), queries)
+    seconds, hits = timed_each(lambda query: index.search(query, k), queries)
+    return 1000 * seconds.mean(), [[(hit.id, hit.distance) for hit in found] for found in hits]
+
+
+def race(release, corpus, queries, metric, k=10):
+    """Our mean milliseconds, then those of NumPy + POT and of the release, each with its ratio.
+
+    The release's hits must be ours to the last bit, and the float32 answers of NumPy + POT must be close.
+    """
+    ours, hits = search_each(corpus, queries, metric, k)
+    seconds, answers = timed_each(partial(NumpyPot(corpus, keyed_vectors(), metric).search, k=k), queries)
+    old, same = release.submit(search_each, corpus, queries, metric, k).result()
+    assert hits == same
     for found, answer in zip(hits, answers, strict=True):
-        np.testing.assert_allclose([hit.distance for hit in found], answer, atol=5e-4)
-    return 1000 * ours.mean(), 1000 * theirs.mean(), index
+        np.testing.assert_allclose([distance for _, distance in found], answer, atol=5e-4)
+    return ours, 1000 * seconds.mean(), 1000 * seconds.mean() / ours, old, old / ours
 
 
 def gensim_milliseconds(corpus, queries, mover):
@@ -45,23 +57,22 @@ def gensim_milliseconds(corpus, queries, mover):
     return 1000 * np.mean(seconds[1:])
 
 
-def top_ten(data):
-    header(
-        "Corpus", "Texts", "Metric", "wordmover", "NumPy + POT", "Ratio", "gensim", "Ratio", "faiss", "Ratio"
-    )
+def top_ten(data, release):
+    peers = (name for peer in ("NumPy + POT", "The release", "gensim", "faiss") for name in (peer, "Ratio"))
+    header("Corpus", "Texts", "Metric", "wordmover", *peers)
     for name, count in QUERIES.items():
         corpus, queries = corpus_and_queries(data, name, count + 1)
         flat = 1000 * timed_each(FaissFlat(corpus, keyed_vectors()).search, queries)[0].mean()
         for metric in ("wmd", "wrd"):
-            ours, theirs, index = race(corpus, queries, metric)
-            gensim = ["", ""]
+            times, gensim = race(release, corpus, queries, metric), ["", ""]
             if metric == "wmd":
-                slow = gensim_milliseconds(corpus, queries[: GENSIM_QUERIES + 1], index.mover)
-                gensim = [slow, slow / ours]
-            row(name, len(corpus), metric.upper(), ours, theirs, theirs / ours, *gensim, flat, flat / ours)
+                mover = wm.Mover(keyed_vectors(), metric=metric)
+                slow = gensim_milliseconds(corpus, queries[: GENSIM_QUERIES + 1], mover)
+                gensim = [slow, slow / times[0]]
+            row(name, len(corpus), metric.upper(), *times, *gensim, flat, flat / times[0])
 
 
-def adapter(data):
+def adapter(data, release):
     from wordmover.integrations import gensim
 
     corpus, queries = corpus_and_queries(data, "banking77", 6)
@@ -74,14 +85,14 @@ def adapter(data):
     row("banking77, whole", 1000 * ours.mean(), 1000 * theirs.mean(), theirs.mean() / ours.mean())
 
 
-def hard_cases(data):
+def hard_cases(data, release):
     banking, questions = corpus_and_queries(data, "banking77", 21)
     captions, scenes = corpus_and_queries(data, "captions", 21)
     news, articles = read_tokens(data, "20news-train"), read_tokens(data, "bbcsport")
     random, shared = np.random.default_rng(3), sorted(set(articles[0]))[:12]
     same_words = [np.repeat(shared, random.integers(1, 6, len(shared))).tolist() for _ in range(10_004)]
     long = [word for text in read_tokens(data, "20news-test")[::50] for word in text][:5000]
-    header("Case", "wordmover", "NumPy + POT", "Ratio")
+    header("Case", "wordmover", "NumPy + POT", "Ratio", "The release", "Ratio")
     for case, corpus, queries, k in [
         ("Unrelated: captions against banking77", banking, scenes, 10),
         ("Long and unrelated: BBCSport articles against captions", captions, articles[:4], 10),
@@ -90,13 +101,13 @@ def hard_cases(data):
         ("5,000 copies of the query in banking77", banking + questions[1:2] * 5000, questions[:2], 10),
         ("10,000 texts of the same 12 words", same_words[4:], same_words[:4], 10),
     ]:
-        ours, theirs, _ = race(corpus, queries, "wmd", k)
-        row(case, ours, theirs, theirs / ours)
+        row(case, *race(release, corpus, queries, "wmd", k))
 
 
 if __name__ == "__main__":
     parts = {"top-ten": top_ten, "adapter": adapter, "hard": hard_cases}
-    options = arguments(__doc__, *parts)
+    options = arguments(__doc__, *parts, release=True)
     one_thread()
-    for part in options.only:
-        parts[part](options.data)
+    with process(options.release) as release:
+        for part in options.only:
+            parts[part](options.data, release)

@@ -95,6 +95,24 @@ def matrices(data):
     matrix_row("BBCSport", articles[:120:2], articles[1:120:2])
 
 
+def one_pair(data):
+    vectors, sentences = keyed_vectors(), read_tokens(data, "banking77-train")
+    pairs = [
+        (sentences[a], sentences[b]) for a, b in np.random.default_rng(13).integers(10_000, size=(2000, 2))
+    ]
+    mover = wm.Mover(vectors, metric="wmd", threads=1)
+    mover.distance(*pairs[0]), vectors.wmdistance(*pairs[0])
+    # One round, since a mover remembers the words that it has seen.
+    ours, theirs = race(
+        1,
+        [1e-6],
+        lambda: [mover.distance(*pair) for pair in pairs],
+        lambda: [vectors.wmdistance(*pair) for pair in pairs],
+    ) * (1e6 / len(pairs))
+    header("One call, µs", "`mover.distance`", "gensim", "Ratio")
+    row("Two banking77 sentences", ours, theirs, theirs / ours)
+
+
 def threads(data):
     header("Seconds", "One thread", "Two", "Ratio")
     movers = [wm.Mover(keyed_vectors(), metric="wmd", threads=count) for count in (1, 2)]
@@ -117,7 +135,13 @@ def threads(data):
 
 
 if __name__ == "__main__":
-    parts = {"batches": batches, "planes": planes, "matrices": matrices, "threads": threads}
+    parts = {
+        "batches": batches,
+        "planes": planes,
+        "matrices": matrices,
+        "one-pair": one_pair,
+        "threads": threads,
+    }
     options = arguments(__doc__, *parts)
     one_thread()
     cv2.setNumThreads(1)

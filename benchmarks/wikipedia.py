@@ -1,0 +1,156 @@
+"""A million real sentences with the default recipe, from raw strings. Linux only.
+
+The parts share the indexes in --work, which the part `build` writes.
+"""
+
+import os
+import shutil
+from functools import partial
+
+import numpy as np
+from common import arguments, best_of, header, one_thread, peak_megabytes, read_texts, row, timed, timed_each
+from release import alone, process
+
+import wordmover as wm
+
+SHARDS = [f"wikipedia/part-{number}" for number in range(4)]
+LONE_QUERIES = 201
+
+
+def sentences(data):
+    return [text for shard in SHARDS for text in read_texts(data, shard)]
+
+
+def queries(data):
+    """Seeded, so that the first few hundred are from all over the corpus."""
+    texts = read_texts(data, "wikipedia-queries")
+    return [texts[at] for at in np.random.default_rng(0).permutation(len(texts))]
+
+
+def write(data, folder, cache, step=1, columns=False):
+    os.environ["WORDMOVER_CACHE"] = str(cache)
+    texts = sentences(data)[::step]
+    cells = {"language": ["en"] * len(texts)} if columns else None
+    seconds, _ = timed(wm.Index.build, texts, wm.Mover(threads=1), columns=cells, path=folder)
+    return seconds, peak_megabytes(), sum(path.stat().st_size for path in folder.iterdir()) / 1e6
+
+
+def build(options):
+    """Side by side, on a core each, so that both meet the same machine."""
+    with process() as today, process(options.release) as release:
+        jobs = {}
+        for name, pool in (("today", today), ("release", release)):
+            shutil.rmtree(cache := options.work / f"{name}-cache", ignore_errors=True)
+            jobs[name] = pool.submit(write, options.data, options.work / name, cache)
+        header("The first build, embedding every word", "Seconds", "Peak, MB", "Disk, MB")
+        for name, job in jobs.items():
+            row(name, *job.result())
+
+
+def search_alone(data, folder, count):
+    """Milliseconds for each lone query, and for one of a batch of others; their hits; and the memory."""
+    index, texts = wm.Index.open(folder, threads=1), queries(data)
+    index.search_many(["a first batch loads the kernels"] * 8)
+    seconds, hits = timed_each(index.search, texts[:count])
+    batch, _ = timed(index.search_many, texts[-1000 * count // LONE_QUERIES :])
+    found = [[(hit.id, hit.distance) for hit in some] for some in hits]
+    return 1000 * seconds, 1000 * batch / (1000 * count // LONE_QUERIES), found, peak_megabytes()
+
+
+def flat_faiss():
+    """Its time does not depend on the vectors, so these are random, and no model's time is counted."""
+    import faiss
+
+    one_thread()
+    random, index = np.random.default_rng(0), faiss.IndexFlatIP(384)
+    index.add(random.standard_normal((1_000_000, 384), np.float32))
+    vectors = random.standard_normal((1000, 1, 384), np.float32)
+    seconds, _ = timed_each(partial(index.search, k=10), vectors[:51])
+    return 1000 * seconds.mean(), timed(index.search, vectors[:, 0], 10)[0]
+
+
+def search(options):
+    lone, batch, hits, peak = alone(search_alone, options.data, options.work / "today", LONE_QUERIES)
+    faiss_lone, faiss_batch = alone(flat_faiss)
+    old = alone(search_alone, options.data, options.work / "release", 41, release=options.release)
+    assert hits[:40] == old[2]
+    header("Milliseconds a query", "wordmover", "faiss flat", "Ratio", "The release", "Ratio")
+    for name, ours, faiss, release in [
+        ("One at a time", lone.mean(), faiss_lone, old[0].mean()),
+        ("`search_many` of 1,000", batch, faiss_batch, old[1]),
+    ]:
+        row(name, ours, faiss, faiss / ours, release, release / ours)
+    header("Median, ms", "99th percentile", "Peak, MB", "The release's peak")
+    row(*np.percentile(lone, [50, 99]), peak, old[3])
+
+
+def search_and_duplicates(data, folder):
+    index = wm.Index.open(folder, threads=1)
+    seconds, _ = timed_each(index.search, queries(data)[:101])
+    took, found = timed(index.duplicates, 0.05)
+    return 1000 * seconds.mean(), took, found.count, peak_megabytes()
+
+
+def growth(options):
+    alone(write, options.data, options.work / "tenth", options.work / "today-cache", 10, True)
+    small, large = (
+        alone(search_and_duplicates, options.data, options.work / name) for name in ("tenth", "today")
+    )
+    header("Sentences", "A query, ms", "`duplicates(0.05)`, s", "Pairs", "Peak, MB")
+    row(100_000, *small)
+    row(1_000_000, *large)
+    row("Growth", large[0] / small[0], large[1] / small[1], "", "")
+
+
+def threads(options):
+    texts, indexes = queries(options.data), [wm.Index.open(options.work / "today", threads=n) for n in (1, 2)]
+    header("Seconds", "One thread", "Two", "Ratio")
+    for name, job in [
+        ("100 queries, one at a time", lambda index: list(map(index.search, texts[:100]))),
+        ("`search_many` of 256", lambda index: index.search_many(texts[:256])),
+    ]:
+        (one, hits), (two, same) = best_of(2, *(partial(job, index) for index in indexes))
+        assert hits == same
+        row(name, one, two, one / two)
+
+
+def filters(options):
+    alone(write, options.data, options.work / "columns", options.work / "today-cache", 1, True)
+    index, texts = wm.Index.open(options.work / "columns", threads=1), queries(options.data)[:100]
+    index.search(texts[0])
+    first, _ = timed(index.search, texts[0], where={"language": "en"})
+    (plain, hits), (filtered, same) = best_of(
+        2,
+        *(
+            lambda where=where: [index.search(text, where=where) for text in texts]
+            for where in (None, {"language": "en"})
+        ),
+    )
+    assert hits == same
+    header("Milliseconds a query", "No filter", "One that matches everything", "Ratio", "Its first use")
+    row("Wikipedia", 10 * plain, 10 * filtered, filtered / plain, 1000 * first)
+
+
+def cluster(options):
+    from distributed import Client, LocalCluster
+
+    index, texts = wm.Index.open(options.work / "today", threads=1), queries(options.data)
+    workers = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with workers, Client(workers) as client:
+        executor = client.get_executor(pure=False)
+        index.search_many(texts[:512], 1, max_distance=0.1, executor=executor)  # the workers start up
+        index.search_many(texts[:8])
+        (one, hits), (two, same) = best_of(
+            1, *(partial(index.search_many, texts, executor=e) for e in (None, executor))
+        )
+    assert hits == same
+    header("Seconds", "One process, one thread", "Dask, two workers", "Ratio")
+    row("`search_many` of 1,000", one, two, one / two)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (build, search, growth, threads, filters, cluster)}
+    options = arguments(__doc__, *parts, release=True, work=True)
+    os.environ["WORDMOVER_CACHE"] = str(options.work / "today-cache")
+    for part in options.only:
+        parts[part](options)
