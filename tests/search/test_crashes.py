@@ -134,7 +134,9 @@ def test_readers_see_whole_states_while_two_writers_take_turns(folder):
         for _ in range(15):
             index.remove(index.add(TEXTS[100:]))
 
-    reader, writers, sizes = wm.Index.open(folder), [start(churn), start(churn)], set()
+    reader = wm.Index.open(folder)
+    sizes = {len(reader.search(TEXTS[0], None))}  # the writers would finish while it compiles
+    writers = [start(churn), start(churn)]
     while any(writer.is_alive() for writer in writers):
         sizes |= {len(index.search(TEXTS[0], None)) for index in (reader, wm.Index.open(folder))}
     assert [writer.exitcode for writer in writers] == [0, 0]
