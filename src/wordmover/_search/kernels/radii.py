@@ -5,8 +5,9 @@ radius. A flow costs at least `Σ mass[j] · r[j]`, less its gains. Word w can g
 its greatest gain, and at most `Σ mass[j] · gain[w, j]`, which is its cap. So the bound needs two numbers for
 each word, and both are 0 outside all the radii.
 
-Radii are in the units of quantised costs. Gains and caps are rounded up to a byte, in units of
-`Signature.unit`. A table has word w's gain at `2 · w · stride`, and its cap `stride` later.
+Radii are in the units of quantised costs. A gain is rounded up to a byte, in units of `Signature.unit`.
+Most caps are below one unit, so a cap's byte is its square root in 256ths of a unit, rounded up.
+A table has word w's gain at `2 · w · stride`, and its cap `stride` later.
 """
 
 import math
@@ -156,7 +157,12 @@ def _signature(circles: Circles, size: int) -> Signature:
         base, widest = base + circles.mass[j] * circles.radii[j], max(widest, circles.radii[j])
         gain, cap = max(gain, circles.gaps[j]), cap + circles.mass[j] * circles.gaps[j]
     unit = widest / 254
-    return Signature(base, unit, math.ceil(gain / unit), math.ceil(cap / unit))
+    return Signature(base, unit, math.ceil(gain / unit), _cap_byte(256 * cap / unit))
+
+
+@inline
+def _cap_byte(cap: float) -> int:
+    return min(math.ceil(math.sqrt(cap)), 255)
 
 
 @step
@@ -167,7 +173,7 @@ def spread_gains(
     for j in range(query.size):
         if not circles.lengths[j]:
             continue
-        level, gain, cap, rare_cap = -1, 0, 0, 0
+        level, gain, cap, rare_cap = -1, 0, 0.0, 0.0
         items = list_at(near, circles.rows[j])[0][: circles.lengths[j]]
         for place, item in enumerate(items):
             simd.prefetch(table, 2 * (items[np.uint64(min(place + 16, len(items) - 1))] & WORD_MASK) * stride)
@@ -176,9 +182,10 @@ def spread_gains(
                 inside = (circles.radii[j] - _least_cost(level, circles.norms[j], query)) / unit
                 if inside <= 0 or item == END:
                     break
-                gain, cap = math.ceil(inside), math.ceil(circles.mass[j] * inside)
-                rare_cap = math.ceil(circles.mass[j] * max(inside - circles.gaps[j] / unit, 0.0))
+                gain, cap = math.ceil(inside), 256 * circles.mass[j] * inside
+                rare_cap = 256 * circles.mass[j] * max(inside - circles.gaps[j] / unit, 0.0)
             word = item & WORD_MASK
             at, cap_at = np.uint64(2 * word * stride), np.uint64((2 * word + 1) * stride)
             table[at] = max(table[at], gain)
-            table[cap_at] = min(table[cap_at] + (cap if word < near.common else rare_cap), 255)
+            before = np.int64(table[cap_at])
+            table[cap_at] = _cap_byte(before * before + (cap if word < near.common else rare_cap))

@@ -41,6 +41,12 @@ def to_bounds(sums: simd.Vector, bases: simd.Vector, factors: simd.Vector) -> si
     return simd.subtract_saturated(bases, simd.multiply_high(sums, factors) + splat(np.uint16(1)))
 
 
+@inline
+def _terms(gains: simd.Vector, caps: simd.Vector, shares: simd.Vector) -> simd.Vector:
+    """What each word gains. Its gain and its cap come in the high bytes."""
+    return simd.minimum(simd.multiply_high(gains, shares), simd.square_high_bytes(caps))
+
+
 @step
 def scan(
     starts: Ints, words: Array, shares: Array, table: Array, signature: Signature, terms: Array, bounds: Array
@@ -69,10 +75,10 @@ def _fill_terms(words: Array, shares: Array, table: Array, terms: Array) -> None
     whole = len(words) & -SHORTS
     for at in range(0, whole, SHORTS):
         gains, caps = simd.look_up_pairs(table, words, at)
-        store(terms, at, simd.minimum(simd.multiply_high(gains, load(shares, at)), caps))
+        store(terms, at, _terms(gains, caps, load(shares, at)))
     for at in range(whole, len(words)):
         gain, cap = np.int64(table[2 * words[at]]), np.int64(table[2 * words[at] + 1])
-        terms[at] = min(gain * shares[at] >> 8, cap << 8)
+        terms[at] = min(gain * shares[at] >> 8, cap * cap)
 
 
 @inline
@@ -99,8 +105,8 @@ def scan_together(
                 simd.prefetch(table, np.int64(words[_Unsigned(max(entry + ahead, 0))]) * 2 * LANES)
                 at, share = words[_Unsigned(entry)] * 2 * LANES, splat(shares[_Unsigned(entry)])
                 gains, caps = simd.load_high_bytes(table, at), simd.load_high_bytes(table, at + LANES)
-                even = simd.add_saturated(even, simd.minimum(simd.multiply_high(gains[0], share), caps[0]))
-                odd = simd.add_saturated(odd, simd.minimum(simd.multiply_high(gains[1], share), caps[1]))
+                even = simd.add_saturated(even, _terms(gains[0], caps[0], share))
+                odd = simd.add_saturated(odd, _terms(gains[1], caps[1], share))
             at = (bag - first) * SHORTS
             store(tile, at, to_bounds(even, load(lanes, 0), load(lanes, LANES)))
             store(tile, at + SHORTS**2, to_bounds(odd, load(lanes, SHORTS), load(lanes, LANES + SHORTS)))
@@ -124,7 +130,7 @@ def read_postings(
     """
     for place in range(len(items)):
         word = items[place] & WORD_MASK
-        gain, cap = np.int64(table[2 * word]), np.int64(table[2 * word + 1]) << 8
+        gain, cap = np.int64(table[2 * word]), np.int64(table[2 * word + 1])
         table[2 * word] = table[2 * word + 1] = 0
         ahead = min(items[min(place + 2, len(items) - 1)] & WORD_MASK, len(postings.starts) - 2)
         simd.prefetch(postings.items, postings.starts[ahead])
@@ -137,7 +143,7 @@ def read_postings(
             if count >= 0:
                 touched[_Unsigned(count)] = bag
                 count += sums[bag] == 0
-            sums[bag] = min(sums[bag] + min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap), 0xFFFF)
+            sums[bag] = min(sums[bag] + min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap * cap), 0xFFFF)
     return count
 
 

@@ -201,6 +201,12 @@ def multiply_high(builder: Any, x: Any, y: Any) -> Any:
     )
 
 
+@_same_type
+def square_high_bytes(builder: Any, vector: Any) -> Any:
+    high = builder.lshr(vector, vector.type(8))
+    return builder.mul(high, high)
+
+
 @_operation(lambda *_: types.UniTuple(_Vector(types.uint16), 2))
 def load_high_bytes(builder: Any, data: Any, at: Any) -> Any:
     """Read 32 bytes as the upper halves of uint16: the even ones, then the odd ones."""
