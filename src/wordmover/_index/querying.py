@@ -48,16 +48,10 @@ def answer(snapshot: Snapshot, texts: Sequence[CleanText], request: Request) -> 
         encoded.bags, np.array([numbers.get(term.word, -1) for term in encoded.terms], np.int64)
     )
     rankings, reached = find_nearest(views, queries, metric, k, cutoff, scheduler)
-    ranked = list(chain.from_iterable(rankings))
-    distances, records = (
-        [distance for distance, _ in ranked],
-        snapshot.records([serial for _, serial in ranked]),
-    )
-    found = zip(records, distances, metric.similarity(np.array(distances)).tolist(), strict=True)
-    flat = (
-        Hit(id, text or "", distance, similarity, dict(cells))
-        for (id, text, cells), distance, similarity in found
-    )
+    distances, serials = zip(*chain(*rankings), strict=True) if any(rankings) else ((), ())
+    similarities = metric.similarity(np.array(distances)).tolist()
+    found = zip(snapshot.records(serials), distances, similarities, strict=True)
+    flat = iter([Hit(id, text or "", far, near, dict(cells)) for (id, text, cells), far, near in found])
     candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
     hits = [list(islice(flat, len(ranking))) for ranking in rankings]
     return Answer(hits, encoded.report, [snapshot.state.texts, candidates, *reached])

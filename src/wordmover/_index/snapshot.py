@@ -75,6 +75,8 @@ class Snapshot:
             raise Stale
 
     def records(self, serials: Sequence[int]) -> list[Record]:
+        if (at_hand := self.store.recall(serials, self.state.columns)) is not None:
+            return at_hand
         wanted = set(serials)
         with self.store.catalog() as catalog:
             self._check_identity(catalog)

@@ -102,6 +102,7 @@ def _insert(store: Store, state: State, documents: Iterable[Document]) -> tuple[
                 records.append(Record(id, text, cells))
             with store.catalog(write=True) as catalog:
                 catalog.insert(state.next_serial + len(ids), records)
+            store.remember(state.next_serial + len(ids), records)
             ids += (record.id for record in records)
             advance(len(batch))
     texts, next_serial = state.texts + len(ids), state.next_serial + len(ids)

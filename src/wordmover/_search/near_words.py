@@ -8,12 +8,11 @@ from wordmover._search.kernels.near_words import (
     END,
     WORD_BITS,
     WORD_MASK,
-    Codes,
     Lists,
     fill_levels,
     select_lists,
 )
-from wordmover._search.kernels.product import CODE_ROW
+from wordmover._search.kernels.product import CODE_ROW, Codes
 from wordmover._search.vocabulary import CODE_ARRAYS, LIST_ARRAYS, Vocabulary
 from wordmover._support.arrays import Array, Ints, round_up
 from wordmover._support.progress import progress
@@ -68,7 +67,7 @@ def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int) 
 
 
 def _longest_list(words: int) -> int:
-    return min(max(words // 80, min(words // 4, 640)), _LONGEST_LIST)
+    return min(max(words // 80, min(words // 8 + 16, 640)), _LONGEST_LIST)
 
 
 def _empty_lists(lengths: Array) -> Lists:

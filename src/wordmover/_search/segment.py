@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from wordmover._search.kernels.product import Codes
 from wordmover._search.kernels.state import Corpus
 from wordmover._search.kernels.sums import WHOLE_SHARE, Postings
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._transport.bags import Bags, make_bags, vectors_of
+
+_CACHED_WORDS = 5000  # so many vectors stay in the processor's cache, and rough rows would save nothing
+_NO_CODES = Codes(np.empty((0, 0), np.int8), *np.empty((2, 0), np.float32))
 
 
 class Segment:
@@ -46,7 +50,7 @@ class Segment:
 
     @cached_property
     def postings(self) -> Postings:
-        return Postings(self.arrays["posting_starts"], self.arrays["postings"])
+        return Postings(self.arrays["posting_starts"], self.arrays["postings"], len(self.arrays["totals"]))
 
     @cached_property
     def used_words(self) -> Array:
@@ -93,8 +97,9 @@ class View:
 
     @cached_property
     def corpus(self) -> Corpus:
-        segment, totals = self.segment, self.segment.arrays["totals"]
-        return Corpus(segment.bags, totals, self.copies, segment.shares, segment.vocabulary.norm_range)
+        segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
+        codes = words.codes if segment.is_shared and len(words) > _CACHED_WORDS else _NO_CODES
+        return Corpus(segment.bags, totals, self.copies, segment.shares, codes, words.norm_range)
 
 
 def largest_first(views: Iterable[View]) -> list[View]:

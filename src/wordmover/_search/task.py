@@ -7,10 +7,11 @@ import numpy as np
 
 from wordmover._search.kernels import entries
 from wordmover._search.kernels.cascade import STAGES
-from wordmover._search.kernels.entries import SHORT_QUERY, TOGETHER, Shared
+from wordmover._search.kernels.entries import TOGETHER, Shared
 from wordmover._search.kernels.radii import NearWords
 from wordmover._search.kernels.state import Batch
 from wordmover._search.kernels.sums import LANES
+from wordmover._search.kernels.table import SHORT_QUERY
 from wordmover._search.near_words import lists_for
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
@@ -24,7 +25,7 @@ from wordmover._transport.kernels.simd import SHORTS
 from wordmover._transport.metrics import Metric
 
 # A query may read one posting in so many and a few more, or else a scan is quicker. A guess may read more.
-_POSTINGS_SHARE, _FEW_POSTINGS, _GUESS_POSTINGS = 10, 1000, 60_000
+_POSTINGS_SHARE, _FEW_POSTINGS, _GUESS_POSTINGS = 10, 1000, 20_000
 
 
 class Queries(NamedTuple):
@@ -129,7 +130,8 @@ class _Search:
         # Where no word is rare, most queries have their k nearest well inside the lists.
         may_guess = len(shared) <= shared.common and len(pending) < TOGETHER and task.shard[1] == 1
         may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
-        yield Shared(lists, *given, budget + _GUESS_POSTINGS * may_guess, may_guess, may_scan, True)
+        budget += may_guess * (budget * 2 // 3 + _GUESS_POSTINGS)
+        yield Shared(lists, *given, budget, may_guess, may_scan, True)
 
 
 def _part(view: View, number: int, count: int) -> tuple[int, int]:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from wordmover._search.kernels.near_words import Codes, Lists
+from wordmover._search.kernels.near_words import Lists
+from wordmover._search.kernels.product import Codes
 from wordmover._support.arrays import Array
 from wordmover._transport.bags import Bags, make_bags
 

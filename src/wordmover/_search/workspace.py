@@ -25,13 +25,16 @@ def allocate_search(
     """For so many bags and words, a longest bag, and queries of so many lanes, scanned so many at once."""
     cells = width * max(min(words, _TABLE_BYTES // (2 * width)), longest, 64)
     codes = aligned((SINGLES + width) * round_up(dimension, CODE_ROW), np.int16)
-    by_row, rows, sizes = (
-        np.empty(words + 1, np.uint32),
-        np.full(words, NO_ROW, np.uint32),
-        np.zeros(2, np.int64),
-    )
     table = CostTable(
-        aligned(cells, np.uint16), by_row, rows, sizes, codes, *np.empty((2, width), np.float32)
+        costs=aligned(cells, np.uint16),
+        words=np.empty(words + 1, np.uint32),
+        rows=np.full(words, NO_ROW, np.uint32),
+        is_rough=np.empty(words, np.uint8),
+        refined=np.empty(longest + 1, np.uint32),
+        sizes=np.zeros(2, np.int64),
+        codes=codes,
+        norms=np.empty(width, np.float32),
+        mass=np.empty(width, np.float32),
     )
     queries, numbers = np.empty((2, bags + FOUND), np.uint32)
     found = Found(queries, numbers, np.empty(len(queries)), np.zeros(STAGES + 1, np.int64))
@@ -42,9 +45,8 @@ def allocate_search(
     chunk, heaps = np.empty(CHUNK + SHORTS * BLOCK, np.int64), map(allocate_heap, (bags, k))
     work = Workspace(pair, exact, table, potentials, minima, chunk, found, *heaps)
 
-    row = (
-        round_up(bags, 2048) + 3 * BYTES
-    )  # rows a multiple of 4 kB apart would evict each other from the cache
+    # Rows a multiple of 4 kB apart would evict each other from the cache.
+    row = round_up(bags, 2048) + 3 * BYTES
     return work, Memory(
         gains=aligned(2 * round_up(words, BYTES) * together, np.uint8),
         bounds=aligned(together * row, np.uint16).reshape(together, row),

@@ -44,9 +44,8 @@ def kernel(function: Function) -> Function:
     entries: dict[tuple[Any, ...], Any] = {}
 
     def call(*arguments: Any) -> Any:
-        if (
-            checks_types or not entries
-        ):  # finding the types would take longer than solving a pair of sentences
+        # Finding the types would take longer than solving a pair of sentences.
+        if checks_types or not entries:
             types = tuple(map(_type_of, arguments))
             entries[types] = entries.get(types) or _compile(compiled, types)
             if len(entries) > 1:

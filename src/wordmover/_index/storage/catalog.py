@@ -105,9 +105,8 @@ class Catalog:
         return State(**json.loads(self.document("state")))
 
     def commit(self, state: State) -> None:
-        self._run(
-            f"PRAGMA user_version = {FORMAT_VERSION}"
-        )  # in the same transaction, so a migration is atomic
+        """The version changes in the same transaction, so a migration is atomic."""
+        self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
         self.put_document("state", vars(state))
 
     def insert(self, first_serial: int, rows: Sequence[Record]) -> None:

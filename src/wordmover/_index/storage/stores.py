@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from wordmover._index.storage.catalog import (
     named_fault,
     new_name,
 )
+from wordmover._index.storage.records import Record
 from wordmover._index.storage.saved_recipe import MODEL_SUFFIX
 from wordmover._support.arrays import Array
 from wordmover._support.files import sync
@@ -30,12 +31,21 @@ _DATA = re.compile(
     rf"[0-9a-f]{{32}}(\.segment|\.vocabulary|{re.escape(MODEL_SUFFIX)})|wordmover\.draft(-journal)?"
 )
 _WRITER_WAIT, _READER_WAIT = 10, 60  # seconds
+_RECORDS_AT_HAND = 200_000  # in a small index, reading the hits from the catalog is a sixth of a search
+_PLAIN_TYPES = {str, int, float, bool}  # of the cells that need no copying
 
 
 class Store(ABC):
     name: object  # of the catalog, for messages
     is_on_disk = False  # where its files may be damaged, or replaced by another index's
     _writing_thread: int | None = None
+
+    def remember(self, first_serial: int, records: Sequence[Record]) -> None:  # noqa: B027
+        """Note the records that were just inserted."""
+
+    def recall(self, serials: Sequence[int], names: Sequence[str]) -> list[Record] | None:
+        """These records, if all are at hand without the catalog."""
+        return None
 
     @contextmanager
     def catalog(self, *, write: bool = False) -> Iterator[Catalog]:
@@ -108,6 +118,7 @@ class MemoryStore(Store):
         self._files = files or {}
         self._reader, self._writer = threading.Lock(), threading.RLock()
         self._stamp = -1, ""
+        self._records: dict[int, Record] = {}
         if catalog:
             self._connection.deserialize(catalog)
 
@@ -128,6 +139,17 @@ class MemoryStore(Store):
             with self.catalog() as catalog:
                 self._stamp = self._connection.total_changes, catalog.document("state")
         return self._stamp[1]
+
+    def remember(self, first_serial: int, records: Sequence[Record]) -> None:
+        for serial, record in zip(range(first_serial, _RECORDS_AT_HAND), records, strict=False):
+            self._records.pop(serial, None)  # of a write that failed
+            if _PLAIN_TYPES.issuperset(map(type, record.columns.values())):
+                self._records[serial] = record
+
+    def recall(self, serials: Sequence[int], names: Sequence[str]) -> list[Record] | None:
+        records, blank = filter(None, map(self._records.get, serials)), dict.fromkeys(names)
+        found = [Record(id, None if text is None else text[:], blank | cells) for id, text, cells in records]
+        return found if len(found) == len(serials) else None
 
     def _lock(self) -> AbstractContextManager[Any]:
         return self._writer

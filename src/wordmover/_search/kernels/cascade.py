@@ -15,7 +15,15 @@ from wordmover._search.kernels.bounds import dual_step, query_rwmd, sinkhorn_bou
 from wordmover._search.kernels.heap import Heap, pop, push
 from wordmover._search.kernels.solving import solve_bag
 from wordmover._search.kernels.state import Batch, Candidates, Corpus, Found, Workspace
-from wordmover._search.kernels.table import TOP_COST, CostTable, Query, fill_rows, request_rows, start_table
+from wordmover._search.kernels.table import (
+    TOP_COST,
+    CostTable,
+    Query,
+    fill_rows,
+    refine_rows,
+    request_rows,
+    start_table,
+)
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
@@ -116,7 +124,12 @@ def _admit(
     lowest, span = splat(np.uint16(low)), splat(np.uint16(high - 1 - low))
     is_whole = len(work.table.rows) * padded(query.size, SHORTS) <= len(work.table.costs)
     for block in range(0, given.size, SHORTS * BLOCK):
-        blocks = simd.below(splat(np.uint16(high - 1)), load(work.minima, block // BLOCK)) ^ 0xFFFF
+        blocks = _blocks_below(work.minima, block, high)
+        ahead = block + 4 * SHORTS * BLOCK
+        later = _blocks_below(work.minima, ahead, high) if ahead < given.size else 0
+        while later:
+            simd.prefetch(bounds, ahead + BLOCK * trailing_zeros(later))
+            later &= later - 1
         while blocks:
             start, blocks = block + BLOCK * trailing_zeros(blocks), blocks & (blocks - 1)
             marks = simd.below(span, load(bounds, start) - lowest)
@@ -135,6 +148,13 @@ def _admit(
                 _queue_chunk(work.table, work.queue, work.potentials, corpus, query, some, limit, counts)
             count, size = count + size, 0
     return count
+
+
+@inline
+def _blocks_below(minima: Array, first: int, high: int) -> int:
+    """One bit for each of 16 blocks from this candidate on, set if it has a bound below `high`."""
+    marks: int = simd.below(splat(np.uint16(high - 1)), load(minima, first // BLOCK))
+    return marks ^ 0xFFFF
 
 
 @step
@@ -157,7 +177,7 @@ def _queue_chunk(
         bag = item >> 16
         if corpus.copies[bag]:
             request_rows(table, words[starts[bag] : starts[bag + 1]], width)
-    fill_rows(table, corpus.bags, query)
+    fill_rows(table, corpus.bags, corpus.codes, query)
     for item in chunk:
         bag = item >> 16
         if corpus.copies[bag]:
@@ -165,6 +185,8 @@ def _queue_chunk(
             bound = max(item & 0xFFFF, query_rwmd(table, words[starts[bag] : starts[bag + 1]], width, v))
             if bound <= limit:
                 push(queue, bound, bag * STAGES + DUAL_STEP)
+                simd.prefetch(corpus.totals, bag)
+                simd.prefetch(corpus.bags.counts, starts[bag])
 
 
 @inline
@@ -175,7 +197,9 @@ def _improve_bound(
     table, duals, bags, width = work.table, work.pair.solver.duals, corpus.bags, padded(query.size, SHORTS)
     words, v = bags.words[bags.starts[bag] : bags.starts[bag + 1]], work.potentials
     request_rows(table, words, width)
-    fill_rows(table, bags, query)
+    fill_rows(table, bags, corpus.codes, query)
+    if stage > DUAL_STEP:
+        refine_rows(table, bags, corpus.codes, query, words)
     per_mass = 1 / corpus.totals[bag]
     for i in range(len(words)):
         duals.a[i] = bags.counts[bags.starts[bag] + i] * bags.weights[words[i]] * per_mass

@@ -12,12 +12,11 @@ from wordmover._search.kernels.first_stages import Memory
 from wordmover._search.kernels.radii import NearWords
 from wordmover._search.kernels.state import Batch, Candidates, Corpus, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
-from wordmover._search.kernels.table import TOP_COST
+from wordmover._search.kernels.table import SHORT_QUERY, TOP_COST
 from wordmover._support.arrays import Array, Singles
 from wordmover._support.jit import kernel, step
 from wordmover._transport.kernels import simd
 
-SHORT_QUERY = 48  # words; a longer one has so many near words that a scan by them excludes little
 TOGETHER = 5  # one scan for this many queries is faster than a scan for each
 _SURPLUS = 0.04 * TOP_COST  # how far the radii should pass the cutoff, so that one shared word is too few
 
@@ -78,7 +77,7 @@ def _by_rwmd(
             query, bags, gains = describe_query(batch, q, corpus.norm_range), corpus.bags, memory.gains
             start_query(work, batch.bags, query)
             signature = first_stages.nearest_gains(
-                work.table, bags, query, words, memory.by_word, gains, halt
+                work.table, corpus, query, words, memory.by_word, gains, halt
             )
             candidates = Candidates(memory.bounds[0], memory.touched[:0], batch.stops[q] - batch.first)
             starts = bags.starts[batch.first : batch.stops[q] + 1]
@@ -110,7 +109,7 @@ def _by_postings(
         if is_guess and not (may_guess and signature.base > _SURPLUS):
             continue
         if is_guess:
-            batch.cutoffs[q] = min((signature.base - _SURPLUS / 4) / TOP_COST * query.max_cost, cutoff)
+            batch.cutoffs[q] = min((signature.base - _SURPLUS) / TOP_COST * query.max_cost, cutoff)
         radii.spread_gains(circles, near, query, signature.unit, memory.zeros[0], 1)
         limit, part = cascade.limit_of(batch.cutoffs[q], query), (batch.first, batch.stops[q])
         candidates = first_stages.from_postings(

@@ -8,7 +8,7 @@ import numpy as np
 from wordmover._search.kernels import radii, sums
 from wordmover._search.kernels.cascade import describe_query
 from wordmover._search.kernels.radii import Circles, NearWords, Signature
-from wordmover._search.kernels.state import Batch, Candidates
+from wordmover._search.kernels.state import Batch, Candidates, Corpus
 from wordmover._search.kernels.sums import LANES, Postings
 from wordmover._search.kernels.table import TOP_COST, CostTable, Query, fill_rows, request_rows
 from wordmover._support.arrays import Array, Ints, Singles
@@ -60,7 +60,7 @@ def wcd(
 
 @step
 def nearest_gains(
-    table: CostTable, corpus: Bags, query: Query, words: Array, nearest: Singles, gains: Array, halt: Array
+    table: CostTable, corpus: Corpus, query: Query, words: Array, nearest: Singles, gains: Array, halt: Array
 ) -> Signature:
     """The gains whose bound is RWMD from the text's side: one radius for all the query, and no caps."""
     width, radius = padded(query.size, SHORTS), 1.0
@@ -68,7 +68,7 @@ def nearest_gains(
         if simd.is_set(halt):
             break
         request_rows(table, words[start : start + 64], width)
-        fill_rows(table, corpus, query)
+        fill_rows(table, corpus.bags, corpus.codes, query)
         for word in words[start : start + 64]:
             lowest = splat(np.uint16(TOP_COST))
             for j in range(0, width, SHORTS):

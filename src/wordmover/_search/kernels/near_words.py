@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from wordmover._search.kernels.product import CODE_SCALE, code_error, dots_of_eight, quantise
-from wordmover._support.arrays import Array, Ints, Singles
+from wordmover._search.kernels.product import CODE_SCALE, Codes, code_error, dots_of_eight, quantise
+from wordmover._support.arrays import Array, Ints
 from wordmover._support.jit import inline, kernel
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.exact import Bags
@@ -20,14 +20,6 @@ from wordmover._transport.kernels.simd import BYTES, SINGLES, WIDE, load, splat,
 WORD_BITS = 24
 WORD_MASK = (1 << WORD_BITS) - 1
 END = 0xFFFF_FFFF
-
-
-class Codes(NamedTuple):
-    """A word's direction is within `errors` of `codes × scales`. Zeros fill a multiple of 8 rows."""
-
-    codes: Array  # int8
-    scales: Singles
-    errors: Singles
 
 
 class Lists(NamedTuple):

@@ -1,10 +1,11 @@
 """Cosines from quantised vectors, by integer products. docs/architecture.md proves their slack."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from wordmover._support.arrays import Array
+from wordmover._support.arrays import Array, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.exact import Bags
@@ -12,6 +13,14 @@ from wordmover._transport.kernels.simd import SINGLES, WIDE, load, load_wide, pa
 
 CODE_SCALE = 32_000
 CODE_ROW = 32  # rows of codes are padded with zeros to a multiple of this, which suits every processor
+
+
+class Codes(NamedTuple):
+    """A word's direction is within `errors` of `codes × scales`. Zeros fill a multiple of 8 rows."""
+
+    codes: Array  # int8
+    scales: Singles
+    errors: Singles
 
 
 @step

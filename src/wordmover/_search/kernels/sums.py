@@ -28,6 +28,7 @@ class Postings(NamedTuple):
 
     starts: Ints
     items: Array
+    bags: int
 
 
 @inline
@@ -128,6 +129,7 @@ def read_postings(
 
     Unless `count` is −1, append to `touched` the bags that get their first gain, and return the new count.
     """
+    is_whole = part[0] == 0 and part[1] == postings.bags
     for place in range(len(items)):
         word = items[place] & WORD_MASK
         gain, cap = np.int64(table[2 * word]), np.int64(table[2 * word + 1])
@@ -137,12 +139,14 @@ def read_postings(
         if not gain or word >= len(postings.starts) - 2:
             continue
         some = postings.items[postings.starts[word] : postings.starts[word + 1]]
-        for at in range(_first_from(some, part[0]), _first_from(some, part[1])):
+        if not is_whole:
+            some = some[_first_from(some, part[0]) : _first_from(some, part[1])]
+        for at in range(len(some) if count >= 0 else 0):
+            bag = touched[_Unsigned(count)] = some[_Unsigned(at)] >> POSTING_SHARE_BITS
+            count += sums[_Unsigned(bag)] == 0
+        for at in range(len(some)):
             posting = some[_Unsigned(at)]
             bag = _Unsigned(posting >> POSTING_SHARE_BITS)
-            if count >= 0:
-                touched[_Unsigned(count)] = bag
-                count += sums[bag] == 0
             sums[bag] = min(sums[bag] + min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap * cap), 0xFFFF)
     return count
 
