@@ -4,7 +4,7 @@ from wordmover._index import layout, writing
 from wordmover._mover import encoding
 from wordmover._search import near_words, segment, task
 
-TIERS = {"_COMMON_WORDS": 64, "_FULL_LISTS": 32, "_AT_ONCE": 5}  # most words are rare, and have no list
+TIERS = {"_COMMON_WORDS": 64, "_FULL_LISTS": 32, "_AT_ONCE": 6}  # most words are rare, and have no list
 
 
 def patch(monkeypatch, module, settings):
@@ -27,7 +27,7 @@ def first_stage(request, monkeypatch):
     if request.param != "own words":
         patch(monkeypatch, layout, {"_SHARED_ENTRIES": 1})
     if "rare" in request.param:
-        patch(monkeypatch, segment, {"_CACHED_WORDS": 0})
+        patch(monkeypatch, segment, {"_EXACT_WORDS": 20})
         patch(monkeypatch, near_words, TIERS)
     if "scan" in request.param:
         patch(monkeypatch, task, {"_FEW_POSTINGS": -(10**9)})

@@ -19,7 +19,7 @@ from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.ids import Id
-from wordmover._transport.bags import Bags, take, vectors_of
+from wordmover._transport.bags import Bags, counts_of, take, vectors_of
 
 _TRIAL_TEXTS = 16
 _REMEMBERED_TERMS = 50_000
@@ -138,5 +138,5 @@ def _nearly_equal(a: Bags, b: Bags) -> bool:
     if not np.array_equal(a.starts, b.starts) or a.vectors32.shape[1] != b.vectors32.shape[1]:
         return False
     # Sums, since noise in the last digits may reorder a bag's words.
-    x, y = (np.add.reduceat(vectors_of(s)[s.words] * s.counts[:, None], s.starts[:-1]) for s in (a, b))
+    x, y = (np.add.reduceat(vectors_of(s)[s.words] * counts_of(s)[:, None], s.starts[:-1]) for s in (a, b))
     return bool(np.allclose(x, y, rtol=0, atol=1e-4 * np.abs(x).max()))

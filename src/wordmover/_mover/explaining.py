@@ -14,7 +14,7 @@ from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Known, loo
 from wordmover._support.arrays import Floats, Ints
 from wordmover._text.texts import CleanText
 from wordmover._text.tokens import Span
-from wordmover._transport.bags import Bags, plan_two, vectors_of
+from wordmover._transport.bags import Bags, counts_of, plan_two, vectors_of
 from wordmover._transport.plan import Piles
 
 _REASONS = {UNKNOWN: "unknown to the model", ZERO_VECTOR: "zero vector", ZERO_WEIGHT: "zero weight"}
@@ -76,7 +76,7 @@ def _read(recipe: Recipe, text: CleanText, encoded: Encoded, side: int) -> _Read
 
 def _piles(bags: Bags, entries: Ints, labels: list[str]) -> Piles | None:
     words = bags.words[entries]
-    mass = bags.counts[entries] * bags.weights[words]
+    mass = counts_of(bags)[entries] * bags.weights[words]
     points = vectors_of(bags)[words] * bags.scales[words, None]
     return Piles(points, mass / math.fsum(mass), labels) if labels else None
 

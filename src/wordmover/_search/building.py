@@ -11,7 +11,7 @@ from wordmover._search.near_words import near_word_arrays
 from wordmover._search.segment import View, shares_of
 from wordmover._search.vocabulary import WORD_ARRAYS, Vocabulary, spelled
 from wordmover._support.arrays import Array, Ints
-from wordmover._transport.bags import Bags, centroids, make_bags, runs, vectors_of
+from wordmover._transport.bags import Bags, centroids, counts_of, make_bags, runs, vectors_of
 from wordmover._transport.kernels.simd import SINGLES
 
 Arrays = dict[str, Array]
@@ -54,7 +54,8 @@ class Builder:
         else:
             numbers[used] = np.arange(len(used)) + self._words
         new = used[numbers[used] >= self._words]
-        self._bags.append([piece.serials[usable], np.diff(starts), numbers[words], bags.counts[entries]])
+        counts = counts_of(bags)[entries].astype(np.float32)
+        self._bags.append([piece.serials[usable], np.diff(starts), numbers[words], counts])
         self._rows.append([array[new] for array in (bags.weights, bags.scales, bags.norms, vectors_of(bags))])
         self.texts, self.entries = self.texts + len(starts) - 1, self.entries + len(entries)
         self._words, self.vector_bytes = self._words + len(new), self.vector_bytes + self._rows[-1][-1].nbytes

@@ -10,9 +10,11 @@ from wordmover._search.kernels.near_words import (
     WORD_MASK,
     Lists,
     fill_levels,
+    fill_levels_roughly,
     select_lists,
 )
 from wordmover._search.kernels.product import CODE_ROW, Codes
+from wordmover._search.kernels.rough import STORED_PART, allocate_rough
 from wordmover._search.vocabulary import CODE_ARRAYS, LIST_ARRAYS, Vocabulary
 from wordmover._support.arrays import Array, Ints, round_up
 from wordmover._support.progress import progress
@@ -26,6 +28,7 @@ _LONGEST_LIST = 4096
 _FULL_LISTS = 4096  # later words are asked for less often, and their lists are shorter in proportion
 _PRODUCTS_A_TEXT = 4_200_000  # so that lists take about as long to make as the corpus took to tokenise
 _AT_ONCE = 32  # words in one pass over the codes
+_ROUGH_WORDS = 5  # a rough product for eight is quicker than an exact one for so many
 _THREADED_BYTES = 20_000_000  # of codes that are worth starting threads for
 
 
@@ -35,6 +38,7 @@ class _Target(NamedTuple):
     codes: Codes
     size: int
     common: int
+    is_passing: bool = False  # the lists serve one batch, so quick ones are better than tight ones
 
 
 def near_word_arrays(words: Bags, old: Vocabulary | None, texts: int, threads: int) -> dict[str, Array]:
@@ -59,7 +63,7 @@ def near_word_arrays(words: Bags, old: Vocabulary | None, texts: int, threads: i
 
 def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int) -> Lists:
     """The lists of these words of the queries. They are not kept, so they may as well be long."""
-    target = _Target(vocabulary.codes, len(vocabulary), vocabulary.common)
+    target = _Target(vocabulary.codes, len(vocabulary), vocabulary.common, is_passing=True)
     lists = _empty_lists(np.full(len(words), 2 * _longest_list(target.size) + 16))
     for first in range(0, len(words), _AT_ONCE):
         _fill_lists(queries, words[first : first + _AT_ONCE], target, _from(lists, first), None, threads)
@@ -83,7 +87,7 @@ def _fill_lists(
     bags: Bags, words: Ints, target: _Target, into: Lists, old: Vocabulary | None, threads: int = 1
 ) -> None:
     """With `old`, which has lists for these words, only the vocabulary's new words need a product."""
-    codes, size, common = target
+    codes, size, common, is_passing = target
     width, start = round_up(size, BYTES), len(old) & -SINGLES if old else 0
     stride = round_up(1 + (size - start) // (threads if codes.codes.size > _THREADED_BYTES else 1), SINGLES)
     with Borrowed(_allocate, _AT_ONCE * width) as (flat,):
@@ -92,7 +96,11 @@ def _fill_lists(
         def fill(first: int) -> None:
             buffer = aligned((SINGLES + len(words)) * codes.codes.shape[1], np.int16)
             buffer[:] = 0
-            fill_levels(bags, words, codes, first, min(first + stride, size), buffer, levels)
+            given = bags, words, codes, first, min(first + stride, size), buffer
+            if is_passing and len(words) >= _ROUGH_WORDS:
+                fill_levels_roughly(*given, allocate_rough(len(words), codes.codes.shape[1]), levels)
+            else:
+                fill_levels(*given, levels)
 
         if old:
             for word, row in zip(words, levels, strict=True):
@@ -118,18 +126,18 @@ def _allocate(size: int) -> tuple[Array]:
 
 def _quantise(words: Bags, old: Vocabulary | None) -> Codes:
     vectors, start = vectors_of(words), len(old or ())
-    rows = round_up(len(vectors), SINGLES)
-    codes = Codes(
-        np.zeros((rows, round_up(vectors.shape[1], CODE_ROW)), np.int8), *np.zeros((2, rows), np.float32)
-    )
+    rows, stride = round_up(len(vectors), SINGLES), round_up(vectors.shape[1], CODE_ROW)
+    codes = Codes(np.zeros((rows, stride), np.int8), *np.zeros((2, rows), np.float32))
     for new, kept in zip(codes, old.codes if old else (), strict=False):
         new[:start] = kept[:start]
     for first in range(start, len(vectors), 2048):
         part = slice(first, min(first + 2048, len(vectors)))
         directions = vectors[part] * (words.scales[part] / np.maximum(words.norms[part], 1e-150))[:, None]
-        scales = codes.scales[part] = np.maximum(np.abs(directions).max(axis=1) / 127, 1e-30).astype(
-            np.float32
-        )
-        rounded = codes.codes[part, : vectors.shape[1]] = np.rint(directions / scales[:, None])
+        directions = np.pad(directions, ((0, 0), (0, stride - vectors.shape[1])))
+        squares = np.square(directions).reshape(len(directions), -1, 8, 2, 2).sum(axis=(2, 4))
+        largest, longest = np.abs(directions).max(axis=1), np.sqrt(squares.max(axis=(1, 2)))
+        units = np.maximum(largest / 127, longest / STORED_PART)
+        scales = codes.scales[part] = np.maximum(units, 1e-30).astype(np.float32)
+        rounded = codes.codes[part] = np.rint(directions / scales[:, None])
         codes.errors[part] = np.linalg.norm(directions - rounded * scales[:, None], axis=1)
     return codes

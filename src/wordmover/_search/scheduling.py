@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from wordmover._search.kernels.entries import SHORT_QUERY
 from wordmover._search.kernels.sums import LANES
-from wordmover._search.kernels.table import SHORT_QUERY
 from wordmover._search.task import Near, Queries, Task, has_near_words, near_words, run_task
 from wordmover._support.arrays import Ints
 from wordmover._support.scheduler import Scheduler

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from wordmover._search.kernels.product import Codes
-from wordmover._search.kernels.state import Corpus
 from wordmover._search.kernels.sums import WHOLE_SHARE, Postings
+from wordmover._search.kernels.table import NO_ROW, Corpus
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Floats, Ints
-from wordmover._transport.bags import Bags, make_bags, vectors_of
+from wordmover._transport.bags import Bags, counts_of, make_bags, vectors_of
 
-_CACHED_WORDS = 5000  # so many vectors stay in the processor's cache, and rough rows would save nothing
+# The commonest words are most of every bag, so rough rows for them would loosen its bounds.
+_EXACT_WORDS = 4096
 _NO_CODES = Codes(np.empty((0, 0), np.int8), *np.empty((2, 0), np.float32))
 
 
@@ -98,8 +99,8 @@ class View:
     @cached_property
     def corpus(self) -> Corpus:
         segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
-        codes = words.codes if segment.is_shared and len(words) > _CACHED_WORDS else _NO_CODES
-        return Corpus(segment.bags, totals, self.copies, segment.shares, codes, words.norm_range)
+        rough = (words.codes, _EXACT_WORDS) if segment.is_shared else (_NO_CODES, NO_ROW)
+        return Corpus(segment.bags, totals, self.copies, segment.shares, *rough, words.norm_range)
 
 
 def largest_first(views: Iterable[View]) -> list[View]:
@@ -110,7 +111,7 @@ def largest_first(views: Iterable[View]) -> list[View]:
 def shares_of(bags: Bags) -> tuple[Floats, Array]:
     """Each bag's total mass, and each entry's share of it, rounded up to uint16."""
     mass = bags.weights[bags.words]
-    mass *= bags.counts
+    mass *= counts_of(bags)
     totals = np.add.reduceat(mass, bags.starts[:-1])
     mass /= totals.repeat(np.diff(bags.starts))
     mass *= WHOLE_SHARE

@@ -7,11 +7,10 @@ import numpy as np
 
 from wordmover._search.kernels import entries
 from wordmover._search.kernels.cascade import STAGES
-from wordmover._search.kernels.entries import TOGETHER, Shared
+from wordmover._search.kernels.entries import SHORT_QUERY, TOGETHER, Shared
 from wordmover._search.kernels.radii import NearWords
 from wordmover._search.kernels.state import Batch
 from wordmover._search.kernels.sums import LANES
-from wordmover._search.kernels.table import SHORT_QUERY
 from wordmover._search.near_words import lists_for
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary

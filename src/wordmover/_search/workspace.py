@@ -3,10 +3,11 @@
 import numpy as np
 
 from wordmover._search.kernels.cascade import BLOCK, CHUNK, FOUND, STAGES
-from wordmover._search.kernels.first_stages import Memory
+from wordmover._search.kernels.first_stages import LEAST_SAMPLE, Memory
 from wordmover._search.kernels.heap import allocate_heap
 from wordmover._search.kernels.product import CODE_ROW
 from wordmover._search.kernels.radii import Circles
+from wordmover._search.kernels.rough import allocate_rough
 from wordmover._search.kernels.solving import ExactCosts
 from wordmover._search.kernels.state import Found, Workspace
 from wordmover._search.kernels.sums import LANES, RUN
@@ -23,7 +24,8 @@ def allocate_search(
     bags: int, words: int, longest: int, width: int, dimension: int, k: int, together: int
 ) -> tuple[Workspace, Memory]:
     """For so many bags and words, a longest bag, and queries of so many lanes, scanned so many at once."""
-    cells = width * max(min(words, _TABLE_BYTES // (2 * width)), longest, 64)
+    longest = max(longest, LEAST_SAMPLE)
+    cells = width * max(min(words, _TABLE_BYTES // (2 * width)), longest)
     codes = aligned((SINGLES + width) * round_up(dimension, CODE_ROW), np.int16)
     table = CostTable(
         costs=aligned(cells, np.uint16),
@@ -31,8 +33,9 @@ def allocate_search(
         rows=np.full(words, NO_ROW, np.uint32),
         is_rough=np.empty(words, np.uint8),
         refined=np.empty(longest + 1, np.uint32),
-        sizes=np.zeros(2, np.int64),
+        sizes=np.zeros(3, np.int64),
         codes=codes,
+        rough=allocate_rough(width, dimension),
         norms=np.empty(width, np.float32),
         mass=np.empty(width, np.float32),
     )
@@ -57,5 +60,5 @@ def allocate_search(
         circles=Circles._make([*np.empty((5, width)), *np.empty((4, width), np.int64), allocate_heap(width)]),
         group=np.empty(LANES, np.int64),
         zeros=(np.zeros(2 * words, np.uint8), np.zeros(bags + SHORTS, np.uint16)),
-        touched=np.empty(bags + BYTES, np.uint32),
+        touched=np.empty(max(bags + BYTES, longest), np.uint32),
     )

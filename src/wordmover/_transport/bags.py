@@ -19,6 +19,7 @@ from wordmover._transport.plan import Plan
 __all__ = ["Bags"]
 
 _FIRST_TWO = np.array([[0, 1]], np.int64)
+_NO_BYTES, _NO_SINGLES = np.empty(0, np.uint8), np.empty(0, np.float32)
 _TABLE_CELLS = 10_000_000
 _TASK_CELLS = 200_000  # about ten milliseconds
 
@@ -28,11 +29,14 @@ def make_bags(
 ) -> Bags:
     """The kernels' types, from arrays or lists."""
     as_array, none32, none64 = np.ascontiguousarray, *_no_vectors(vectors.shape[1])
-    entries = as_array(starts, np.int64), as_array(words, np.uint32), as_array(counts, np.float32)
+    are_bytes = type(counts) is not list and counts.dtype == np.uint8
+    counts32, counts8 = (_NO_SINGLES, counts) if are_bytes else (as_array(counts, np.float32), _NO_BYTES)
+    entries = as_array(starts, np.int64), as_array(words, np.uint32), counts32
     both = (
         (as_array(vectors), none64) if vectors.dtype == none32.dtype else (none32, as_array(vectors, float))
     )
-    return Bags(*entries, as_array(weights, float), as_array(scales, float), as_array(norms, float), *both)
+    by_word = as_array(weights, float), as_array(scales, float), as_array(norms, float)
+    return Bags(*entries, *by_word, *both, counts8)
 
 
 @lru_cache(8)
@@ -51,6 +55,10 @@ def vectors_of(bags: Bags) -> Array:
     return bags.vectors64 if len(bags.vectors64) else bags.vectors32
 
 
+def counts_of(bags: Bags) -> Array:
+    return bags.counts8 if len(bags.counts8) else bags.counts32
+
+
 def sizes_of(bags: Bags, chosen: Array) -> Ints:
     return np.asarray(bags.starts[chosen + 1] - bags.starts[chosen])
 
@@ -67,14 +75,14 @@ def take(bags: Bags, chosen: Array) -> tuple[Bags, Array]:
     starts, entries = runs(bags.starts, chosen)
     used, words = np.unique(bags.words[entries], return_inverse=True)
     vocabulary = (bags.weights[used], bags.scales[used], bags.norms[used], vectors_of(bags)[used])
-    return make_bags(starts, words, bags.counts[entries], *vocabulary), used
+    return make_bags(starts, words, counts_of(bags)[entries], *vocabulary), used
 
 
 def centroids(bags: Bags) -> Floats:
     """Each bag's mean point, by mass; zero for an empty one."""
     from scipy.sparse import csr_array
 
-    mass = bags.counts * bags.weights[bags.words]
+    mass = counts_of(bags) * bags.weights[bags.words]
     shape = (len(bags.starts) - 1, len(bags.weights))
     totals = csr_array((mass, bags.words, bags.starts), shape).sum(axis=1)
     sums = csr_array((mass * bags.scales[bags.words], bags.words, bags.starts), shape) @ vectors_of(bags)

@@ -18,6 +18,8 @@ from wordmover._search.kernels.sums import POSTING_SHARE_BITS
 from wordmover._support.arrays import Array, round_up
 from wordmover._support.files import sync
 
+_LARGE_BYTES = 50_000_000
+
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> dict[str, Any]:
     """Write a new file, and return its entry for the catalog."""
@@ -71,6 +73,10 @@ class ArrayFile(Mapping[str, Array]):
             flat = np.frombuffer(self._map, layout["dtype"], math.prod(layout["shape"]), layout["offset"])
             if xxh3_64_hexdigest(flat.data) != layout["xxh3"] or not self._points_inside(name, flat):
                 raise damaged(self.path, f"its array {name!r} is altered")
+            # The check read all of it, and a search may need little.
+            if flat.nbytes > _LARGE_BYTES and hasattr(mmap, "MADV_DONTNEED"):
+                before = layout["offset"] % mmap.PAGESIZE
+                self._map.madvise(mmap.MADV_DONTNEED, layout["offset"] - before, flat.nbytes + before)
             self._checked[name] = flat.reshape(layout["shape"])
         return self._checked[name]
 

@@ -14,9 +14,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from wordmover._search.kernels.bounds import dual_step, query_rwmd, sinkhorn_bound
 from wordmover._search.kernels.heap import Heap, pop, push
 from wordmover._search.kernels.solving import solve_bag
-from wordmover._search.kernels.state import Batch, Candidates, Corpus, Found, Workspace
+from wordmover._search.kernels.state import Batch, Candidates, Found, Workspace
 from wordmover._search.kernels.table import (
     TOP_COST,
+    Corpus,
     CostTable,
     Query,
     fill_rows,
@@ -28,7 +29,7 @@ from wordmover._support.arrays import Array, Ints
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
-from wordmover._transport.kernels.exact import Bags, gather_bag
+from wordmover._transport.kernels.exact import Bags, gather_bag, mass_at
 from wordmover._transport.kernels.simd import SHORTS, load, splat
 
 QUERY_RWMD, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(5)
@@ -177,7 +178,7 @@ def _queue_chunk(
         bag = item >> 16
         if corpus.copies[bag]:
             request_rows(table, words[starts[bag] : starts[bag + 1]], width)
-    fill_rows(table, corpus.bags, corpus.codes, query)
+    fill_rows(table, corpus, query)
     for item in chunk:
         bag = item >> 16
         if corpus.copies[bag]:
@@ -186,7 +187,7 @@ def _queue_chunk(
             if bound <= limit:
                 push(queue, bound, bag * STAGES + DUAL_STEP)
                 simd.prefetch(corpus.totals, bag)
-                simd.prefetch(corpus.bags.counts, starts[bag])
+                simd.prefetch(corpus.bags.counts8, starts[bag])
 
 
 @inline
@@ -197,12 +198,12 @@ def _improve_bound(
     table, duals, bags, width = work.table, work.pair.solver.duals, corpus.bags, padded(query.size, SHORTS)
     words, v = bags.words[bags.starts[bag] : bags.starts[bag + 1]], work.potentials
     request_rows(table, words, width)
-    fill_rows(table, bags, corpus.codes, query)
+    fill_rows(table, corpus, query)
     if stage > DUAL_STEP:
-        refine_rows(table, bags, corpus.codes, query, words)
+        refine_rows(table, bags, query, words)
     per_mass = 1 / corpus.totals[bag]
     for i in range(len(words)):
-        duals.a[i] = bags.counts[bags.starts[bag] + i] * bags.weights[words[i]] * per_mass
+        duals.a[i] = mass_at(bags, bags.starts[bag] + i) * per_mass
     if len(words) > query.size:  # the longer side's nearest costs are the better start
         for j in range(width):
             v[j] = 0

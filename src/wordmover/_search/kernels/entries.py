@@ -10,13 +10,14 @@ from wordmover._search.kernels import cascade, first_stages, radii, sums
 from wordmover._search.kernels.cascade import FOUND, STAGES, describe_query, run_cascade, start_query
 from wordmover._search.kernels.first_stages import Memory
 from wordmover._search.kernels.radii import NearWords
-from wordmover._search.kernels.state import Batch, Candidates, Corpus, Workspace
+from wordmover._search.kernels.state import Batch, Candidates, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
-from wordmover._search.kernels.table import SHORT_QUERY, TOP_COST
+from wordmover._search.kernels.table import TOP_COST, Corpus
 from wordmover._support.arrays import Array, Singles
 from wordmover._support.jit import kernel, step
 from wordmover._transport.kernels import simd
 
+SHORT_QUERY = 48  # words; a longer one has so many near words that a scan by them excludes little
 TOGETHER = 5  # one scan for this many queries is faster than a scan for each
 _SURPLUS = 0.04 * TOP_COST  # how far the radii should pass the cutoff, so that one shared word is too few
 
@@ -76,9 +77,7 @@ def _by_rwmd(
         if batch.pending[q] and work.found.counts[STAGES] < FOUND:
             query, bags, gains = describe_query(batch, q, corpus.norm_range), corpus.bags, memory.gains
             start_query(work, batch.bags, query)
-            signature = first_stages.nearest_gains(
-                work.table, corpus, query, words, memory.by_word, gains, halt
-            )
+            signature = first_stages.balanced_gains(work, memory, corpus, query, words, halt)
             candidates = Candidates(memory.bounds[0], memory.touched[:0], batch.stops[q] - batch.first)
             starts = bags.starts[batch.first : batch.stops[q] + 1]
             sums.scan(starts, bags.words, corpus.shares, gains, signature, memory.terms, candidates.bounds)

@@ -6,17 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._search.kernels import radii, sums
+from wordmover._search.kernels.bounds import sinkhorn_bound
 from wordmover._search.kernels.cascade import describe_query
 from wordmover._search.kernels.radii import Circles, NearWords, Signature
-from wordmover._search.kernels.state import Batch, Candidates, Corpus
+from wordmover._search.kernels.state import Batch, Candidates, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
-from wordmover._search.kernels.table import TOP_COST, CostTable, Query, fill_rows, request_rows
+from wordmover._search.kernels.table import TOP_COST, Corpus, CostTable, Query, fill_rows, request_rows
 from wordmover._support.arrays import Array, Ints, Singles
-from wordmover._support.jit import step
+from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
-from wordmover._transport.kernels.duals import padded
+from wordmover._transport.kernels.duals import Duals, padded
 from wordmover._transport.kernels.exact import Bags, Gathered
 from wordmover._transport.kernels.simd import BYTES, DOUBLES, SHORTS, SINGLES, load, splat, store
+
+LEAST_SAMPLE = 256  # entries of the corpus, by which the radii are balanced
 
 
 class Memory(NamedTuple):
@@ -59,25 +62,64 @@ def wcd(
 
 
 @step
-def nearest_gains(
-    table: CostTable, corpus: Corpus, query: Query, words: Array, nearest: Singles, gains: Array, halt: Array
+def balanced_gains(
+    work: Workspace, memory: Memory, corpus: Corpus, query: Query, words: Array, halt: Array
 ) -> Signature:
-    """The gains whose bound is RWMD from the text's side: one radius for all the query, and no caps."""
-    width, radius = padded(query.size, SHORTS), 1.0
+    """Fill the table of gains from the costs of all these words, which allows radii of any width."""
+    table, width, gains = work.table, padded(query.size, SHORTS), memory.gains
+    reach, shares, base, widest = work.potentials, work.potentials[width:], 0.0, 1.0
+    _balance_radii(table, work.pair.solver.duals, corpus, query, memory.touched, reach)
+    for j in range(width):
+        shares[j] = min(math.ceil(table.mass[j] * 65_536.1), 65_535)
+        base, widest = base + np.float64(table.mass[j]) * reach[j], max(widest, reach[j])
+    unit = widest / 254
     for start in range(0, len(words), 64):
         if simd.is_set(halt):
             break
         request_rows(table, words[start : start + 64], width)
-        fill_rows(table, corpus.bags, corpus.codes, query)
+        fill_rows(table, corpus, query)
         for word in words[start : start + 64]:
-            lowest = splat(np.uint16(TOP_COST))
+            row = table.rows[word] * width
+            highest = total = splat(np.uint16(0))
             for j in range(0, width, SHORTS):
-                lowest = simd.minimum(lowest, load(table.costs, table.rows[word] * width + j))
-            nearest[word] = simd.least_short(lowest)
-            radius = max(radius, nearest[word])
-    for word in words:
-        gains[2 * word], gains[2 * word + 1] = math.ceil((radius - nearest[word]) * (254 / radius)), 255
-    return Signature(radius, radius / 254, 0, 0)
+                inside = simd.subtract_saturated(load(reach, j), load(table.costs, row + j))
+                highest = simd.maximum(highest, inside)
+                term = simd.multiply_high(inside, load(shares, j)) + simd.minimum(inside, splat(np.uint16(1)))
+                total = simd.add_saturated(total, term)  # each product was rounded down by less than 1
+            gains[2 * word] = math.ceil(simd.greatest(highest) / unit)
+            gains[2 * word + 1] = radii.cap_byte(256 * simd.total_short(total) / unit)
+    return Signature(base, unit, 0, 0)
+
+
+@inline
+def _balance_radii(
+    table: CostTable, duals: Duals, corpus: Corpus, query: Query, sample: Array, reach: Array
+) -> None:
+    """Radii are potentials, and those of the flow to a sample of the whole corpus suit most bags.
+
+    All are then widened together, until most of the sample's mass lies inside one.
+    """
+    bags, width, total = corpus.bags, padded(query.size, SHORTS), 0.0
+    count = min(len(bags.words), max(min(8 * query.size, bags.starts[-1] - bags.starts[-2]), LEAST_SAMPLE))
+    for i in range(count):
+        sample[i] = bags.words[i * len(bags.words) // count]
+        total += bags.weights[sample[i]]
+    for i in range(count):
+        duals.a[i] = bags.weights[sample[i]] / total
+    request_rows(table, sample[:count], width)
+    fill_rows(table, corpus, query)
+    for j in range(width):
+        reach[j] = 0
+    sinkhorn_bound(table, sample[:count], query.size, reach, duals, True, np.inf)
+    level = -np.inf
+    for _ in range(3):  # the mean of the sample's potentials, then of those above it, and once more
+        above, mass = 0.0, 1e-30
+        for i in range(count):
+            share = duals.a[i] * (duals.u[i] >= level)
+            above, mass = above + share * duals.u[i], mass + share
+        level = above / mass - 1e-6
+    for j in range(query.size):
+        reach[j] = int(TOP_COST * min(max(duals.v[j] + level, 0.0), 1.0))
 
 
 @step

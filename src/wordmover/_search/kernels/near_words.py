@@ -11,9 +11,11 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordmover._search.kernels.product import CODE_SCALE, Codes, code_error, dots_of_eight, quantise
+from wordmover._search.kernels.rough import TOGETHER, Rough, rough_cosines, rough_dots, roughen, take_word
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.jit import inline, kernel
 from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.duals import padded
 from wordmover._transport.kernels.exact import Bags
 from wordmover._transport.kernels.simd import BYTES, SINGLES, WIDE, load, splat, store
 
@@ -52,6 +54,30 @@ def fill_levels(
             dots = dots_of_eight(buffer[(SINGLES + i) * stride :], buffer, stride, dimension)
             level = simd.minimum(simd.maximum(simd.multiply_add(dots, scale, offset), one - one), top)
             simd.store_whole(levels, i * levels.shape[1] + first, level)
+
+
+@kernel
+def fill_levels_roughly(
+    bags: Bags, words: Array, codes: Codes, start: int, stop: int, buffer: Array, rough: Rough, levels: Array
+) -> None:
+    """`fill_levels` for many words, whose levels may be a few lower."""
+    stride, one, top = codes.codes.shape[1], splat(np.float32(1)), splat(np.float32(255))
+    for j in range(padded(len(words), SINGLES)):
+        quantise(bags, words[min(j, len(words) - 1)], buffer)
+        roughen(buffer, stride, rough, j)
+    for first in range(start, stop, TOGETHER):
+        for k in range(0, TOGETHER * stride, 64):
+            simd.prefetch(codes.codes, (first + 4 * TOGETHER) * stride + k)
+        for i in range(TOGETHER):
+            take_word(rough, codes, first + i, i)
+        for j in range(0, len(words), SINGLES):
+            for i, dots in enumerate(rough_dots(rough, j, stride)):
+                level = (one - rough_cosines(dots, rough, j, codes, np.uint64(first + i))) * (top + one)
+                simd.store_whole(buffer, i * SINGLES, simd.minimum(simd.maximum(level, one - one), top))
+            for place in range(min(SINGLES, len(words) - j)):
+                row = levels[j + place, first:]
+                for i in range(TOGETHER):
+                    row[i] = buffer[np.uint64(i * SINGLES + place)]
 
 
 @kernel

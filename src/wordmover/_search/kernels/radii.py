@@ -21,7 +21,7 @@ from wordmover._search.kernels.table import TOP_COST, Query
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
-from wordmover._transport.kernels.exact import Bags
+from wordmover._transport.kernels.exact import Bags, mass_at
 
 _FINDING = 16  # finding a word's postings takes about as long as reading so many
 _RARE_SHARE = 0.25  # of the mass of a bag that is nearly a hit: what a gain for all rare words costs us
@@ -61,7 +61,7 @@ def start_circles(circles: Circles, queries: Bags, query: Query, rows: Ints) -> 
     start, total = queries.starts[query.number], 0.0
     for j in range(query.size):
         word = queries.words[start + j]
-        circles.mass[j] = queries.counts[start + j] * queries.weights[word]
+        circles.mass[j] = mass_at(queries, start + j)
         circles.norms[j], circles.rows[j] = queries.norms[word] / query.max_norm, rows[word]
         circles.radii[j] = circles.gaps[j] = circles.lengths[j] = 0
         total += circles.mass[j]
@@ -157,11 +157,11 @@ def _signature(circles: Circles, size: int) -> Signature:
         base, widest = base + circles.mass[j] * circles.radii[j], max(widest, circles.radii[j])
         gain, cap = max(gain, circles.gaps[j]), cap + circles.mass[j] * circles.gaps[j]
     unit = widest / 254
-    return Signature(base, unit, math.ceil(gain / unit), _cap_byte(256 * cap / unit))
+    return Signature(base, unit, math.ceil(gain / unit), cap_byte(256 * cap / unit))
 
 
 @inline
-def _cap_byte(cap: float) -> int:
+def cap_byte(cap: float) -> int:
     return min(math.ceil(math.sqrt(cap)), 255)
 
 
@@ -188,4 +188,4 @@ def spread_gains(
             at, cap_at = np.uint64(2 * word * stride), np.uint64((2 * word + 1) * stride)
             table[at] = max(table[at], gain)
             before = np.int64(table[cap_at])
-            table[cap_at] = _cap_byte(before * before + (cap if word < near.common else rare_cap))
+            table[cap_at] = cap_byte(before * before + (cap if word < near.common else rare_cap))

@@ -3,21 +3,11 @@
 from typing import NamedTuple
 
 from wordmover._search.kernels.heap import Heap
-from wordmover._search.kernels.product import Codes
 from wordmover._search.kernels.solving import ExactCosts
 from wordmover._search.kernels.table import CostTable
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._transport.kernels.exact import Bags, PairWorkspace
 from wordmover._transport.metrics import GroundCost
-
-
-class Corpus(NamedTuple):
-    bags: Bags
-    totals: Floats  # by bag: its mass before scaling
-    copies: Array  # by bag: how many texts that may be hits have it
-    shares: Array  # by entry: its share of the bag's mass, rounded up to uint16
-    codes: Codes
-    norm_range: tuple[float, float]
 
 
 class Batch(NamedTuple):

@@ -1,8 +1,8 @@
 """One query's table of quantised costs, with a row for each word of the corpus that it has needed so far.
 
 A quantised cost is the least cost that two codes allow, as a share of the greatest possible cost, rounded
-down to 16 bits. It is never too high. Where the corpus offers its int8 codes, which are quick to fetch, a
-short query's rows start rough. The few bags that reach the dear stages get theirs again from the vectors.
+down to 16 bits. It is never too high. The rows of a large vocabulary's rarer words start rough. The few bags
+that reach the dear stages get those again from the vectors.
 """
 
 from typing import NamedTuple
@@ -10,15 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._search.kernels.product import CODE_ROW, CODE_SCALE, Codes, code_error, dots_of_eight, quantise
-from wordmover._support.arrays import Array, Ints, Singles
+from wordmover._search.kernels.rough import TOGETHER, Rough, rough_cosines, rough_dots, roughen, take_word
+from wordmover._support.arrays import Array, Floats, Ints, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
 from wordmover._transport.kernels.exact import Bags
-from wordmover._transport.kernels.simd import SHORTS, SINGLES, WIDE, load, splat
+from wordmover._transport.kernels.simd import SHORTS, SINGLES, load, splat
 
 TOP_COST = 65_535
-SHORT_QUERY = 48  # words; a longer one has so many near words that a scan by them excludes little
 NO_ROW = 0xFFFF_FFFF
 
 
@@ -33,16 +33,27 @@ class Query(NamedTuple):
     squared: bool
 
 
+class Corpus(NamedTuple):
+    bags: Bags
+    totals: Floats  # by bag: its mass before scaling
+    copies: Array  # by bag: how many texts that may be hits have it
+    shares: Array  # by entry: its share of the bag's mass, rounded up to uint16
+    codes: Codes
+    first_rough: int  # the rows of words from this number on start rough
+    norm_range: tuple[float, float]
+
+
 class CostTable(NamedTuple):
     """A row has a lane for each word of the query. The last words repeat, to fill a multiple of 16 lanes."""
 
     costs: Array  # uint16
-    words: Array  # by row
+    words: Array  # that have a row
     rows: Array  # by word, or `NO_ROW`
     is_rough: Array  # by row
     refined: Array  # the words whose rows are being computed again
-    sizes: Ints  # how many rows are given out, and how many of those are filled
+    sizes: Ints  # how many rows are given out, how many of those are filled, and whether `rough` is
     codes: Array  # of the lanes, and of eight words of the corpus before them
+    rough: Rough  # the lanes
     norms: Singles  # by lane, as shares of `max_norm`
     mass: Singles  # by lane; 0 in the repeats
 
@@ -50,6 +61,7 @@ class CostTable(NamedTuple):
 @step
 def start_table(table: CostTable, queries: Bags, query: Query, mass: Array) -> None:
     _clear(table)
+    table.sizes[2] = 0
     start, stride = queries.starts[query.number], padded(queries.vectors32.shape[1], CODE_ROW)
     for row in range(SINGLES + padded(query.size, SINGLES)):
         for k in range(stride - CODE_ROW, stride):
@@ -84,80 +96,96 @@ def request_rows(table: CostTable, words: Array, width: int) -> None:
     table.sizes[0] = size
 
 
-@inline
-def fill_rows(table: CostTable, corpus: Bags, codes: Codes, query: Query) -> None:
+@step
+def fill_rows(table: CostTable, corpus: Corpus, query: Query) -> None:
     """Compute the rows that were requested."""
-    start, table.sizes[1] = table.sizes[1], table.sizes[0]
-    if start < table.sizes[0]:
-        is_rough = len(codes.codes) > 0 and query.size <= SHORT_QUERY
-        _compute_rows(table, corpus, codes, query, table.words[start : table.sizes[0]], is_rough)
+    words, count, table.sizes[1] = table.words[table.sizes[1] : table.sizes[0]], 0, table.sizes[0]
+    for at, word in enumerate(words):  # those with exact rows go first
+        words[at], words[count] = words[count], word
+        table.is_rough[table.rows[word]] = word >= corpus.first_rough
+        count += word < corpus.first_rough
+    if count:
+        _fill_from_vectors(table, corpus.bags, query, words[:count])
+    if count < len(words):
+        _fill_from_codes(table, corpus.codes, corpus.bags.norms, query, words[count:])
 
 
 @inline
-def refine_rows(table: CostTable, corpus: Bags, codes: Codes, query: Query, words: Array) -> None:
+def refine_rows(table: CostTable, corpus: Bags, query: Query, words: Array) -> None:
     count = 0
     for word in words:
         table.refined[count] = word
-        count += table.is_rough[table.rows[word]]
-    _compute_rows(table, corpus, codes, query, table.refined[:count], False)
+        count, table.is_rough[table.rows[word]] = count + table.is_rough[table.rows[word]], False
+    _fill_from_vectors(table, corpus, query, table.refined[:count])
 
 
 @step
-def _compute_rows(
-    table: CostTable, corpus: Bags, codes: Codes, query: Query, words: Array, is_rough: bool
-) -> None:
+def _fill_from_vectors(table: CostTable, corpus: Bags, query: Query, words: Array) -> None:
     """It takes eight words at a time, so that their codes stay in the cache."""
-    dimension, width = corpus.vectors32.shape[1], padded(query.size, SHORTS)
-    stride, error, per_norm = padded(dimension, CODE_ROW), code_error(dimension), 1 / query.max_norm
+    dimension, per_norm = corpus.vectors32.shape[1], 1 / query.max_norm
+    stride, error = padded(dimension, CODE_ROW), code_error(dimension)
+    scale, slack = splat(np.float32(CODE_SCALE**-2.0)), splat(np.float32(2 * error + error * error + 1e-6))
     for word in words[:SINGLES]:
-        _prefetch_word(corpus, codes, word, is_rough)
+        _prefetch_vector(corpus, word)
     for first in range(0, len(words), SINGLES):
         some = words[first : first + SINGLES]
         for i, word in enumerate(some):
-            table.is_rough[table.rows[word]] = is_rough
-            for k in range(0, stride if is_rough else 0, WIDE):
-                simd.store(table.codes, i * stride + k, simd.load_wide(codes.codes, word * stride + k))
-            if not is_rough:
-                quantise(corpus, np.int64(word), table.codes[i * stride :])
+            quantise(corpus, np.int64(word), table.codes[i * stride :])
         for j in range(0, query.size, SINGLES):
-            lanes, norms = table.codes[(SINGLES + j) * stride :], load(table.norms, j)
+            lanes = table.codes[(SINGLES + j) * stride :]
             for i, word in enumerate(some):
                 if j == 0 and first + i + SINGLES < len(words):
-                    _prefetch_word(corpus, codes, words[first + i + SINGLES], is_rough)
-                unit, own = 1 / CODE_SCALE, error
-                if is_rough:
-                    unit, own = codes.scales[word], codes.errors[word]
+                    _prefetch_vector(corpus, words[first + i + SINGLES])
                 dots = dots_of_eight(table.codes[i * stride :], lanes, stride, dimension)
-                slack, norm = own + error + own * error + 1e-6, corpus.norms[word] * per_norm  # of a cosine
-                costs = _to_costs(dots, unit, slack, norm, norms, query.squared)
-                simd.store_whole(table.costs, table.rows[word] * width + j, costs)
-                simd.store_whole(table.costs, table.rows[word] * width + (j | SINGLES), costs)
+                cosines = simd.multiply_add(dots, scale, slack)
+                _put_costs(table, query, word, j, cosines, corpus.norms[word] * per_norm)
+
+
+@step
+def _fill_from_codes(table: CostTable, codes: Codes, norms: Floats, query: Query, words: Array) -> None:
+    rough, stride, per_norm, last = table.rough, codes.codes.shape[1], 1 / query.max_norm, len(words) - 1
+    for j in range(0 if table.sizes[2] else padded(query.size, SINGLES)):
+        roughen(table.codes[(SINGLES + j) * stride :], stride, rough, j)
+    table.sizes[2] = True
+    for first in range(-2 * TOGETHER, len(words), TOGETHER):
+        for word in words[first + 2 * TOGETHER : first + 3 * TOGETHER]:
+            _prefetch_code(codes, norms, word)
+        if first < 0:
+            continue
+        for i in range(TOGETHER):
+            take_word(rough, codes, words[min(first + i, last)], i)
+        for j in range(0, query.size, SINGLES):
+            for i, dots in enumerate(rough_dots(rough, j, stride)):
+                word = words[np.uint64(min(first + i, last))]
+                cosines = rough_cosines(dots, rough, j, codes, word)
+                _put_costs(table, query, word, j, cosines, norms[word] * per_norm)
 
 
 @inline
-def _prefetch_word(bags: Bags, codes: Codes, word: int, is_rough: bool) -> None:
+def _prefetch_vector(bags: Bags, word: int) -> None:
+    dimension = bags.vectors32.shape[1]
+    simd.prefetch(bags.scales, word)
     simd.prefetch(bags.norms, word)
-    if is_rough:
-        simd.prefetch(codes.scales, word)
-        simd.prefetch(codes.errors, word)
-        for k in range(0, codes.codes.shape[1], 64):
-            simd.prefetch(codes.codes, word * codes.codes.shape[1] + k)
-    else:
-        simd.prefetch(bags.scales, word)
-        for k in range(0, bags.vectors32.shape[1] if len(bags.vectors32) else 0, 16):
-            simd.prefetch(bags.vectors32, word * bags.vectors32.shape[1] + k)
+    for k in range(0, dimension if len(bags.vectors32) else 0, 16):
+        simd.prefetch(bags.vectors32, word * dimension + k)
 
 
 @inline
-def _to_costs(
-    dots: simd.Vector, unit: float, slack: float, norm: float, s: simd.Vector, squared: bool
-) -> simd.Vector:
+def _prefetch_code(codes: Codes, norms: Floats, word: int) -> None:
+    simd.prefetch(norms, word)
+    simd.prefetch(codes.scales, word)
+    simd.prefetch(codes.errors, word)
+    for k in range(0, codes.codes.shape[1], 64):
+        simd.prefetch(codes.codes, word * codes.codes.shape[1] + k)
+
+
+@inline
+def _put_costs(table: CostTable, query: Query, word: int, j: int, cosines: simd.Vector, norm: float) -> None:
     # For points of lengths r and s in the unit ball, ‖x − y‖² / 4 = ((r − s) / 2)² + r · s · (1 − cos) / 2.
-    scale, offset = splat(np.float32(-0.5 / CODE_SCALE * unit)), splat(np.float32(0.5 - 0.5 * slack))
-    turn, r = (
-        simd.maximum(simd.multiply_add(dots, scale, offset), splat(np.float32(0))),
-        splat(np.float32(norm)),
-    )
-    half_gap = (r - s) * splat(np.float32(0.5))
+    half, r, s = splat(np.float32(0.5)), splat(np.float32(norm)), load(table.norms, j)
+    turn, half_gap = simd.maximum(half - half * cosines, splat(np.float32(0))), (r - s) * half
     share = simd.multiply_add(half_gap, half_gap, r * s * turn)
-    return (share if squared else simd.sqrt(share)) * splat(np.float32(TOP_COST))
+    costs = (share if query.squared else simd.sqrt(share)) * splat(np.float32(TOP_COST))
+    row = table.rows[word] * padded(query.size, SHORTS)
+    simd.store_whole(table.costs, row + j, costs)
+    simd.store_whole(table.costs, row + (j | SINGLES), costs)

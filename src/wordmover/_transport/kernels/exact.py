@@ -27,13 +27,14 @@ class Bags(NamedTuple):
 
     starts: Ints
     words: Array  # uint32
-    counts: Singles
+    counts32: Singles
     weights: Floats  # by word: the mass of one use, before a bag is scaled to 1
     scales: Floats  # by word: what its vector is multiplied by
     norms: Floats  # by word: the length of that point
     # The words' vectors are in one of these two, and the other has no rows: so one compile serves both.
     vectors32: Singles
     vectors64: Floats
+    counts8: Array  # likewise: a stored segment's counts are read in place, as bytes
 
 
 class Gathered(NamedTuple):
@@ -137,6 +138,14 @@ def fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundC
     write_costs(x, y, n, m, depth, ground, cost)
 
 
+@inline
+def mass_at(bags: Bags, entry: int) -> float:
+    """Before the bag is scaled to 1."""
+    count = np.float32(bags.counts8[entry]) if len(bags.counts8) else bags.counts32[entry]
+    mass: float = count * bags.weights[bags.words[entry]]
+    return mass
+
+
 @step
 def gather_bag(bags: Bags, bag: int, side: Gathered, is_tabled: bool) -> int:
     """Write out a bag's points and masses, and return how many there are."""
@@ -145,7 +154,7 @@ def gather_bag(bags: Bags, bag: int, side: Gathered, is_tabled: bool) -> int:
     depth = padded(dimension, DOUBLES)
     for i in range(count):
         word = bags.words[start + i]
-        side.mass[i] = bags.counts[start + i] * bags.weights[word]
+        side.mass[i] = mass_at(bags, start + i)
         total += side.mass[i]
         side.rows[i] = np.int64(word) if is_tabled else i
         if not is_tabled:

@@ -307,7 +307,35 @@ def pair_products(builder: Any, x: Any, y: Any) -> Any:
     """Multiply two wide vectors, and add each neighbouring two of the products."""
     wide = ir.VectorType(_I32, WIDE)
     products = builder.mul(builder.sext(x, wide), builder.sext(y, wide))
-    return builder.add(*(_shuffle(builder, products, range(start, WIDE, 2)) for start in (0, 1)))
+    return _pair_sums(builder, products)
+
+
+def _pair_sums(builder: Any, vector: Any) -> Any:
+    return builder.add(*(_shuffle(builder, vector, range(start, vector.type.count, 2)) for start in (0, 1)))
+
+
+@_operation(lambda *_: _Vector(types.int16))
+def byte_products(builder: Any, data: Any, at: Any, signed: Any) -> Any:
+    """Multiply four unsigned bytes with each four signed ones, and add each two products: `vpmaddubsw`."""
+    four = builder.load(_address(builder, data, at, _I32), align=1)
+    unsigned, wide = builder.bitcast(_splat(builder, four), signed.type), ir.VectorType(_I32, SHORTS)
+    products = []
+    for start in (0, 1):
+        left, right = (_shuffle(builder, each, range(start, BYTES, 2)) for each in (unsigned, signed))
+        products.append(builder.mul(builder.zext(left, wide), builder.sext(right, wide)))
+    raised = _call(builder, "smax", builder.add(*products), wide(-32768))
+    return builder.trunc(_call(builder, "smin", raised, wide(32767)), ir.VectorType(_I16, SHORTS))
+
+
+@_operation(lambda vector: _Vector(types.int32))
+def pair_sums(builder: Any, vector: Any) -> Any:
+    """Add each neighbouring two int16."""
+    return _pair_sums(builder, builder.sext(vector, ir.VectorType(_I32, SHORTS)))
+
+
+@_singles
+def to_singles(builder: Any, vector: Any) -> Any:
+    return builder.sitofp(vector, ir.VectorType(ir.FloatType(), SINGLES))
 
 
 @_singles

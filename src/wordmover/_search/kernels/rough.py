@@ -1,0 +1,108 @@
+"""Rough cosines, from the vocabulary's int8 codes and a query's words in 7 bits.
+
+Products of bytes are twice as fast as those of int16, if they are summed in int16. So each 32 coordinates
+are summed apart, in two parts: coordinates 0, 1, 4, 5 and so on, and the others. The codes' parts are short
+enough that such a sum cannot overflow.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._search.kernels.product import CODE_ROW, CODE_SCALE, Codes, code_error
+from wordmover._support.arrays import Array, Singles, round_up
+from wordmover._support.jit import inline, step
+from wordmover._support.scratch import aligned
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.duals import padded
+from wordmover._transport.kernels.simd import BYTES, SHORTS, SINGLES, byte_products, load, pair_sums, splat
+
+# How long a part may be before it is rounded, which adds at most 2. (290 + 2) × (110 + 2) fits int16.
+STORED_PART, _QUERY_PART = 290, 110
+_QUERY_TOP = 63  # of a coordinate, so that two products with unsigned bytes fit int16 too
+TOGETHER = 4  # words of the vocabulary in one product
+
+
+class Rough(NamedTuple):
+    """A query's words are packed in eights: four coordinates of each word, then the next four."""
+
+    codes: Array  # int8
+    scales: Singles
+    errors: Singles
+    starts: Array  # int16: where each sum starts, so that it takes back the 128 in `unsigned`
+    unsigned: Array  # four stored codes, with 128 added
+
+
+def allocate_rough(words: int, dimension: int) -> Rough:
+    words, stride = round_up(words, SINGLES), round_up(dimension, CODE_ROW)
+    codes, starts = aligned(words * stride, np.int8), aligned(words * stride // SHORTS, np.int16)
+    return Rough(codes, *np.zeros((2, words), np.float32), starts, aligned(TOGETHER * stride, np.int8))
+
+
+@step
+def roughen(code: Array, dimension: int, rough: Rough, j: int) -> None:
+    """Make an int16 code the query's word j."""
+    stride, unit = padded(dimension, CODE_ROW), 1.0
+    for part in range(stride // SHORTS):
+        square = 0.0
+        for at in range(SHORTS):
+            value = np.float64(code[_coordinate(part, at)])
+            square, unit = square + value * value, max(unit, abs(value) / _QUERY_TOP)
+        unit = max(unit, math.sqrt(square) / _QUERY_PART)
+    first, place, square, per_unit = (j & -SINGLES) * stride, j % SINGLES, 0.0, 1 / unit
+    for part in range(stride // SHORTS):
+        total = 0
+        for at in range(SHORTS):
+            k = _coordinate(part, at)
+            whole = int(np.rint(code[k] * per_unit))
+            rough.codes[first + (k >> 2) * BYTES + 4 * place + (k & 3)] = whole
+            total, square = total + whole, square + (code[k] - whole * unit) ** 2
+        rough.starts[first // SHORTS + (part >> 1) * SHORTS + 2 * place + (part & 1)] = -128 * total
+    rough.scales[j] = unit / CODE_SCALE
+    rough.errors[j] = math.sqrt(square) / CODE_SCALE + code_error(dimension) + 1e-5  # and float32's
+
+
+@inline
+def _coordinate(part: int, at: int) -> int:
+    return (part >> 1) * BYTES + (at >> 1) * 4 + (part & 1) * 2 + (at & 1)
+
+
+@inline
+def take_word(rough: Rough, codes: Codes, word: int, i: int) -> None:
+    """Make a word the i-th of the next product."""
+    stride = codes.codes.shape[1]
+    for k in range(0, stride, BYTES):
+        code = load(codes.codes, word * stride + k)
+        simd.store(rough.unsigned, i * stride + k, code + splat(np.int8(-128)))
+
+
+@inline
+def rough_dots(rough: Rough, j: int, stride: int) -> simd.Vectors:
+    """The products of the four words that were taken with the query's eight from j."""
+    t0 = t1 = t2 = t3 = splat(np.int32(0))
+    for k in range(0, stride, BYTES):
+        start, at = load(rough.starts, (j * stride + SINGLES * k) >> 4), j * stride + SINGLES * k
+        sums = _add_sixteen((start, start, start, start), rough, k, at, stride)
+        s0, s1, s2, s3 = _add_sixteen(sums, rough, k + 16, at + 4 * BYTES, stride)
+        t0, t1, t2, t3 = t0 + pair_sums(s0), t1 + pair_sums(s1), t2 + pair_sums(s2), t3 + pair_sums(s3)
+    return t0, t1, t2, t3
+
+
+@inline
+def _add_sixteen(sums: simd.Vectors, rough: Rough, k: int, at: int, stride: int) -> simd.Vectors:
+    """Add the products of 16 coordinates. LLVM unrolls four steps, but would not unroll eight."""
+    (s0, s1, s2, s3), x = sums, rough.unsigned
+    for four in range(4):
+        here, y = k + 4 * four, load(rough.codes, at + BYTES * four)
+        s0, s1 = s0 + byte_products(x, here, y), s1 + byte_products(x, here + stride, y)
+        s2, s3 = s2 + byte_products(x, here + 2 * stride, y), s3 + byte_products(x, here + 3 * stride, y)
+    return s0, s1, s2, s3
+
+
+@inline
+def rough_cosines(dots: simd.Vector, rough: Rough, j: int, codes: Codes, word: int) -> simd.Vector:
+    """The greatest cosines that one word's products allow."""
+    error, errors = splat(codes.errors[word]), load(rough.errors, j)
+    slack = simd.multiply_add(errors, error, errors + error)
+    return simd.multiply_add(simd.to_singles(dots), load(rough.scales, j) * splat(codes.scales[word]), slack)
