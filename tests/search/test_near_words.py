@@ -130,3 +130,40 @@ multiply(codes.ravel(), out)
 assert out.tolist() == np.float32(codes[1:].astype(int) @ codes[0]).tolist()
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("dimension", [5, 32, 300])
+def test_rough_lists_hold_for_codes_that_fill_their_sums(dimension, monkeypatch):
+    """Equal coordinates give the largest products, and a word's product with itself the largest sums."""
+    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+    random = np.random.default_rng(9)
+    rows = random.choice([-1.0, 1.0], (40, dimension)) * (
+        np.arange(dimension) < random.integers(1, 99, (40, 1))
+    )
+    rows[:8] = np.abs(rows[:8])
+    vectors = {f"w{number}": row for number, row in enumerate([*rows, *-rows])}
+    shared = wm.Index.build(zip(vectors), wm.Mover(vectors))._reader.current().shared
+    points = shared.arrays["vectors"] * shared.arrays["scales"][:, None]
+    starts, items, floors = near_words.lists_for(shared, shared.words, np.arange(80), 1)
+    for word, listed in enumerate(np.split(items, starts[1:-1])):
+        listed, levels = listed[listed != 2**32 - 1], np.full(80, floors[word, 0])
+        levels[listed % 2**24] = listed >> 24
+        exact = 256 * (1 - points @ points[word])
+        assert (levels <= exact + 1e-9).all()
+        assert (exact - levels)[listed % 2**24].max() < 16
+
+
+def test_hits_from_memory_are_copies_of_what_was_committed():
+    index = wm.Index.build([["w7", "w8"]], wm.Mover(VECTORS), columns={"n": [1]})
+    with pytest.raises(ValueError, match="repeated"):
+        index.add([["w9"], *[["w6"]] * 30_000], ids=[*range(1, 30_001), 0])
+    index.add([["w10"]], columns={"n": [[2]]})
+    for _ in range(2):
+        first, second = index.search(["w7", "w8"], 1) + index.search(["w10"], 1)
+        assert (first.text, first.columns, second.text, second.columns) == (
+            ["w7", "w8"],
+            {"n": 1},
+            ["w10"],
+            {"n": [2]},
+        )
+        first.text.clear(), first.columns.clear(), second.columns["n"].clear()

@@ -47,7 +47,7 @@ def _complement(distances: Floats) -> Floats:
     return np.maximum(1 - distances, -1)
 
 
-_TWO_SIDED = "near words", "rwmd", "wcd"
+_TWO_SIDED = "near words", "all costs", "wcd"
 WMD = Metric("wmd", "Word Mover’s Distance", _by_weight, EUCLIDEAN, False, True, _TWO_SIDED, _reciprocal)
 WRD = Metric("wrd", "Word Rotator’s Distance", np.multiply, COSINE, True, True, _TWO_SIDED, _complement)
 METRICS = {metric.name: metric for metric in (WRD, WMD)}

@@ -39,7 +39,7 @@ def search_own(
     work: Workspace, memory: Memory, corpus: Corpus, batch: Batch, words: Array, halt: Array
 ) -> bool:
     """For a segment with its own `words`."""
-    return _by_rwmd(work, memory, corpus, batch, words, halt)
+    return _by_all_costs(work, memory, corpus, batch, words, halt)
 
 
 @kernel
@@ -60,17 +60,17 @@ def search_in_context(
 def search_shared(
     work: Workspace, memory: Memory, corpus: Corpus, batch: Batch, shared: Shared, halt: Array
 ) -> bool:
-    """Postings serve a low cutoff, a scan by near words serves other short queries, and RWMD the rest."""
+    """Postings serve a low cutoff, a scan by near words other short queries, and all costs the rest."""
     _by_postings(work, memory, corpus, batch, shared, halt)
     if shared.may_scan and shared.must_finish:
         _by_scan(work, memory, corpus, batch, shared.near, halt)
     if shared.must_finish:
-        _by_rwmd(work, memory, corpus, batch, shared.words, halt)
+        _by_all_costs(work, memory, corpus, batch, shared.words, halt)
     return bool(work.found.counts[STAGES] >= FOUND)
 
 
 @step
-def _by_rwmd(
+def _by_all_costs(
     work: Workspace, memory: Memory, corpus: Corpus, batch: Batch, words: Array, halt: Array
 ) -> bool:
     for q in range(len(batch.pending)):

@@ -37,7 +37,8 @@ class Rough(NamedTuple):
 def allocate_rough(words: int, dimension: int) -> Rough:
     words, stride = round_up(words, SINGLES), round_up(dimension, CODE_ROW)
     codes, starts = aligned(words * stride, np.int8), aligned(words * stride // SHORTS, np.int16)
-    return Rough(codes, *np.zeros((2, words), np.float32), starts, aligned(TOGETHER * stride, np.int8))
+    scales, errors = np.zeros((2, words), np.float32)
+    return Rough(codes, scales, errors, starts, aligned(TOGETHER * stride, np.int8))
 
 
 @step
@@ -101,7 +102,9 @@ def _add_sixteen(sums: simd.Vectors, rough: Rough, k: int, at: int, stride: int)
 
 
 @inline
-def rough_cosines(dots: simd.Vector, rough: Rough, j: int, codes: Codes, word: int) -> simd.Vector:
+def rough_cosines(
+    dots: simd.Vector, rough: Rough, j: int, codes: Codes, word: int | np.uint64
+) -> simd.Vector:
     """The greatest cosines that one word's products allow."""
     error, errors = splat(codes.errors[word]), load(rough.errors, j)
     slack = simd.multiply_add(errors, error, errors + error)

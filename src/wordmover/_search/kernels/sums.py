@@ -157,7 +157,9 @@ def _first_from(postings: Array, bag: int) -> int:
     low, high, key = 0, len(postings), bag << POSTING_SHARE_BITS
     if not bag or not high or postings[high - 1] < key:
         return high if bag else 0
-    while low < high:
+    while high - low > 256:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if postings[middle] < key else (low, middle)
+    while postings[_Unsigned(low)] < key:  # in order, so that the processor fetches ahead
+        low += 1
     return low

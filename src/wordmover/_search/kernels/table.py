@@ -100,10 +100,12 @@ def request_rows(table: CostTable, words: Array, width: int) -> None:
 def fill_rows(table: CostTable, corpus: Corpus, query: Query) -> None:
     """Compute the rows that were requested."""
     words, count, table.sizes[1] = table.words[table.sizes[1] : table.sizes[0]], 0, table.sizes[0]
+    # A few rows would not repay the query's rough codes.
+    first_rough = corpus.first_rough if table.sizes[0] > corpus.first_rough // 16 else NO_ROW
     for at, word in enumerate(words):  # those with exact rows go first
         words[at], words[count] = words[count], word
-        table.is_rough[table.rows[word]] = word >= corpus.first_rough
-        count += word < corpus.first_rough
+        table.is_rough[table.rows[word]] = word >= first_rough
+        count += word < first_rough
     if count:
         _fill_from_vectors(table, corpus.bags, query, words[:count])
     if count < len(words):
