@@ -27,6 +27,7 @@ def all_duplicates(data):
 
 
 def duplicates(options, scratch):
+    wm.Index.build(read_texts(options.data, "captions"))  # so both find the words cached
     ours, theirs = both(options, all_duplicates, options.data)
     assert ours[2] == theirs[2]
     header("155,070 captions, seconds", "wordmover", "The release", "Ratio")
