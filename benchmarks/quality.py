@@ -1,20 +1,25 @@
 """The figures of docs/quality.md, which also says how to lay out the data.
 
-python benchmarks/quality.py --data DIR [stsb] [multilingual] [banking77] [bbcsport] [20news]
+python benchmarks/quality.py --data DIR [stsb] [multilingual] [banking77] [routing] [wmt17] [bbcsport] [20news]
 """
 
 import argparse
 import gzip
 import json
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
+from scipy.stats import pearsonr
 
 from wordmover import Mover
 from wordmover._evaluation import classify, score_pairs
 
 SPACY = "en_core_web_lg"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+GREETING = "Hello there, I hope you are having a good day. I have been with you for years, so please help."
+SIGN_OFF = "Thanks a lot in advance, kind regards."
 PLAIN_WMD = {"model": SPACY, "metric": "wmd", "stop_words": "en"}
 ENGLISH_RECIPES = [
     {},
@@ -74,6 +79,43 @@ def banking77(options: argparse.Namespace) -> None:
             )
 
 
+def routing(options: argparse.Namespace) -> None:
+    """The nearest of 20 examples for each intent, with and without a greeting and a sign-off."""
+    train, test = (read_labelled(options.data / f"banking77-{part}.jsonl.gz") for part in ("train", "test"))
+    examples = defaultdict(list)
+    for at in np.random.default_rng(0).permutation(len(train)):
+        examples[train[at][1]].append(train[at])
+    few, mover = [each for some in examples.values() for each in some[:20]], Mover(threads=options.threads)
+    for title, form in {"plain": "{}", "in a greeting": f"{GREETING} {{}} {SIGN_OFF}"}.items():
+        asked = [(form.format(text), label) for text, label in test]
+        result = classify(mover, *zip(*few, strict=True), *zip(*asked, strict=True), k=1)
+        show(f"banking77 routing, {title}", {}, result.accuracy)
+
+
+def wmt17(options: argparse.Namespace) -> None:
+    """Pearson's correlation with people's scores, beside BERTScore on the last layer of the same model."""
+    import bert_score
+
+    lines = gzip.decompress((options.data / "wmt17-de-en.tsv.gz").read_bytes()).decode().splitlines()[1:]
+    gold, references, candidates = map(list, zip(*(line.split("\t") for line in lines), strict=True))
+    figures = {}
+    for contextual, metric in product((False, True), ("wrd", "overlap")):
+        scores = Mover(metric=metric, contextual=contextual, threads=options.threads).score(
+            candidates, references
+        )
+        figures[metric + " in context" * contextual] = scores.similarity
+    for idf in (False, True):
+        f1 = bert_score.score(
+            candidates, references, model_type=Mover().recipe["model"], num_layers=6, idf=idf
+        )[2]
+        figures["bert-score" + " with IDF" * idf] = f1.numpy()
+    show(
+        "wmt17 de-en, Pearson",
+        {},
+        {name: pearsonr(each, np.float64(gold))[0] for name, each in figures.items()},
+    )
+
+
 def bbcsport(options: argparse.Namespace) -> None:
     """Five random splits of 517 and 220 articles."""
     articles = read_labelled(options.data / "bbcsport.jsonl.gz")
@@ -94,7 +136,7 @@ def newsgroups(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    tasks = {task.__name__: task for task in (stsb, multilingual, banking77, bbcsport)} | {
+    tasks = {task.__name__: task for task in (stsb, multilingual, banking77, routing, wmt17, bbcsport)} | {
         "20news": newsgroups
     }
     parser = argparse.ArgumentParser(description=__doc__)

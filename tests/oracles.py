@@ -2,9 +2,11 @@
 
 from collections import Counter
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 import ot
+from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 
 
@@ -56,6 +58,8 @@ def text_distance(vectors, x, y, metric="wrd", normalize=True, weight=lambda wor
 def brute_force(mover, query, texts, k=None, max_distance=np.inf, ids=None):
     """Solve every pair and sort: `(id, distance)`."""
     distances = mover.matrix([query], texts)[0]
+    if mover.recipe["ceiling"]:  # a text at distance 1 is no hit
+        max_distance = min(max_distance, np.nextafter(1, 0))
     order = [at for at in np.argsort(distances, kind="stable") if distances[at] <= min(max_distance, 1e300)]
     return [(ids[at] if ids else at, distances[at]) for at in order[:k]]
 
@@ -87,3 +91,22 @@ def make_texts(vectors, count, seed=0, longest=17):
                 random.choice(words, random.integers(1, longest), p=chances / chances.sum()).tolist()
             )
     return texts
+
+
+def one_sided_distance(vectors, x, y, metric, ceiling, corpus=None):
+    """The definitions as linear programs, with a row for each use in x and a column for each use in y."""
+    if metric == "overlap":
+        recall, precision = (
+            1 - one_sided_distance(vectors, *pair, "cover", ceiling) for pair in ((x, y), (y, x))
+        )
+        return 1 - 2 * recall * precision / (recall + precision) if recall + precision > 1e-12 else 1.0
+    p, q = (np.array([vectors[word] for word in text], float) for text in (x, y))
+    cost, mass = np.minimum(1, cdist(p, q, "cosine") / ceiling), np.linalg.norm(p, axis=1)
+    subsets, room = np.ones((1, len(y))), np.ones(1)
+    if metric == "relevance":  # any t uses together take at most t / (t + K)
+        found = np.array([sum(word in text for text in corpus) for word in x])
+        mass *= np.log(1 + (len(corpus) - found + 0.5) / (found + 0.5))
+        constant = 1.5 * (0.25 + 0.75 * len(y) / np.mean(list(map(len, corpus))))
+        subsets = np.array(list(product((0, 1), repeat=len(y))))
+        room = subsets.sum(axis=1) / (subsets.sum(axis=1) + constant)
+    return 1 + np.average([linprog(row - 1, subsets, room).fun for row in cost], weights=mass)

@@ -4,6 +4,7 @@ import doctest
 import inspect
 import pickle
 import re
+from operator import attrgetter
 
 import pytest
 
@@ -29,9 +30,9 @@ def test_every_public_name_says_what_it_returns():
     assert [each for each in functions if not re.search(r"\b[Rr]eturn", each.__doc__ or "")] == []
 
 
-@pytest.mark.parametrize("name", ["Index", "Mover", "emd", "move", "solve"])
+@pytest.mark.parametrize("name", ["Index", "Mover", "Mover.score", "emd", "move", "solve"])
 def test_the_main_names_have_examples_that_run(name):
-    test = doctest.DocTestParser().get_doctest(getattr(wm, name).__doc__, {"wm": wm}, name, None, 0)
+    test = doctest.DocTestParser().get_doctest(attrgetter(name)(wm).__doc__, {"wm": wm}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(test)
     assert attempted
     assert not failed

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from wordmover._index.querying import Hit
     from wordmover._index.storage.records import Record
     from wordmover._mover.mover import Mover
+    from wordmover._mover.scoring import Scores
     from wordmover._support.errors import DamageError, LimitError, OptionError, WordMoverWarning
     from wordmover._text.protocol import Encoder
     from wordmover._transport.plan import Move, Piles, Plan
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "DamageError", "Dropped", "Duplicates", "Encoder", "Explanation", "Hit", "Index", "LimitError", "Move",
-    "Mover", "OptionError", "Piles", "Plan", "Record", "Word", "WordMoverWarning",
+    "Mover", "OptionError", "Piles", "Plan", "Record", "Scores", "Word", "WordMoverWarning",
     "emd", "emd_many", "move", "solve", "wmd", "wmd_bound", "wrd", "wrd_bound",
 ]  # fmt: skip
 
@@ -33,6 +34,7 @@ _HOMES = {
     "_index.querying": ["Hit"],
     "_index.storage.records": ["Record"],
     "_mover.mover": ["Mover"],
+    "_mover.scoring": ["Scores"],
     "_support.errors": ["DamageError", "LimitError", "OptionError", "WordMoverWarning"],
     "_text.protocol": ["Encoder"],
     "_transport.plan": ["Move", "Piles", "Plan"],

@@ -8,6 +8,8 @@ import pytest
 from helpers import need
 from scipy.stats import pearsonr, spearmanr
 
+import wordmover as wm
+
 PAIRS = [
     ("dog runs", "puppy sprints"),
     ("rain", "cat naps"),
@@ -28,7 +30,17 @@ def pairs(folder):
 def test_score_keeps_every_column_and_overwrites_none(run, oracle):
     run("score pairs.csv MODEL --columns source target -o scored.csv")
     frame = pd.read_csv("scored.csv", keep_default_na=False)
-    assert list(frame) == ["Source", "Target", "distance", "gold", "distance_2", "similarity"]
+    assert list(frame) == [
+        "Source",
+        "Target",
+        "distance",
+        "gold",
+        "distance_2",
+        "similarity",
+        "precision",
+        "recall",
+        "line",
+    ]
     assert frame["distance"].tolist() == ["007", "'=1", "NA", ""]
     assert frame["distance_2"].tolist() == [oracle(*pair) for pair in PAIRS]
 
@@ -49,8 +61,8 @@ def test_the_worst_pairs(run, oracle):
     worst = sorted(PAIRS, key=lambda pair: -oracle(*pair).expected)[:2]
     line = "score pairs.csv MODEL --columns Source Target --worst 2"
     assert [(row["Source"], row["Target"]) for row in run(f"{line} --html w.html -o all.tsv").rows] == worst
-    assert re.findall(r"Pair (\d)", Path("w.html").read_text("utf-8")) == [
-        str(PAIRS.index(p) + 1) for p in worst
+    assert re.findall(r"Target, line (\d)", Path("w.html").read_text("utf-8")) == [
+        str(PAIRS.index(p) + 2) for p in worst
     ]
     assert len(pd.read_csv("all.tsv", sep="\t")) == 4
     assert worst[0][1] in run(line, terminal=True).out.splitlines()[1]
@@ -62,11 +74,49 @@ def test_a_terminal_is_told_of_rows_that_it_is_not_shown(run):
     assert len(run("score a.txt a.txt MODEL").rows) == 25
 
 
+def test_several_systems_and_references(run, model):
+    files = {
+        "r1": "dog runs|rain falls|cat",
+        "r2": "the cat|snow|kitten naps",
+        "s1": "puppy|snow|cat",
+        "s2": "dog||rain",
+    }
+    for name, lines in files.items():
+        Path(f"{name}.txt").write_text(lines.replace("|", "\n") + "\n")
+    texts = {name: lines.split("|") for name, lines in files.items()}
+    pd.DataFrame(texts).to_csv("all.csv", index=False)
+    line = "score r1.txt s1.txt s2.txt --reference r2.txt MODEL --metric overlap"
+    result = run(f"{line} --json").json
+    expected = wm.Mover(model, metric="overlap").score(texts["s1"], texts["r1"], texts["r2"])
+    assert [pair["recall"] for pair in result["pairs"][:3]] == expected.recall.tolist()
+    assert [(pair["system"], pair["line"], pair["text_a"]) for pair in result["pairs"][1::3]] == [
+        ("s1.txt", 2, "snow"),
+        ("s2.txt", 2, "rain falls"),
+    ]
+    first, second = result["systems"]
+    assert first["interval"][0] < first["similarity"] == expected.similarity.mean() < first["interval"][1]
+    assert (first["empty"], second["empty"], result["pairs"][4]["similarity"]) == (0, 1, 0)
+    columns = run(
+        "score all.csv --reference r1 --reference R2 --system s1 --system s2 MODEL --metric overlap --json"
+    )
+    assert [each["interval"] for each in columns.json["systems"]] == [first["interval"], second["interval"]]
+
+    piped = run(f"{line} --html page.html")
+    assert len(piped.rows) == 6
+    assert f"{first['similarity']:.4f}" in piped.err
+    assert "95% interval" in run(line, terminal=True).out
+    page = Path("page.html").read_text("utf-8")
+    assert "s2.txt, line 3" in page
+    assert re.search("Missing from the output:</b> <bdi>runs", page)
+    Path("s2.txt").write_text("dog\n")
+    assert "s2.txt has 1" in run(line, status=1).err
+
+
 def test_evaluate_pairs(run, oracle):
     line = "evaluate pairs.csv MODEL --columns Source Target"
     scores = {each["method"]: each for each in run(f"{line} --json").json["scores"]}
     similarities = [1 - oracle(*pair).expected for pair in PAIRS]
-    assert list(scores) == ["WMD", "WRD", "pooled", "TF-IDF"]
+    assert list(scores) == ["WMD", "WRD", "pooled", "TF-IDF", "overlap"]
     assert scores["WRD"]["spearman"] == pytest.approx(spearmanr(similarities, GOLD)[0])
     assert scores["WRD"]["pearson"] == pytest.approx(pearsonr(similarities, GOLD)[0], abs=1e-6)
     assert f"{100 * scores['WRD']['pearson']:.1f}" in run(line).out

@@ -35,7 +35,7 @@ def test_correlations_agree_with_scipy_and_scikit_learn():
         for number, (a, b) in enumerate(zip(LABELS[:50], LABELS[50:100], strict=True))
     ]
     scores = score_pairs(Mover(VECTORS), TEXTS[:50], TEXTS[50:100], gold)
-    for score, (method, matrix) in zip(scores, similarities(TEXTS[:100]).items(), strict=True):
+    for score, (method, matrix) in zip(scores[:4], similarities(TEXTS[:100]).items(), strict=True):
         values = matrix.diagonal(50)[:50]
         assert score == (
             method,

@@ -3,11 +3,14 @@
 import shutil
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from helpers import need, need_that
 
-from wordmover._explanation.page import page
+import wordmover as wm
+from wordmover._explanation.page import Section, page
 
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 FIRST, SECOND = "The cat  sat,\r\n\ton the zzz mat & cat.", "Rug, kitten: rested!"
 
 
@@ -24,9 +27,9 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(browser, tmp_path, request):
     """Opens HTML from a file. The test fails if the page asks for anything else or logs an error."""
-    tab, path, faults = browser.new_page(), tmp_path / "page.html", []
+    tab, path, faults = browser.new_page(**getattr(request, "param", {})), tmp_path / "page.html", []
     tab.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("console", lambda message: faults.append(message.text))
@@ -67,11 +70,16 @@ def shade(element):
 def test_texts_stand_as_written_and_are_shaded_by_cost(visit, plan):
     tab = visit(plan.to_html())
     assert texts(tab, ".wm-text") == [FIRST, SECOND]
-    highest = max(each.cost for each in plan.target_words)
-    shades = {each.text: shade(word(tab, each.text)) for each in plan.target_words}
-    expected = {each.text: each.cost / highest * max(shades.values()) for each in plan.target_words}
+    words = plan.source_words + plan.target_words  # "cat" is used twice, and is shaded for both uses
+    highest, shades = (
+        max(each.cost for each in words),
+        {each.text: shade(word(tab, each.text)) for each in words},
+    )
+    expected = {each.text: each.cost / highest * max(shades.values()) for each in words}
     assert shades == pytest.approx(expected, abs=0.01)
     assert max(shades.values()) > 0.5
+    word(tab, "cat").hover()
+    assert f"costs {plan.source_words[0].cost:.4f}" in tab.get_by_role("status").text_content()
 
 
 def test_pointing_lights_up_where_the_mass_went(visit, plan):
@@ -114,17 +122,21 @@ def test_dropped_words_are_marked_with_the_reason(visit, plan):
 def test_the_table_leads_with_heavy_moves_and_sums_to_the_distance(visit, sized):
     plan = sized(30)
     tab = visit(plan.to_html())
-    masses = [float(mass.strip("<%")) for mass in texts(tab, "td:nth-child(3)")]
+    masses = [float(mass.strip("<%")) for mass in texts(tab, "td:nth-child(5)")]
     assert len(masses) == len(plan.moves)
     assert masses[:19] == sorted(masses, reverse=True)[:19]
     assert tab.locator("tbody tr:visible").count() == 20
-    assert sum(map(float, texts(tab, "td:nth-child(5)"))) == pytest.approx(plan.distance, abs=1e-3)
+    assert sum(map(float, texts(tab, "td:nth-child(3)"))) == pytest.approx(plan.distance, abs=1e-3)
 
 
 @pytest.mark.parametrize("in_notebook", [False, True])
 def test_markup_stays_text(visit, marked_up, in_notebook):
     heading = "</title><script>window.ran=1</script>"
-    tab = visit(notebook(marked_up) if in_notebook else page([(heading, marked_up)], heading))
+    tab = visit(
+        notebook(marked_up)
+        if in_notebook
+        else page([Section(heading, marked_up, (heading, heading), (heading, heading), True)], heading)
+    )
     for each in tab.locator(".wm-text span").all():
         each.hover()
     assert texts(tab, ".wm-text") == [marked_up.source_text, marked_up.target_text]
@@ -180,3 +192,67 @@ def test_a_saved_page_is_utf8_whatever_the_text_holds(plan, tmp_path):
     html = replace(plan, target_text=SECOND + " 猫\ud800\x00").to_html(tmp_path / "page.html")
     assert (tmp_path / "page.html").read_bytes().decode() == html
     assert "猫\ufffd\ufffd" in html
+
+
+def test_each_line_has_its_own_direction(visit, explain):
+    tab = visit(explain("مرحبا بالعالم\n3 cat sat mat the.", "cat").to_html())
+    three, cat, the = (word(tab, text).bounding_box()["x"] for text in ("3", "cat", "the"))
+    assert (
+        three < cat < the < word(tab, "بالعالم").bounding_box()["x"] < word(tab, "مرحبا").bounding_box()["x"]
+    )
+
+
+@pytest.mark.parametrize("visit", [{"viewport": {"width": 1280, "height": 800}}], indirect=True)
+@pytest.mark.parametrize("media", ["screen", "print"])
+def test_nothing_covers_the_texts(visit, sized, media):
+    tab = visit(page([Section(f"Hit {size}", sized(size)) for size in (250, 5, 150)], "Hits"))
+    tab.emulate_media(media=media)
+    if media == "print":
+        tab.locator(".wm-word").first.focus()
+    for top in (0, 500, 1500):
+        tab.evaluate(f"scrollTo(0, {top})")
+        for section in tab.locator(".wordmover").all():
+            above, readout = (section.locator(name).bounding_box() for name in (".wm-texts", ".wm-readout"))
+            assert readout["y"] >= above["y"] + above["height"] - 1
+
+
+@pytest.mark.parametrize("visit", [PHONE], indirect=True)
+def test_on_a_phone_a_choice_stays_and_the_costs_show(visit, sized):
+    plan = sized(12)
+    tab, first = visit(plan.to_html()), plan.source_words[0].text
+    word(tab, first).tap()
+    other = word(tab, plan.target_words[5].text).bounding_box()
+    touch = tab.context.new_cdp_session(tab)
+    for kind, lift in [
+        ("touchStart", 0),
+        *(("touchMove", 12 * step) for step in range(1, 9)),
+        ("touchEnd", None),
+    ]:
+        points = [] if lift is None else [{"x": other["x"] + 3, "y": other["y"] + 3 - lift}]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    tab.wait_for_function("() => scrollY > 0")
+    assert texts(tab, "span.wm-chosen") == [first]
+
+    row = tab.locator("tbody tr").nth(2)
+    cost = row.locator("td").nth(2).bounding_box()
+    assert texts(tab, "th")[2] == "Cost"
+    assert cost["x"] + cost["width"] <= 375 >= tab.evaluate("document.documentElement.scrollWidth")
+    row.tap()
+    assert texts(tab, "tr.wm-chosen") == [row.text_content()]
+
+
+def test_the_page_opens_with_what_matched_and_what_did_not(visit):
+    axes = dict(zip(["cat", "sat", "mat", "dog"], np.eye(4), strict=True))
+    mover = wm.Mover(axes | {"kitten": axes["cat"] + 0.1 * axes["sat"]}, metric="overlap")
+    tab = visit(
+        page([Section("", mover.explain("cat sat mat mat", "kitten sat dog"), shows_passage=True)], "Pair")
+    )
+    assert texts(tab, ".wordmover > :first-child") == [
+        "2 of the 3 words in the first text have a match in the second text (“sat”, “cat” with “kitten”), "
+        "and the biggest difference is “mat”, which has no match."
+    ]
+    assert [line.split(": ")[1] for line in texts(tab, ".wm-unmatched")] == ["mat", "dog"]
+    assert texts(tab, "mark") == ["kitten", "sat"]
+    word(tab, "mat").hover()
+    assert "no match" in tab.get_by_role("status").text_content()
+    assert visit(mover.explain("cat", "dog").to_html()).locator("table").count() == 0

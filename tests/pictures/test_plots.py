@@ -276,3 +276,15 @@ def test_an_unknown_suffix_writes_nothing(five, tmp_path):
 def test_a_missing_matplotlib_names_the_extra():
     code = "import sys; sys.modules['matplotlib'] = None; import wordmover.plots"
     assert '".[plots]"' in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("metric", ["cover", "overlap", "relevance"])
+@pytest.mark.parametrize("draw", ["alignment", "flow", "heatmap", "word_map"])
+def test_one_sided_plans_are_drawn_even_if_nothing_matches(vectors, axes, metric, draw):
+    mover = wm.Mover(vectors, metric=metric, ceiling=0.1).fit(["cat sat"])
+    for other, title in [("kitten kitten rug", "of the mass unmoved"), ("rug", "no word matches")]:
+        ax = axes()
+        getattr(plots, draw)(mover.explain("cat sat the", other), ax=ax)
+        ax.figure.canvas.draw()
+        shown = [text.get_text() for text in ax.figure.findobj(lambda each: hasattr(each, "get_text"))]
+        assert any(title in text or text.startswith("Flow") for text in shown)

@@ -7,22 +7,24 @@ from typer import Option
 
 from wordmover._cli.flags import AsJson, Html, Plot, text_argument
 from wordmover._cli.outputs import check_paths, save_picture
-from wordmover._cli.plans import explanation_json, show_dropped, show_moves, show_words
+from wordmover._cli.plans import explanation_json, show_dropped, show_moves, show_unmatched, show_words
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.terminal import note, show_facts, show_json
+from wordmover._cli.terminal import note, say, show_facts, show_json
 
 
 def compare(
     a: Annotated[str, text_argument("A", "A text, in quotes.")],
     b: Annotated[str, text_argument("B", "Another text.")],
     *,
-    moves: Annotated[bool, Option("--moves", help="Show the whole flow, not only main partners.")] = False,
+    moves: Annotated[bool, Option("--moves", help="Show the whole flow, not only nearest words.")] = False,
     html: Html = None,
     plot: Plot = None,
     as_json: AsJson = False,
     recipe: RecipeFlags,
 ) -> None:
     """Compare two texts, and show which word moved where."""
+    from wordmover._transport.metrics import METRICS
+
     check_paths([], others=[html, plot])
     mover = recipe.mover().fit([a, b])
     explanation = mover.explain(a, b)
@@ -35,8 +37,11 @@ def compare(
     if as_json:
         show_json({**scores, **explanation_json(explanation), "recipe": mover.recipe})
     else:
-        names = f"{explanation.metric.upper()} distance", "similarity"
+        names = f"{METRICS[explanation.metric].label} distance", "similarity"
         show_facts(zip(names, scores.values(), strict=True))
         if math.isfinite(explanation.distance):
             (show_moves if moves else show_words)(explanation)
+            if moves and explanation.surplus:
+                say(f"{explanation.surplus:.4f} of the mass stays where it is, at a cost of 1.", "dim")
+            show_unmatched(explanation)
         show_dropped(explanation)

@@ -20,9 +20,11 @@ def is_index(path: Path) -> bool:
     return path != STDIN and path.is_dir() and wm.Index.exists(path)
 
 
-def read_unless_stored(path: Path, files: CorpusFlags) -> Corpus | None:
+def read_unless_stored(path: Path, files: CorpusFlags, split: int | None = None) -> Corpus | None:
     if not is_index(path):
-        return files.read(path)
+        return files.read(path, split)
+    if split:
+        raise ValueError(f"{path} is a stored index. To split its documents, build it again with --split.")
     if files.text_column is not None or files.id_column is not None:
         raise ValueError(f"{path} is a stored index, so --text-column and --id-column do not apply.")
     return None

@@ -47,11 +47,13 @@ def duplicates(
             "--keep, --dropped and --output need --max-distance. Run without them to choose one."
         )
     check_paths([path], tables=[output, dropped], others=[keep])
+    _require_symmetry(recipe.metric)  # before the long work
     corpus = read_unless_stored(path, files)
     with executor_at(scheduler) as executor:
         if keep and corpus:
             output_format(keep, corpus.table.columns)
         index = load_index(path, corpus, recipe, executor)
+        _require_symmetry(index.mover.recipe["metric"])
         if keep and not corpus:
             output_format(keep, _stored_columns(index))
         if max_distance is None:
@@ -81,6 +83,12 @@ def duplicates(
         f"{counted(found.count, 'pair')} within {max_distance:g}: "
         f"{len(found.keep):,} to keep, {len(twins):,} to drop."
     )
+
+
+def _require_symmetry(metric: str | None) -> None:
+    from wordmover._transport.metrics import METRICS
+
+    METRICS[metric or "wrd"].require_symmetry("Finding duplicates")
 
 
 def _with_texts(index: "wm.Index", pairs: Iterable[tuple[Id, Id, float]]) -> Iterator[Pair]:

@@ -8,7 +8,9 @@ from typer import Argument, Option
 from wordmover._cli.flags import AsJson, FileFlags, PairColumns, TextColumn, flag
 from wordmover._cli.outputs import check_paths
 from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.retrieval import evaluate_retrieval
 from wordmover._cli.tables.corpus import read_corpus
+from wordmover._cli.tables.judgements import beir_files
 from wordmover._cli.tables.pairs import SCORE_NAMES, read_pairs
 from wordmover._cli.tables.table import UnclearColumn
 from wordmover._cli.tables.values import numbers, texts
@@ -21,9 +23,13 @@ _NEIGHBOURS = 5
 
 def evaluate(
     path: Annotated[
-        Path, Argument(metavar="FILE", help="Pairs with gold scores, or labelled training texts.")
+        Path,
+        Argument(metavar="FILE", help="Scored pairs, labelled training texts, documents, or a BEIR folder."),
     ],
-    test: Annotated[Path | None, Argument(metavar="TEST", help="Labelled test texts.")] = None,
+    test: Annotated[Path | None, Argument(metavar="TEST", help="Labelled test texts, or queries.")] = None,
+    judgements: Annotated[
+        Path | None, Argument(metavar="QRELS", help="Which documents answer each query, as in BEIR or TREC.")
+    ] = None,
     *,
     k: Annotated[
         int | None,
@@ -39,9 +45,14 @@ def evaluate(
     files: FileFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Measure WMD and WRD on your data, beside two baselines."""
-    check_paths([path, test])
-    if test is None:
+    """Measure the metrics on your data, beside baselines."""
+    check_paths([path, test, judgements])
+    collection = (path, test, judgements) if test and judgements else None
+    if collection := collection or (None if test else beir_files(path)):
+        if k or columns or score_column or label_column:
+            raise ValueError("-k, --columns, --score-column and --label-column are not for judged queries.")
+        evaluate_retrieval(collection, files, text_column, recipe, as_json)
+    elif test is None:
         if k or text_column or label_column:
             raise ValueError(
                 "-k, --text-column and --label-column need two files: training texts and test texts."
@@ -97,6 +108,7 @@ def _classify(
     as_json: bool,
 ) -> None:
     from wordmover._evaluation import classify
+    from wordmover._mover.mover import recipe_of
 
     mover = recipe.mover()
     result = classify(mover, *train, *test, k=k)
@@ -110,9 +122,7 @@ def _classify(
     rows = [[method, f"{accuracy:.1%}"] for method, accuracy in result.accuracy.items()]
     show_table(["method", "accuracy"], rows, numeric=["accuracy"])
     say()
-    say(
-        f"With {mover.recipe['metric'].upper()} and a cutoff: the share of texts answered, and of those right"
-    )
+    say(f"With {recipe_of(mover).metric.label} and a cutoff: the share of texts answered, and of those right")
     say()
     bands = [[each.max_distance, f"{each.coverage:.1%}", f"{each.accuracy:.1%}"] for each in result.cutoffs]
     show_table(["max distance", "coverage", "accuracy"], bands, numeric=["coverage", "accuracy"])

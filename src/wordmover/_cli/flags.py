@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from wordmover._cli.tables.corpus import Corpus, read_corpus
+from wordmover._cli.tables.passages import split_corpus
 from wordmover._cli.tables.reading import Format, Reading
 from wordmover._support.errors import warn
 
@@ -71,6 +72,9 @@ Html = Annotated[Path | None, Option(metavar="FILE", help="Write a page that sho
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the flow: .png, .svg or .pdf.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work on this Dask cluster.")]
 TextColumn = Annotated[str | None, flag("--text-column", "NAME", "The column of texts.")]
+Split = Annotated[
+    int | None, flag("--split", "WORDS", "Cut documents at sentence ends into passages this long.", min=1)
+]
 PairColumns = Annotated[tuple[str, str] | None, flag("--columns", "A B", "The two columns of texts.")]
 
 
@@ -97,5 +101,6 @@ class CorpusFlags(FileFlags):
         str | None, flag("--id-column", "NAME", "The column of ids, or '' to count from 0.")
     ] = None
 
-    def read(self, path: Path) -> Corpus:
-        return read_corpus(path, self.reading, self.text_column, self.id_column)
+    def read(self, path: Path, split: int | None = None) -> Corpus:
+        corpus = read_corpus(path, self.reading, self.text_column, self.id_column)
+        return split_corpus(corpus, split) if split else corpus

@@ -5,15 +5,18 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from wordmover._cli.excerpts import Excerpt
 from wordmover._cli.plans import explanation_json, matches
 from wordmover._cli.tables.table import fresh_name
 from wordmover._cli.terminal import ROWS_ON_SCREEN, cell, note, say, show_rows, show_table
 from wordmover._support.ids import Id
 
 if TYPE_CHECKING:
-    from wordmover import Explanation, Hit, Index
+    from wordmover import Hit, Index
+    from wordmover._explanation.page import Section
 
 
 class Query(NamedTuple):
@@ -28,6 +31,14 @@ class Answers:
     hits: list[list[Hit]]
     many: bool  # the queries came from a file, so each result names its own
 
+    @cached_property
+    def _has_passages(self) -> bool:
+        """The query is looked for inside a text, and not compared with the whole."""
+        return self.index.mover.recipe["metric"] in ("cover", "relevance")
+
+    def _excerpt(self, query: Query, hit: Hit) -> Excerpt:
+        return Excerpt(self.index.explain(query.text, hit))
+
     def table(self, explain: bool) -> tuple[list[str], Iterator[list[Any]]]:
         """One row a hit. The corpus's columns keep their names, and ours give way."""
         others = self.index.info()["columns"]
@@ -36,18 +47,20 @@ class Answers:
 
         def rows() -> Iterator[list[Any]]:
             for query, rank, hit in self._ranked():
-                row = [*query] * self.many + [rank, hit.id, hit.distance, hit.similarity, hit.text]
+                row: list[Any] = [*query] * self.many + [rank, hit.id, hit.distance, hit.similarity, hit.text]
                 if explain:
                     row.append(matches(self.index.explain(query.text, hit)))
-                yield row + [hit.columns.get(name) for name in others]
+                row += [hit.columns.get(name) for name in others]
+                yield [*row, self._excerpt(query, hit).plain()] if self._has_passages else row
 
-        return names + others, rows()
+        return names + others + [fresh_name("passage", others)] * self._has_passages, rows()
 
     def json(self, explain: bool) -> dict[str, Any]:
         def hit_json(query: Query, hit: Hit) -> dict[str, Any]:
             fields = {
                 name: getattr(hit, name) for name in ("id", "distance", "similarity", "text", "columns")
             }
+            fields |= {"passage": self._excerpt(query, hit).json()} if self._has_passages else {}
             return fields | (explanation_json(self.index.explain(query.text, hit)) if explain else {})
 
         results = [
@@ -59,10 +72,19 @@ class Answers:
         pairs = zip(self.queries, results, strict=True)
         return {"results": [{"query_id": query.id} | each for query, each in pairs]}
 
-    def sections(self) -> list[tuple[str, Explanation]]:
+    def sections(self) -> list[Section]:
+        from wordmover._explanation.page import Section
+
         heading = "Query {query}, hit {rank}: id {id}" if self.many else "Hit {rank}: id {id}"
+        unmatched = "Missing from the hit", "" if self._has_passages else "Only in the hit"
         return [
-            (heading.format(query=query.id, rank=rank, id=hit.id), self.index.explain(query.text, hit))
+            Section(
+                heading.format(query=query.id, rank=rank, id=hit.id),
+                self.index.explain(query.text, hit),
+                ("the query", "the hit"),
+                unmatched,
+                self._has_passages,
+            )
             for query, rank, hit in self._ranked()
         ]
 
@@ -82,7 +104,7 @@ class Answers:
     def _show_hits(self, query: Query, hits: list[Hit], explain: bool) -> None:
         rows = []
         for hit in hits:
-            text = cell(hit.text)
+            text = self._excerpt(query, hit).styled() if self._has_passages else cell(hit.text)
             if explain:
                 text.append("\n").append(cell(matches(self.index.explain(query.text, hit)), "cyan"))
             rows.append([hit.distance, hit.id, text])

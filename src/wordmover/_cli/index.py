@@ -8,8 +8,9 @@ from typer import Argument, Option
 import wordmover as wm
 from wordmover._cli.cluster import executor_at
 from wordmover._cli.corpora import is_index, streams, typed_id
-from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler
+from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler, Split
 from wordmover._cli.recipe import OpeningFlags, RecipeFlags, describe
+from wordmover._cli.tables.passages import split_corpus
 from wordmover._cli.tables.reading import Reading, read_table
 from wordmover._cli.tables.values import texts
 from wordmover._cli.terminal import say, show_facts, show_json
@@ -22,6 +23,7 @@ def build(
     corpus: CorpusPath,
     folder: Folder,
     *,
+    split: Split = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
     files: CorpusFlags,
@@ -30,15 +32,23 @@ def build(
     """Embed a corpus, and store it in a folder."""
     if is_index(corpus):
         raise ValueError(f"{corpus} is an index. Give the corpus first, then the index's folder.")
-    documents = files.read(corpus)
+    documents = files.read(corpus, split)
     replaced = ", in place of the index that was there" if wm.Index.exists(folder) else ""
     with executor_at(scheduler) as executor:
         index = wm.Index.build(mover=recipe.mover(), path=folder, executor=executor, **streams(documents))
-    _report(index, as_json, f"Stored {counted(len(index), 'text')} in {folder}{replaced}.")
+    _report(
+        index, as_json, f"Stored {counted(len(index), 'passage' if split else 'text')} in {folder}{replaced}."
+    )
 
 
 def add(
-    folder: Folder, corpus: CorpusPath, *, as_json: AsJson = False, files: CorpusFlags, recipe: RecipeFlags
+    folder: Folder,
+    corpus: CorpusPath,
+    *,
+    split: Split = None,
+    as_json: AsJson = False,
+    files: CorpusFlags,
+    recipe: RecipeFlags,
 ) -> None:
     """Add a corpus's texts to an index."""
     index = recipe.open(folder)
@@ -49,6 +59,9 @@ def add(
             f"The texts of {folder} have their own ids, so these need some too: "
             "give a table with a column named id, or with --id-column."
         )
+    if split and (documents.id_column is None or facts["id_type"] == "int"):
+        raise ValueError("--split adds to an index that was built with it, from documents that have ids.")
+    documents = split_corpus(documents, split) if split else documents
     added = index.add(**streams(documents, facts["id_type"], facts["columns"]))
     ids = f" as ids {added[0]} to {added[-1]}" if documents.id_column is None and len(added) > 1 else ""
     message = f"Added {counted(len(added), 'text')}{ids}. {folder} now holds {len(index):,}."

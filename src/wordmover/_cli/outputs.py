@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import wordmover as wm
 from wordmover._cli.tables.source import STDIN
@@ -9,6 +10,9 @@ from wordmover._cli.tables.writing import CellLists, output_format, write_table
 from wordmover._cli.terminal import note
 from wordmover._explanation.wording import counted
 from wordmover._support.files import replacing
+
+if TYPE_CHECKING:
+    from wordmover._explanation.page import Section
 
 
 def check_paths(
@@ -37,7 +41,7 @@ def save_table(path: Path, columns: Sequence[str], rows: CellLists, count: int, 
     note(f"Wrote {counted(count, noun)} to {path}.")
 
 
-def save_page(path: Path, sections: "list[tuple[str, wm.Explanation]]", title: str) -> None:
+def save_page(path: Path, sections: "list[Section]", title: str) -> None:
     from wordmover._explanation.page import page
 
     with replacing(path) as scratch:

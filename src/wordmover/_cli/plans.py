@@ -6,29 +6,37 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from wordmover._cli.terminal import cell, say, show_table
-from wordmover._explanation.wording import counted
+from wordmover._explanation.wording import counted, listed
 
 if TYPE_CHECKING:
     from rich.text import Text
 
     from wordmover import Explanation, Plan
 
+_NO_MATCH = "(no match)"
 _BAR_WIDTH = 16
 _MATCHES_SHOWN = 8
 
 
 def show_words(explanation: Explanation) -> None:
-    """Each text's words in order, with the main partner of each and what it costs."""
+    """Each text's words in order, with the nearest match of each and what it costs."""
     sides = {"A": explanation.source_words, "B": explanation.target_words}
     dearest = max((word.cost for words in sides.values() for word in words), default=0)
     rows: list[list[Any]] = []
     for name, other in ("AB", "BA"):
         rows.append([""] * 5)
         rows.append(
-            [cell(title, "bold") for title in (f"word of {name}", f"partner in {other}", "mass", "cost", "")]
+            [cell(title, "bold") for title in (f"word of {name}", f"nearest in {other}", "mass", "cost", "")]
         )
         rows += [
-            [word.text, word.partner, word.mass, word.cost, _bar(word.cost, dearest)] for word in sides[name]
+            [
+                word.text,
+                word.nearest or cell(_NO_MATCH, "yellow"),
+                word.mass,
+                word.cost,
+                _bar(word.cost, dearest),
+            ]
+            for word in sides[name]
         ]
     show_table([""] * 5, rows, header=False)
 
@@ -47,6 +55,18 @@ def show_moves(plan: Plan, limit: int | None = None) -> None:
         say(f"… and {counted(len(rest), 'lighter move')}, with {share:.0%} of the mass. See --moves.", "dim")
 
 
+def show_unmatched(explanation: Explanation) -> None:
+    from wordmover._explanation.nearness import unmatched
+
+    sides = {
+        "Missing from B": explanation.source_words,
+        "Added in B, with no support in A": explanation.target_words,
+    }
+    lines = [f"{label}: {listed(*found)}" for label, words in sides.items() if (found := unmatched(words))[0]]
+    for line in ["", *lines] if lines else []:
+        say(line)
+
+
 def show_dropped(explanation: Explanation) -> None:
     groups: dict[tuple[str, str], list[str]] = {}
     for word in explanation.dropped:
@@ -58,15 +78,16 @@ def show_dropped(explanation: Explanation) -> None:
 
 
 def matches(explanation: Explanation) -> str:
-    """The query's heaviest words, each with its main partner and its cost, as one line."""
+    """The query's heaviest words, each with its nearest match and its cost, as one line."""
     words = sorted(explanation.source_words, key=lambda word: -word.mass)
-    parts = [f"{word.text}→{word.partner} {word.cost:.3f}" for word in words[:_MATCHES_SHOWN]]
+    parts = [f"{word.text}→{word.nearest or _NO_MATCH} {word.cost:.3f}" for word in words[:_MATCHES_SHOWN]]
     return ", ".join(parts) + (", …" if words[_MATCHES_SHOWN:] else "")
 
 
 def explanation_json(explanation: Explanation) -> dict[str, Any]:
-    parts = ("source_words", "target_words", "dropped", "moves")
-    return {part: [item._asdict() for item in getattr(explanation, part)] for part in parts}
+    """Without what a hit or a comparison already says."""
+    whole = explanation.to_dict()
+    return {part: whole[part] for part in ("source_words", "target_words", "dropped", "moves", "surplus")}
 
 
 def _bar(cost: float, dearest: float) -> Text:

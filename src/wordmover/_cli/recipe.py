@@ -55,8 +55,8 @@ class OpeningFlags:
 @dataclass(frozen=True)
 class RecipeFlags(OpeningFlags):
     metric: Annotated[
-        Literal["wrd", "wmd"] | None,
-        flag("--metric", "wrd|wmd", "Word Rotator's (the default) or Word Mover's Distance."),
+        Literal["wrd", "wmd", "cover", "overlap", "relevance"] | None,
+        flag("--metric", "NAME", "wrd (the default), wmd, overlap, cover, or relevance for documents."),
     ] = None
     weighting: Annotated[
         str | None, flag("--weighting", "NAME|FILE", "auto, uniform, sif, idf, or a table of word, weight.")
@@ -75,6 +75,10 @@ class RecipeFlags(OpeningFlags):
     normalize: Annotated[
         bool | None,
         flag("--normalize/--no-normalize", None, "WMD on unit vectors (the default) or raw ones."),
+    ] = None
+    ceiling: Annotated[
+        float | None,
+        flag("--ceiling", "COST", "For overlap, cover and relevance: where words stop matching."),
     ] = None
 
     def mover(self) -> "wm.Mover":

@@ -3,26 +3,37 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from wordmover._cli.flags import AsJson, FileFlags, Html, Output, PairColumns, TextColumn
+import wordmover as wm
+from wordmover._cli.flags import AsJson, FileFlags, Html, Output, PairColumns, TextColumn, flag
 from wordmover._cli.outputs import check_paths, save_page, save_table
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.tables.pairs import Pairs, read_aligned, read_pairs
+from wordmover._cli.systems import Systems, from_files, from_table
 from wordmover._cli.tables.table import fresh_name
-from wordmover._cli.tables.values import texts
-from wordmover._cli.terminal import ROWS_ON_SCREEN, show_json, show_rows
+from wordmover._cli.terminal import ROWS_ON_SCREEN, console, show_json, show_rows, table
 from wordmover._explanation.wording import counted
+
+if TYPE_CHECKING:
+    from wordmover._explanation.page import Section
+
+_FIGURES = "distance", "similarity", "precision", "recall"
 
 
 def score(
-    path: Annotated[
-        Path, Argument(metavar="FILE", help="A table of pairs, or the first of two aligned files.")
-    ],
-    other: Annotated[Path | None, Argument(metavar="FILE", help="The second file, line by line.")] = None,
+    path: Annotated[Path, Argument(metavar="FILE", help="A table of pairs, or a file of references.")],
+    others: Annotated[
+        list[Path] | None, Argument(metavar="OUTPUT...", help="Each system's texts, line by line.")
+    ] = None,
     *,
+    reference: Annotated[
+        list[str] | None, flag("--reference", "NAME", "One more file or column of references. Repeatable.")
+    ] = None,
+    system: Annotated[
+        list[str] | None, flag("--system", "NAME", "One more file or column of outputs. Repeatable.")
+    ] = None,
     worst: Annotated[
         int | None, Option(metavar="N", min=1, help="Show the N most distant pairs. --output gets all.")
     ] = None,
@@ -34,48 +45,122 @@ def score(
     files: FileFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Score pairs of texts: paraphrases or translations."""
-    check_paths([path, other], tables=[output], others=[html])
-    table, first, second = _read(path, other, files, columns, text_column)
-    a, b = texts(table, first), texts(table, second)
-    mover = recipe.mover().fit(a + b)
-    found = mover.paired(a, b)
-    distances, similarities = found.tolist(), mover.to_similarity(found).tolist()
-    ranked = (-found).argsort(kind="stable")[: worst or ROWS_ON_SCREEN].tolist()
-    names = [*table.columns, *(fresh_name(name, table.columns) for name in ("distance", "similarity"))]
-
-    def scored() -> Iterator[list[Any]]:
-        for row, *scores in zip(table, distances, similarities, strict=True):
-            yield [*row.values(), *scores]
-
-    if output:
-        save_table(output, names, scored(), table.count, "pair")
-    if html:
-        sections = [(f"Pair {at + 1}", mover.explain(a[at], b[at])) for at in ranked]
-        save_page(html, sections, f"The most distant {counted(len(ranked), 'pair')} of {table.name}")
-    shown = _pick(scored(), ranked) if worst else scored()
-    if as_json:
-        show_json({"pairs": [dict(zip(names, row, strict=True)) for row in shown], "recipe": mover.recipe})
-    elif output and not worst:
-        return
-    elif sys.stdout.isatty():  # a screen has no room for the table's other columns
-        rows = (
-            [at + 1, distances[at], similarities[at], a[at], b[at]]
-            for at in (ranked if worst else range(len(a)))
-        )
-        show_rows(["pair", "distance", "similarity", first, second], rows, count=None if worst else len(a))
+    """Score texts against references: translations, summaries or paraphrases."""
+    references, systems = reference or [], system or []
+    if (columns and others) or (text_column and not others):
+        raise ValueError("--columns A B is for one table of pairs, and --text-column for aligned files.")
+    if others:
+        sides = [path, *map(Path, references)], [*others, *map(Path, systems)]
+        check_paths([*sides[0], *sides[1]], tables=[output], others=[html])
+        given = from_files(*sides, files.reading, text_column)
     else:
-        show_rows(names, shown)
+        check_paths([path], tables=[output], others=[html])
+        given = from_table(path, files.reading, columns, references, systems)
+    mover = recipe.mover().fit(text for _, texts in given.references + given.outputs for text in texts)
+    result = _Scored(given, mover)
+    ranked = result.worst_first()[: worst or ROWS_ON_SCREEN]
+    if output:
+        save_table(output, result.names, result.rows(), result.count, "pair")
+    if html:
+        name = given.table.name if given.table else ", ".join(name for name, _ in given.outputs)
+        title = f"The most distant {counted(len(ranked), 'pair')} of {name}"
+        save_page(html, list(map(result.section, ranked)), title)
+    shown = _pick(result.rows(), ranked) if worst else result.rows()
+    if as_json:
+        pairs = [dict(zip(result.names, row, strict=True)) for row in shown]
+        show_json({"pairs": pairs, "recipe": mover.recipe, "systems": result.means()})
+        return
+    if (worst or not output) and sys.stdout.isatty():
+        result.show(ranked if worst else None)
+    elif worst or not output:
+        show_rows(result.names, shown)
+    _show_means(result.means(), is_piped=not sys.stdout.isatty() and bool(worst or not output))
 
 
-def _read(
-    path: Path, other: Path | None, files: FileFlags, columns: tuple[str, str] | None, text_column: str | None
-) -> Pairs:
-    if other is None and text_column is None:
-        return read_pairs(path, files.reading, columns)
-    if other is not None and columns is None:
-        return read_aligned((path, other), files.reading, text_column)
-    raise ValueError("--columns A B is for one table of pairs, and --text-column for two aligned files.")
+class _Scored:
+    """The pairs are numbered through the systems: each one's rows, in order."""
+
+    def __init__(self, given: Systems, mover: "wm.Mover") -> None:
+        self._given, self._mover, references = given, mover, [texts for _, texts in given.references]
+        self._scores = [mover.score(texts, *references) for _, texts in given.outputs]
+        self.count, self._has_many = len(given.lines) * len(given.outputs), len(given.outputs) > 1
+        added = [*_FIGURES, "line"] + ["system"] * self._has_many
+        self.names = [*given.columns, *(fresh_name(name, given.columns) for name in added)]
+
+    def worst_first(self) -> list[int]:
+        distances = [distance for scores in self._scores for distance in scores.distance.tolist()]
+        return sorted(range(self.count), key=lambda number: -distances[number])
+
+    def rows(self) -> Iterator[list[Any]]:
+        for (name, texts), scores in zip(self._given.outputs, self._scores, strict=True):
+            figures = (getattr(scores, figure).tolist() for figure in _FIGURES)
+            cells = self._given.cells(texts, scores.reference.tolist())
+            for row, *added in zip(cells, *figures, self._given.lines, strict=True):
+                yield [*row, *added] + [name] * self._has_many
+
+    def show(self, numbers: list[int] | None) -> None:
+        """A screen has no room for the table's other columns."""
+
+        def row(number: int) -> list[Any]:
+            at, scores, (_, reference), (system, text) = self._pair(number)
+            figures = (float(getattr(scores, figure)[at]) for figure in _FIGURES)
+            return [*[system] * self._has_many, self._given.lines[at], *figures, reference, text]
+
+        named = [self._given.references[0][0], self._given.outputs[0][0]]
+        names = ["system"] * self._has_many + ["line", *_FIGURES]
+        names += ["reference", "output"] if self._has_many or self._given.references[1:] else named
+        show_rows(names, map(row, numbers or range(self.count)), count=None if numbers else self.count)
+
+    def section(self, number: int) -> "Section":
+        from wordmover._explanation.page import Section
+        from wordmover._mover.mover import recipe_of
+
+        at, scores, (source, reference), (system, text) = self._pair(number)
+        figures = f"precision {scores.precision[at]:.2f}, recall {scores.recall[at]:.2f}"
+        heading = f"{system}, {self._given.place(at)}: {figures}"
+        sides = [
+            (reference, f"the reference ({source})", "Missing from the output"),
+            (text, f"the output ({system})", "In the output, with no support"),
+        ]
+        a, b = sides if recipe_of(self._mover).metric.symmetric else sides[::-1]  # as it was scored
+        return Section(heading, self._mover.explain(a[0], b[0]), (a[1], b[1]), (a[2], b[2]))
+
+    def means(self) -> list[dict[str, Any]]:
+        from wordmover._evaluation.bootstrap import mean_interval
+
+        return [
+            {
+                "system": name,
+                **{figure: float(getattr(scores, figure).mean()) for figure in _FIGURES[1:]},
+                "interval": mean_interval(scores.similarity),
+                "empty": int((scores.distance == float("inf")).sum()),
+            }
+            for (name, _), scores in zip(self._given.outputs, self._scores, strict=True)
+        ]
+
+    def _pair(self, number: int) -> "tuple[int, wm.Scores, tuple[str, str], tuple[str, str]]":
+        """Its row and its system's scores, and the name and text of its best reference and of its output."""
+        system, at = divmod(number, len(self._given.lines))
+        scores, (name, texts) = self._scores[system], self._given.outputs[system]
+        source, references = self._given.references[scores.reference[at]]
+        return at, scores, (source, references[at]), (name, texts[at])
+
+
+def _show_means(means: list[dict[str, Any]], is_piped: bool) -> None:
+    """Beside piped rows they go to standard error, so that the rows stay one table."""
+    names = ["system", "mean similarity", "95% interval", "precision", "recall", "empty"]
+    rows = [
+        [
+            *(each["system"], each["similarity"], "{:.4f} to {:.4f}".format(*each["interval"])),
+            *(each["precision"], each["recall"], each["empty"]),
+        ]
+        for each in means
+    ]
+    screen = console(stderr=is_piped)
+    screen.print()
+    screen.print(table(names, rows, numeric=names[2:3]))
+    if any(each["empty"] for each in means):
+        screen.print("A pair with an empty text counts as the lowest similarity.", style="dim")
 
 
 def _pick(rows: Iterator[list[Any]], positions: list[int]) -> Iterator[list[Any]]:

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Annotated
 
 from typer import Option
 
+import wordmover as wm
 from wordmover._cli.cluster import executor_at
 from wordmover._cli.corpora import load_index, read_unless_stored
 from wordmover._cli.flags import (
@@ -16,18 +19,21 @@ from wordmover._cli.flags import (
     Html,
     Output,
     Scheduler,
+    Split,
     flag,
     text_argument,
 )
+from wordmover._cli.groups import group_column, one_per
 from wordmover._cli.hits import Answers, Query
 from wordmover._cli.outputs import check_paths, save_page, save_table
 from wordmover._cli.recipe import RecipeFlags
 from wordmover._cli.tables.corpus import read_corpus
 from wordmover._cli.tables.reading import Reading
-from wordmover._cli.terminal import console, show_json, table
+from wordmover._cli.terminal import console, note, show_json, table
 from wordmover._cli.where import parse_where
 
 _HITS = 10
+_FAR_SHORTER, _LONG_TEXT = 4, 10  # times, and distinct words
 _MANY_QUERIES = 500  # fewer would not repay the lists of near words for a file
 
 
@@ -46,6 +52,10 @@ def search(
         list[str] | None, Option(metavar="NAME=VALUE", help="Only texts with this in a column. Repeatable.")
     ] = None,
     queries: Annotated[Path | None, Option(metavar="FILE", help="Answer every query in this file.")] = None,
+    split: Split = None,
+    one_per_column: Annotated[
+        str | None, flag("--one-per", "COLUMN", "Only the best hit for each value, such as each document.")
+    ] = None,
     explain: Annotated[bool, Option("--explain", help="Show the word matches under each hit.")] = False,
     pruning: Annotated[bool, Option("--pruning", help="Show how many texts each bound ruled out.")] = False,
     html: Html = None,
@@ -65,17 +75,22 @@ def search(
     if queries is None and (scheduler or query_column or query_encoding):
         raise ValueError("--scheduler, --query-column and --query-encoding need --queries.")
     check_paths([path, queries], tables=[output], others=[html])
-    corpus = read_unless_stored(path, files)
+    corpus = read_unless_stored(path, files, split)
     # --format and --no-header describe the corpus, unless that is a stored index.
     reading = replace(Reading() if corpus else files.reading, encoding=query_encoding or files.encoding)
     asked = _read_queries(queries, reading, query_column) if queries else [Query(0, query or "")]
     k = k or (_HITS if max_distance is None else None)
     allowed = parse_where(where or [], corpus.other_columns) if corpus else None  # before the long work
+    if corpus and one_per_column:
+        group_column(one_per_column, corpus.other_columns)
     with executor_at(scheduler) as executor:
         index = load_index(path, corpus, recipe, executor, is_one_off=len(asked) < _MANY_QUERIES)
         allowed = allowed or parse_where(where or [], index.info()["columns"])
         texts = [each.text for each in asked]
-        hits = index.search_many(texts, k, max_distance=max_distance, where=allowed, executor=executor)
+        find = partial(index.search_many, max_distance=max_distance, where=allowed, executor=executor)
+        column = one_per_column and group_column(one_per_column, index.info()["columns"])
+        hits = one_per(find, texts, k, column) if column else find(texts, k)
+    _suggest_relevance(index, texts, is_stored=corpus is None)
     answers = Answers(index, asked, hits, many=queries is not None)
     counts: Counter[str] = Counter()
     for text in texts if pruning else []:
@@ -93,6 +108,23 @@ def search(
         answers.show(explain)
     if pruning:
         _show_pruning(counts)
+
+
+def _suggest_relevance(index: "wm.Index", queries: list[str], is_stored: bool) -> None:
+    from wordmover._index.index import mean_distinct_words
+
+    if index.mover.recipe["metric"] not in ("wmd", "wrd"):
+        return
+    short, long = (
+        median(len(set(index.mover.tokenize(query))) for query in queries),
+        mean_distinct_words(index),
+    )
+    if 0 < _FAR_SHORTER * short <= long >= _LONG_TEXT:
+        remedy = "An index built with --metric relevance" if is_stored else "--metric relevance"
+        note(
+            f"A text has about {long:.0f} distinct words and a query {short:.0f}, "
+            f"so each text pays for every word that the query lacks. {remedy} is made for that."
+        )
 
 
 def _read_queries(path: Path, reading: Reading, column: str | None) -> list[Query]:

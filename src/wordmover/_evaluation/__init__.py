@@ -1,4 +1,4 @@
-"""The quality of WMD and WRD on labelled data, beside two baselines."""
+"""The quality of the metrics on labelled data, beside baselines."""
 
 from wordmover._evaluation.neighbours import Classification, Cutoff, classify
 from wordmover._evaluation.pairs import PairScore, score_pairs

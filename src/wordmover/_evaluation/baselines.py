@@ -1,6 +1,6 @@
-"""The methods to beat. Each gives a text one row of length 1, or of zeros, so a dot product is a cosine."""
+"""The methods to beat. Each gives a text one row, and the product of two rows is their similarity."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,13 +14,15 @@ from wordmover._text.texts import CleanText
 from wordmover._transport.bags import centroids
 from wordmover._transport.metrics import WMD
 
+_CELLS = 10_000_000  # of products at once
+
 
 def baselines(recipe: Recipe, texts: Sequence[CleanText], fitted_on: int) -> dict[str, Any]:
-    """Each baseline's rows, dense or sparse. IDF comes from the first `fitted_on` texts."""
-    return {"pooled": _pooled(recipe, texts), "TF-IDF": _tf_idf(recipe, texts, fitted_on)}
+    """Each baseline's rows, of length 1 or 0. IDF comes from the first `fitted_on` texts."""
+    return {"pooled": pooled(recipe, texts), "TF-IDF": _tf_idf(recipe, texts, fitted_on)}
 
 
-def _pooled(recipe: Recipe, texts: Sequence[CleanText]) -> Floats:
+def pooled(recipe: Recipe, texts: Sequence[CleanText]) -> Floats:
     """Each text's mean vector, by weight: what a search with one vector a text would use."""
     raw = replace(recipe, metric=WMD, normalize=False)
     parts = [centroids(encode(raw, batch).bags) for batch in text_batches(raw, texts, lambda text: [text])]
@@ -29,16 +31,45 @@ def _pooled(recipe: Recipe, texts: Sequence[CleanText]) -> Floats:
     return rows * _inverse(np.linalg.norm(rows, axis=1))[:, None]
 
 
-def _tf_idf(recipe: Recipe, texts: Sequence[CleanText], fitted_on: int) -> Any:
-    """scikit-learn's TfidfVectorizer(sublinear_tf=True), on the mover's words in lower case."""
+def _counts(recipe: Recipe, texts: Sequence[CleanText]) -> Any:
+    """How often each text uses each of the mover's words, in lower case."""
     numbers: dict[str, int] = {}
     words = [
         [numbers.setdefault(word.lower(), len(numbers)) for word in recipe.lexicon.words(t)] for t in texts
     ]
     owners = np.repeat(np.arange(len(texts)), list(map(len, words)))
     uses = np.array([word for some in words for word in some], np.int64)
-    rows = sparse.csr_array((np.ones(len(uses)), (owners, uses)), shape=(len(texts), len(numbers)))
-    found = np.bincount(rows[:fitted_on].indices, minlength=len(numbers))
+    return sparse.csr_array((np.ones(len(uses)), (owners, uses)), shape=(len(texts), len(numbers)))
+
+
+def bm25(recipe: Recipe, documents: Sequence[CleanText], queries: Sequence[CleanText]) -> tuple[Any, Any]:
+    """Rows for both, whose products are Lucene's BM25 with k1 = 1.5 and b = 0.75. No word is stemmed."""
+    counts = _counts(recipe, [*documents, *queries])
+    rows, asked = counts[: len(documents)], counts[len(documents) :]
+    found, lengths = np.bincount(rows.indices, minlength=rows.shape[1]), rows.sum(axis=1)
+    room = (1.5 * (0.25 + 0.75 * lengths / (lengths.mean() or 1))).repeat(np.diff(rows.indptr))
+    rows.data = (
+        np.log1p((len(documents) - found + 0.5) / (found + 0.5))[rows.indices]
+        * rows.data
+        / (rows.data + room)
+    )
+    return rows, asked
+
+
+def best_rows(rows: Any, queries: Any, k: int) -> Iterator[list[tuple[int, float]]]:
+    """For each query, the k rows with the greatest products, and those products."""
+    step, k = max(1, _CELLS // rows.shape[0]), min(k, rows.shape[0])
+    for start in range(0, queries.shape[0], step):
+        products = queries[start : start + step] @ rows.T
+        for row in products.toarray() if sparse.issparse(products) else products:
+            near = np.flatnonzero((row >= np.partition(row, -k)[-k]) & (row != 0))  # at 0 no word is shared
+            yield [(number, row[number]) for number in near[np.argsort(-row[near], kind="stable")[:k]]]
+
+
+def _tf_idf(recipe: Recipe, texts: Sequence[CleanText], fitted_on: int) -> Any:
+    """scikit-learn's TfidfVectorizer(sublinear_tf=True)."""
+    rows = _counts(recipe, texts)
+    found = np.bincount(rows[:fitted_on].indices, minlength=rows.shape[1])
     idf = np.where(found, np.log((1 + fitted_on) / (1 + found)) + 1, 0)
     rows.data = (1 + np.log(rows.data)) * idf[rows.indices]
     return sparse.diags_array(_inverse(np.sqrt((rows * rows).sum(axis=1)))) @ rows

@@ -1,8 +1,8 @@
 """Making the caller's mover ready for several passes over the same texts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from wordmover._mover.mover import Mover, mover_of, recipe_of
 from wordmover._mover.recipe import Recipe
@@ -10,13 +10,16 @@ from wordmover._support.arrays import Array
 from wordmover._text.lexicon import Lexicon
 from wordmover._text.model import Model, Passage
 from wordmover._text.texts import CleanText
-from wordmover._transport.metrics import WMD, WRD
+from wordmover._transport.metrics import METRICS, OVERLAP, WMD, WRD, Metric
+
+Result = TypeVar("Result")
+SYMMETRIC = WMD, WRD, OVERLAP
 
 
 def prepared(mover: Mover, texts: Sequence[CleanText]) -> Recipe:
     """Fit IDF on these texts, unless the caller has, and embed no text in context twice."""
     recipe = recipe_of(mover)
-    if recipe.weights.needs_fit:
+    if recipe.needs_fit:
         recipe = recipe.fitted(texts)
     if not recipe.contextual:
         return recipe
@@ -26,8 +29,15 @@ def prepared(mover: Mover, texts: Sequence[CleanText]) -> Recipe:
     )
 
 
-def each_metric(recipe: Recipe) -> dict[str, Mover]:
-    return {metric.name.upper(): mover_of(recipe.with_metric(metric)) for metric in (WMD, WRD)}
+def each_metric(recipe: Recipe, metrics: Iterable[Metric], texts: Sequence[CleanText]) -> dict[str, Mover]:
+    """A mover for each of these metrics and for the recipe's own, fitted on the texts where it must be."""
+    variants = {metric.label: recipe.with_metric(metric) for metric in (*metrics, recipe.metric)}
+    return {name: mover_of(each.fitted(texts) if each.needs_fit else each) for name, each in variants.items()}
+
+
+def in_order(results: dict[str, Result]) -> dict[str, Result]:
+    """The one-sided metrics go last, since programs may read the first four rows by position."""
+    return dict(sorted(results.items(), key=lambda item: item[0] in METRICS))
 
 
 class _Remembering(Model):

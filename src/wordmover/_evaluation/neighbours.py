@@ -1,20 +1,17 @@
 """Classification by the k nearest training texts, and what a cutoff would do to it."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from decimal import ROUND_CEILING, Context
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from wordmover._evaluation.baselines import baselines
-from wordmover._evaluation.methods import each_metric, prepared
+from wordmover._evaluation.baselines import baselines, best_rows
+from wordmover._evaluation.methods import SYMMETRIC, each_metric, in_order, prepared
 from wordmover._index.index import Index
 from wordmover._mover.mover import Mover
 from wordmover._text.texts import CleanText, Text, as_many, as_texts
-
-_CELLS = 10_000_000  # of a baseline's similarities at once
 
 Neighbours = list[tuple[Hashable, float]]  # labels and distances, nearest first
 
@@ -48,13 +45,14 @@ def classify(
         )
     recipe = prepared(mover, train)
     found: dict[str, list[Neighbours]] = {}
-    for method, variant in each_metric(recipe).items():
+    for method, variant in each_metric(recipe, SYMMETRIC, train).items():
         hits = Index.build(train, variant).search_many(test, k)
         found[method] = [[(labels[int(hit.id)], hit.distance) for hit in some] for some in hits]
     for method, rows in baselines(recipe, train + test, len(train)).items():
-        found[method] = list(_by_cosine(rows[: len(train)], rows[len(train) :], labels, k))
+        best = best_rows(rows[: len(train)], rows[len(train) :], k)
+        found[method] = [[(labels[number], 1 - cosine) for number, cosine in some] for some in best]
     accuracy = {method: _count_right(neighbours, truth) / len(test) for method, neighbours in found.items()}
-    return Classification(accuracy, _cutoffs(found[mover.recipe["metric"].upper()], truth))
+    return Classification(in_order(accuracy), _cutoffs(found[recipe.metric.label], truth))
 
 
 def _labelled(
@@ -67,17 +65,6 @@ def _labelled(
             "there must be some texts, each with one label."
         )
     return all_texts, all_labels
-
-
-def _by_cosine(train: Any, test: Any, labels: list[Hashable], k: int) -> Iterator[Neighbours]:
-    step = max(1, _CELLS // len(labels))
-    for start in range(0, test.shape[0], step):
-        cosines = test[start : start + step] @ train.T
-        for row in cosines.toarray() if sparse.issparse(cosines) else cosines:
-            kth = np.partition(row, -min(k, len(row)))[-min(k, len(row))]
-            near = np.flatnonzero((row >= kth) & (row != 0))  # at 0, a text is empty or shares no word
-            nearest = near[np.argsort(-row[near], kind="stable")[:k]]
-            yield [(labels[number], 1 - row[number]) for number in nearest]
 
 
 def _count_right(found: list[Neighbours], truth: list[Hashable]) -> int:

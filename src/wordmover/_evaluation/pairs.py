@@ -8,7 +8,7 @@ import numpy as np
 from scipy.stats import pearsonr, spearmanr
 
 from wordmover._evaluation.baselines import baselines
-from wordmover._evaluation.methods import each_metric, prepared
+from wordmover._evaluation.methods import SYMMETRIC, each_metric, in_order, prepared
 from wordmover._mover.mover import Mover
 from wordmover._support.arrays import Floats
 from wordmover._text.texts import Text, as_texts
@@ -39,11 +39,11 @@ def score_pairs(
         raise ValueError("A correlation needs pairs with at least two different gold scores.")
     recipe = prepared(mover, a + b)
     similarities = {}
-    for method, variant in each_metric(recipe).items():
+    for method, variant in each_metric(recipe, SYMMETRIC, a + b).items():
         similarities[method] = variant.to_similarity(variant.paired(a, b))
     for method, rows in baselines(recipe, a + b, 2 * len(a)).items():
         similarities[method] = (rows[: len(a)] * rows[len(a) :]).sum(axis=1)
-    return [_correlate(method, values, scores) for method, values in similarities.items()]
+    return [_correlate(method, values, scores) for method, values in in_order(similarities).items()]
 
 
 def _correlate(method: str, similarities: Floats, gold: Floats) -> PairScore:

@@ -1,12 +1,16 @@
 """What `explain` returns."""
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from wordmover._explanation.page import fragment, page
-from wordmover._explanation.words import WordPlan
+from wordmover._explanation.nearness import PASSAGE_WORDS, best_passage
+from wordmover._explanation.page import Section, fragment, page
+from wordmover._explanation.words import Dropped, Word, WordPlan
+from wordmover._support.errors import positive_integer
 from wordmover._support.files import replacing
 from wordmover._transport.plan import Piles
 
@@ -17,6 +21,10 @@ class Explanation(WordPlan):
 
     The piles stand at the vectors that the costs come from: unit ones, except for raw WMD. If a text
     has no usable word, the cost is `inf`, nothing moves, and that text's piles are None.
+
+    With a one-sided metric, `surplus` is the mass that stays unmoved at cost 1, and the potentials are each
+    source word's cost for a unit of its mass, and zeros. For "overlap" the flow mixes both directions. So
+    with every metric, the moves' costs and the surplus sum to the distance.
 
     Attributes:
         source_text, target_text: What the spans point into. A list of tokens is joined by spaces.
@@ -33,9 +41,32 @@ class Explanation(WordPlan):
         """The distance between the texts: the plan's cost."""
         return self.cost
 
+    def passage(self, words: int = PASSAGE_WORDS) -> tuple[int, int]:
+        """Return `(start, end)` in `target_text`: the run of so many words that best answers the source.
+
+        Raises OptionError unless `words` is a positive integer.
+        """
+        return best_passage(self, positive_integer("words", words))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the scores, texts, words and moves, ready for JSON. An infinite distance is None."""
+
+        def described(word: Word | Dropped) -> dict[str, Any]:
+            nearest = {"nearest": word.nearest} if isinstance(word, Word) else {}
+            return word._asdict() | {"spans": list(map(list, word.spans))} | nearest
+
+        parts = "source_words", "target_words", "dropped"
+        return {
+            "distance": self.cost if math.isfinite(self.cost) else None,
+            "similarity": self.similarity,
+            **{part: list(map(described, getattr(self, part))) for part in parts},
+            "moves": [move._asdict() for move in self.moves],
+            **{name: getattr(self, name) for name in ("surplus", "metric", "source_text", "target_text")},
+        }
+
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return a self-contained page that shows what moved where. `path` saves it, or raises OSError."""
-        document = page([("", self)], "Which word moved where")
+        document = page([Section("", self)], "Which word moved where")
         if path is not None:
             with replacing(Path(path)) as scratch:
                 scratch.write_bytes(document.encode())

@@ -13,16 +13,24 @@ def escape(text: str) -> str:
     return html.escape(printable(text)).replace("\r", "&#13;")
 
 
-def marked_text(text: str, side: str, words: Sequence[Word], dropped: Sequence[Dropped]) -> str:
-    """The text, and under it any word that has no place of its own there."""
-    tags = _word_tags(side, words) + [_dropped_tag(word) for word in dropped]
+def quoted(word: str) -> str:
+    return f"“<bdi>{escape(short(word, 60))}</bdi>”"
+
+
+def marked_text(
+    text: str, side: str, words: Sequence[Word], dropped: Sequence[Dropped], dearest: float
+) -> str:
+    """The text, and under it any word that has no place of its own there. A cost of `dearest` is darkest."""
+    tags = [_word_tag(side, k, word, dearest) for k, word in enumerate(words)] + [
+        _dropped_tag(word) for word in dropped
+    ]
     everything: list[Word | Dropped] = [*words, *dropped]
     places = _places([word.spans for word in everything], len(text))
     pieces, cursor = [], 0
     for start, end, owner in places:
         pieces += [escape(text[cursor:start]), tags[owner], escape(text[start:end]), "</span>"]
         cursor = end
-    result = f'<div class="wm-text" dir="auto">{"".join(pieces)}{escape(text[cursor:])}</div>'
+    result = f'<div class="wm-text">{"".join(pieces)}{escape(text[cursor:])}</div>'
 
     placed = {owner for _, _, owner in places}
     others = " ".join(
@@ -43,14 +51,12 @@ def _places(spans: Sequence[Sequence[Span]], length: int) -> list[tuple[int, int
     return places
 
 
-def _word_tags(side: str, words: Sequence[Word]) -> list[str]:
-    # A word's uses share its cost, or else every "the" would be as dark as all of them together.
-    costs = [word.cost / max(len(word.spans), 1) for word in words]
-    highest = max(costs, default=0) or 1
-    return [
-        f'<span class="wm-word" tabindex="0" data-{side}="{k}" style="--cost:{cost / highest:.2f}">'
-        for k, cost in enumerate(costs)
-    ]
+def _word_tag(side: str, number: int, word: Word, dearest: float) -> str:
+    nearest = f' data-nearest="{escape(short(word.nearest, 60))}"' if word.nearest else ""
+    return (
+        f'<span class="wm-word" tabindex="0" data-{side}="{number}" data-adds="{word.cost:.4f}"{nearest}'
+        f' style="--cost:{word.cost / dearest:.2f}">'
+    )
 
 
 def _dropped_tag(word: Dropped) -> str:

@@ -9,11 +9,14 @@
   const MOST_LINKS = 8;
   const MOST_NAMES = 4;
   let shown = null;
+  let tapped = null; // stays chosen until the next tap
+  let isTouch = false;
 
   const all = (root, selector) => [...root.querySelectorAll(selector)];
   const total = (rows, field) => rows.reduce((sum, row) => sum + Number(row.dataset[field]), 0);
   const percent = (share) => (share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`);
-  const name = (row, side) => `\u2068${row.cells[side === "source" ? 0 : 1].textContent}\u2069`;
+  const isolated = (text) => `\u2068${text}\u2069`;
+  const name = (row, side) => isolated(row.cells[side === "source" ? 0 : 1].textContent);
   const sides = (word) => ("source" in word.dataset ? ["source", "target"] : ["target", "source"]);
   const uses = (root, side, number) => all(root, `.wm-word[data-${side}="${number}"]`);
 
@@ -46,7 +49,7 @@
     path.setAttribute("stroke-width", 0.75 + 6 * share);
   }
 
-  // Marks `rows` and their far ends, and returns a sentence about them.
+  // Marks `rows` and their far ends, and returns a phrase about them.
   function showMoves(root, word, rows) {
     const [side, other] = sides(word);
     const mass = total(rows, "mass");
@@ -60,22 +63,24 @@
     for (const [number, share] of [...shares].slice(0, MOST_LINKS)) {
       link(root, word, nearest(word, uses(root, other, number)), share);
     }
-    const part = (row) => `${name(row, other)} ${percent(row.dataset.mass / mass)}`;
-    const names = rows.slice(0, MOST_NAMES).map(part);
+    const names = rows.slice(0, MOST_NAMES).map((row) => name(row, other));
     if (rows.length > MOST_NAMES) names.push(`and ${rows.length - MOST_NAMES} more`);
     const [verb, arrow] = side === "source" ? ["sends", "→"] : ["receives", "←"];
-    const amount = `${percent(mass)} of the mass, at a cost of ${total(rows, "cost").toFixed(4)}`;
-    return `${name(rows[0], side)} ${verb} ${amount} ${arrow} ${names.join(", ")}`;
+    return `${verb} ${percent(mass)} of the mass ${arrow} ${names.join(", ")}`;
   }
 
   function light(root, element) {
     if (element.matches(MOVES)) {
-      return showMoves(root, uses(root, "source", element.dataset.source)[0], [element]);
+      const move = showMoves(root, uses(root, "source", element.dataset.source)[0], [element]);
+      return `${name(element, "source")} ${move}, at a cost of ${Number(element.dataset.cost).toFixed(4)}.`;
     }
-    const rows = element.matches(".wm-word") ? movesOf(root, element) : [];
-    if (rows.length) return showMoves(root, element, rows);
     element.classList.add("wm-chosen");
-    return element.title || "This word moves no mass.";
+    if (!element.matches(".wm-word")) return element.title;
+    const { nearest: match, adds } = element.dataset;
+    const rows = movesOf(root, element);
+    const near = match ? `nearest match ${isolated(match)}` : "no match";
+    const moves = rows.length ? showMoves(root, element, rows) : "moves no mass";
+    return `${isolated(element.textContent)}: ${near}; costs ${adds}; ${moves}.`;
   }
 
   function clear(root) {
@@ -121,15 +126,23 @@
 
   const focused = () => document.activeElement?.closest(WORDS) ?? null;
 
-  function onPointer({ target }) {
+  function onPointer({ target, pointerType }) {
+    if (pointerType === "touch") return; // a finger that moves is scrolling
+    tapped = null;
     const element = target.closest?.(`${WORDS}, ${MOVES}`);
     // Between two words the last one stays lit, or the text would flicker as the pointer crosses it.
     if (element || !target.matches?.(".wordmover .wm-text")) show(element ?? focused());
   }
 
+  function onClick({ target }) {
+    if (isTouch) show((tapped = target.closest?.(`${WORDS}, ${MOVES}`) ?? null));
+  }
+
+  document.addEventListener("pointerdown", ({ pointerType }) => (isTouch = pointerType === "touch"));
+  document.addEventListener("click", onClick);
   // Not "mouseover", which also fires when the keyboard scrolls a word under a resting pointer.
   document.addEventListener("pointermove", onPointer);
   document.addEventListener("focusin", () => show(focused()));
-  document.addEventListener("focusout", (event) => show(event.relatedTarget?.closest(WORDS) ?? null));
+  document.addEventListener("focusout", (event) => show(event.relatedTarget?.closest(WORDS) ?? tapped));
   window.addEventListener("keydown", onKey, true);
 })();

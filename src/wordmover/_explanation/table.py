@@ -9,8 +9,10 @@ from wordmover._transport.moves import Moves
 
 _SLIVER = 0.01
 _FEWEST_ROWS, _MOST_ROWS = 8, 20
-_HEAD = "".join(
-    f"<th>{name}</th>" for name in ("From", "To", "Mass", "× Distance", "= Cost", "Share of cost")
+_HEAD = "".join(f"<th>{name}</th>" for name in ("From", "To", "Cost", "Share of total", "Mass", "Distance"))
+_KEY = (
+    "Each word carries a share of its text, its mass, which moves to words of the other text. A move costs "
+    "its mass times the distance between the two words, and the total is the texts’ distance."
 )
 
 
@@ -18,7 +20,12 @@ def moves_table(explanation: WordPlan) -> str:
     """The heavy moves, and the lighter ones folded away below them."""
     moves = explanation._heaviest_first()
     heavy, light = moves.split(int(np.clip(np.sum(moves.mass >= _SLIVER), _FEWEST_ROWS, _MOST_ROWS)))
-    result = _table(explanation, heavy, moves)
+    unmoved = f" It includes {explanation.surplus:.4f} for the mass that stays where it is." * (
+        explanation.surplus > 0
+    )
+    result = f'<div class="wm-key">{_KEY}{unmoved}</div>' + (
+        _table(explanation, heavy, moves) if moves else ""
+    )
     if light:
         summary = (
             f"{counted(len(light), 'lighter move')}: {percent(light.mass.sum())} of the mass, "
@@ -34,12 +41,12 @@ def _table(explanation: WordPlan, moves: Moves, every: Moves) -> str:
         numbered(escape(short(word.text, 60)) for word in words)
         for words in (explanation.source_words, explanation.target_words)
     )
-    highest, total = every.cost.max() or 1, every.cost.sum() or 1
+    highest, total = every.cost.max() or 1, explanation.cost or 1
     rows = "".join(
         f'<tr data-source="{row}" data-target="{column}" data-mass="{mass:.6g}" data-cost="{cost:.6g}">'
         f"<td>{sources[row]}</td><td>{targets[column]}</td>"
-        f"<td>{escape(percent(mass))}</td><td>{distance:.3f}</td><td>{cost:.4f}</td>"
-        f'<td class="wm-bar" style="--cost:{cost / highest:.2f}">{escape(percent(cost / total))}</td></tr>'
+        f'<td>{cost:.4f}</td><td class="wm-bar" style="--cost:{cost / highest:.2f}">'
+        f"{escape(percent(cost / total))}</td><td>{escape(percent(mass))}</td><td>{distance:.3f}</td></tr>"
         for row, column, mass, distance, cost in zip(
             moves.rows, moves.columns, moves.mass, moves.distance, moves.cost, strict=True
         )

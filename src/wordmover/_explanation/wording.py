@@ -39,7 +39,13 @@ def counted(count: int, noun: str) -> str:
 
 
 def nothing_moves(source_count: int, target_count: int) -> str:
-    """Why two texts with these numbers of usable words, one of them 0, have no plan."""
+    """Why two texts with these numbers of usable words have no moves."""
+    if source_count and target_count:
+        return "Nothing moves: no word matches."
     if source_count or target_count:
         return f"Nothing moves: the {SIDES['target' if source_count else 'source']} has no usable word."
     return "Nothing moves: neither text has a usable word."
+
+
+def listed(names: list[str], rest: int) -> str:
+    return ", ".join(names) + (f" and {rest:,} more" if rest else "")

@@ -6,19 +6,31 @@ from typing import Literal, NamedTuple
 from wordmover._text.tokens import Span
 from wordmover._transport.plan import Plan
 
+NEAR = 0.6  # unless the metric has a ceiling below 1
 
-class Word(NamedTuple):
-    """A pile of an explanation: a distinct word, or with contextual vectors one use of a word.
 
-    `spans` are its `(start, end)` places in the text, `cost` is what moving its `mass` costs, and
-    `partner` is the word of the other text that shares most of that mass.
-    """
-
+class _WordFields(NamedTuple):
     text: str
     spans: tuple[Span, ...]
     mass: float
     cost: float
     partner: str | None
+
+
+class Word(_WordFields):
+    """A pile of an explanation: a distinct word, or with contextual vectors one use of a word.
+
+    Attributes:
+        spans: Its `(start, end)` places in the text.
+        mass, cost: Its share of the text, and what moving that costs.
+        partner: The word of the other text that shares most of that mass; None if none of it moves.
+        nearest: The same word in the other text, or else the closest one; None if nothing is near.
+    """
+
+    nearest: str | None = None  # no field of the tuple, since programs unpack its five
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, nearest={self.nearest!r})"
 
 
 class Dropped(NamedTuple):
@@ -41,3 +53,4 @@ class WordPlan(Plan):
     dropped: list[Dropped]
     metric: str
     similarity: float
+    _reach: float = NEAR  # the 1 − cos below which a word is near

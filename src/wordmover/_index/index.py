@@ -81,7 +81,7 @@ class Index:
         """Return an index of these texts: in memory or, with `path`, streamed into that folder.
 
         Args:
-            mover: The recipe; `Mover()` by default. IDF that is not yet fitted is fitted on these texts.
+            mover: The recipe; `Mover()` by default. One that still needs `fit` is fitted on these texts.
             ids: All int or all str; by default they count up from 0.
             columns: For each name, one value a text. Hits carry them, and `where` filters on them.
 
@@ -177,6 +177,8 @@ class Index:
     ) -> list[Hit]:
         """Return the k nearest texts, exactly as solving every pair would. Ties keep their order.
 
+        With a one-sided metric, a text at distance 1 shares nothing with the query, and is no hit.
+
         Args:
             k: None for every text within `max_distance`.
             max_distance: The greatest distance of a hit, inclusive.
@@ -221,7 +223,10 @@ class Index:
         return explain(snapshot.recipe, as_text(query), text, snapshot.known)
 
     def duplicates(self, max_distance: float, *, executor: Executor | None = None) -> Duplicates:
-        """Return the `Duplicates`: every pair of texts within the distance, and which texts to keep."""
+        """Return the `Duplicates`: every pair of texts within the distance, and which texts to keep.
+
+        Raises OptionError for the metrics "cover" and "relevance", which are not symmetric.
+        """
         cutoff = _cutoff(max_distance)
         snapshot, ids = self._reader.read(lambda snapshot: (snapshot, snapshot.ids()))
         views, scheduler = largest_first(snapshot.views), Scheduler(snapshot.recipe.cores, executor)
@@ -284,6 +289,14 @@ class Index:
         cutoff = math.inf if max_distance is None else _cutoff(max_distance)
         scheduler = Scheduler(self._reader.cores, executor)
         return querying.Request(None if k is None else _count(k), cutoff, conditions(where), scheduler)
+
+
+def mean_distinct_words(index: Index) -> float:
+    """Of the bags that it stores."""
+    arrays = [segment.arrays for segment in index._reader.current().segments.values()]
+    return sum(int(each["starts"][-1]) for each in arrays) / (
+        sum(len(each["totals"]) for each in arrays) or 1
+    )
 
 
 def _verify(snapshot: Snapshot) -> None:

@@ -82,7 +82,8 @@ class Layout:
             return
         arrays = builder.finish()
         is_shared = self._should_share(len(arrays["words"]), len(arrays["weights"]))
-        if is_shared and (grown := share(arrays, self._shared, self._texts, self._recipe.cores)):
+        metric, cores = self._recipe.metric, self._recipe.cores
+        if is_shared and (grown := share(arrays, self._shared, metric, self._texts, cores)):
             self._vocabulary = self._store.keep(grown, "vocabulary")
             self._shared = Vocabulary(self._store.load(self._vocabulary))
         self._new.append((self._store.keep(arrays, "segment"), is_shared))

@@ -34,7 +34,7 @@ def add(
     with _tidying(store):
         state, ids = _insert(store, snapshot.state, documents)
         serials = range(snapshot.state.next_serial, state.next_serial)
-        if recipe.weights.needs_fit:
+        if recipe.needs_fit:
             recipe = recipe.fitted(text for _, text in _stored_texts(store, serials))
         layout, report = Layout(snapshot, recipe), Report()
         work = text_batches(recipe, _stored_texts(store, serials), lambda item: item[1:])

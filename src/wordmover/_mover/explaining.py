@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.words import Dropped, Word
+from wordmover._explanation.nearness import likeness
+from wordmover._explanation.words import NEAR, Dropped, Word
 from wordmover._mover.encoding import Encoded, bags_of, encode
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Known, look_up, look_up_in_context
@@ -36,22 +37,28 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: Known | None = No
     encoded = encode(recipe, [a, b], known)
     encoded.report.warn()
     source, target = _read(recipe, a, encoded, 0), _read(recipe, b, encoded, 1)
-    plan, cells = plan_two(encoded.bags, recipe.metric.cost), np.ix_(source.places, target.places)
+    plan, cells = plan_two(encoded.bags, recipe.metric), np.ix_(source.places, target.places)
     flow, ground_cost, (u, v) = plan.flow[cells], plan.ground_cost[cells], plan.potentials
+    ceiling, all_moves = recipe.metric.ceiling, bool(flow.size and not recipe.metric.filling)
+    reach = ceiling if ceiling and ceiling < 1 else NEAR
+    alike = likeness(source.piles, target.piles, reach)
+    costs = _word_costs(recipe, source, target, flow, ground_cost, u[source.places])
     return Explanation(
         cost=plan.cost,
         flow=flow,
         ground_cost=ground_cost,
         potentials=(u[source.places], v[target.places]),
+        surplus=plan.surplus,
         source=source.piles,
         target=target.piles,
         source_text=source.text,
         target_text=target.text,
-        source_words=_words(source, target, flow, ground_cost),
-        target_words=_words(target, source, flow.T, ground_cost.T),
+        source_words=_words(source, target, flow, costs[0], alike, all_moves),
+        target_words=_words(target, source, flow.T, costs[1], alike.T, all_moves),
         dropped=source.dropped + target.dropped,
         metric=recipe.metric.name,
         similarity=float(recipe.metric.similarity(np.array(plan.cost))),
+        _reach=reach,
         _background=partial(_common_words, recipe),
     )
 
@@ -81,10 +88,27 @@ def _piles(bags: Bags, entries: Ints, labels: list[str]) -> Piles | None:
     return Piles(points, mass / math.fsum(mass), labels) if labels else None
 
 
-def _words(own: _Reading, other: _Reading, flow: Floats, ground_cost: Floats) -> list[Word]:
-    masses, costs = own.piles.mass.tolist() if own.piles else [], (flow * ground_cost).sum(axis=1).tolist()
-    partners = [other.labels[moved.argmax()] if other.labels else None for moved in flow]
-    return list(map(Word, own.labels, own.spans, masses, costs, partners))
+def _word_costs(
+    recipe: Recipe, source: _Reading, target: _Reading, flow: Floats, ground_cost: Floats, u: Floats
+) -> tuple[Floats, Floats]:
+    """What each word of the two texts costs. In a text that a one-sided metric moves, unmoved mass counts."""
+    filling, moves = recipe.metric.filling, flow * ground_cost
+    if not (filling and source.piles and target.piles):
+        return moves.sum(axis=1), moves.sum(axis=0)
+    back = target.piles.mass * ground_cost.min(axis=0) if filling.both_ways else moves.sum(axis=0)
+    return source.piles.mass * u, back
+
+
+def _words(
+    own: _Reading, other: _Reading, flow: Floats, costs: Floats, alike: Floats, all_moves: bool
+) -> list[Word]:
+    """Where `all_moves`, a word without flow is only too light for the solver."""
+    masses = own.piles.mass.tolist() if own.piles else []
+    partners = [other.labels[moved.argmax()] if moved.any() or all_moves else None for moved in flow]
+    words = list(map(Word, own.labels, own.spans, masses, costs.tolist(), partners))
+    for word, row in zip(words, alike, strict=True):
+        word.nearest = other.labels[row.argmax()] if row.any() else None
+    return words
 
 
 def _common_words(recipe: Recipe, count: int) -> Piles | None:

@@ -13,7 +13,7 @@ from wordmover._support.files import replacing
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import Bags, measure, slices, take
-from wordmover._transport.metrics import GroundCost, Metric
+from wordmover._transport.metrics import Metric
 
 # Words along a tile's side. A remote tile is larger, to be worth its journey.
 _LOCAL_SIDE, _REMOTE_SIDE = 3_000, 6_000
@@ -41,7 +41,7 @@ def tiles(left: Bags, right: Bags | None, metric: Metric, scheduler: Scheduler) 
         for rows, columns in product(*parts)
         if columns.start >= rows.start or not is_mirrored
     )
-    solved = scheduler.map(partial(_solve_tile, ground=metric.cost), tasks)
+    solved = scheduler.map(partial(_solve_tile, metric=metric), tasks)
     with progress("Comparing", (len(left.starts) - 1) * (len(right.starts) - 1)) as advance:
         for rows, columns, distances in solved:
             yield rows, columns, distances
@@ -75,11 +75,11 @@ def _block(bags: Bags, part: slice) -> Bags:
     return take(bags, np.arange(part.start, part.stop))[0]
 
 
-def _solve_tile(tile: _Tile, ground: GroundCost) -> tuple[slice, slice, Floats]:
+def _solve_tile(tile: _Tile, metric: Metric) -> tuple[slice, slice, Floats]:
     wanted = np.ones((len(tile.left.starts) - 1, len(tile.right.starts) - 1), bool)
     if tile.on_diagonal:
         wanted = np.triu(wanted)
     distances = np.zeros(wanted.shape)
     pairs = np.ascontiguousarray(np.argwhere(wanted))
-    distances[wanted] = measure(tile.left, tile.right, pairs, ground, threads=1)
+    distances[wanted] = measure(tile.left, tile.right, pairs, metric, threads=1)
     return tile.rows, tile.columns, np.maximum(distances, distances.T) if tile.on_diagonal else distances

@@ -5,29 +5,29 @@ from collections.abc import Iterable
 from concurrent.futures import Executor
 from copy import copy
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._mover import matrix
-from wordmover._mover.encoding import encode, text_batches
+from wordmover._mover import matrix, scoring
+from wordmover._mover.encoding import encode
 from wordmover._mover.explaining import explain
 from wordmover._mover.recipe import Recipe
-from wordmover._mover.report import MULTILINGUAL, Report
+from wordmover._mover.report import MULTILINGUAL
+from wordmover._mover.scoring import Scores
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._support.limits import check_matrix
-from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler, thread_count
 from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon, Tokenizer, stop_list
 from wordmover._text.loading import load_model
-from wordmover._text.texts import Text, as_text, as_texts
+from wordmover._text.texts import CleanText, Text, as_text, as_texts
 from wordmover._text.weights import Weighting, Weights
-from wordmover._transport.bags import measure, measure_two
-from wordmover._transport.metrics import metric_named
+from wordmover._transport.bags import measure_two
+from wordmover._transport.metrics import MetricName, metric_named
 
 
 class Mover:
@@ -39,7 +39,10 @@ class Mover:
     Args:
         model: None for the default; a vector file; a model folder or Hugging Face id; a spaCy model;
             gensim's `KeyedVectors`; a mapping of word to vector; or an `Encoder`.
-        metric: "wrd", Word Rotator's Distance, or "wmd", Word Mover's Distance.
+        metric: "wrd", Word Rotator's Distance, or "wmd", Word Mover's Distance, which move one whole text
+            onto the other. Or a one-sided metric, from 0 to 1: "cover" (is the first text said in the
+            second?), "overlap" (cover both ways, for routing and scoring) or "relevance" (a short query
+            over long documents; see `fit`).
         weighting: "uniform", "sif", "idf" (see `fit`), or a mapping of word to weight, in which other
             words weigh 1. "auto" is "sif" for a transformer's word vectors, and "uniform" otherwise.
         contextual: Give each word a vector in its sentence, so that word order counts.
@@ -51,6 +54,8 @@ class Mover:
         converter: Remove the mean and the top principal directions from raw word vectors.
         device: Where a transformer runs, such as "cuda".
         layer: Which of a transformer's layers gives the vectors; the last by default.
+        ceiling: For a one-sided metric, the 1 − cos at which two words no longer match. By default it is
+            0.6 for "relevance", and otherwise 1.
 
     Raises:
         OptionError: An option cannot be used. Other ValueErrors and OSErrors name a model that cannot.
@@ -70,7 +75,7 @@ class Mover:
         self,
         model: Any = None,
         *,
-        metric: Literal["wrd", "wmd"] = "wrd",
+        metric: MetricName = "wrd",
         weighting: Weighting = "auto",
         contextual: bool = False,
         normalize: bool = True,
@@ -81,11 +86,12 @@ class Mover:
         converter: bool = False,
         device: str | None = None,
         layer: int | None = None,
+        ceiling: float | None = None,
     ) -> None:
-        chosen = metric_named(metric)
+        chosen = metric_named(metric).with_ceiling(ceiling)
         if chosen.needs_unit_vectors and not normalize:
             parts = Setting("normalize", False), " is for ", Setting("metric", "wmd")
-            raise OptionError("normalize", *parts, f": {metric.upper()} always compares directions.")
+            raise OptionError("normalize", *parts, f": {chosen.label} always compares directions.")
         if converter and contextual:
             reason = "The converter is for word vectors, so it cannot be used with "
             raise OptionError("converter", reason, Setting("contextual", True), ".")
@@ -130,36 +136,37 @@ class Mover:
         return self  # it never changes, and scikit-learn would copy the vectors for every fit
 
     def distance(self, a: Text, b: Text) -> float:
-        """Return the exact distance between two texts."""
+        """Return the exact distance between two texts. For "cover" and "relevance", `a` is the query."""
         encoded = encode(self._recipe, [as_text(a), as_text(b)])
         encoded.report.warn()
-        return measure_two(encoded.bags, self._recipe.metric.cost)
+        return measure_two(encoded.bags, self._recipe.metric)
 
     def similarity(self, a: Text, b: Text) -> float:
         """Return `to_similarity` of the distance between two texts."""
         return float(self.to_similarity(self.distance(a, b)))
 
     def to_similarity(self, distances: ArrayLike) -> Floats:
-        """Return an array of 1 − d for WRD, from −1 to 1, or of 1 / (1 + d) for WMD, from 0 to 1."""
+        """Return an array of 1 / (1 + d) for WMD, or else 1 − d. It is from 0 to 1, or for WRD from −1."""
         return np.asarray(self._recipe.metric.similarity(np.asarray(distances, np.float64)))
 
     def paired(self, texts_a: Iterable[Text], texts_b: Iterable[Text]) -> Floats:
         """Return the distances between two lists of texts, row by row. Unequal lengths raise ValueError."""
-        a, b = list(as_texts(texts_a, "texts_a")), list(as_texts(texts_b, "texts_b"))
-        if len(a) != len(b):
-            raise ValueError(
-                f"texts_a and texts_b must pair up, but their lengths are {len(a):,} and {len(b):,}."
-            )
-        recipe, report, parts = self._recipe, Report(), [np.empty(0)]
-        with progress("Comparing", len(a)) as advance:
-            for batch in text_batches(recipe, zip(a, b, strict=True), lambda pair: pair):
-                bags, *_, found = encode(recipe, [text for pair in batch for text in pair])
-                pairs = np.arange(2 * len(batch), dtype=np.int64).reshape(-1, 2)
-                parts.append(measure(bags, bags, pairs, recipe.metric.cost, recipe.cores))
-                report.add(found)
-                advance(len(batch))
-        report.warn()
-        return np.concatenate(parts)
+        return scoring.paired(self._recipe, *_aligned({"texts_a": texts_a, "texts_b": texts_b}))
+
+    def score(
+        self, candidates: Iterable[Text], references: Iterable[Text], *more_references: Iterable[Text]
+    ) -> Scores:
+        """Return the `Scores` of candidates, such as translations, each against its nearest reference.
+
+        The lists are aligned row by row, and unequal lengths raise ValueError.
+
+        >>> scores = wm.Mover(metric="overlap").score(["the cat sleeps"], ["the cat sleeps outdoors"])
+        >>> bool(scores.recall[0] < scores.precision[0] == 1)
+        True
+        """
+        more = {f"more_references[{at}]": texts for at, texts in enumerate(more_references)}
+        own, *others = _aligned({"candidates": candidates, "references": references} | more)
+        return scoring.score(self._recipe, own, others)
 
     def matrix(
         self,
@@ -196,13 +203,23 @@ class Mover:
         return self._recipe.lexicon.words(as_text(text))
 
     def fit(self, texts: Iterable[Text]) -> Self:
-        """Return a new mover with IDF weights from these texts. Other weightings have nothing to fit.
+        """Return a new mover that has counted the words of these texts, as "idf" and "relevance" need.
 
-        Raises ValueError if IDF is given no texts.
+        Other recipes have nothing to fit. Raises ValueError if there is something to fit, and no text.
         """
         mover = copy(self)
         mover._recipe = self._recipe.fitted(as_texts(texts))
         return mover
+
+
+def _aligned(named: dict[str, Iterable[Text]]) -> list[list[CleanText]]:
+    (first, texts), *others = lists = [(name, list(as_texts(some, name))) for name, some in named.items()]
+    for name, some in others:
+        if len(some) != len(texts):
+            raise ValueError(
+                f"{first} and {name} must pair up, but their lengths are {len(texts):,} and {len(some):,}."
+            )
+    return [some for _, some in lists]
 
 
 def recipe_of(mover: Mover) -> Recipe:

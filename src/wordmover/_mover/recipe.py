@@ -1,16 +1,19 @@
 """Everything that decides a distance, resolved. Code below `Mover` takes this."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from wordmover._support.arrays import Floats
 from wordmover._support.scheduler import thread_count
 from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon
 from wordmover._text.model import Model
 from wordmover._text.texts import CleanText
-from wordmover._text.weights import Weights
+from wordmover._text.weights import Collection, Weights
 from wordmover._transport.metrics import Metric
+
+UNFITTED = Weights("bm25", "")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Recipe:
     device: str | None
     layer: int | None
     threads: int | None  # as given, since a pickle may go to a machine with other cores
+    rarity: Weights = UNFITTED  # for a metric that needs a collection
     # The terms of words that were looked up lately. A changed copy of the recipe starts with none.
     memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
@@ -39,12 +43,33 @@ class Recipe:
     def cores(self) -> int:
         return thread_count(self.threads)
 
+    @property
+    def needs_fit(self) -> bool:
+        return self.weights.needs_fit or (self.metric.needs_collection and self.rarity.needs_fit)
+
     def fitted(self, texts: Iterable[CleanText]) -> Self:
-        if self.weights.kind != "idf":
+        if self.weights.kind != "idf" and not self.metric.needs_collection:
             return self
-        return replace(self, weights=self.weights.fit(map(self.lexicon.words, texts)))
+        is_known = (
+            self.model.__contains__ if self.model.has_vocabulary and self.metric.needs_collection else None
+        )
+        collection = Collection.of(map(self.lexicon.words, texts), is_known)
+        return replace(
+            self,
+            weights=self.weights.fit(collection),
+            metric=self.metric.with_mean_length(collection.words / collection.texts or 1.0),
+            rarity=UNFITTED.fit(collection) if self.metric.needs_collection else UNFITTED,
+        )
+
+    def weigh(self, words: Sequence[str]) -> Floats:
+        return (
+            self.weights(words) * self.rarity(words) if self.metric.needs_collection else self.weights(words)
+        )
 
     def with_metric(self, metric: Metric) -> Self:
+        """Its own metric keeps its ceiling."""
+        if metric.name == self.metric.name:
+            return self
         return replace(self, metric=metric, normalize=self.normalize or metric.needs_unit_vectors)
 
     def summary(self) -> dict[str, Any]:
@@ -61,4 +86,5 @@ class Recipe:
             "converter": self.converter is not None,
             "device": self.device,
             "layer": self.layer,
+            "ceiling": self.metric.ceiling,
         }

@@ -87,7 +87,7 @@ def _weigh(recipe: Recipe, words: list[str], vectors: Array) -> list[Term]:
     norms = np.empty(len(words))
     for at in range(0, len(words), _BLOCK):
         norms[at : at + _BLOCK] = np.sqrt(np.square(vectors[at : at + _BLOCK], dtype=np.float64).sum(axis=1))
-    weights, faults = recipe.weights(words), np.zeros(len(words), np.int8)
+    weights, faults = recipe.weigh(words), np.zeros(len(words), np.int8)
     if (extreme := (norms > LARGEST) | ((norms < SMALLEST) & (norms > 0))).any():
         raise LimitError(
             f"The vector of {words[extreme.argmax()]!r} has length {norms[extreme][0]:g}. "

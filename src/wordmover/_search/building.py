@@ -13,8 +13,10 @@ from wordmover._search.vocabulary import WORD_ARRAYS, Vocabulary, spelled
 from wordmover._support.arrays import Array, Ints
 from wordmover._transport.bags import Bags, centroids, counts_of, make_bags, runs, vectors_of
 from wordmover._transport.kernels.simd import SINGLES
+from wordmover._transport.metrics import Metric
 
 Arrays = dict[str, Array]
+_MATCHES = 384  # few words have more within the ceiling of relevance
 MOST_BAGS = 1 << 32 - POSTING_SHARE_BITS  # in a segment that has postings
 
 
@@ -87,7 +89,7 @@ class Builder:
         return arrays
 
 
-def share(arrays: Arrays, old: Vocabulary | None, texts: int, threads: int) -> Arrays | None:
+def share(arrays: Arrays, old: Vocabulary | None, metric: Metric, texts: int, threads: int) -> Arrays | None:
     """Move a segment's words out to the shared vocabulary, and give it postings in their place.
 
     Return the vocabulary's arrays if it has grown. Its old words keep their numbers, and the new ones follow,
@@ -104,15 +106,22 @@ def share(arrays: Arrays, old: Vocabulary | None, texts: int, threads: int) -> A
         rows = arrays.pop(name)[new]
         grown[name] = np.concatenate([old.arrays[name], rows]) if old and len(new) else rows
     arrays["words"] = numbers.astype(np.uint32)[arrays["words"]]
-    arrays["posting_starts"], arrays["postings"] = _postings(arrays, len(known) + len(new))
-    return grown | near_word_arrays(Vocabulary(grown).words, old, texts, threads) if len(new) else None
+    arrays["posting_starts"], arrays["postings"] = _postings(arrays, len(known) + len(new), metric)
+    if not len(new):
+        return None
+    # A one-sided search is quick only where a word has a list, and that holds all its matches.
+    texts, shortest = (max(texts, len(arrays["words"]) // 4), _MATCHES) if metric.filling else (texts, 0)
+    return grown | near_word_arrays(Vocabulary(grown).words, old, texts, shortest, threads)
 
 
-def _postings(arrays: Arrays, words: int) -> tuple[Ints, Array]:
+def _postings(arrays: Arrays, words: int, metric: Metric) -> tuple[Ints, Array]:
     sizes = np.diff(arrays["starts"])
     keys = arrays["words"].astype(np.uint64) << 32
     keys |= (np.arange(len(sizes), dtype=np.uint32) << POSTING_SHARE_BITS).repeat(sizes)
-    keys |= (arrays["shares"] * np.uint32(WHOLE_POSTING) + (WHOLE_SHARE - 1)) // WHOLE_SHARE
+    if metric.filling:
+        keys |= np.minimum(arrays["counts"], np.uint32(WHOLE_POSTING))
+    else:
+        keys |= (arrays["shares"] * np.uint32(WHOLE_POSTING) + (WHOLE_SHARE - 1)) // WHOLE_SHARE
     keys.sort()
     return keys.searchsorted(np.arange(words + 2, dtype=np.uint64) << 32), keys.astype(np.uint32)
 

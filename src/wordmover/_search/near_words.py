@@ -41,12 +41,17 @@ class _Target(NamedTuple):
     is_passing: bool = False  # the lists serve one batch, so quick ones are better than tight ones
 
 
-def near_word_arrays(words: Bags, old: Vocabulary | None, texts: int, threads: int) -> dict[str, Array]:
+def near_word_arrays(
+    words: Bags, old: Vocabulary | None, texts: int, shortest: int, threads: int
+) -> dict[str, Array]:
     """The codes and lists of a vocabulary that begins with the old one, for a corpus of so many texts."""
     size, codes = len(words.weights), _quantise(words, old)
     common, before = min(_COMMON_WORDS, round_up(size, BYTES)), len(old.lists.floors) if old else 0
     count = max(before, min(size, _COMMON_WORDS, texts * _PRODUCTS_A_TEXT // vectors_of(words).size))
-    lists = _empty_lists(_longest_list(size) * np.minimum(_FULL_LISTS / np.arange(1, count + 1), 1) + 16)
+    longest = _longest_list(size)
+    lists = _empty_lists(
+        np.minimum(np.maximum(longest * _FULL_LISTS / np.arange(1, count + 1), shortest), longest) + 16
+    )
 
     def fill(first: int) -> int:
         chosen = np.arange(first, min(first + _AT_ONCE, count))

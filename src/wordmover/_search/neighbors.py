@@ -40,10 +40,14 @@ def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int,
                 queries = Queries(bags, view.segment.shared_numbers[used])
                 rankings, _ = find_nearest(views, queries, metric, k + 1, np.inf, scheduler)
                 rows = serials.searchsorted(view.members[runs(view.member_starts, chosen)[1]])
+                # A one-sided metric may find fewer. The filler is at inf, and so is left out at the end.
+                rankings = [some + [(np.inf, -1)] * (width + 1 - len(some)) for some in rankings]
                 ranked = np.array(rankings)[np.arange(len(chosen)).repeat(view.copies[chosen])]
                 # Every ranking has one text too many: the text itself or, behind enough copies, the last.
                 near = serials.searchsorted(ranked[:, :, 1].astype(np.int64))
-                kept = np.argsort(near == rows[:, None], axis=1, kind="stable")[:, :width]
+                kept = np.argsort((near == rows[:, None]) & (ranked[:, :, 1] >= 0), axis=1, kind="stable")[
+                    :, :width
+                ]
                 columns[rows] = np.take_along_axis(near, kept, 1)
                 distances[rows] = np.take_along_axis(ranked[:, :, 0], kept, 1)
                 advance(len(rows))

@@ -32,6 +32,7 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
 
     So the bags of the small, late segments are queries against the large ones, and never the other way round.
     """
+    metric.require_symmetry("Finding duplicates")
     offsets = np.cumsum([0, *(len(view.copies) for view in views)])
     found, count = [Pairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))], 0
     with progress("Finding duplicates", int(sum(np.count_nonzero(view.copies) for view in views))) as advance:

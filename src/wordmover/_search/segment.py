@@ -45,6 +45,11 @@ class Segment:
         return int(self.bags.starts[-1] - self.bags.starts[-2])
 
     @cached_property
+    def lengths(self) -> Array:
+        """How many words each bag has."""
+        return np.add.reduceat(self.arrays["counts"], self.bags.starts[:-1], dtype=np.float32)
+
+    @cached_property
     def shares(self) -> Array:
         """Format 1 did not store them."""
         return self.arrays["shares"] if "shares" in self.arrays else shares_of(self.bags)[1]

@@ -8,9 +8,12 @@ import numpy as np
 from wordmover._search.kernels import entries
 from wordmover._search.kernels.cascade import STAGES
 from wordmover._search.kernels.entries import SHORT_QUERY, TOGETHER, Shared
+from wordmover._search.kernels.matches import Rule
+from wordmover._search.kernels.near_words import Lists
+from wordmover._search.kernels.one_sided import OneSided, search_one_sided
 from wordmover._search.kernels.radii import NearWords
 from wordmover._search.kernels.state import Batch
-from wordmover._search.kernels.sums import LANES
+from wordmover._search.kernels.sums import LANES, Postings
 from wordmover._search.near_words import lists_for
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
@@ -25,6 +28,7 @@ from wordmover._transport.metrics import Metric
 
 # A query may read one posting in so many and a few more, or else a scan is quicker. A guess may read more.
 _POSTINGS_SHARE, _FEW_POSTINGS, _GUESS_POSTINGS = 10, 1000, 20_000
+_NO_LENGTHS = np.empty(0, np.float32)
 
 
 class Queries(NamedTuple):
@@ -89,7 +93,7 @@ class _Search:
         stops = np.array([stop] * len(self._sizes)) if before is None else before
         batch = Batch(task.queries.bags, first, stops, self._cutoffs, self._sizes > 0, k, task.metric.cost)
         shape = segment.longest, round_up(size, SHORTS), shared_dimension(segment.bags, batch.bags)
-        together = LANES if segment.is_shared and len(stops) >= TOGETHER else 1
+        together = LANES if segment.is_shared and len(stops) >= TOGETHER and not task.metric.filling else 1
         sizes = len(view.copies), len(segment.vocabulary), *shape, k, together
         with Borrowed(allocate_search, *sizes) as memory:
             (*columns, counts), near = memory[0].found, Near([], [], [], [])
@@ -110,7 +114,11 @@ class _Search:
     def _kernels(self, view: View, pending: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
         """The kernels to call, each with what it reads, for as long as any query is pending."""
         task, segment = self._task, view.segment
-        if has_near_words(view, task.metric):
+        if filling := task.metric.filling:
+            rule = Rule(filling, segment.lengths if filling.base else _NO_LENGTHS)
+            rounds = self._shared_rounds(segment, pending) if segment.is_shared else [_unshared(task.queries)]
+            yield from ((search_one_sided, OneSided(given, rule)) for given in rounds)
+        elif has_near_words(view, task.metric):
             yield from ((entries.search_shared, given) for given in self._shared_rounds(segment, pending))
         elif "centroids" in segment.arrays and "wcd" in task.metric.bounds:
             yield entries.search_in_context, segment.arrays["centroids"]
@@ -131,6 +139,16 @@ class _Search:
         may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
         budget += may_guess * (budget * 2 // 3 + _GUESS_POSTINGS)
         yield Shared(lists, *given, budget, may_guess, may_scan, True)
+
+
+def _unshared(queries: Queries) -> Shared:
+    """No lists and no postings, so that every bag is a candidate."""
+    lists = Lists(np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty((0, 2), np.uint8))
+    near, postings = (
+        NearWords(lists, lists, np.full(len(queries.numbers), -1), 0),
+        Postings(np.zeros(2, np.int64), lists.items, 0),
+    )
+    return Shared(near, postings, lists.items, 0, False, False, True)
 
 
 def _part(view: View, number: int, count: int) -> tuple[int, int]:

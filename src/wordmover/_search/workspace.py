@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import BLOCK, CHUNK, FOUND, STAGES
+from wordmover._search.kernels.cascade import FOUND, STAGES
 from wordmover._search.kernels.first_stages import LEAST_SAMPLE, Memory
-from wordmover._search.kernels.heap import allocate_heap
+from wordmover._search.kernels.frontier import BLOCK
 from wordmover._search.kernels.product import CODE_ROW
 from wordmover._search.kernels.radii import Circles
 from wordmover._search.kernels.rough import allocate_rough
@@ -15,6 +15,8 @@ from wordmover._search.kernels.table import NO_ROW, CostTable
 from wordmover._support.arrays import round_up
 from wordmover._support.scratch import aligned
 from wordmover._transport.kernels.exact import allocate_pair
+from wordmover._transport.kernels.greedy import allocate_greedy
+from wordmover._transport.kernels.heap import allocate_heap
 from wordmover._transport.kernels.simd import BYTES, SHORTS, SINGLES
 
 _TABLE_BYTES = 400_000_000  # a longer query computes its costs again for each bag
@@ -45,8 +47,8 @@ def allocate_search(
     pair = allocate_pair(kept, width, longest * width, dimension)._replace(table=np.empty(kept * width))
     exact = ExactCosts(np.empty(kept, np.uint32), np.zeros(words, np.uint32), np.zeros(1, np.int64))
     potentials, minima = aligned(2 * width, np.uint16), np.empty(bags // BLOCK + 2 * SHORTS, np.uint16)
-    chunk, heaps = np.empty(CHUNK + SHORTS * BLOCK, np.int64), map(allocate_heap, (bags, k))
-    work = Workspace(pair, exact, table, potentials, minima, chunk, found, *heaps)
+    admitted, heaps = np.empty(bags, np.int64), map(allocate_heap, (bags, k))
+    work = Workspace(pair, exact, table, potentials, minima, admitted, found, *heaps)
 
     # Rows a multiple of 4 kB apart would evict each other from the cache.
     row = round_up(bags, 2048) + 3 * BYTES
@@ -61,4 +63,7 @@ def allocate_search(
         group=np.empty(LANES, np.int64),
         zeros=(np.zeros(2 * words, np.uint8), np.zeros(bags + SHORTS, np.uint16)),
         touched=np.empty(max(bags + BYTES, longest), np.uint32),
+        savings=np.zeros(bags),
+        filled=np.zeros(bags, np.uint32),
+        greedy=allocate_greedy(longest),
     )

@@ -12,8 +12,9 @@ from wordmover._support.limits import check_problem
 from wordmover._support.scheduler import LONG_CELLS, halt_flag, run_each, run_one
 from wordmover._support.scratch import Borrowed
 from wordmover._transport.costs import costs_between, padded_points
-from wordmover._transport.kernels.exact import Bags, allocate_pair, measure_pairs
-from wordmover._transport.metrics import GroundCost
+from wordmover._transport.kernels.exact import Bags, PairWorkspace, allocate_pair, measure_pairs
+from wordmover._transport.kernels.greedy import allocate_greedy, measure_greedily
+from wordmover._transport.metrics import Filling, Metric
 from wordmover._transport.plan import Plan
 
 __all__ = ["Bags"]
@@ -97,7 +98,7 @@ def slices(work: Array, per_slice: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise([0, *cuts.tolist(), len(work)])]
 
 
-def measure(left: Bags, right: Bags, pairs: Ints, ground: GroundCost, threads: int) -> Floats:
+def measure(left: Bags, right: Bags, pairs: Ints, metric: Metric, threads: int) -> Floats:
     """The distance for each `(left bag, right bag)`."""
     n, m = sizes_of(left, pairs[:, 0]), sizes_of(right, pairs[:, 1])
     cells, distances = n * m, np.full(len(pairs), np.inf)
@@ -110,14 +111,14 @@ def measure(left: Bags, right: Bags, pairs: Ints, ground: GroundCost, threads: i
     is_tabled = len(left.weights) * len(right.weights) < min(total, _TABLE_CELLS)
     if is_tabled:
         x, y = (padded_points(vectors_of(bags) * bags.scales[:, None]) for bags in (left, right))
-        table = costs_between(x, y, ground).ravel()
+        table = costs_between(x, y, metric.cost).ravel()
 
     def measure_part(part: slice) -> None:
         with Borrowed(allocate_pair, *(int(each[part].max()) for each in (n, m, cells)), dimension) as work:
             if is_tabled:
                 sides = work.left._replace(points=x.ravel()), work.right._replace(points=y.ravel())
                 work = work._replace(left=sides[0], right=sides[1], table=table)
-            measure_pairs(work, left, right, pairs[part], ground, distances[part], halt_flag())
+            _run_kernel(work, left, right, pairs[part], metric, distances[part])
 
     parts = slices(cells + 100, _TASK_CELLS)
     list(run_each(measure_part, parts, threads, long=rows * columns > LONG_CELLS))
@@ -125,14 +126,16 @@ def measure(left: Bags, right: Bags, pairs: Ints, ground: GroundCost, threads: i
     return distances
 
 
-def measure_two(bags: Bags, ground: GroundCost) -> float:
+def measure_two(bags: Bags, metric: Metric) -> float:
     """`measure` for just two bags, whose solve takes less time than the planning of a batch."""
-    return float(_solve_two(bags, ground, with_plan=False)[0][0])
+    return float(_solve_two(bags, metric, with_plan=False)[0][0])
 
 
-def plan_two(bags: Bags, ground: GroundCost) -> Plan:
+def plan_two(bags: Bags, metric: Metric) -> Plan:
     """The plan behind `measure_two`, with the first bag's words as its rows."""
-    out, cost, is_flipped = _solve_two(bags, ground, with_plan=True)
+    out, cost, is_flipped = _solve_two(bags, metric, with_plan=True)
+    if metric.filling and cost.size:
+        return _greedy_plan(bags, out, cost, metric.filling)
     n, m = np.diff(bags.starts)[:: -1 if is_flipped else 1]
     flow, u, v = np.split(out[1:], [n * m, n * m + n])
     flow, cost = flow.reshape(n, m), cost.reshape(n, m)
@@ -141,13 +144,38 @@ def plan_two(bags: Bags, ground: GroundCost) -> Plan:
     return Plan(cost=float(out[0]), flow=flow, ground_cost=cost, potentials=(u, v))
 
 
-def _solve_two(bags: Bags, ground: GroundCost, with_plan: bool) -> tuple[Floats, Floats, bool]:
+def _greedy_plan(bags: Bags, out: Floats, cost: Floats, filling: Filling) -> Plan:
+    """For `both_ways` the flows are mixed so that the moves' costs and the surplus sum to the distance."""
+    m, n = np.diff(bags.starts)
+    (forth, back), cost = out[1:].reshape(2, n, m).transpose(0, 2, 1), cost.reshape(n, m).T
+    mass = (counts_of(bags) * bags.weights[bags.words])[:m]
+    u, flow = 1 - np.minimum((forth * (1 - cost)).sum(axis=1) / (mass / mass.sum()), 1), forth
+    if filling.both_ways and out[0] < 1:
+        recall, precision = ((each * (1 - cost)).sum() for each in (forth, back))
+        flow = (precision * forth + recall * back) / (recall + precision)
+    surplus = max(round(1 - math.fsum(flow[flow > 0]), 14), 0.0)
+    return Plan(cost=float(out[0]), flow=flow, ground_cost=cost, potentials=(u, np.zeros(n)), surplus=surplus)
+
+
+def _run_kernel(
+    work: PairWorkspace, left: Bags, right: Bags, pairs: Ints, metric: Metric, out: Floats
+) -> bool:
+    """Return whether the simplex took the last pair's right bag as its rows."""
+    if metric.filling is None:
+        return measure_pairs(work, left, right, pairs, metric.cost, out, halt_flag())
+    with Borrowed(allocate_greedy, len(work.right.mass)) as greedy:
+        measure_greedily(work, greedy, left, right, pairs, (metric.cost, metric.filling), out, halt_flag())
+    return False
+
+
+def _solve_two(bags: Bags, metric: Metric, with_plan: bool) -> tuple[Floats, Floats, bool]:
     _, n, both = bags.starts.tolist()
     check_problem(n, m := both - n)
-    out = np.zeros(1 + with_plan * (n * m + n + m))
+    out = np.zeros(1 + with_plan * (2 * n * m if metric.filling and n * m else n * m + n + m))
     with Borrowed(allocate_pair, n, m, n * m, bags.vectors32.shape[1]) as work:
-        arguments = work, bags, bags, _FIRST_TWO, ground, out
-        is_flipped = run_one(lambda: measure_pairs(*arguments, halt_flag()), long=n * m > LONG_CELLS)
+        is_flipped = run_one(
+            lambda: _run_kernel(work, bags, bags, _FIRST_TWO, metric, out), long=n * m > LONG_CELLS
+        )
         refuse_nan(out.item(0))
         return out, work.cost[: n * m].copy() if with_plan else out, is_flipped
 

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from wordmover._support.arrays import Floats
-from wordmover._support.errors import bad_option
+from wordmover._support.errors import OptionError, Setting, bad_option
 
 
 class GroundCost(NamedTuple):
@@ -23,6 +24,22 @@ EUCLIDEAN = GroundCost(False, 1.0, math.inf)
 COSINE = GroundCost(True, 0.5, 2.0)  # 1 − cos, between unit vectors
 
 
+class Filling(NamedTuple):
+    """How a one-sided metric moves text A: each word fills the uses of B's words, nearest first.
+
+    The first t uses take at most `t / (t + K)` of it, where `K = base + per_word × B's length`. What is left
+    stays, at cost 1. With `both_ways`, B is moved too, and the two similarities have their harmonic mean.
+    """
+
+    both_ways: bool
+    base: float = 0.0
+    per_word: float = 0.0
+
+
+MetricName = Literal["wrd", "wmd", "cover", "overlap", "relevance"]
+_K1, _B = 1.5, 0.75  # BM25's usual constants
+
+
 @dataclass(frozen=True)
 class Metric:
     name: str
@@ -33,6 +50,39 @@ class Metric:
     symmetric: bool
     bounds: tuple[str, ...]  # the first stages of a search that are valid for it, the best first
     similarity: Callable[[Floats], Floats]
+    filling: Filling | None = None  # for the one-sided metrics
+    ceiling: float | None = None  # the 1 − cos at which two of their words no longer match
+    needs_collection: bool = False  # its masses have BM25's IDF, and its K depends on the mean length
+    mean_length: float | None = None
+
+    def with_ceiling(self, ceiling: float | None) -> Self:
+        if ceiling is None:
+            return self
+        if self.filling is None:
+            others = Setting("metric", "cover"), ", overlap and relevance"
+            raise OptionError("ceiling", "A ceiling is for ", *others, f", not for {self.name.upper()}.")
+        if not isinstance(ceiling, Real) or isinstance(ceiling, bool) or not 0 < ceiling <= 2:
+            raise bad_option("ceiling", "above 0 and at most 2", ceiling)
+        # The first factor keeps rounding from matching words that lie exactly at the ceiling.
+        cost = GroundCost(True, (1 + 2.0**-46) * COSINE.scale / max(float(ceiling), 1e-100), 1.0)
+        return replace(self, ceiling=float(ceiling), cost=cost)
+
+    def with_mean_length(self, words: float | None) -> Self:
+        if words is None or not self.needs_collection:
+            return self
+        return replace(self, mean_length=words, filling=Filling(False, _K1 * (1 - _B), _K1 * _B / words))
+
+    @property
+    def label(self) -> str:
+        """As tables name it."""
+        return self.name if self.filling else self.name.upper()
+
+    def require_symmetry(self, job: str) -> None:
+        if not self.symmetric:
+            reason = (
+                f"{job} needs the same distance in both directions, which {self.name} does not have. Use "
+            )
+            raise OptionError("metric", reason, Setting("metric", "overlap"), ", its symmetric form, or wrd.")
 
 
 def _by_weight(weights: Floats, norms: Floats) -> Floats:
@@ -47,14 +97,28 @@ def _complement(distances: Floats) -> Floats:
     return np.maximum(1 - distances, -1)
 
 
+def _matched_share(distances: Floats) -> Floats:
+    return np.maximum(1 - distances, 0)
+
+
+def _one_sided(name: str, ceiling: float, both_ways: bool = False) -> Metric:
+    title, bounds = f"{name.capitalize()} distance", ("near words",)
+    metric = Metric(
+        name, title, np.multiply, COSINE, True, both_ways, bounds, _matched_share, Filling(both_ways)
+    )
+    return metric.with_ceiling(ceiling)
+
+
 _TWO_SIDED = "near words", "all costs", "wcd"
 WMD = Metric("wmd", "Word Mover’s Distance", _by_weight, EUCLIDEAN, False, True, _TWO_SIDED, _reciprocal)
 WRD = Metric("wrd", "Word Rotator’s Distance", np.multiply, COSINE, True, True, _TWO_SIDED, _complement)
-METRICS = {metric.name: metric for metric in (WRD, WMD)}
+COVER, OVERLAP = _one_sided("cover", 1.0), _one_sided("overlap", 1.0, both_ways=True)
+RELEVANCE = replace(_one_sided("relevance", 0.6), needs_collection=True)
+METRICS = {metric.name: metric for metric in (WRD, WMD, COVER, OVERLAP, RELEVANCE)}
 
 
 def metric_named(name: str) -> Metric:
     if not isinstance(name, str) or name not in METRICS:
-        names = " or ".join(f'"{each}"' for each in METRICS)
-        raise bad_option("metric", f"{names}", name)
+        *others, last = (f'"{each}"' for each in METRICS)
+        raise bad_option("metric", f"{', '.join(others)} or {last}", name)
     return METRICS[name]

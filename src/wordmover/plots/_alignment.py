@@ -12,7 +12,7 @@ from wordmover._support.arrays import Floats
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._bands import outlines
-from wordmover.plots._reading import check, headline, left_out, say_nothing_moves
+from wordmover.plots._reading import check, has_no_moves, headline, left_out, say_nothing_moves
 from wordmover.plots._rows import (
     UPRIGHT_FONT,
     UPRIGHT_SLOT,
@@ -37,7 +37,7 @@ def alignment(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> 
     """
     check(plan, top)
     [ax] = panels(ax, 1, figure_size(plan))
-    if not plan.flow.size:
+    if has_no_moves(plan):
         return say_nothing_moves(plan, ax)
     width, height = size_in_points(ax)
     shown, rest, rows = _choose(plan, top, capacity=max(int(0.9 * width / UPRIGHT_SLOT), 1))

@@ -7,7 +7,7 @@ from wordmover._explanation.wording import counted
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._projection import pca
-from wordmover.plots._reading import check, headline, left_out, say_nothing_moves
+from wordmover.plots._reading import check, has_no_moves, headline, left_out, say_nothing_moves
 from wordmover.plots._scene import Scene, piles_of
 from wordmover.plots._style import panels, set_titles
 
@@ -36,7 +36,7 @@ def flow(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> Axes:
 
 
 def _draw(plan: Plan, moves: Moves | None, ax: Axes | None, title: str, notes: list[str]) -> Axes:
-    if not plan.flow.size:
+    if has_no_moves(plan):
         return say_nothing_moves(plan, panels(ax, 1, SIZE)[0])
     source, target = piles_of(plan)
     [ax] = panels(ax, 1, SIZE)

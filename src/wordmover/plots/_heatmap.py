@@ -15,7 +15,7 @@ from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.errors import bad_option
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
-from wordmover.plots._reading import check, left_out, masses, names, say_nothing_moves
+from wordmover.plots._reading import check, has_no_moves, left_out, masses, names, say_nothing_moves
 from wordmover.plots._style import (
     FAINT,
     SHADES,
@@ -48,7 +48,7 @@ def heatmap(
     moves = plan._heaviest_first()
     rows, columns = _lines(plan, moves, top)
     [ax] = panels(ax, 1, _size(plan, rows, columns))
-    if not plan.flow.size:
+    if has_no_moves(plan):
         return say_nothing_moves(plan, ax)
 
     _draw_cells(ax, table, plan.flow[np.ix_(rows, columns)], plan.ground_cost[np.ix_(rows, columns)])

@@ -1,5 +1,6 @@
 """What the plots read from a plan: names, masses, the moves to draw, and captions."""
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from wordmover._explanation.explanation import Explanation
@@ -31,12 +32,25 @@ def masses(plan: Plan) -> tuple[Floats, Floats]:
     """Each row's and each column's mass. Without piles, only what moves is known."""
     if plan.source is None or plan.target is None:
         return plan.flow.sum(axis=1), plan.flow.sum(axis=0)
-    return plan.source.mass, plan.target.mass
+    if not is_one_sided(plan):
+        return plan.source.mass, plan.target.mass
+    # There a word may receive more than its own mass.
+    sent, received = plan.flow.sum(axis=1), plan.flow.sum(axis=0)
+    return np.maximum(plan.source.mass, sent), np.maximum(plan.target.mass, received)
+
+
+def is_one_sided(plan: Plan) -> bool:
+    return isinstance(plan, Explanation) and METRICS[plan.metric].filling is not None
+
+
+def has_no_moves(plan: Plan) -> bool:
+    return not plan.flow.size or (is_one_sided(plan) and not plan.flow.any())
 
 
 def headline(plan: Plan) -> str:
     if isinstance(plan, Explanation):
-        return f"{METRICS[plan.metric].title} {plan.cost:.4f}"
+        unmoved = f", with {percent(plan.surplus)} of the mass unmoved" if plan.surplus else ""
+        return f"{METRICS[plan.metric].title} {plan.cost:.4f}{unmoved}"
     surplus = f", with a surplus of {plan.surplus:.3g} unmoved" if plan.surplus else ""
     return f"Earth Mover’s Distance {plan.cost:.5g}{surplus}"
 
@@ -50,7 +64,7 @@ def left_out(shown: Moves, rest: Moves) -> str:
 
 
 def say_nothing_moves(plan: Plan, ax: Axes) -> Axes:
-    """The picture of an explanation in which a text has no usable word."""
+    """The picture of an explanation in which a text has no usable word, or no word matches."""
     set_titles(ax, headline(plan), nothing_moves(*plan.flow.shape))
     ax.set_axis_off()
     return ax

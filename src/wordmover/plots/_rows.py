@@ -53,11 +53,10 @@ def whole_row(plan: Plan, side: int, capacity: int) -> WordLine:
         return _measured(_entries(plan, side, np.arange(plan.flow.shape[side])))
     text, words, dropped = _text(plan, side)
     uses = [(span, Entry(short(text[slice(*span)]), None, 0.0)) for word in dropped for span in word.spans]
-    for pile, word in enumerate(words):
+    for pile, (word, mass) in enumerate(zip(words, masses(plan)[side], strict=True)):
         spans = word.spans or ((len(text), len(text)),)  # a word with no place in the text goes last
         uses += [
-            (span, Entry(short(text[slice(*span)] or word.text), pile, word.mass / len(spans)))
-            for span in spans
+            (span, Entry(short(text[slice(*span)] or word.text), pile, mass / len(spans))) for span in spans
         ]
     return _measured([entry for _, entry in sorted(uses, key=lambda use: use[0])])
 

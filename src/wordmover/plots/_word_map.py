@@ -15,12 +15,20 @@ from scipy.spatial.distance import cdist
 from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.wording import percent, short
 from wordmover._support.arrays import Floats
-from wordmover._support.errors import bad_option
+from wordmover._support.errors import OptionError, bad_option
 from wordmover._transport.metrics import METRICS
 from wordmover._transport.plan import Piles, Plan
 from wordmover.plots._labels import Label
 from wordmover.plots._projection import pca, tsne
-from wordmover.plots._reading import check, headline, left_out, masses, say_nothing_moves
+from wordmover.plots._reading import (
+    check,
+    has_no_moves,
+    headline,
+    is_one_sided,
+    left_out,
+    masses,
+    say_nothing_moves,
+)
 from wordmover.plots._scene import Scene, piles_of
 from wordmover.plots._style import FAINT, figure_of, is_drawable, panels, set_titles
 
@@ -60,7 +68,11 @@ def word_map(
         raise bad_option("projection", '"pca" or "tsne"', projection)
     if not isinstance(background, Integral) or not 0 <= int(background) <= _MOST_BACKGROUND:
         raise bad_option("background", f"0 to {_MOST_BACKGROUND:,} words", background)
-    if not plan.flow.size:
+    if solve_in_projection and is_one_sided(plan):
+        raise OptionError(
+            "solve_in_projection", "solve_in_projection is for WMD and WRD, which move all the mass."
+        )
+    if has_no_moves(plan):
         overview, detail = panels(ax, 2, _SIZE)
         detail.set_axis_off()
         return figure_of(say_nothing_moves(plan, overview))

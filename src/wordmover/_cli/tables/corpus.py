@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from itertools import islice
+from functools import cached_property
+from itertools import islice, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,18 +32,19 @@ class Corpus:
     text_column: str
     id_column: str | None
 
-    @property
+    @cached_property
     def other_columns(self) -> list[str]:
         return [name for name in self.table.columns if name not in (self.text_column, self.id_column)]
 
     def __iter__(self) -> Iterator[Document]:
-        others = self.other_columns
-        for number, row in self.table.numbered():
-            yield Document(
-                self._id(number, row),
-                text_at(self.table, number, row, self.text_column),
-                {name: _storable(row[name]) for name in others},
-            )
+        return starmap(self.document, self.table.numbered())
+
+    def document(self, number: int, row: Row) -> Document:
+        return Document(
+            self._id(number, row),
+            text_at(self.table, number, row, self.text_column),
+            {name: _storable(row[name]) for name in self.other_columns},
+        )
 
     def _id(self, number: int, row: Row) -> Id | None:
         if self.id_column is None:

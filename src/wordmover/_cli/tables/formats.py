@@ -106,7 +106,7 @@ def read_folder(folder: Path, encoding: str) -> Table:
 
     def numbered() -> Iterator[tuple[int, Row]]:
         for number, name in enumerate(names, 1):
-            yield number, {"id": name, "text": "".join(Source(folder / name, encoding).lines()).strip()}
+            yield number, {"id": name, "text": "".join(Source(folder / name, encoding).lines()).rstrip()}
 
     return Table(str(folder), ["id", "text"], len(names), numbered, "file")
 

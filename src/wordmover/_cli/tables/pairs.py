@@ -1,13 +1,12 @@
-"""Pairs of texts: two columns of a table, or two files whose lines match."""
+"""Pairs of texts: two columns of a table, or files whose lines match."""
 
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from wordmover._cli.tables.corpus import read_corpus
 from wordmover._cli.tables.reading import Reading, read_table
-from wordmover._cli.tables.table import Row, Table, match
+from wordmover._cli.tables.table import Table, match
 from wordmover._cli.tables.values import text_at
 
 SCORE_NAMES = ("score", "gold", "similarity", "similarity_score", "label")
@@ -40,23 +39,18 @@ def read_pairs(path: Path, reading: Reading, columns: tuple[str, str] | None) ->
     return Pairs(table, table.column(first, (), "--columns A B"), table.column(second, (), "--columns A B"))
 
 
-def read_aligned(paths: tuple[Path, Path], reading: Reading, text_column: str | None) -> Pairs:
-    first, second = (_texts_in_place(path, reading, text_column) for path in paths)
-    # Blank lines at the end of a file count only as far as the other file goes.
-    if first.last > second.length or second.last > first.length:
+def read_aligned(paths: Sequence[Path], reading: Reading, text_column: str | None) -> list[list[str]]:
+    """Each file's texts, which must match line by line."""
+    sides = [_texts_in_place(path, reading, text_column) for path in paths]
+    count = max(side.last for side in sides)
+    # Blank lines at the end of a file count only as far as the other files go.
+    if any(side.length < count for side in sides):
+        path, side = next(pair for pair in zip(paths, sides, strict=True) if pair[1].last != sides[0].last)
         raise ValueError(
-            f"{paths[0]} has {first.last:,} texts and {paths[1]} has {second.last:,}. "
+            f"{paths[0]} has {sides[0].last:,} texts and {path} has {side.last:,}. "
             "They must match line by line."
         )
-    count = max(first.last, second.last)
-
-    def numbered() -> Iterator[tuple[int, Row]]:
-        for number, (a, b) in enumerate(zip_longest(first.texts, second.texts, fillvalue=""), 1):
-            yield number, {"text_a": a, "text_b": b}
-
-    return Pairs(
-        Table(f"{paths[0]} and {paths[1]}", ["text_a", "text_b"], count, numbered), "text_a", "text_b"
-    )
+    return [side.texts + [""] * (count - side.last) for side in sides]
 
 
 class _Side(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wordmover._index.storage.catalog import damaged, new_name
-from wordmover._mover.recipe import Recipe
+from wordmover._mover.recipe import UNFITTED, Recipe
 from wordmover._support.errors import OptionError
 from wordmover._support.files import sync
 from wordmover._support.scheduler import thread_count
@@ -51,6 +51,9 @@ def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
     return {
         "model": model,
         "metric": recipe.metric.name,
+        "ceiling": recipe.metric.ceiling,
+        "mean_length": recipe.metric.mean_length,
+        "rarity": asdict(recipe.rarity),
         "normalize": recipe.normalize,
         "contextual": recipe.contextual,
         "layer": recipe.layer,
@@ -74,13 +77,15 @@ def restore(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Recipe
             "tokenizer", f"{folder} was built with the standard tokenizer, so it cannot take another."
         )
     model = _load(saved, folder, overrides)
+    metric = metric_named(saved["metric"]).with_ceiling(saved.get("ceiling"))  # format 1 lacks the later keys
     return Recipe(
         lexicon=Lexicon(model, saved["language"], frozenset(saved["stop_words"]), overrides.tokenizer),
         weights=Weights(**saved["weights"]),
         converter=saved["converter"] and Converter.from_json(saved["converter"]),
         device=overrides.device,
         threads=overrides.threads,
-        metric=metric_named(saved["metric"]),
+        metric=metric.with_mean_length(saved.get("mean_length")),
+        rarity=Weights(**saved["rarity"]) if "rarity" in saved else UNFITTED,
         **{name: saved[name] for name in ("normalize", "contextual", "stop_language", "layer")},
     )
 

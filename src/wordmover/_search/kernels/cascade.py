@@ -9,10 +9,9 @@ Bounds are in the units of quantised costs, and are trusted only to `MARGIN`.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordmover._search.kernels.bounds import dual_step, query_rwmd, sinkhorn_bound
-from wordmover._search.kernels.heap import Heap, pop, push
+from wordmover._search.kernels.frontier import CHUNK, advance, start_frontier
 from wordmover._search.kernels.solving import solve_bag
 from wordmover._search.kernels.state import Batch, Candidates, Found, Workspace
 from wordmover._search.kernels.table import (
@@ -21,6 +20,7 @@ from wordmover._search.kernels.table import (
     CostTable,
     Query,
     fill_rows,
+    is_whole,
     refine_rows,
     request_rows,
     start_table,
@@ -30,13 +30,12 @@ from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
 from wordmover._transport.kernels.exact import Bags, gather_bag, mass_at
-from wordmover._transport.kernels.simd import SHORTS, load, splat
+from wordmover._transport.kernels.heap import Heap, pop, push
+from wordmover._transport.kernels.simd import SHORTS
 
 QUERY_RWMD, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(5)
 STAGES = 5
 MARGIN = 4  # how far float32 may lift a bound; docs/architecture.md has the proof
-BLOCK = 32  # candidates whose least bound is kept, so that most need no second look
-CHUNK = 64  # candidates that are admitted together, so that their memory is fetched side by side
 FOUND = 65_536  # a kernel returns when it has found so many, and is called again
 _SMALL_CELLS = 500  # such a problem is solved about as fast as it is bounded finely
 
@@ -48,7 +47,8 @@ def describe_query(batch: Batch, q: int, norm_range: tuple[float, float]) -> Que
         max_norm = max(max_norm, queries.norms[word])
     max_cost = ground.scale * 2 * max_norm * (2 * max_norm if ground.squared else 1.0)
     size = queries.starts[q + 1] - queries.starts[q]
-    return Query(q, size, max_norm, max_cost, min_norm / max_norm, ground.squared)
+    top = TOP_COST * min(ground.cap / max_cost, 1.0)
+    return Query(q, size, max_norm, max_cost, top, min_norm / max_norm, ground.squared)
 
 
 @inline
@@ -69,93 +69,46 @@ def run_cascade(
     work: Workspace, corpus: Corpus, batch: Batch, query: Query, candidates: Candidates, halt: Array
 ) -> None:
     """Solve every candidate that may be among the query's k nearest. `start_query` comes first."""
-    queue, admitted = work.queue, 0
+    queue, table, counts = work.queue, work.table, work.found.counts
     queue.items[0] = work.best.items[0] = 0
     batch.pending[query.number] = False
-    # A candidate joins the queue only when the frontier passes its first bound, as the queue runs dry.
-    frontier, leap = _find_minima(candidates, work.minima), 256 if batch.k else TOP_COST + 1
+    frontier = start_frontier(candidates, work.minima, batch.k)
+    together = CHUNK if is_whole(table, query) else 1
     while not simd.is_set(halt):
         limit = limit_of(batch.cutoffs[query.number], query)
         least = queue.keys[1] if queue.items[0] else np.inf
-        if frontier <= min(least, limit, TOP_COST):
-            start, frontier = frontier, int(min(frontier + leap, limit, TOP_COST)) + 1
-            count = _admit(work, corpus, query, candidates, batch.first, start, frontier, limit)
-            admitted += count  # each leap should add about half as many again
-            leap = 2 * leap if 4 * count < admitted + CHUNK else leap // 2 if 2 * count > admitted else leap
-            leap = min(max(leap, 16), 2048)
+        if frontier.edge <= min(least, limit, TOP_COST):
+            frontier, count = advance(
+                frontier, candidates, corpus, batch.first, limit, work.minima, work.admitted
+            )
+            for at in range(0, count, together):
+                chunk = work.admitted[at : min(at + together, count)]
+                _queue_chunk(table, queue, work.potentials, corpus, query, chunk, limit, counts)
             continue
         if least > limit:
             return
         bag, stage = divmod(queue.items[1], STAGES)
         pop(queue)
-        work.found.counts[stage] += corpus.copies[bag]
+        counts[stage] += corpus.copies[bag]
         if stage < SOLVE:
             _improve_bound(work, corpus, query, bag, stage, least, limit)
         else:
             distance = solve_bag(work.pair, work.exact, corpus.bags, bag, query.size, batch.ground, halt)
-            _record(work.found, work.best, batch, query.number, bag, distance, corpus.copies[bag])
+            record(work.found, work.best, batch, query.number, bag, distance, corpus.copies[bag])
 
 
 @inline
-def _find_minima(candidates: Candidates, minima: Array) -> int:
-    """Write the least bound of each block, and return the least of all."""
-    bounds, least = candidates.bounds, TOP_COST + 1
-    for at in range(candidates.size, padded(candidates.size, SHORTS * BLOCK)):
-        bounds[at] = TOP_COST
-    for block in range(padded(candidates.size, SHORTS * BLOCK) // BLOCK):
-        both = simd.minimum(load(bounds, block * BLOCK), load(bounds, block * BLOCK + SHORTS))
-        lowest = simd.least_short(both)
-        minima[np.uint64(block)], least = lowest, min(least, lowest)
-    return least
-
-
-@inline
-def _admit(
-    work: Workspace,
-    corpus: Corpus,
-    query: Query,
-    given: Candidates,
-    first: int,
-    low: int,
-    high: int,
-    limit: float,
-) -> int:
-    """Queue the candidates whose first bound is from `low` up to `high`. Return how many those are."""
-    bounds, chunk, size, count = given.bounds, work.chunk, 0, 0
-    lowest, span = splat(np.uint16(low)), splat(np.uint16(high - 1 - low))
-    is_whole = len(work.table.rows) * padded(query.size, SHORTS) <= len(work.table.costs)
-    for block in range(0, given.size, SHORTS * BLOCK):
-        blocks = _blocks_below(work.minima, block, high)
-        ahead = block + 4 * SHORTS * BLOCK
-        later = _blocks_below(work.minima, ahead, high) if ahead < given.size else 0
-        while later:
-            simd.prefetch(bounds, ahead + BLOCK * trailing_zeros(later))
-            later &= later - 1
-        while blocks:
-            start, blocks = block + BLOCK * trailing_zeros(blocks), blocks & (blocks - 1)
-            marks = simd.below(span, load(bounds, start) - lowest)
-            marks = ~(marks | simd.below(span, load(bounds, start + SHORTS) - lowest) << SHORTS)
-            marks &= (1 << min(max(given.size - start, 0), BLOCK)) - 1
-            while marks:
-                at, marks = start + trailing_zeros(marks), marks & (marks - 1)
-                bag = np.int64(given.bags[at]) if len(given.bags) else first + at
-                simd.prefetch(corpus.bags.starts, bag)
-                simd.prefetch(corpus.copies, bag)
-                chunk[size], size = bag << 16 | bounds[at], size + 1
-        if size >= CHUNK or (size and block + SHORTS * BLOCK >= given.size):
-            together = size if is_whole else 1  # a table that may start afresh holds one bag's rows
-            for at in range(0, size, together):
-                some, counts = chunk[at : at + together], work.found.counts
-                _queue_chunk(work.table, work.queue, work.potentials, corpus, query, some, limit, counts)
-            count, size = count + size, 0
-    return count
-
-
-@inline
-def _blocks_below(minima: Array, first: int, high: int) -> int:
-    """One bit for each of 16 blocks from this candidate on, set if it has a bound below `high`."""
-    marks: int = simd.below(splat(np.uint16(high - 1)), load(minima, first // BLOCK))
-    return marks ^ 0xFFFF
+def request_chunk(table: CostTable, corpus: Corpus, query: Query, chunk: Ints) -> None:
+    """Compute the rows of these admitted bags."""
+    starts, words = corpus.bags.starts, corpus.bags.words
+    for item in chunk:
+        simd.prefetch(words, starts[item >> 16])
+        simd.prefetch(words, starts[item >> 16] + 16)
+    for item in chunk:
+        bag = item >> 16
+        if corpus.copies[bag]:
+            request_rows(table, words[starts[bag] : starts[bag + 1]], padded(query.size, SHORTS))
+    fill_rows(table, corpus, query)
 
 
 @step
@@ -171,14 +124,7 @@ def _queue_chunk(
 ) -> None:
     """Queue bags under the RWMD from the query's side. Each item has its first bound in its low 16 bits."""
     starts, words, width = corpus.bags.starts, corpus.bags.words, padded(query.size, SHORTS)
-    for item in chunk:
-        simd.prefetch(words, starts[item >> 16])
-        simd.prefetch(words, starts[item >> 16] + 16)
-    for item in chunk:
-        bag = item >> 16
-        if corpus.copies[bag]:
-            request_rows(table, words[starts[bag] : starts[bag + 1]], width)
-    fill_rows(table, corpus, query)
+    request_chunk(table, corpus, query, chunk)
     for item in chunk:
         bag = item >> 16
         if corpus.copies[bag]:
@@ -219,7 +165,7 @@ def _improve_bound(
 
 
 @inline
-def _record(found: Found, best: Heap, batch: Batch, q: int, bag: int, distance: float, copies: int) -> None:
+def record(found: Found, best: Heap, batch: Batch, q: int, bag: int, distance: float, copies: int) -> None:
     """Keep a solved bag if it is within the cutoff, and lower that to the k-th best distance."""
     cutoffs, k = batch.cutoffs, batch.k
     if distance > cutoffs[q]:  # NaN is kept, for the caller to refuse

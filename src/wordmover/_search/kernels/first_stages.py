@@ -12,11 +12,12 @@ from wordmover._search.kernels.radii import Circles, NearWords, Signature
 from wordmover._search.kernels.state import Batch, Candidates, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
 from wordmover._search.kernels.table import TOP_COST, Corpus, CostTable, Query, fill_rows, request_rows
-from wordmover._support.arrays import Array, Ints, Singles
+from wordmover._support.arrays import Array, Floats, Ints, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import Duals, padded
 from wordmover._transport.kernels.exact import Bags, Gathered
+from wordmover._transport.kernels.greedy import GreedyWorkspace
 from wordmover._transport.kernels.simd import BYTES, DOUBLES, SHORTS, SINGLES, load, splat, store
 
 LEAST_SAMPLE = 256  # entries of the corpus, by which the radii are balanced
@@ -33,6 +34,11 @@ class Memory(NamedTuple):
     circles: Circles
     zeros: tuple[Array, Array]  # a table of gains, and sums by bag: both are zero between queries
     touched: Array
+    savings: Floats  # by bag, for a one-sided metric: zero between queries, as is the next
+    filled: (
+        Array  # uint32: the last query word that reached the bag, plus 1; and in 16 bits, the uses it filled
+    )
+    greedy: GreedyWorkspace
 
 
 @step

@@ -15,13 +15,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordmover._search.kernels.heap import Heap, pop, push
 from wordmover._search.kernels.near_words import END, WORD_BITS, WORD_MASK, Lists
 from wordmover._search.kernels.table import TOP_COST, Query
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.exact import Bags, mass_at
+from wordmover._transport.kernels.heap import Heap, pop, push
 
 _FINDING = 16  # finding a word's postings takes about as long as reading so many
 _RARE_SHARE = 0.25  # of the mass of a bag that is nearly a hit: what a gain for all rare words costs us
@@ -78,7 +78,7 @@ def list_at(near: NearWords, row: int) -> tuple[Array, Any, Any]:
 
 
 @inline
-def _least_cost(level: int, norm: float, query: Query) -> float:
+def least_cost(level: int, norm: float, query: Query) -> float:
     """The least cost from a point of this norm to any point of the corpus at this level."""
     turn = level / 256
     other = max(norm * (1 - turn), query.shortest)
@@ -95,8 +95,8 @@ def widest_radii(circles: Circles, near: NearWords, query: Query) -> Signature:
         length = circles.lengths[j] = min(len(items), int(2 * mass[j] * size * len(items)))
         if length < len(items):  # a light word adds little to the bound, however far it reaches
             floor = min(floor, items[length] >> WORD_BITS)
-        radii[j] = _least_cost(floor, circles.norms[j], query)
-        gaps[j] = max(radii[j] - _least_cost(rare_floor, circles.norms[j], query), 0.0)
+        radii[j] = least_cost(floor, circles.norms[j], query)
+        gaps[j] = max(radii[j] - least_cost(rare_floor, circles.norms[j], query), 0.0)
     widest = 0.0
     for j in range(size):  # the greatest gap that enough of the query's mass shares
         sharing = 0.0
@@ -144,7 +144,7 @@ def _offer_widening(circles: Circles, near: NearWords, query: Query, starts: Int
             word = min(items[length] & WORD_MASK, len(starts) - 2)
             postings += starts[word + 1] - starts[word] + _FINDING
             length += 1
-    radius = _least_cost(level, circles.norms[j], query)
+    radius = min(least_cost(level, circles.norms[j], query), query.top)
     circles.next_lengths[j], circles.next_radii[j], circles.steps[j] = length, radius, postings
     if radius > circles.radii[j]:
         push(circles.heap, postings / (circles.mass[j] * (radius - circles.radii[j])), j)
@@ -179,7 +179,7 @@ def spread_gains(
             simd.prefetch(table, 2 * (items[np.uint64(min(place + 16, len(items) - 1))] & WORD_MASK) * stride)
             if item >> WORD_BITS != level:
                 level = item >> WORD_BITS
-                inside = (circles.radii[j] - _least_cost(level, circles.norms[j], query)) / unit
+                inside = (circles.radii[j] - least_cost(level, circles.norms[j], query)) / unit
                 if inside <= 0 or item == END:
                     break
                 gain, cap = math.ceil(inside), 256 * circles.mass[j] * inside

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from wordmover._search.kernels.heap import Heap
 from wordmover._search.kernels.solving import ExactCosts
 from wordmover._search.kernels.table import CostTable
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._transport.kernels.exact import Bags, PairWorkspace
+from wordmover._transport.kernels.heap import Heap
 from wordmover._transport.metrics import GroundCost
 
 
@@ -45,7 +45,7 @@ class Workspace(NamedTuple):
     table: CostTable
     potentials: Array  # two rows of uint16, by lane
     minima: Array  # by block of candidates
-    chunk: Ints
+    admitted: Ints
     found: Found
     queue: Heap
     best: Heap  # minus the k least distances

@@ -18,7 +18,7 @@ from wordmover._transport.kernels.simd import BYTES, SHORTS, load, splat, store
 WHOLE_SHARE = 65_535
 LANES = BYTES  # queries in one scan
 RUN = 2048  # entries whose terms are computed together
-POSTING_SHARE_BITS = 11  # a posting has its share in its low bits, rounded up, and its bag in the others
+POSTING_SHARE_BITS = 11  # a posting has its bag above so many bits, for its share or, if one-sided, its count
 WHOLE_POSTING = (1 << POSTING_SHARE_BITS) - 1
 _Unsigned = np.uint64  # spares Numba's test for a negative index
 
@@ -129,18 +129,16 @@ def read_postings(
 
     Unless `count` is −1, append to `touched` the bags that get their first gain, and return the new count.
     """
-    is_whole = part[0] == 0 and part[1] == postings.bags
     for place in range(len(items)):
         word = items[place] & WORD_MASK
         gain, cap = np.int64(table[2 * word]), np.int64(table[2 * word + 1])
         table[2 * word] = table[2 * word + 1] = 0
         ahead = min(items[min(place + 2, len(items) - 1)] & WORD_MASK, len(postings.starts) - 2)
         simd.prefetch(postings.items, postings.starts[ahead])
-        if not gain or word >= len(postings.starts) - 2:
+        if not gain:
             continue
-        some = postings.items[postings.starts[word] : postings.starts[word + 1]]
-        if not is_whole:
-            some = some[_first_from(some, part[0]) : _first_from(some, part[1])]
+        start, stop = postings_of(postings, word, part)
+        some = postings.items[start:stop]
         for at in range(len(some) if count >= 0 else 0):
             bag = touched[_Unsigned(count)] = some[_Unsigned(at)] >> POSTING_SHARE_BITS
             count += sums[_Unsigned(bag)] == 0
@@ -149,6 +147,17 @@ def read_postings(
             bag = _Unsigned(posting >> POSTING_SHARE_BITS)
             sums[bag] = min(sums[bag] + min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap * cap), 0xFFFF)
     return count
+
+
+@inline
+def postings_of(postings: Postings, word: int, part: tuple[int, int]) -> tuple[int, int]:
+    """Where a word's postings start and stop, for a part of the bags."""
+    at = min(word, len(postings.starts) - 2)
+    start, stop = postings.starts[at], postings.starts[at + 1]
+    if part[0] == 0 and part[1] == postings.bags:
+        return start, stop
+    some = postings.items[start:stop]
+    return start + _first_from(some, part[0]), start + _first_from(some, part[1])
 
 
 @step

@@ -29,6 +29,7 @@ class Query(NamedTuple):
     size: int
     max_norm: float  # no point of the query or the corpus is longer
     max_cost: float  # between two such points
+    top: float  # the quantised cost at which the ground cost is capped
     shortest: float  # the norm of the corpus's shortest point, as a share of `max_norm`
     squared: bool
 
@@ -81,6 +82,12 @@ def _clear(table: CostTable) -> None:
     for word in table.words[: table.sizes[0]]:
         table.rows[word] = NO_ROW
     table.sizes[0] = table.sizes[1] = 0
+
+
+@inline
+def is_whole(table: CostTable, query: Query) -> bool:
+    """Whether it has space for every word. If not, it may start afresh, and keeps only one bag's rows."""
+    return bool(len(table.rows) * padded(query.size, SHORTS) <= len(table.costs))
 
 
 @inline

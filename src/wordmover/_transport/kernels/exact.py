@@ -139,10 +139,14 @@ def fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundC
 
 
 @inline
+def count_at(bags: Bags, entry: int) -> float:
+    return np.float64(bags.counts8[entry] if len(bags.counts8) else bags.counts32[entry])
+
+
+@inline
 def mass_at(bags: Bags, entry: int) -> float:
     """Before the bag is scaled to 1."""
-    count = np.float32(bags.counts8[entry]) if len(bags.counts8) else bags.counts32[entry]
-    mass: float = count * bags.weights[bags.words[entry]]
+    mass: float = count_at(bags, entry) * bags.weights[bags.words[entry]]
     return mass
 
 
@@ -213,7 +217,22 @@ def write_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: Ground
                 _put_totals(cost[i1 * m :], j0, j1, j2, sums1)
                 _put_totals(cost[i2 * m :], j0, j1, j2, sums2)
     for at in range(n * m):
-        cost[at] = min(ground.scale * (cost[at] if ground.squared else math.sqrt(cost[at])), ground.cap)
+        cost[at] = _cost_of(cost[at], ground)
+
+
+@inline
+def cost_between(x: Floats, y: Floats, depth: int, ground: GroundCost) -> float:
+    """One cell of `write_costs`, with the same bits."""
+    squares = splat(0.0)
+    for k in range(0, depth, DOUBLES):
+        gap = load(x, k) - load(y, k)
+        squares = simd.multiply_add(gap, gap, squares)
+    return _cost_of(simd.total(squares), ground)
+
+
+@inline
+def _cost_of(square: float, ground: GroundCost) -> float:
+    return min(ground.scale * (square if ground.squared else math.sqrt(square)), ground.cap)
 
 
 @inline

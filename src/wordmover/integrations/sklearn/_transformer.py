@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from wordmover._mover.mover import Mover
+from wordmover._mover.mover import Mover, recipe_of
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.errors import bad_option
 from wordmover._text.texts import Text, as_many
@@ -52,6 +52,8 @@ class WordMoverTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Te
 
     def fit_transform(self, X: Iterable[Text], y: object = None) -> Any:
         """Return the graph among the training texts. Each row starts with its own text, at distance 0."""
+        if self.mover is not None:
+            recipe_of(self.mover).metric.require_symmetry("A graph among the training texts")
         distances, positions = self.fit(X)._nearest(None, self._width - 1)
         own = np.arange(len(positions))
         return self._graph(np.insert(distances, 0, 0, axis=1), np.column_stack([own, positions]))

@@ -1,0 +1,121 @@
+"""Which words of two texts are near each other, whatever the flow does, and where they gather."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._explanation.words import Word, WordPlan
+from wordmover._support.arrays import Floats
+from wordmover._text.sentences import sentence_starts
+from wordmover._text.tokens import Span
+from wordmover._transport.plan import Piles
+
+PASSAGE_WORDS = 40
+_MOST_WORDS = 256  # of the first text, the heaviest, by which a passage is chosen
+
+
+class Match(NamedTuple):
+    """A use of a word in the second text, and the word of the first that it matches."""
+
+    start: int
+    end: int
+    text: str
+    matches: str
+
+
+def likeness(source: Piles | None, target: Piles | None, reach: float) -> Floats:
+    """From 0, for words that are not near, to 1. Words that are spelled alike have a little more."""
+    if source is None or target is None:
+        return np.zeros((len(source or ()), len(target or ())))
+    x, y = (
+        p.points / np.maximum(np.linalg.norm(p.points, axis=1, keepdims=True), 1e-150)
+        for p in (source, target)
+    )
+    alike = np.clip(1 - (1 - x @ y.T) / max(reach, 1e-9), 0, 1)
+    numbers: dict[str, int] = {}
+    a, b = (
+        [numbers.setdefault(str(name).casefold(), len(numbers)) for name in p.labels or ()]
+        for p in (source, target)
+    )
+    return np.asarray(np.where(np.equal.outer(a, b), 1 + 1e-6 * (1 + alike), alike))
+
+
+def unmatched(words: list[Word], most: int = 30) -> tuple[list[str], int]:
+    """The heaviest words that have nothing near, in their order; and how many more there are."""
+    lonely = {word.text: word for word in words if word.nearest is None}
+    heaviest = set(sorted(lonely, key=lambda text: -lonely[text].mass)[:most])
+    return [text for text in lonely if text in heaviest], len(lonely) - len(heaviest)
+
+
+def best_passage(plan: WordPlan, size: int) -> Span:
+    """The run of so many words that covers the first text best, and then has most matches."""
+    from scipy.ndimage import maximum_filter1d
+
+    spans, columns = _places(plan)
+    if len(spans) <= size:
+        return (spans[0][0], spans[-1][1]) if spans else (0, 0)
+    alike = np.pad(likeness(plan.source, plan.target, plan._reach), ((0, 0), (0, 1)))  # column −1 is no pile
+    count, mass = len(spans) - size + 1, np.array([word.mass for word in plan.source_words])
+    covered, matched = np.zeros(count), np.zeros(len(spans) + 1)
+    for row in np.argsort(-mass, kind="stable")[:_MOST_WORDS]:
+        along = mass[row] * alike[row, columns]
+        covered += maximum_filter1d(along, size)[size // 2 :][:count]
+        matched[1:] += along.cumsum()
+    merit = np.round(covered + 0.01 * (matched[size:] - matched[:count]) / size, 9)
+    first = int(merit.argmax())
+    equals = first + np.arange(np.append(merit[first:] != merit[first], True).argmax())
+    starts = set(sentence_starts(plan.target_text))
+    opening = [at for at in equals.tolist() if spans[at][0] in starts]
+    first = opening[-1] if opening else int(equals[len(equals) // 2])
+    return spans[first][0], spans[first + size - 1][1]
+
+
+def _matches_within(plan: WordPlan, passage: Span) -> list[Match]:
+    """The uses in a passage that match a word of the first text well, or best. Light words have none."""
+    places = [(span, column) for column, word in enumerate(plan.target_words) for span in word.spans]
+    places = sorted(
+        (span, column) for span, column in places if passage[0] <= span[0] < span[1] <= passage[1]
+    )
+    if not places or not plan.source_words:
+        return []
+    alike = likeness(plan.source, plan.target, plan._reach)[:, [column for _, column in places]]
+    mass = np.array([word.mass for word in plan.source_words])
+    alike *= (alike >= np.minimum(alike.max(axis=1, keepdims=True), 0.5)) & (mass >= 0.1 * mass.mean())[
+        :, None
+    ]
+    return [
+        Match(*span, plan.target_text[slice(*span)], plan.source_words[int(column.argmax())].text)
+        for (span, _), column in zip(places, alike.T, strict=True)
+        if column.any()
+    ]
+
+
+def _places(plan: WordPlan) -> tuple[list[Span], list[int]]:
+    """The second text's words in order, each with the punctuation beside it, and their columns or −1."""
+    starts = {span[0]: -1 for word in plan.dropped if word.side == "target" for span in word.spans}
+    starts |= {span[0]: column for column, word in enumerate(plan.target_words) for span in word.spans}
+    order, columns, at = [*sorted(starts), len(plan.target_text)], [], 0
+    spans: list[Span] = []
+    for chunk in re.finditer(r"\S+", plan.target_text):
+        inside = []
+        while order[at] < chunk.end():
+            inside.append(order[at])
+            at += 1
+        edges = [chunk.start(), *inside[1:], chunk.end()]
+        spans += pairwise(edges)
+        columns += [starts[start] for start in inside] or [-1]
+    return spans, columns
+
+
+def marked_passage(plan: WordPlan) -> tuple[Span, list[tuple[str, Match | None]]]:
+    """The best passage, and its text in pieces: the matches, and what lies around them."""
+    text, (start, end) = plan.target_text, best_passage(plan, PASSAGE_WORDS)
+    pieces: list[tuple[str, Match | None]] = [("… " * bool(text[:start].strip()), None)]
+    cursor = start
+    for match in _matches_within(plan, (start, end)):
+        if match.start >= cursor:
+            pieces += [(text[cursor : match.start], None), (match.text, match)]
+            cursor = match.end
+    return (start, end), [*pieces, (text[cursor:end] + " …" * bool(text[end:].strip()), None)]

@@ -1,0 +1,252 @@
+"""The search for a one-sided metric: the radius bound from postings, then a bound from quantised costs, then
+the exact distance. These bounds are in units of 1 / 65,535 of the greatest distance, which is 1.
+
+A query word with radius r costs at least r, less what it saves by filling the words inside the radius. Its
+list has them nearest first, so the postings can be filled in the metric's own order.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._search.kernels import matches, radii
+from wordmover._search.kernels.cascade import (
+    FOUND,
+    MARGIN,
+    STAGES,
+    describe_query,
+    record,
+    request_chunk,
+    start_query,
+)
+from wordmover._search.kernels.entries import Shared
+from wordmover._search.kernels.first_stages import Memory
+from wordmover._search.kernels.frontier import CHUNK, advance, start_frontier
+from wordmover._search.kernels.matches import Rule
+from wordmover._search.kernels.near_words import END, WORD_BITS, WORD_MASK
+from wordmover._search.kernels.state import Batch, Candidates, Workspace
+from wordmover._search.kernels.sums import POSTING_SHARE_BITS, WHOLE_POSTING, postings_of
+from wordmover._search.kernels.table import TOP_COST, Corpus, Query, is_whole
+from wordmover._support.arrays import Array
+from wordmover._support.jit import inline, kernel, step
+from wordmover._transport.kernels import simd
+from wordmover._transport.kernels.greedy import harmonic_distance, room_constant
+from wordmover._transport.kernels.heap import pop, push
+
+_SURPLUS = 0.08  # how far the radii should pass the cutoff
+_QUICK = 0.985  # radii that leave out so little, of the lightest words, spare most of the postings
+_MANY_USES = 0xFFFF  # stands for any greater number
+_Unsigned = np.uint64
+
+
+class OneSided(NamedTuple):
+    shared: Shared  # with no lists or postings, for a segment that has its own words
+    rule: Rule
+
+
+@kernel
+def search_one_sided(
+    work: Workspace, memory: Memory, corpus: Corpus, batch: Batch, given: OneSided, halt: Array
+) -> bool:
+    """An entry point, like those of entries.py."""
+    for q in range(len(batch.pending)):
+        if batch.pending[q] and work.found.counts[STAGES] < FOUND and not simd.is_set(halt):
+            _search(work, memory, corpus, batch, describe_query(batch, q, corpus.norm_range), given, halt)
+    return bool(work.found.counts[STAGES] >= FOUND)
+
+
+@inline
+def _search(
+    work: Workspace, memory: Memory, corpus: Corpus, batch: Batch, query: Query, given: OneSided, halt: Array
+) -> None:
+    """Try narrow radii first. They suffice if a bag with no word inside any of them cannot be a hit."""
+    (shared, rule), q, counts = given, query.number, work.found.counts
+    before, part = (
+        (counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]),
+        (batch.first, batch.stops[q]),
+    )
+    for is_last in (False, True):
+        radii.start_circles(memory.circles, batch.bags, query, shared.near.rows)
+        wanted = min(_cover_within(batch.cutoffs[q], rule) + _SURPLUS, np.inf if is_last else _QUICK)
+        budget = len(shared.postings.items) * 1000 if is_last else shared.budget
+        radii.cheapest_radii(
+            memory.circles, shared.near, query, shared.postings.starts, wanted * query.top, budget
+        )
+        base = _base(memory.circles, query)
+        suffices = base == 1 or _bound(base, rule) > _limit(batch.cutoffs[q])
+        if not (suffices or shared.must_finish):
+            return
+        if not (suffices or is_last or (batch.k and base > 0)):
+            continue
+        touched = _fill_postings(memory, shared, rule, query, part)
+        candidates = _collect(
+            memory, rule, base, touched, _limit(batch.cutoffs[q]), part, is_last and not suffices
+        )
+        if candidates.size:
+            start_query(work, batch.bags, query)
+            is_listed = matches.rows_from_lists(work.table, memory.circles, shared.near, query)
+            _run_cascade(work, memory, corpus, batch, query, rule, (candidates, is_listed), halt)
+        if suffices or is_last or _bound(base, rule) > _limit(batch.cutoffs[q]):
+            batch.pending[q] = False
+            return
+        counts[0], counts[1], counts[2], counts[3], counts[4], counts[5] = before
+
+
+@inline
+def _limit(cutoff: float) -> float:
+    return min(cutoff, 1.0) * TOP_COST + MARGIN
+
+
+@inline
+def _bound(forth: float, rule: Rule) -> int:
+    """From a lower bound on the query's side alone."""
+    return int(TOP_COST * max(harmonic_distance(forth, 0.0) if rule.filling.both_ways else forth, 0.0))
+
+
+@inline
+def _cover_within(cutoff: float, rule: Rule) -> float:
+    """The inverse of `_bound`: the greatest distance on the query's side that a hit can have."""
+    cutoff = min(cutoff, 1.0)
+    return 2 * cutoff / (1 + cutoff) if rule.filling.both_ways else cutoff
+
+
+@inline
+def _base(circles: radii.Circles, query: Query) -> float:
+    """The least distance of a bag that has no word inside a radius. It is 1 only if all reach the ceiling."""
+    short, is_full = 0.0, True
+    for j in range(query.size):
+        short, is_full = (
+            short + circles.mass[j] * (1 - circles.radii[j] / query.top),
+            is_full & (circles.radii[j] == query.top),
+        )
+    return 1.0 if is_full else 1 - max(short, 1e-9)
+
+
+@step
+def _fill_postings(memory: Memory, shared: Shared, rule: Rule, query: Query, part: tuple[int, int]) -> int:
+    """Sum what each bag saves. List those that save anything in `memory.touched`, and count them."""
+    circles, postings, count = memory.circles, shared.postings, 0
+    for j in range(query.size):
+        if not circles.lengths[j]:
+            continue
+        items = radii.list_at(shared.near, circles.rows[j])[0][: circles.lengths[j]]
+        for place, item in enumerate(items):
+            inside = circles.radii[j] - radii.least_cost(item >> WORD_BITS, circles.norms[j], query)
+            if inside <= 0 or item == END:
+                break
+            ahead = min(items[min(place + 2, len(items) - 1)] & WORD_MASK, len(postings.starts) - 2)
+            simd.prefetch(postings.items, postings.starts[ahead])
+            start, stop = postings_of(postings, item & WORD_MASK, part)
+            some = postings.items[start:stop]
+            count = _fill_word(memory, rule, some, j, circles.mass[j] * inside / query.top, count)
+    return count
+
+
+@inline
+def _fill_word(memory: Memory, rule: Rule, postings: Array, j: int, saving: float, count: int) -> int:
+    """Let query word j go on to fill one word's uses, in each bag that holds it."""
+    filling, lengths = rule
+    for at in range(len(postings)):
+        bag, more = (
+            _Unsigned(postings[_Unsigned(at)] >> POSTING_SHARE_BITS),
+            postings[_Unsigned(at)] & WHOLE_POSTING,
+        )
+        state = np.int64(memory.filled[bag])
+        memory.touched[_Unsigned(count)], count = bag, count + (state == 0)
+        before = (state & _MANY_USES) * (state >> 16 == j + 1)
+        after = min(before + (more if more < WHOLE_POSTING else _MANY_USES), _MANY_USES)
+        memory.filled[bag] = (j + 1) << 16 | after
+        if filling.base > 0:
+            constant, uses = room_constant(filling, lengths[bag]), after if after < _MANY_USES else 1e18
+            memory.savings[bag] += (
+                saving * constant * (uses - before) / ((uses + constant) * (before + constant))
+            )
+        else:
+            memory.savings[bag] += saving * (before == 0)
+    return count
+
+
+@step
+def _collect(
+    memory: Memory,
+    rule: Rule,
+    base: float,
+    touched: int,
+    limit: float,
+    part: tuple[int, int],
+    wants_all: bool,
+) -> Candidates:
+    """The touched bags that may be hits, or else all the bags. It leaves the sums at zero."""
+    (first, stop), bounds, count = part, memory.bounds[0], 0
+    for at in range(stop - first if wants_all else 0):
+        bounds[at] = _bound(base, rule)
+    for bag in memory.touched[:touched]:
+        bound = _bound(base - memory.savings[bag], rule)
+        memory.savings[bag] = memory.filled[bag] = 0
+        if wants_all:
+            bounds[bag - first] = bound
+        else:
+            memory.touched[_Unsigned(count)], bounds[_Unsigned(count)], count = (
+                bag,
+                bound,
+                count + (bound <= limit),
+            )
+    return (
+        Candidates(bounds, memory.touched[:0], stop - first)
+        if wants_all
+        else Candidates(bounds, memory.touched, count)
+    )
+
+
+@step
+def _run_cascade(
+    work: Workspace,
+    memory: Memory,
+    corpus: Corpus,
+    batch: Batch,
+    query: Query,
+    rule: Rule,
+    found: tuple[Candidates, bool],
+    halt: Array,
+) -> None:
+    """As `run_cascade`, with one stage before the solve. `found` also says if the rows are from lists."""
+    (candidates, is_listed), queue, table, counts = found, work.queue, work.table, work.found.counts
+    queue.items[0] = work.best.items[0] = 0
+    frontier, together = (
+        start_frontier(candidates, work.minima, batch.k),
+        CHUNK if is_whole(table, query) else 1,
+    )
+    while not simd.is_set(halt):
+        limit, least = _limit(batch.cutoffs[query.number]), queue.keys[1] if queue.items[0] else np.inf
+        if frontier.edge <= min(least, limit, TOP_COST):
+            frontier, count = advance(
+                frontier, candidates, corpus, batch.first, limit, work.minima, work.admitted
+            )
+            for at in range(0, count, together):
+                chunk = work.admitted[at : min(at + together, count)]
+                if not is_listed:
+                    request_chunk(table, corpus, query, chunk)
+                for item in chunk:
+                    counts[0] += corpus.copies[item >> 16]
+                    bound = (
+                        matches.bound(table, corpus, query, rule, item >> 16)
+                        if corpus.copies[item >> 16]
+                        else 1.0
+                    )
+                    if bound < 1 and bound * TOP_COST <= limit:
+                        push(queue, max(item & 0xFFFF, bound * TOP_COST), item >> 16)
+            continue
+        if least > limit:
+            return
+        bag = queue.items[1]
+        pop(queue)
+        for stage in range(1, STAGES):
+            counts[stage] += corpus.copies[bag]
+        if not is_listed:
+            work.admitted[0] = bag << 16
+            request_chunk(table, corpus, query, work.admitted[:1])
+        distance = matches.solve(
+            work, memory.greedy, corpus.bags, bag, query, batch.ground, rule, memory.circles.gaps
+        )
+        if distance < 1:  # or else it shares nothing with the query
+            record(work.found, work.best, batch, query.number, bag, distance, corpus.copies[bag])
