@@ -1,6 +1,6 @@
 """The figures of docs/quality.md, which also says how to lay out the data.
 
-python benchmarks/quality.py --data DIR [stsb] [multilingual] [banking77] [routing] [wmt17] [bbcsport] [20news]
+python benchmarks/quality.py --data DIR [TASK ...]
 """
 
 import argparse
@@ -16,10 +16,17 @@ from scipy.stats import pearsonr
 from wordmover import Mover
 from wordmover._evaluation import classify, score_pairs
 
+DEFAULT_IN_PYTORCH = "sentence-transformers/all-MiniLM-L6-v2"
 SPACY = "en_core_web_lg"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-GREETING = "Hello there, I hope you are having a good day. I have been with you for years, so please help."
-SIGN_OFF = "Thanks a lot in advance, kind regards."
+GREETINGS = [
+    "Hello there, I hope you are having a good day. I have been with you for years, so please help. {} "
+    "Thanks a lot in advance, kind regards.",
+    "Hi there, I hope you are having a good day. I have a quick question and would be glad of help. {} "
+    "Thanks in advance!",
+    "Good morning to all of you, and sorry to bother you with this, but I wanted to ask about something. {} "
+    "Best wishes, Sam",
+]
 PLAIN_WMD = {"model": SPACY, "metric": "wmd", "stop_words": "en"}
 ENGLISH_RECIPES = [
     {},
@@ -80,16 +87,16 @@ def banking77(options: argparse.Namespace) -> None:
 
 
 def routing(options: argparse.Namespace) -> None:
-    """The nearest of 20 examples for each intent, with and without a greeting and a sign-off."""
+    """The nearest of the first 20 examples for each intent, with and without a greeting and a sign-off."""
     train, test = (read_labelled(options.data / f"banking77-{part}.jsonl.gz") for part in ("train", "test"))
     examples = defaultdict(list)
-    for at in np.random.default_rng(0).permutation(len(train)):
-        examples[train[at][1]].append(train[at])
+    for text, label in train:
+        examples[label].append((text, label))
     few, mover = [each for some in examples.values() for each in some[:20]], Mover(threads=options.threads)
-    for title, form in {"plain": "{}", "in a greeting": f"{GREETING} {{}} {SIGN_OFF}"}.items():
+    for form in ["{}", *GREETINGS]:
         asked = [(form.format(text), label) for text, label in test]
         result = classify(mover, *zip(*few, strict=True), *zip(*asked, strict=True), k=1)
-        show(f"banking77 routing, {title}", {}, result.accuracy)
+        show(f"banking77 routing, {form[:10]!r}", {}, result.accuracy)
 
 
 def wmt17(options: argparse.Namespace) -> None:
@@ -105,9 +112,7 @@ def wmt17(options: argparse.Namespace) -> None:
         )
         figures[metric + " in context" * contextual] = scores.similarity
     for idf in (False, True):
-        f1 = bert_score.score(
-            candidates, references, model_type=Mover().recipe["model"], num_layers=6, idf=idf
-        )[2]
+        f1 = bert_score.score(candidates, references, model_type=DEFAULT_IN_PYTORCH, num_layers=6, idf=idf)[2]
         figures["bert-score" + " with IDF" * idf] = f1.numpy()
     show(
         "wmt17 de-en, Pearson",

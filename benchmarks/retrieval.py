@@ -65,26 +65,23 @@ def quality(options):
 
 
 def race(name, documents, queries, options):
-    """First with a copy of the word cache that has only the corpus's words, so new words are embedded."""
-    shutil.rmtree(cache := options.work / "query-cache", ignore_errors=True)
+    """The first pass has only the corpus's words in its cache, so it embeds the queries' new words."""
     os.environ["WORDMOVER_CACHE"] = str(options.work / f"{name}-cache")
     wm.Index.build(documents, wm.Mover(metric="relevance"), path=options.work / name)
+    shutil.rmtree(cache := options.work / "query-cache", ignore_errors=True)
     shutil.copytree(os.environ["WORDMOVER_CACHE"], cache)
     os.environ["WORDMOVER_CACHE"], peer = str(cache), Bm25s(documents)
-    for label in ("new words embedded", "all words cached"):
-        index = wm.Index.open(options.work / name, threads=1)
+    stored = partial(wm.Index.open, options.work / name, threads=1)
+    cases = {"Stored, embedding new words": stored, "Stored": stored}
+    if len(documents) < 100_000:
+        cases["In memory"] = partial(wm.Index.build, documents, wm.Mover(metric="relevance", threads=1))
+    for label, make in cases.items():
+        index = make()
         index.search_many([f"warming{number} the kernels up" for number in range(8)])
         ours, theirs = (1000 * timed_each(side.search, ["warm upx", *queries])[0] for side in (index, peer))
-        row(
-            name,
-            f"One at a time, {label}",
-            ours.mean(),
-            np.median(ours),
-            theirs.mean(),
-            ours.mean() / theirs.mean(),
-        )
+        row(name, label, ours.mean(), np.median(ours), theirs.mean(), ours.mean() / theirs.mean())
     (ours, _), (theirs, _) = best_of(2, *(partial(side.search_many, queries) for side in (index, peer)))
-    row(name, "As one batch", 1000 * ours / len(queries), "", 1000 * theirs / len(queries), ours / theirs)
+    row(name, "One batch", 1000 * ours / len(queries), "", 1000 * theirs / len(queries), ours / theirs)
 
 
 def speed(options):

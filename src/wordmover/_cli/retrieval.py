@@ -29,11 +29,12 @@ def evaluate_retrieval(
             judged[query] = Judged(present, [grade for id, grade in relevant.items() if id not in positions])
     asked = [id for id in queries if id in judged]
     if not any(judged[id].grades for id in asked):
-        raise ValueError(f"No judgement names both a document of {paths[0]} and a query of {paths[1]}.")
-    if unknown := [id for id in judged if id not in queries]:
-        warn(
-            f"{paths[1]} lacks {len(unknown):,} of the judged queries, such as {unknown[0]!r}. They are left out."
+        raise ValueError(
+            f"No judgement in {paths[2]} names both a document of {paths[0]} "
+            f"and a query of {paths[1]}. Check that the three files use the same ids."
         )
+    if unknown := [id for id in judged if id not in queries]:
+        warn(f"{paths[1]} lacks {len(unknown):,} judged queries, such as {unknown[0]!r}. They are left out.")
     if absent := sum(len(judged[id].absent) for id in asked):
         warn(f"{paths[0]} lacks the documents of {counted(absent, 'judgement')}. They count as not found.")
     mover = recipe.mover()

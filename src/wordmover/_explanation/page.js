@@ -66,6 +66,7 @@
     const names = rows.slice(0, MOST_NAMES).map((row) => name(row, other));
     if (rows.length > MOST_NAMES) names.push(`and ${rows.length - MOST_NAMES} more`);
     const [verb, arrow] = side === "source" ? ["sends", "→"] : ["receives", "←"];
+    if ("bothWays" in root.dataset) return `is joined to ${names.join(", ")}`;
     return `${verb} ${percent(mass)} of the mass ${arrow} ${names.join(", ")}`;
   }
 

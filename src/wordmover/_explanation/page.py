@@ -81,9 +81,10 @@ def _section(section: Section) -> str:
             passage_quote(plan) if section.shows_passage else ""
         )
         hint, table = _HINT, moves_table(plan)
+    both_ways = " data-both-ways" * metric.moves_both_texts
     # The last two classes keep a notebook's MathJax from typesetting "$x$".
     return (
-        f'<div class="wordmover tex2jax_ignore mathjax_ignore">{lead}'
+        f'<div class="wordmover tex2jax_ignore mathjax_ignore"{both_ways}>{lead}'
         f'<div class="wm-score">{metric.title} <b>{plan.cost:.4f}</b>'
         f" · similarity <b>{plan.similarity:.4f}</b></div>"
         f'<div class="wm-stage">{_texts(plan, section.names)}<svg class="wm-links" aria-hidden="true"></svg>'

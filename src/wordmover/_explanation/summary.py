@@ -12,8 +12,8 @@ _EXAMPLES = 3
 def first_sentence(plan: WordPlan, names: tuple[str, str]) -> str:
     """What matched, and the biggest difference, for a reader who has not heard of transport."""
     words, (first, second) = plan.source_words, map(escape, names)
-    found = sorted((word for word in words if word.nearest), key=lambda word: -word.mass)
-    closest = sorted(found[: 2 * _EXAMPLES], key=lambda word: word.cost / word.mass)[:_EXAMPLES]
+    found = [word for word in words if word.nearest]
+    closest = sorted(found, key=lambda word: word.cost - word.mass)[:_EXAMPLES]  # heavy and cheap
     examples = f" ({', '.join(map(_pair, closest))})" if closest else ""
     verb = "has" if len(found) == 1 else "have"
     matched = f"{len(found):,} of the {counted(len(words), 'word')} in {first} {verb}"

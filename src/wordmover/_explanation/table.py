@@ -5,6 +5,7 @@ import numpy as np
 from wordmover._explanation.markup import escape
 from wordmover._explanation.wording import counted, numbered, percent, short
 from wordmover._explanation.words import WordPlan
+from wordmover._transport.metrics import METRICS
 from wordmover._transport.moves import Moves
 
 _SLIVER = 0.01
@@ -14,6 +15,7 @@ _KEY = (
     "Each word carries a share of its text, its mass, which moves to words of the other text. A move costs "
     "its mass times the distance between the two words, and the total is the texts’ distance."
 )
+_BOTH_WAYS = " The words of both texts move, so a row may be a move in either direction."
 
 
 def moves_table(explanation: WordPlan) -> str:
@@ -23,7 +25,8 @@ def moves_table(explanation: WordPlan) -> str:
     unmoved = f" It includes {explanation.surplus:.4f} for the mass that stays where it is." * (
         explanation.surplus > 0
     )
-    result = f'<div class="wm-key">{_KEY}{unmoved}</div>' + (
+    both = _BOTH_WAYS * METRICS[explanation.metric].moves_both_texts
+    result = f'<div class="wm-key">{_KEY}{unmoved}{both}</div>' + (
         _table(explanation, heavy, moves) if moves else ""
     )
     if light:

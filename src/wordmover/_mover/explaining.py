@@ -43,6 +43,9 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: Known | None = No
     reach = ceiling if ceiling and ceiling < 1 else NEAR
     alike = likeness(source.piles, target.piles, reach)
     costs = _word_costs(recipe, source, target, flow, ground_cost, u[source.places])
+    shared = (
+        1 - ground_cost if recipe.metric.moves_both_texts else flow
+    )  # there each word goes to its nearest
     return Explanation(
         cost=plan.cost,
         flow=flow,
@@ -53,8 +56,8 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: Known | None = No
         target=target.piles,
         source_text=source.text,
         target_text=target.text,
-        source_words=_words(source, target, flow, costs[0], alike, all_moves),
-        target_words=_words(target, source, flow.T, costs[1], alike.T, all_moves),
+        source_words=_words(source, target, shared, costs[0], alike, all_moves),
+        target_words=_words(target, source, shared.T, costs[1], alike.T, all_moves),
         dropped=source.dropped + target.dropped,
         metric=recipe.metric.name,
         similarity=float(recipe.metric.similarity(np.array(plan.cost))),

@@ -73,6 +73,10 @@ class Metric:
         return replace(self, mean_length=words, filling=Filling(False, _K1 * (1 - _B), _K1 * _B / words))
 
     @property
+    def moves_both_texts(self) -> bool:
+        return self.filling is not None and self.filling.both_ways
+
+    @property
     def label(self) -> str:
         """As tables name it."""
         return self.name if self.filling else self.name.upper()

@@ -8,7 +8,9 @@ from matplotlib.colors import Normalize
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
+from wordmover._explanation.explanation import Explanation
 from wordmover._support.arrays import Floats
+from wordmover._transport.metrics import METRICS
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._bands import outlines
@@ -56,6 +58,8 @@ def alignment(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> 
     _draw_bands(ax, shown, rows, centres, scale, (upper - _BAR, lower + _BAR))
     has_dropped = any(entry.pile is None for row in rows for entry in row.entries)
     key = "A band’s width is its mass." + (" Grey words were dropped." if has_dropped else "")
+    if isinstance(plan, Explanation) and METRICS[plan.metric].moves_both_texts:
+        key += " The words of both texts go to their nearest."
     set_titles(ax, headline(plan), f"{key} {left_out(shown, rest)}".strip())
     return ax
 

@@ -121,9 +121,7 @@ def solve(
         if filling.both_ways and len(row):
             own = _exact(work, bags, word, _likeliest_column(row), query, ground)
         for j in range(m):
-            is_needed = (
-                len(row) and _lower(row[j], query) <= max(nearest[j], own) and _lower(row[j], query) < 1
-            )
+            is_needed = len(row) and row[j] < query.top + 1 and _lower(row[j], query) <= max(nearest[j], own)
             pair.cost[i * m + j] = _exact(work, bags, word, j, query, ground) if is_needed else 1.0
     length = rule.lengths[bag] if filling.base > 0 else 0.0
     return greedy_distance(

@@ -34,7 +34,7 @@ from wordmover._transport.kernels.greedy import harmonic_distance, room_constant
 from wordmover._transport.kernels.heap import pop, push
 
 _SURPLUS = 0.08  # how far the radii should pass the cutoff
-_QUICK = 0.985  # radii that leave out so little, of the lightest words, spare most of the postings
+_QUICK = 0.97  # radii that leave out so little, of the lightest words, spare most of the postings
 _MANY_USES = 0xFFFF  # stands for any greater number
 _Unsigned = np.uint64
 
