@@ -104,6 +104,18 @@ def timed_each(function, items):
     return np.array(seconds), results
 
 
+def timed_in_turns(items, *functions):
+    """`timed_each` for each function. They take turns at a tenth of the items, to meet the same machine."""
+    for function in functions:
+        function(items[0])
+    settle()
+    runs, step = [[] for _ in functions], 1 + len(items) // 10
+    for start in range(1, len(items), step):
+        for function, run in zip(functions, runs, strict=True):
+            run += [timed(function, item) for item in items[start : start + step]]
+    return [(np.array([seconds for seconds, _ in run]), [result for _, result in run]) for run in runs]
+
+
 def best_of(repeats, *functions):
     """Each function's least time and its result, taking turns so that all meet the same machine."""
     settle()

@@ -13,6 +13,7 @@ from common import (
     row,
     timed,
     timed_each,
+    timed_in_turns,
 )
 from gensim.similarities import WmdSimilarity
 from peers import FaissFlat, NumpyPot
@@ -24,10 +25,18 @@ QUERIES = {"banking77": 300, "captions": 200, "20news": 30}
 GENSIM_QUERIES, GENSIM_SAMPLE = 30, 100
 
 
-def search_each(corpus, queries, metric, k):
+def searcher(corpus, metric, k):
     index = wm.Index.build(corpus, wm.Mover(keyed_vectors(), metric=metric, threads=1))
-    seconds, hits = timed_each(lambda query: index.search(query, k), queries)
-    return 1000 * seconds.mean(), [[(hit.id, hit.distance) for hit in found] for found in hits]
+    return partial(index.search, k=k)
+
+
+def rankings(hits):
+    return [[(hit.id, hit.distance) for hit in found] for found in hits]
+
+
+def search_each(corpus, queries, metric, k):
+    seconds, hits = timed_each(searcher(corpus, metric, k), queries)
+    return 1000 * seconds.mean(), rankings(hits)
 
 
 def race(release, corpus, queries, metric, k=10):
@@ -35,8 +44,9 @@ def race(release, corpus, queries, metric, k=10):
 
     The release's hits must be ours to the last bit, and the float32 answers of NumPy + POT must be close.
     """
-    ours, hits = search_each(corpus, queries, metric, k)
-    seconds, answers = timed_each(partial(NumpyPot(corpus, keyed_vectors(), metric).search, k=k), queries)
+    peer = partial(NumpyPot(corpus, keyed_vectors(), metric).search, k=k)
+    (own, hits), (seconds, answers) = timed_in_turns(queries, searcher(corpus, metric, k), peer)
+    ours, hits = 1000 * own.mean(), rankings(hits)
     old, same = release.submit(search_each, corpus, queries, metric, k).result()
     assert hits == same
     for found, answer in zip(hits, answers, strict=True):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from wordmover._text.tokens import Span
 from wordmover._transport.plan import Plan
 
-NEAR = 0.6  # unless the metric has a ceiling below 1
+NEAR = 0.7  # unless the metric has a ceiling below 1
 
 
 class _WordFields(NamedTuple):

@@ -25,7 +25,7 @@ from wordmover._transport.kernels.simd import BYTES, SINGLES
 
 _COMMON_WORDS = 32_768  # they are about 95% of the texts in English
 _LONGEST_LIST = 4096
-_FULL_LISTS = 4096  # later words are asked for less often, and their lists are shorter in proportion
+_FULL_LISTS = 2304  # later words are asked for less often, and their lists are shorter in proportion
 _PRODUCTS_A_TEXT = 4_200_000  # so that lists take about as long to make as the corpus took to tokenise
 _AT_ONCE = 32  # words in one pass over the codes
 _ROUGH_WORDS = 5  # a rough product for eight is quicker than an exact one for so many

@@ -1,7 +1,7 @@
 """The Earth Mover's Distance of masses and a cost matrix."""
 
 import math
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import suppress
 from numbers import Real
 from operator import attrgetter
@@ -171,7 +171,7 @@ def _solve_plain(batch: list[Problem]) -> Floats:
     a, b, costs = zip(*batch, strict=True)
     try:
         n, m, matrices = list(map(len, a)), list(map(len, b)), list(map(np.asarray, costs))
-        flat_a, flat_b = np.concatenate(a, dtype=np.float64), np.concatenate(b, dtype=np.float64)
+        flat_a, flat_b = _flat_masses(a), _flat_masses(b)
         cost, fit = _flat(matrices), list(map(attrgetter("shape"), matrices)) == list(zip(n, m, strict=True))
         plain = fit and flat_a.ndim == flat_b.ndim == 1
     except (TypeError, ValueError):
@@ -185,7 +185,14 @@ def _solve_plain(batch: list[Problem]) -> Floats:
     return values
 
 
-def _flat(arrays: list[Array]) -> Floats:
+def _flat_masses(masses: Sequence[Any]) -> Floats:
+    with suppress(AttributeError):  # one is no array
+        if set(map(attrgetter("ndim"), masses)) == {1}:
+            return _flat(masses)
+    return np.concatenate(masses, dtype=np.float64)
+
+
+def _flat(arrays: Sequence[Array]) -> Floats:
     """All their numbers, end to end. Joining bytes is twice as fast as NumPy, where the layout allows it."""
     if set(map(attrgetter("dtype"), arrays)) == {np.dtype(np.float64)}:
         with suppress(TypeError):  # one is not contiguous

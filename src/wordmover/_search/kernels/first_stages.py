@@ -177,7 +177,8 @@ def from_postings(
         return Candidates(bounds, touched[:0], stop - first)
     count = 0
     for bag in touched[:reached]:
-        bound, by_bag[bag] = max(base - 1 - (by_bag[bag] * factor >> 16), 0), 0
-        if bound <= limit:
+        gain, by_bag[bag] = by_bag[bag], 0
+        bound = max(base - 1 - (gain * factor >> 16), 0)
+        if bound <= limit and gain:  # a bag that is listed again has none
             touched[count], bounds[count], count = bag, bound, count + 1
     return Candidates(bounds, touched, count)

@@ -127,7 +127,7 @@ def read_postings(
 ) -> int:
     """Add the gains of a list's words to the sums of their bags, and clear them so that none counts twice.
 
-    Unless `count` is −1, append to `touched` the bags that get their first gain, and return the new count.
+    Unless `count` is −1, append the postings' bags to `touched`, and return the new count.
     """
     for place in range(len(items)):
         word = items[place] & WORD_MASK
@@ -140,8 +140,8 @@ def read_postings(
         start, stop = postings_of(postings, word, part)
         some = postings.items[start:stop]
         for at in range(len(some) if count >= 0 else 0):
-            bag = touched[_Unsigned(count)] = some[_Unsigned(at)] >> POSTING_SHARE_BITS
-            count += sums[_Unsigned(bag)] == 0
+            touched[_Unsigned(count)], count = some[_Unsigned(at)] >> POSTING_SHARE_BITS, count + 1
+            simd.prefetch(sums, some[_Unsigned(at)] >> POSTING_SHARE_BITS)
         for at in range(len(some)):
             posting = some[_Unsigned(at)]
             bag = _Unsigned(posting >> POSTING_SHARE_BITS)
