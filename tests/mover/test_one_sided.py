@@ -51,6 +51,8 @@ def test_the_ends_of_the_range_are_exact():
     cover, overlap = (wm.Mover(AXES, metric=metric) for metric in METRICS[:2])
     assert [cover.distance("a b aa", text) for text in ("c aa b a", "c d")] == [0, 1]
     assert [overlap.distance("a b aa", text) for text in ("aa b a a", "c d")] == [0, 1]
+    same = wm.Mover(VECTORS, metric="overlap").explain(*[list(VECTORS)] * 2)
+    assert {word.cost for word in same.source_words + same.target_words} == {same.surplus} == {0}
     with pytest.warns(wm.WordMoverWarning):
         assert (cover.similarity("a", ""), cover.explain("", "a").distance) == (0, np.inf)
 

@@ -47,9 +47,11 @@ def score(
 ) -> None:
     """Score texts against references: translations, summaries or paraphrases."""
     references, systems = reference or [], system or []
-    if (columns and others) or (text_column and not others):
+    others = others or []
+    are_files = bool(others) or (bool(systems) and all(Path(name).is_file() for name in systems))
+    if (columns and are_files) or (text_column and not are_files):
         raise ValueError("--columns A B is for one table of pairs, and --text-column for aligned files.")
-    if others:
+    if are_files:
         sides = [path, *map(Path, references)], [*others, *map(Path, systems)]
         check_paths([*sides[0], *sides[1]], tables=[output], others=[html])
         given = from_files(*sides, files.reading, text_column)

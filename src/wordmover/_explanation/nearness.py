@@ -29,17 +29,23 @@ def likeness(source: Piles | None, target: Piles | None, reach: float) -> Floats
     """From 0, for words that are not near, to 1. Words that are spelled alike have a little more."""
     if source is None or target is None:
         return np.zeros((len(source or ()), len(target or ())))
-    x, y = (
-        p.points / np.maximum(np.linalg.norm(p.points, axis=1, keepdims=True), 1e-150)
-        for p in (source, target)
-    )
-    alike = np.clip(1 - (1 - x @ y.T) / max(reach, 1e-9), 0, 1)
+    alike = _directions(source) @ _directions(target).T
+    alike -= 1 - reach  # in place, since two long texts make a large matrix
+    alike /= max(reach, 1e-9)
+    np.clip(alike, 0, 1, out=alike)
     numbers: dict[str, int] = {}
     a, b = (
         [numbers.setdefault(str(name).casefold(), len(numbers)) for name in p.labels or ()]
         for p in (source, target)
     )
-    return np.asarray(np.where(np.equal.outer(a, b), 1 + 1e-6 * (1 + alike), alike))
+    same = np.equal.outer(a, b)
+    alike[same] = 1.001 + 0.001 * alike[same]
+    return alike
+
+
+def _directions(piles: Piles) -> Floats:
+    lengths = np.maximum(np.linalg.norm(piles.points, axis=1, keepdims=True), 1e-150)
+    return np.asarray(piles.points / lengths)
 
 
 def unmatched(words: list[Word], most: int = 30) -> tuple[list[str], int]:

@@ -148,8 +148,10 @@ def _greedy_plan(bags: Bags, out: Floats, cost: Floats, filling: Filling) -> Pla
     """For `both_ways` the flows are mixed so that the moves' costs and the surplus sum to the distance."""
     m, n = np.diff(bags.starts)
     (forth, back), cost = out[1:].reshape(2, n, m).transpose(0, 2, 1), cost.reshape(n, m).T
-    mass = (counts_of(bags) * bags.weights[bags.words])[:m]
-    u, flow = 1 - np.minimum((forth * (1 - cost)).sum(axis=1) / (mass / mass.sum()), 1), forth
+    u, flow = cost.min(axis=1), forth
+    if filling.base:
+        mass = (counts_of(bags) * bags.weights[bags.words])[:m]
+        u = 1 - (forth * (1 - cost)).sum(axis=1) * (mass.sum() / mass)
     if filling.both_ways and out[0] < 1:
         recall, precision = ((each * (1 - cost)).sum() for each in (forth, back))
         flow = (precision * forth + recall * back) / (recall + precision)
