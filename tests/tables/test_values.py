@@ -50,8 +50,8 @@ def test_doubtful_piles_are_refused(both, content, message):
 
 
 def test_blank_lines_keep_aligned_files_in_step(both):
-    pairs = read_aligned(both("a\n\nc\nd\n\n\n", "A\nB\nC\n\n", ".txt"), Reading(), None)
-    assert [tuple(row.values()) for row in pairs.table] == [("a", "A"), ("", "B"), ("c", "C"), ("d", "")]
+    sides = read_aligned(both("a\n\nc\nd\n\n\n", "A\nB\nC\n\n", ".txt"), Reading(), None)
+    assert list(zip(*sides, strict=True)) == [("a", "A"), ("", "B"), ("c", "C"), ("d", "")]
     with pytest.raises(ValueError, match=r"has 3 texts and .* has 2"):
         read_aligned(both("a\nb\nc\n", "A\nB\n", ".txt"), Reading(), None)
 

@@ -54,7 +54,7 @@ def score(
     cover, width = COVER.with_ceiling(metric.ceiling), 1 + len(references)
     has_own_masses = metric.mass is not cover.mass or metric.needs_collection
     covering = replace(recipe, metric=cover, normalize=True) if has_own_masses else None
-    with progress("Scoring", len(candidates)) as advance:
+    with progress("Comparing", len(candidates)) as advance:
         for batch in text_batches(recipe, zip(candidates, *references, strict=True), lambda row: row):
             texts, own = [text for row in batch for text in row], np.arange(len(batch)) * width
             bags, *_, found = encode(recipe, texts)
