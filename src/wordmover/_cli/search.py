@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Annotated
 
 from typer import Option
@@ -115,14 +114,15 @@ def _suggest_relevance(index: "wm.Index", queries: list[str], is_stored: bool) -
 
     if index.mover.recipe["metric"] not in ("wmd", "wrd"):
         return
+    sizes = sorted(len(set(index.mover.tokenize(query))) for query in queries)
     short, long = (
-        median(len(set(index.mover.tokenize(query))) for query in queries),
+        sizes[len(sizes) // 2],
         mean_distinct_words(index),
     )
     if 0 < _FAR_SHORTER * short <= long >= _LONG_TEXT:
         remedy = "An index built with --metric relevance" if is_stored else "--metric relevance"
         note(
-            f"A text has about {long:.0f} distinct words and a query {short:.0f}, "
+            f"A text has about {long:.0f} distinct words and a query {short}, "
             f"so each text pays for every word that the query lacks. {remedy} is made for that."
         )
 

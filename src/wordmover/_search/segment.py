@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from wordmover._search.kernels.product import Codes
 from wordmover._search.kernels.sums import WHOLE_SHARE, Postings
 from wordmover._search.kernels.table import NO_ROW, Corpus
 from wordmover._search.vocabulary import Vocabulary
@@ -15,7 +14,6 @@ from wordmover._transport.bags import Bags, counts_of, make_bags, vectors_of
 
 # The commonest words are most of every bag, so rough rows for them would loosen its bounds.
 _EXACT_WORDS = 4096
-_NO_CODES = Codes(np.empty((0, 0), np.int8), *np.empty((2, 0), np.float32))
 
 
 class Segment:
@@ -104,7 +102,7 @@ class View:
     @cached_property
     def corpus(self) -> Corpus:
         segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
-        rough = (words.codes, _EXACT_WORDS) if segment.is_shared else (_NO_CODES, NO_ROW)
+        rough = (words.codes, _EXACT_WORDS) if segment.is_shared else (None, NO_ROW)
         return Corpus(segment.bags, totals, self.copies, segment.shares, *rough, words.norm_range)
 
 

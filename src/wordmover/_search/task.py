@@ -8,9 +8,8 @@ import numpy as np
 from wordmover._search.kernels import entries
 from wordmover._search.kernels.cascade import STAGES
 from wordmover._search.kernels.entries import SHORT_QUERY, TOGETHER, Shared
-from wordmover._search.kernels.matches import Rule
 from wordmover._search.kernels.near_words import Lists
-from wordmover._search.kernels.one_sided import OneSided, search_one_sided
+from wordmover._search.kernels.product import Codes
 from wordmover._search.kernels.radii import NearWords
 from wordmover._search.kernels.state import Batch
 from wordmover._search.kernels.sums import LANES, Postings
@@ -29,6 +28,7 @@ from wordmover._transport.metrics import Metric
 # A query may read one posting in so many and a few more, or else a scan is quicker. A guess may read more.
 _POSTINGS_SHARE, _FEW_POSTINGS, _GUESS_POSTINGS = 10, 1000, 20_000
 _NO_LENGTHS = np.empty(0, np.float32)
+_NO_CODES = Codes(np.empty((0, 0), np.int8), _NO_LENGTHS, _NO_LENGTHS)
 
 
 class Queries(NamedTuple):
@@ -95,13 +95,16 @@ class _Search:
         shape = segment.longest, round_up(size, SHORTS), shared_dimension(segment.bags, batch.bags)
         together = LANES if segment.is_shared and len(stops) >= TOGETHER and not task.metric.filling else 1
         sizes = len(view.copies), len(segment.vocabulary), *shape, k, together
+        corpus = view.corpus
+        if corpus.codes is None and task.metric.filling:  # one kernel serves both kinds of segment
+            corpus = corpus._replace(codes=_NO_CODES)
         with Borrowed(allocate_search, *sizes) as memory:
             (*columns, counts), near = memory[0].found, Near([], [], [], [])
             counts.fill(0)
             for kernel, given in self._kernels(view, batch.pending):
                 is_unfinished = True
                 while is_unfinished:
-                    is_unfinished = kernel(*memory, view.corpus, batch, given, halt_flag())
+                    is_unfinished = kernel(*memory, corpus, batch, given, halt_flag())
                     count, counts[STAGES] = counts.item(STAGES), 0
                     for found, column in zip(near, columns, strict=False):
                         found += column[:count].tolist()
@@ -115,6 +118,9 @@ class _Search:
         """The kernels to call, each with what it reads, for as long as any query is pending."""
         task, segment = self._task, view.segment
         if filling := task.metric.filling:
+            from wordmover._search.kernels.matches import Rule
+            from wordmover._search.kernels.one_sided import OneSided, search_one_sided
+
             rule = Rule(filling, segment.lengths if filling.base else _NO_LENGTHS)
             rounds = self._shared_rounds(segment, pending) if segment.is_shared else [_unshared(task.queries)]
             yield from ((search_one_sided, OneSided(given, rule)) for given in rounds)

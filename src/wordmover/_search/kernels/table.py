@@ -39,7 +39,7 @@ class Corpus(NamedTuple):
     totals: Floats  # by bag: its mass before scaling
     copies: Array  # by bag: how many texts that may be hits have it
     shares: Array  # by entry: its share of the bag's mass, rounded up to uint16
-    codes: Codes
+    codes: Codes | None  # None spares a kernel the compiling of rough rows
     first_rough: int  # the rows of words from this number on start rough
     norm_range: tuple[float, float]
 
@@ -116,7 +116,13 @@ def fill_rows(table: CostTable, corpus: Corpus, query: Query) -> None:
     if count:
         _fill_from_vectors(table, corpus.bags, query, words[:count])
     if count < len(words):
-        _fill_from_codes(table, corpus.codes, corpus.bags.norms, query, words[count:])
+        _fill_roughly(table, corpus.codes, corpus.bags.norms, query, words[count:])
+
+
+@inline
+def _fill_roughly(table: CostTable, codes: Codes | None, norms: Floats, query: Query, words: Array) -> None:
+    if codes is not None:  # Numba decides this as it compiles
+        _fill_from_codes(table, codes, norms, query, words)
 
 
 @inline

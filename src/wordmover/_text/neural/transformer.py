@@ -1,6 +1,7 @@
 """A transformer as a source of word vectors, alone or in context. docs/models.md defines both."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,11 @@ class Transformer(DiskModel):
                     advance(len(some))
         return np.frombuffer(bytearray().join(known[word] for word in words), np.float32).reshape(-1, size)
 
+    @cached_property
+    def _at_rest(self) -> Singles | None:
+        """[CLS] of an empty text, if the model has one."""
+        return dict(self._network.states([[]]))[0][0] if self._network.pieces.opening else None
+
     def _alone(self, words: list[str]) -> Singles:
         """How each word moves [CLS] from where an empty text leaves it, plus a share of the mean state.
 
@@ -60,7 +66,7 @@ class Transformer(DiskModel):
         pieces = self._network.pieces
         split = [pieces.split(Passage(word, [(0, len(word))])) for word in words]
         usable = [number for number, (_, [(first, last)]) in enumerate(split) if first < last]
-        at_rest = dict(self._network.states([[]]))[0][0] if pieces.opening else None
+        at_rest = self._at_rest
         result = np.full((len(words), self._network.size), np.nan, np.float32)
         for number, states in self._network.states([split[number][0] for number in usable]):
             mean = states.mean(axis=0)
