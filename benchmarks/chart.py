@@ -1,4 +1,4 @@
-"""Draw the README's chart from the first table of docs/benchmarks.md."""
+"""Draw the README's chart from the table of exact top-10 searches in docs/benchmarks.md."""
 
 from pathlib import Path
 
@@ -9,7 +9,8 @@ COLOURS = {"gensim": "#999999", "NumPy + POT": "#E69F00", "wordmover": "#0072B2"
 
 
 def read_rows():
-    lines = [line for line in (DOCS / "benchmarks.md").read_text().splitlines() if line.startswith("|")]
+    section = (DOCS / "benchmarks.md").read_text().partition("## Exact top-10 search")[2]
+    lines = [line for line in section.splitlines() if line.startswith("|")]
     names, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in lines)
     return [dict(zip(names, row, strict=True)) for row in rows if row[2:3] == ["WMD"]]
 
@@ -24,7 +25,7 @@ def draw(rows):
         panel.set_title(
             f"{row['Corpus']}, {row['Texts']} texts", loc="left", fontsize=10, weight="bold", pad=2
         )
-        panel.set(xscale="log", xlim=(0.5, 5e5))
+        panel.set(xscale="log", xlim=(0.2, 5e5))
         panel.spines[["top", "right", "bottom"]].set_visible(False)
         panel.tick_params(which="both", length=0, labelbottom=False)
     figure.suptitle("One exact top-10 WMD search on one thread (log scale)", x=0.01, ha="left")

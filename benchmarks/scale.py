@@ -1,5 +1,6 @@
 """The default model beside the release: start-up, duplicates, small adds and contextual search."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -80,6 +81,7 @@ def start_up(options, scratch):
             subprocess.run, [sys.executable, *words], check=True, capture_output=True, env=environment
         )[0]
 
+    compileall.compile_dir(Path(wm.__file__).parent, quiet=1)  # as an install does
     header("Seconds", "wordmover", "The release", "Ratio")
     command, query = ("-m", "wordmover"), "a puppy leaps over a fence"
     questions = options.data / "banking77-train.jsonl.gz"
