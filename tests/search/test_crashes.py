@@ -129,16 +129,20 @@ def test_a_write_that_stops_at_any_size(folder, write, action):
 
 
 def test_readers_see_whole_states_while_two_writers_take_turns(folder):
+    has_seen_an_add = multiprocessing.get_context("fork").Event()
+
     def churn():
         index = wm.Index.open(folder)
         for _ in range(15):
-            index.remove(index.add(TEXTS[100:]))
+            added = index.add(TEXTS[100:])
+            has_seen_an_add.wait(300)  # or the writers could finish while the reader compiles
+            index.remove(added)
 
-    reader = wm.Index.open(folder)
-    sizes = {len(reader.search(TEXTS[0], None))}  # the writers would finish while it compiles
-    writers = [start(churn), start(churn)]
+    reader, writers, sizes = wm.Index.open(folder), [start(churn), start(churn)], set()
     while any(writer.is_alive() for writer in writers):
         sizes |= {len(index.search(TEXTS[0], None)) for index in (reader, wm.Index.open(folder))}
+        if sizes - {80}:
+            has_seen_an_add.set()
     assert [writer.exitcode for writer in writers] == [0, 0]
     assert {80} != sizes <= {80, 180, 280}
     assert reader.ids == list(range(80))

@@ -102,8 +102,8 @@ class View:
     @cached_property
     def corpus(self) -> Corpus:
         segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
-        rough = (words.codes, _EXACT_WORDS) if segment.is_shared else (None, NO_ROW)
-        return Corpus(segment.bags, totals, self.copies, segment.shares, *rough, words.norm_range)
+        codes, first_rough = (words.codes, _EXACT_WORDS) if segment.is_shared else (None, NO_ROW)
+        return Corpus(segment.bags, totals, self.copies, segment.shares, codes, first_rough, words.norm_range)
 
 
 def largest_first(views: Iterable[View]) -> list[View]:
