@@ -15,7 +15,7 @@ from wordmover._cli.terminal import ROWS_ON_SCREEN, cell, note, say, show_rows, 
 from wordmover._support.ids import Id
 
 if TYPE_CHECKING:
-    from wordmover import Hit, Index
+    from wordmover import Explanation, Hit, Index
     from wordmover._explanation.page import Section
 
 
@@ -34,10 +34,16 @@ class Answers:
     @cached_property
     def _has_passages(self) -> bool:
         """The query is looked for inside a text, and not compared with the whole."""
-        return self.index.mover.recipe["metric"] in ("cover", "relevance")
+        from wordmover._mover.mover import recipe_of
 
-    def _excerpt(self, query: Query, hit: Hit) -> Excerpt:
-        return Excerpt(self.index.explain(query.text, hit))
+        return not recipe_of(self.index.mover).metric.symmetric
+
+    def _details(self, query: Query, hit: Hit, explain: bool) -> tuple[Explanation | None, Excerpt | None]:
+        """The explanation if it was asked for, and the passage if hits have one, from one solve."""
+        if not (explain or self._has_passages):
+            return None, None
+        explanation = self.index.explain(query.text, hit)
+        return explanation if explain else None, Excerpt(explanation) if self._has_passages else None
 
     def table(self, explain: bool) -> tuple[list[str], Iterator[list[Any]]]:
         """One row a hit. The corpus's columns keep their names, and ours give way."""
@@ -48,10 +54,11 @@ class Answers:
         def rows() -> Iterator[list[Any]]:
             for query, rank, hit in self._ranked():
                 row: list[Any] = [*query] * self.many + [rank, hit.id, hit.distance, hit.similarity, hit.text]
-                if explain:
-                    row.append(matches(self.index.explain(query.text, hit)))
+                explanation, excerpt = self._details(query, hit, explain)
+                if explanation:
+                    row.append(matches(explanation))
                 row += [hit.columns.get(name) for name in others]
-                yield [*row, self._excerpt(query, hit).plain()] if self._has_passages else row
+                yield [*row, excerpt.plain()] if excerpt else row
 
         return names + others + [fresh_name("passage", others)] * self._has_passages, rows()
 
@@ -60,8 +67,9 @@ class Answers:
             fields = {
                 name: getattr(hit, name) for name in ("id", "distance", "similarity", "text", "columns")
             }
-            fields |= {"passage": self._excerpt(query, hit).json()} if self._has_passages else {}
-            return fields | (explanation_json(self.index.explain(query.text, hit)) if explain else {})
+            explanation, excerpt = self._details(query, hit, explain)
+            fields |= {"passage": excerpt.json()} if excerpt else {}
+            return fields | (explanation_json(explanation) if explanation else {})
 
         results = [
             {"query": query.text, "hits": [hit_json(query, hit) for hit in hits]}
@@ -104,9 +112,10 @@ class Answers:
     def _show_hits(self, query: Query, hits: list[Hit], explain: bool) -> None:
         rows = []
         for hit in hits:
-            text = self._excerpt(query, hit).styled() if self._has_passages else cell(hit.text)
-            if explain:
-                text.append("\n").append(cell(matches(self.index.explain(query.text, hit)), "cyan"))
+            explanation, excerpt = self._details(query, hit, explain)
+            text = excerpt.styled() if excerpt else cell(hit.text)
+            if explanation:
+                text.append("\n").append(cell(matches(explanation), "cyan"))
             rows.append([hit.distance, hit.id, text])
         if rows:
             show_table(["distance", "id", "text"], rows)

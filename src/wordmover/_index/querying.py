@@ -61,10 +61,7 @@ def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, 
     request = request._replace(scheduler=Scheduler(1))  # threads would race each other to the cutoff
     _, report, (*left, _, solved) = answer(snapshot, [text], request)  # both Sinkhorn stages count as one
     report.warn()
-    first = (
-        "centroid"
-        if snapshot.recipe.contextual and "wcd" in snapshot.recipe.metric.bounds
-        else "nearest word"
-    )
+    recipe = snapshot.recipe
+    first = "centroid" if recipe.contextual and "wcd" in recipe.metric.bounds else "nearest word"
     stages = "filtered", first, "relaxed", "dual step", "sinkhorn", "solved"
     return dict(zip(stages, (before - after for before, after in pairwise([*left, solved, 0])), strict=True))

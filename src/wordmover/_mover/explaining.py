@@ -43,9 +43,8 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: Known | None = No
     reach = ceiling if ceiling and ceiling < 1 else NEAR
     alike = likeness(source.piles, target.piles, reach)
     costs = _word_costs(recipe, source, target, flow, ground_cost, u[source.places])
-    shared = (
-        1 - ground_cost if recipe.metric.moves_both_texts else flow
-    )  # there each word goes to its nearest
+    # Where both texts move, the flow mixes the two directions, but each word's own mass goes to its nearest.
+    shared = 1 - ground_cost if recipe.metric.moves_both_texts else flow
     return Explanation(
         cost=plan.cost,
         flow=flow,
