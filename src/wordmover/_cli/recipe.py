@@ -13,7 +13,7 @@ from wordmover._cli.flags import flag
 from wordmover._cli.tables.words import read_stop_words, read_weights
 from wordmover._support.errors import Setting
 
-_WEIGHTINGS = ("auto", "uniform", "sif", "idf")
+_WEIGHTINGS = ("auto", "uniform", "sif", "idf", "matching")
 _LISTED = 12
 _OPENING = ("model", "tokenizer", "threads", "device")  # what Index.open takes
 
@@ -59,7 +59,8 @@ class RecipeFlags(OpeningFlags):
         flag("--metric", "NAME", "wrd (the default), wmd, overlap, cover, or relevance for documents."),
     ] = None
     weighting: Annotated[
-        str | None, flag("--weighting", "NAME|FILE", "auto, uniform, sif, idf, or a table of word, weight.")
+        str | None,
+        flag("--weighting", "NAME|FILE", "auto, uniform, sif, idf, matching, or a table of weights."),
     ] = None
     stop_words: Annotated[
         str | None, flag("--stop-words", "CODE|FILE", "Words to drop: a language, or one word a line.")
@@ -79,6 +80,12 @@ class RecipeFlags(OpeningFlags):
     ceiling: Annotated[
         float | None,
         flag("--ceiling", "COST", "For overlap, cover and relevance: where words stop matching."),
+    ] = None
+    spelling: Annotated[
+        float | None, flag("--spelling", "SHARE", "From 0 to 1: how far letters count, for typos and codes.")
+    ] = None
+    order: Annotated[
+        float | None, flag("--order", "PRICE", "For wrd and wmd: the price of moving a word across a text.")
     ] = None
 
     def mover(self) -> "wm.Mover":

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 from wordmover._mover.mover import Mover, mover_of, recipe_of
 from wordmover._mover.recipe import Recipe
 from wordmover._support.arrays import Array
-from wordmover._text.lexicon import Lexicon
 from wordmover._text.model import Model, Passage
 from wordmover._text.texts import CleanText
 from wordmover._transport.metrics import METRICS, OVERLAP, WMD, WRD, Metric
@@ -23,10 +22,7 @@ def prepared(mover: Mover, texts: Sequence[CleanText]) -> Recipe:
         recipe = recipe.fitted(texts)
     if not recipe.contextual:
         return recipe
-    old = recipe.lexicon
-    return replace(
-        recipe, lexicon=Lexicon(_Remembering(old.model), old.language, old.stop_words, old.tokenizer)
-    )
+    return replace(recipe, lexicon=recipe.lexicon.with_model(_Remembering(recipe.model)))
 
 
 def each_metric(recipe: Recipe, metrics: Iterable[Metric], texts: Sequence[CleanText]) -> dict[str, Mover]:

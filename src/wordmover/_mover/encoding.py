@@ -59,17 +59,19 @@ def encode(recipe: Recipe, texts: Sequence[CleanText], known: Known | None = Non
         number_of = dict(zip(map(_WORD, terms), range(len(terms)), strict=True)).__getitem__
         uses = [list(map(number_of, found)) for found in words]
     usable = terms[: bisect_left(terms, (1,))] if terms and terms[-1].fault else terms
-    return Encoded(bags_of(usable, uses), terms, uses, review(recipe, texts, terms, uses))
+    return Encoded(
+        bags_of(usable, uses, recipe.metric.is_ordered), terms, uses, review(recipe, texts, terms, uses)
+    )
 
 
-def bags_of(terms: Sequence[Term], uses: Iterable[Iterable[int]]) -> Bags:
-    """Count each text's uses of these terms. Higher numbers are left out."""
+def bags_of(terms: Sequence[Term], uses: Iterable[Iterable[int]], is_ordered: bool = False) -> Bags:
+    """Count each text's uses of these terms, or with `is_ordered` list them. Higher numbers are left out."""
     starts, words = [0], []
     counts: list[int] = []
     for used in uses:
         last, end = -1, len(terms)
-        for number in sorted(used):
-            if number == last:
+        for number in used if is_ordered else sorted(used):
+            if number == last and not is_ordered:
                 counts[-1] += 1
             elif number < end:
                 words.append(last := number)
@@ -83,8 +85,10 @@ def bags_of(terms: Sequence[Term], uses: Iterable[Iterable[int]]) -> Bags:
 
 def _words_of(recipe: Recipe, text: CleanText) -> list[str]:
     words = recipe.lexicon.words(text)
-    limit = DISTINCT_WORDS_IN_TEXT
-    if len(words) > limit and (count := len(words if recipe.contextual else set(words))) > limit:
-        kind = "words in context" if recipe.contextual else "distinct words"
+    limit, is_by_use = DISTINCT_WORDS_IN_TEXT, recipe.contextual or recipe.metric.is_ordered
+    if len(words) > limit and (count := len(words if is_by_use else set(words))) > limit:
+        kind = (
+            "words in context" if recipe.contextual else "words in order" if is_by_use else "distinct words"
+        )
         raise LimitError(f"A text has {count:,} {kind}, past the limit of {limit:,}. Split it into passages.")
     return words

@@ -11,7 +11,7 @@ from wordmover._explanation.nearness import likeness
 from wordmover._explanation.words import NEAR, Dropped, Word
 from wordmover._mover.encoding import Encoded, bags_of, encode
 from wordmover._mover.recipe import Recipe
-from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Known, look_up, look_up_in_context
+from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Known, common_terms
 from wordmover._support.arrays import Floats, Ints
 from wordmover._text.texts import CleanText
 from wordmover._text.tokens import Span
@@ -68,13 +68,14 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: Known | None = No
 def _read(recipe: Recipe, text: CleanText, encoded: Encoded, side: int) -> _Reading:
     string, tokens = recipe.lexicon.read(text)
     groups: dict[tuple[int | str, str | None], tuple[str, list[Span]]] = {}
-    uses = iter(encoded.uses[side])
-    for token in tokens:  # a pile, or a dropped word, is called as it is first written
+    uses, is_ordered = iter(encoded.uses[side]), recipe.metric.is_ordered
+    for place, token in enumerate(tokens):  # a pile, or a dropped word, is called as it is first written
         term = token.word if token.skipped else next(uses)
         reason = token.skipped if isinstance(term, str) else _REASONS.get(encoded.terms[term].fault)
         written = string[slice(*token.span)] if token.span else token.word
-        groups.setdefault((term, reason), (written, []))[1].extend([token.span] if token.span else [])
-    kept = {term: group for (term, reason), group in groups.items() if not reason}
+        key = place if is_ordered and not reason else term
+        groups.setdefault((key, reason), (written, []))[1].extend([token.span] if token.span else [])
+    kept = {key: group for (key, reason), group in groups.items() if not reason}
     dropped = [
         Dropped(name, tuple(spans), _SIDES[side], why) for (_, why), (name, spans) in groups.items() if why
     ]
@@ -114,13 +115,7 @@ def _words(
 
 
 def _common_words(recipe: Recipe, count: int) -> Piles | None:
-    words = recipe.model.common_words(count, recipe.lexicon.language)
-    if recipe.contextual:
-        words = [word for word in words if len(recipe.lexicon.words(word)) == 1]
-        terms = look_up_in_context(recipe, words, [[word] for word in words])
-    else:
-        terms = list(map({term.word: term for term in look_up(recipe, set(words))}.__getitem__, words))
-    usable = [term for term in terms if not term.fault]
+    usable = common_terms(recipe, count)
     return _piles(
         bags_of(usable, [range(len(usable))]), np.arange(len(usable)), [term.word for term in usable]
     )

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from wordmover._mover.explaining import explain
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import MULTILINGUAL
 from wordmover._mover.scoring import Scores
+from wordmover._mover.terms import typical_length
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._support.limits import check_matrix
@@ -24,7 +26,8 @@ from wordmover._support.scheduler import Scheduler, thread_count
 from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon, Tokenizer, stop_list
 from wordmover._text.loading import load_model
-from wordmover._text.texts import CleanText, Text, as_text, as_texts
+from wordmover._text.spelling import Spelling, checked_share
+from wordmover._text.texts import CleanText, ManyTextsError, Text, as_text, as_texts
 from wordmover._text.weights import Weighting, Weights
 from wordmover._transport.bags import measure_two
 from wordmover._transport.metrics import MetricName, metric_named
@@ -43,8 +46,9 @@ class Mover:
             onto the other. Or a one-sided metric, from 0 to 1: "cover" (is the first text said in the
             second?), "overlap" (cover both ways, for routing and scoring) or "relevance" (a short query
             over long documents; see `fit`).
-        weighting: "uniform", "sif", "idf" (see `fit`), or a mapping of word to weight, in which other
-            words weigh 1. "auto" is "sif" for a transformer's word vectors, and "uniform" otherwise.
+        weighting: "uniform", "sif", "idf" (see `fit`), "matching" (an IDF that stresses rare words and
+            codes), or a mapping of word to weight, in which other words weigh 1. "auto" is "sif" for a
+            transformer's word vectors, and "uniform" otherwise.
         contextual: Give each word a vector in its sentence, so that word order counts.
         normalize: Compute WMD on unit vectors, as the paper and gensim do.
         stop_words: A language code or a collection of words to leave out, in any letter case.
@@ -56,6 +60,9 @@ class Mover:
         layer: Which of a transformer's layers gives the vectors; the last by default.
         ceiling: For a one-sided metric, the 1 − cos at which two words no longer match. By default it is
             0.6 for "relevance", and otherwise 1.
+        spelling: From 0 to 1, the share of two words' likeness that comes from their letters. Above 0,
+            typos are understood, and codes, numbers and unknown words are compared by spelling alone.
+        order: For "wrd" and "wmd", the price of moving a word from one end of a text to the other.
 
     Raises:
         OptionError: An option cannot be used. Other ValueErrors and OSErrors name a model that cannot.
@@ -87,8 +94,10 @@ class Mover:
         device: str | None = None,
         layer: int | None = None,
         ceiling: float | None = None,
+        spelling: float = 0.0,
+        order: float = 0.0,
     ) -> None:
-        chosen = metric_named(metric).with_ceiling(ceiling)
+        chosen, share = metric_named(metric).with_ceiling(ceiling).with_order(order), checked_share(spelling)
         if chosen.needs_unit_vectors and not normalize:
             parts = Setting("normalize", False), " is for ", Setting("metric", "wmd")
             raise OptionError("normalize", *parts, f": {chosen.label} always compares directions.")
@@ -109,7 +118,7 @@ class Mover:
         if isinstance(weighting, str) and weighting == "auto":
             weighting = "sif" if loaded.is_transformer and not contextual else "uniform"
         self._recipe = Recipe(
-            lexicon=Lexicon(loaded, language, stop_set, tokenizer),
+            lexicon=Lexicon(loaded, language, stop_set, tokenizer, joins_codes=share > 0),
             weights=Weights.named(weighting, language),
             converter=Converter.fit(loaded, language) if converter else None,
             metric=chosen,
@@ -120,6 +129,8 @@ class Mover:
             layer=layer,
             threads=threads,
         )
+        if share:
+            self._recipe = replace(self._recipe, spelling=Spelling(share, typical_length(self._recipe)))
 
     @property
     def recipe(self) -> dict[str, Any]:
@@ -128,6 +139,7 @@ class Mover:
 
     def __repr__(self) -> str:
         options = {name: repr(value) for name, value in self.recipe.items() if value is not None}
+        options = {name: shown for name, shown in options.items() if shown != "0.0"}
         if len(options.get("stop_words", "")) > 60:
             options["stop_words"] = f"<{len(self._recipe.lexicon.stop_words)} words>"
         return f"Mover({', '.join(f'{name}={value}' for name, value in options.items())})"
@@ -151,7 +163,13 @@ class Mover:
 
     def paired(self, texts_a: Iterable[Text], texts_b: Iterable[Text]) -> Floats:
         """Return the distances between two lists of texts, row by row. Unequal lengths raise ValueError."""
-        return scoring.paired(self._recipe, *_aligned({"texts_a": texts_a, "texts_b": texts_b}))
+        try:
+            return scoring.paired(self._recipe, *_aligned({"texts_a": texts_a, "texts_b": texts_b}))
+        except ManyTextsError as error:
+            way_out = (
+                "For several references a row, use Mover.score(candidates, references, more_references)."
+            )
+            raise ManyTextsError(error.args[0], way_out) from None
 
     def score(
         self, candidates: Iterable[Text], references: Iterable[Text], *more_references: Iterable[Text]
@@ -203,7 +221,7 @@ class Mover:
         return self._recipe.lexicon.words(as_text(text))
 
     def fit(self, texts: Iterable[Text]) -> Self:
-        """Return a new mover that has counted the words of these texts, as "idf" and "relevance" need.
+        """Return a new mover that has counted the words of these texts, as IDF and "relevance" need.
 
         Other recipes have nothing to fit. Raises ValueError if there is something to fit, and no text.
         """

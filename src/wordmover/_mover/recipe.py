@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Self
 
 from wordmover._support.arrays import Floats
@@ -9,11 +10,17 @@ from wordmover._support.scheduler import thread_count
 from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon
 from wordmover._text.model import Model
+from wordmover._text.spelling import Spelling
 from wordmover._text.texts import CleanText
+from wordmover._text.typos import meant
 from wordmover._text.weights import Collection, Weights
 from wordmover._transport.metrics import Metric
 
 UNFITTED = Weights("bm25", "")
+
+
+class Memo(dict[str, Any]):
+    size = 0  # in bytes
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,12 @@ class Recipe:
     layer: int | None
     threads: int | None  # as given, since a pickle may go to a machine with other cores
     rarity: Weights = UNFITTED  # for a metric that needs a collection
+    spelling: Spelling | None = None
     # The terms of words that were looked up lately. A changed copy of the recipe starts with none.
-    memo: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    memo: Memo = field(default_factory=Memo, init=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"memo": {}}
+        return vars(self) | {"memo": Memo()}
 
     @property
     def model(self) -> Model:
@@ -48,12 +56,15 @@ class Recipe:
         return self.weights.needs_fit or (self.metric.needs_collection and self.rarity.needs_fit)
 
     def fitted(self, texts: Iterable[CleanText]) -> Self:
-        if self.weights.kind != "idf" and not self.metric.needs_collection:
+        if not (self.weights.is_fitted_kind or self.metric.needs_collection):
             return self
-        is_known = (
-            self.model.__contains__ if self.model.has_vocabulary and self.metric.needs_collection else None
-        )
-        collection = Collection.of(map(self.lexicon.words, texts), is_known)
+        drops_words = self.model.has_vocabulary and not self.spelling
+        is_known = self.model.__contains__ if drops_words and self.metric.needs_collection else None
+        documents: Iterable[list[str]] = map(self.lexicon.words, texts)
+        if self.spelling:
+            corrected = cache(self.meant)
+            documents = (list(map(corrected, words)) for words in documents)
+        collection = Collection.of(documents, is_known)
         return replace(
             self,
             weights=self.weights.fit(collection),
@@ -61,15 +72,22 @@ class Recipe:
             rarity=UNFITTED.fit(collection) if self.metric.needs_collection else UNFITTED,
         )
 
-    def weigh(self, words: Sequence[str]) -> Floats:
-        return (
-            self.weights(words) * self.rarity(words) if self.metric.needs_collection else self.weights(words)
-        )
+    def meant(self, word: str) -> str:
+        """With `spelling`, a typo has the vector and the weight of the word that it likely stands for."""
+        if not self.spelling or word in self.model:
+            return word
+        likely = meant(word, self.lexicon.language)
+        return likely if likely in self.model or not self.model.has_vocabulary else word
+
+    def weigh(self, words: Sequence[str], meant: Sequence[str]) -> Floats:
+        weights = self.weights(words if self.weights.kind == "mapping" else meant)
+        return weights * self.rarity(meant) if self.metric.needs_collection else weights
 
     def with_metric(self, metric: Metric) -> Self:
-        """Its own metric keeps its ceiling."""
+        """Its own metric keeps its ceiling, and a metric that can have an order keeps that."""
         if metric.name == self.metric.name:
             return self
+        metric = metric if metric.filling else metric.with_order(self.metric.cost.order)
         return replace(self, metric=metric, normalize=self.normalize or metric.needs_unit_vectors)
 
     def summary(self) -> dict[str, Any]:
@@ -87,4 +105,6 @@ class Recipe:
             "device": self.device,
             "layer": self.layer,
             "ceiling": self.metric.ceiling,
+            "spelling": self.spelling.share if self.spelling else 0.0,
+            "order": self.metric.cost.order,
         }

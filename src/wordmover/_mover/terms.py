@@ -1,7 +1,8 @@
 """Words with their vectors and masses, by the recipe."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,15 @@ from wordmover._mover.recipe import Recipe
 from wordmover._support.arrays import Array
 from wordmover._support.errors import LimitError
 from wordmover._support.limits import LARGEST, SMALLEST
+from wordmover._text.codes import is_code
 from wordmover._text.model import Passage
 from wordmover._text.texts import CleanText
+from wordmover._text.weights import Weights
+from wordmover._transport.metrics import WRD
 
 UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT = 1, 2, 3  # why a word cannot be used; 0 where it can
 _BLOCK = 4096  # rows widened to float64 at a time
+_SAMPLE = 500  # common words that give the typical length
 _MEMO_BYTES = 64_000_000
 
 
@@ -47,31 +52,76 @@ def look_up(recipe: Recipe, words: Iterable[str], known: Known | None = None) ->
             terms.append(term)
         else:
             new.append(word)
+    if any(map(recipe.lexicon.is_overlong, new)):
+        terms += map(_overlong, filter(recipe.lexicon.is_overlong, new))
+        new = list(filterfalse(recipe.lexicon.is_overlong, new))
     if new:
         new.sort()  # so that a model is asked in the same order in every run
-        terms += (fresh := _weigh(recipe, new, _converted(recipe, [recipe.model.vectors(new)])))
-        capacity = _MEMO_BYTES // (fresh[0].vector.nbytes + 400)
-        if len(memo) + len(new) > capacity:
+        meant = list(map(recipe.meant, new)) if recipe.spelling else new
+        terms += (fresh := _weigh(recipe, new, meant, _converted(recipe, [_vectors(recipe, meant)])))
+        size = len(new) * (fresh[0].vector.nbytes + 400) + 4 * sum(map(len, new))
+        if memo.size + size > _MEMO_BYTES:
             memo.clear()
-        if len(new) <= capacity:
+            memo.size = 0
+        if size <= _MEMO_BYTES:
             memo.update(zip(new, fresh, strict=True))
+            memo.size += size
     return terms
 
 
 def look_up_in_context(recipe: Recipe, texts: Sequence[CleanText], words: Sequence[list[str]]) -> list[Term]:
     """One term for each of the `words` of each text, in order."""
-    passages = [_passage(recipe, text, found) for text, found in zip(texts, words, strict=True) if found]
-    if not passages:
-        return []
-    return _weigh(recipe, list(chain(*words)), _converted(recipe, recipe.model.in_context(passages)))
+    is_overlong = recipe.lexicon.is_overlong
+    readable = [list(filterfalse(is_overlong, found)) for found in words]
+    passages = [_passage(recipe, text, found) for text, found in zip(texts, readable, strict=True) if found]
+    flat, terms = list(chain(*readable)), []
+    if passages:
+        meant = list(map(recipe.meant, flat)) if recipe.spelling else flat
+        terms = _weigh(recipe, flat, meant, _converted(recipe, recipe.model.in_context(passages)))
+    rest = iter(terms)
+    return [_overlong(word) if is_overlong(word) else next(rest) for word in chain(*words)]
+
+
+def common_terms(recipe: Recipe, count: int) -> list[Term]:
+    """Those of the model's commonest words that can be used, in order."""
+    words = recipe.model.common_words(count, recipe.lexicon.language)
+    if recipe.contextual:
+        words = [word for word in words if len(recipe.lexicon.words(word)) == 1]
+        terms = look_up_in_context(recipe, words, [[word] for word in words])
+    else:
+        terms = list(map({term.word: term for term in look_up(recipe, set(words))}.__getitem__, words))
+    return [term for term in terms if not term.fault]
+
+
+def typical_length(recipe: Recipe) -> float:
+    """The median length of the common words' vectors."""
+    plain = replace(recipe, weights=Weights("uniform", ""), metric=WRD, normalize=True, spelling=None)
+    lengths = [term.weight for term in common_terms(plain, _SAMPLE)]
+    return float(np.median(lengths)) if lengths else 1.0
+
+
+def _overlong(word: str) -> Term:
+    return Term(UNKNOWN, 0.0, 0.0, word, np.empty(0), 0.0, 0.0, 0.0)
+
+
+def _vectors(recipe: Recipe, words: list[str]) -> Array:
+    if not recipe.spelling:
+        return recipe.model.vectors(words)
+    # Typos share their word's vector, and `Spelling` ignores whichever row a code is given.
+    asked = list(dict.fromkeys(filterfalse(is_code, words))) or words[:1]
+    rows = dict(zip(asked, range(len(asked)), strict=True))
+    return recipe.model.vectors(asked)[[rows.get(word, 0) for word in words]]
 
 
 def _passage(recipe: Recipe, text: CleanText, words: list[str]) -> Passage:
-    string, tokens = recipe.lexicon.read(text)
+    lexicon = recipe.lexicon
+    string, tokens = lexicon.read(
+        lexicon.expanded(text) if isinstance(text, str) else list(map(lexicon.expanded, text or ()))
+    )
     spans = [token.span for token in tokens if token.span and not token.skipped]
     if len(spans) == len(words):
         return Passage(string, spans)
-    # The tokeniser rewrote some words, so they are their own context.
+    # The tokeniser rewrote some words, or one is overlong. So the words are their own context.
     ends = np.cumsum([len(word) + 1 for word in words]).tolist()
     return Passage(
         " ".join(words), [(end - len(word) - 1, end - 1) for word, end in zip(words, ends, strict=True)]
@@ -83,11 +133,12 @@ def _converted(recipe: Recipe, parts: list[Array]) -> Array:
     return recipe.converter(vectors) if recipe.converter else vectors
 
 
-def _weigh(recipe: Recipe, words: list[str], vectors: Array) -> list[Term]:
+def _weigh(recipe: Recipe, words: list[str], meant: list[str], vectors: Array) -> list[Term]:
+    vectors = recipe.spelling(words, vectors) if recipe.spelling else vectors
     norms = np.empty(len(words))
     for at in range(0, len(words), _BLOCK):
         norms[at : at + _BLOCK] = np.sqrt(np.square(vectors[at : at + _BLOCK], dtype=np.float64).sum(axis=1))
-    weights, faults = recipe.weigh(words), np.zeros(len(words), np.int8)
+    weights, faults = recipe.weigh(words, meant), np.zeros(len(words), np.int8)
     if (extreme := (norms > LARGEST) | ((norms < SMALLEST) & (norms > 0))).any():
         raise LimitError(
             f"The vector of {words[extreme.argmax()]!r} has length {norms[extreme][0]:g}. "

@@ -2,6 +2,7 @@
 
 from wordmover._support.errors import LimitError
 
+LETTERS_IN_WORD = 1_000  # a longer word is unknown
 WORDS_IN_TEXT = 1_000_000
 DISTINCT_WORDS_IN_TEXT = 50_000
 PROBLEM_CELLS = 200_000_000

@@ -8,31 +8,32 @@ from typing import Any, NamedTuple
 import regex
 
 from wordmover._support.errors import LimitError, OptionError
-from wordmover._support.limits import WORDS_IN_TEXT
+from wordmover._support.limits import LETTERS_IN_WORD, WORDS_IN_TEXT
+from wordmover._text.codes import as_code, code_spans, is_code
+from wordmover._text.forms import expand, fold, origins, plain
 from wordmover._text.model import Model
-from wordmover._text.texts import CleanText
+from wordmover._text.symbols import MINUS_SIGNS, is_symbol, symbol_spans, with_signs, without_quoting
+from wordmover._text.texts import CleanText, ManyTextsError
 from wordmover._text.tokens import SEGMENTED_LANGUAGES, Span, is_word, locate, segmenter, word_spans
 
 Tokenizer = Callable[[str], Iterable[str]]
-
 STOP_WORD, PUNCTUATION = "stop word", "punctuation"
-_PLAIN = str.maketrans(
-    {"’": "'", "ʼ": "'", "‐": "-", "‑": "-"} | dict.fromkeys("\xad\u200e\u200f\u2060\ufeff")
-)
+# A stored index keeps the rules that it was built with. Rules 1 drop signs and symbols, keep compatibility
+# forms as they are, and know no limit on a word's length.
+NEWEST_RULES = 2
+
 _CHUNK = regex.compile(r"[^\s\x1c-\x1f]+")  # as str.split sees them
 _PART = regex.compile(r"[^.:_'’]+")
-_REMEMBERED = 200_000
+_SIGNED = regex.compile(rf"([{MINUS_SIGNS}+]?\.?)\d")
+_MINUS = regex.compile(rf"^[{MINUS_SIGNS}](?=\.?\d|$)")
+_WORDS_IN_PHRASE = 3
+_MEMO_BYTES = 48_000_000
 
 
 class Token(NamedTuple):
     word: str  # the model's spelling, where it has one
     span: Span | None
     skipped: str | None = None  # the reason
-
-
-def fold(word: str) -> str:
-    """The form in which stop words and weights are matched."""
-    return _plain(word).lower()
 
 
 def stop_list(stop_words: str | Iterable[str] | None) -> frozenset[str]:
@@ -59,17 +60,25 @@ class _Memo(dict[str, tuple[str, ...]]):
     """A bounded cache whose hits run no Python code."""
 
     def __init__(self, read: Callable[[str], list[Token]]) -> None:
-        self.read = read
+        self.read, self.size = read, 0
 
     def __missing__(self, key: str) -> tuple[str, ...]:
-        if len(self) >= _REMEMBERED:
+        words = tuple(token.word for token in self.read(key) if not token.skipped)
+        size = 120 + 60 * len(words) + len(key) * (2 if key.isascii() else 8)
+        if self.size + size > _MEMO_BYTES:
             self.clear()
-        words = self[key] = tuple(token.word for token in self.read(key) if not token.skipped)
+            self.size = 0
+        if size < _MEMO_BYTES // 100:
+            self[key], self.size = words, self.size + size
         return words
 
 
 class Lexicon:
-    """Splits and spells texts for one model. With `literal`, given tokens are looked up only as they are."""
+    """Splits and spells texts for one model.
+
+    With `literal`, given tokens are looked up only as they are. With `joins_codes`, a word with digits has
+    one form, whatever its hyphens and its letter case.
+    """
 
     def __init__(
         self,
@@ -78,9 +87,12 @@ class Lexicon:
         stop_words: frozenset[str],
         tokenizer: Tokenizer | None,
         literal: bool = False,
+        rules: int = NEWEST_RULES,
+        joins_codes: bool = False,
     ) -> None:
         self.model, self.language, self.stop_words = model, language, stop_words
-        self.tokenizer, self.literal = tokenizer, literal
+        self.tokenizer, self.literal, self.rules, self.joins_codes = tokenizer, literal, rules, joins_codes
+        self._is_current = rules > 1 and not literal
         if language in SEGMENTED_LANGUAGES and tokenizer is None:
             segmenter(language)  # fail now if the extra is missing
         # No word crosses white space, so each distinct chunk between spaces is worked out once.
@@ -89,7 +101,13 @@ class Lexicon:
         self._made = _Memo(lambda token: [self._whole_token(token, None)])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Lexicon, (self.model, self.language, self.stop_words, self.tokenizer, self.literal)
+        return Lexicon, (self.model, *self._options())
+
+    def _options(self) -> tuple[Any, ...]:
+        return self.language, self.stop_words, self.tokenizer, self.literal, self.rules, self.joins_codes
+
+    def with_model(self, model: Model) -> "Lexicon":
+        return Lexicon(model, *self._options())
 
     def words(self, text: CleanText) -> list[str]:
         """The words of `read` that are not skipped, quickly."""
@@ -98,6 +116,7 @@ class Lexicon:
         elif self.tokenizer:
             memo, pieces = self._made, _run(self.tokenizer, text)
         else:
+            text = without_quoting(text) if self._is_current and ">" in text else text
             memo, pieces = self._chunks, text.split(None, WORDS_IN_TEXT)
         _check_length(len(pieces))
         words = list(chain.from_iterable(map(memo.__getitem__, pieces)))
@@ -115,40 +134,69 @@ class Lexicon:
         if self.tokenizer:
             made = _run(self.tokenizer, text)
             return text, list(map(self._whole_token, made, locate(made, text)))
-        return text, [
-            token for chunk in _CHUNK.finditer(text) for token in self._split(chunk[0], chunk.start())
-        ]
+        chunks = _CHUNK.finditer(without_quoting(text) if self._is_current else text)
+        return text, [token for chunk in chunks for token in self._split(chunk[0], chunk.start())]
+
+    def expanded(self, text: str) -> str:
+        """The text as a model should read it."""
+        return expand(text) if self._is_current else text
+
+    def is_overlong(self, word: str) -> bool:
+        return len(word) > LETTERS_IN_WORD and self._is_current
 
     def _given_token(self, token: str, span: Span | None) -> Token:
-        if token.split() not in ([token], []) and not self.literal and self._find(token) is None:
-            raise TypeError(
-                f"The token {token!r:.60} holds white space, so this looks like many texts where one was "
-                "expected. For many texts, use Mover.paired, Mover.matrix or Index.search_many."
+        is_text = len(token.split(None, _WORDS_IN_PHRASE)) > _WORDS_IN_PHRASE
+        if is_text and not self.literal and self._find(token) is None:
+            raise ManyTextsError(
+                f"The token {token!r:.60} has more than {_WORDS_IN_PHRASE} words, "
+                "so this looks like many texts where one was expected."
             )
         return self._whole_token(token, span)
 
     def _whole_token(self, token: str, span: Span | None) -> Token:
+        """A token that the user or their tokeniser made."""
         if self.literal:
             return Token(token, span)
-        if not is_word(token) and token not in self.model:
-            return Token(token, span, PUNCTUATION)
-        if fold(token) in self.stop_words:
-            return Token(token, span, STOP_WORD)
-        if self.model.has_vocabulary:
-            return Token(self._find(token) or token, span)
-        return Token(fold(token) if self.model.lowercases else _plain(token), span)
+        usual = self.expanded(token)
+        return self._token(usual, token, span, self._is_current and is_symbol(usual))
 
-    def _split(self, chunk: str, offset: int = 0) -> list[Token]:
-        return [
-            self._whole_token(chunk[start:end], (offset + start, offset + end))
-            for group in _hyphenated(chunk, word_spans(chunk, self.language))
-            for start, end in self._fit_to_model(chunk, group)
-        ]
+    def _token(self, word: str, written: str, span: Span | None, is_symbol: bool) -> Token:
+        if not (is_symbol or is_word(word) or written in self.model):
+            return Token(written, span, PUNCTUATION)
+        if self.is_overlong(word):
+            return Token(word, span)
+        if self._is_current and not word.isascii():
+            word = _MINUS.sub("-", word)
+        if fold(word) in self.stop_words:
+            return Token(word, span, STOP_WORD)
+        if self.joins_codes and is_code(word):
+            return Token(as_code(word), span)
+        if self.model.has_vocabulary:
+            return Token(self._find(word) or (written != word and self._find(written)) or word, span)
+        return Token(fold(word) if self.model.lowercases else plain(word), span)
+
+    def _split(self, written: str, offset: int = 0) -> list[Token]:
+        chunk = self.expanded(written)
+        words, symbols = word_spans(chunk, self.language), []
+        if self._is_current and not chunk.isalnum():
+            words, symbols = list(with_signs(chunk, words)), symbol_spans(chunk, words)
+        spans = [span for group in _hyphenated(chunk, words) for span in self._fit_to_model(chunk, group)]
+        tokens, places = [], origins(written) if chunk != written else None
+        for start, end in sorted(spans + symbols):
+            word = chunk[start:end]
+            if places:
+                start, end = places[start][0], places[end - 1][1]
+            tokens.append(
+                self._token(word, written[start:end], (offset + start, offset + end), self._is_current)
+            )
+        return tokens
 
     def _fit_to_model(self, chunk: str, group: list[Span]) -> Iterator[Span]:
         """Keep "e-mail" whole if the model knows it, and take "dog's" apart if it does not."""
         start, end = group[0][0], group[-1][1]
-        if not self.model.has_vocabulary:
+        if self.joins_codes and is_code(chunk[start:end]) and not self.is_overlong(chunk[start:end]):
+            yield from code_spans(chunk, start, end)
+        elif not self.model.has_vocabulary:
             is_prefixed = len(group) == 2 and group[0][1] == start + 1 and chunk[start].isalpha()
             yield from [(start, end)] if is_prefixed else group
         elif self._find(chunk[start:end]) or fold(chunk[start:end]) in self.stop_words:
@@ -156,32 +204,34 @@ class Lexicon:
         elif len(group) > 1:
             for span in group:
                 yield from self._fit_to_model(chunk, [span])
+        elif self.model.has_subwords:
+            yield start, end
+        elif (signed := _SIGNED.match(chunk, start)) and signed[1]:
+            yield from (signed.span(1), (signed.end(1), end))
         else:
             parts = list(_PART.finditer(chunk, start, end))
             if fold(chunk[start:end]).endswith("'s"):
                 parts.pop()
             known = any(part[0].isalpha() and self._find(part[0]) for part in parts)
-            yield from [part.span() for part in parts] if known and not self.model.has_subwords else group
+            yield from [part.span() for part in parts] if known else group
 
     def _find(self, word: str) -> str | None:
         """The vocabulary's spelling of a word, preferring the exact one."""
         if word in self.model:
             return word
-        plain = _plain(word)
-        forms = (plain, plain.replace("'", "’"), *(unicodedata.normalize(f, plain) for f in ("NFD", "NFKC")))
+        if self.is_overlong(word):
+            return None
+        word = plain(word)
+        forms = (word, word.replace("'", "’"), *(unicodedata.normalize(f, word) for f in ("NFD", "NFKC")))
         spellings = (case(form) for case in (str, str.lower, str.capitalize, str.upper) for form in forms)
         return next((spelling for spelling in dict.fromkeys(spellings) if spelling in self.model), None)
-
-
-def _plain(word: str) -> str:
-    return word if word.isascii() else unicodedata.normalize("NFC", word.translate(_PLAIN))
 
 
 def _hyphenated(chunk: str, spans: list[Span]) -> list[list[Span]]:
     """Group the words that single hyphens join."""
     groups = [[span] for span in spans[:1]]
     for before, span in pairwise(spans):
-        if _plain(chunk[before[1] : span[0]]) == "-":
+        if plain(chunk[before[1] : span[0]]) == "-":
             groups[-1].append(span)
         else:
             groups.append([span])

@@ -10,6 +10,18 @@ Text = str | Iterable[str] | None  # as users give it
 CleanText = str | list[str] | None  # None is a missing text
 
 
+class ManyTextsError(TypeError):
+    """A list of texts stood where one text was expected."""
+
+    def __init__(self, problem: str, way_out: str = "") -> None:
+        super().__init__(
+            problem, way_out or "For many texts, use Mover.paired, Mover.matrix or Index.search_many."
+        )
+
+    def __str__(self) -> str:
+        return " ".join(self.args)
+
+
 def as_text(text: Any) -> CleanText:
     if isinstance(text, str):
         return str(text)
@@ -19,9 +31,8 @@ def as_text(text: Any) -> CleanText:
             return tokens
         for token in tokens:
             if not isinstance(token, str):
-                raise TypeError(
-                    f"A text is a str or a list of str tokens, but this one holds {token!r:.60}. "
-                    "For many texts, use Mover.paired, Mover.matrix or Index.search_many."
+                raise ManyTextsError(
+                    f"A text is a str or a list of str tokens, but this one holds {token!r:.60}."
                 )
         return list(map(str, tokens))
     if is_missing(text):

@@ -13,11 +13,16 @@ from wordmover._support.errors import OptionError, Setting, bad_option
 
 
 class GroundCost(NamedTuple):
-    """The cost between two points: `min(scale · d, cap)`, where d is their distance or else its square."""
+    """The cost between two points: `min(scale · d, cap)`, where d is their distance or else its square.
+
+    With `order`, a bag lists its text's words in turn. Word i of n stands at `(i + ½) / n`, and the cost
+    between two words gains `order` times the gap between their positions.
+    """
 
     squared: bool
     scale: float
     cap: float
+    order: float = 0.0
 
 
 EUCLIDEAN = GroundCost(False, 1.0, math.inf)
@@ -37,6 +42,7 @@ class Filling(NamedTuple):
 
 
 MetricName = Literal["wrd", "wmd", "cover", "overlap", "relevance"]
+_HIGHEST_ORDER = 1_000_000
 _K1, _B = 1.5, 0.75  # BM25's usual constants
 
 
@@ -66,6 +72,18 @@ class Metric:
         # The first factor keeps rounding from matching words that lie exactly at the ceiling.
         cost = GroundCost(True, (1 + 2.0**-46) * COSINE.scale / max(float(ceiling), 1e-100), 1.0)
         return replace(self, ceiling=float(ceiling), cost=cost)
+
+    def with_order(self, order: float) -> Self:
+        if not isinstance(order, Real) or isinstance(order, bool) or not 0 <= order <= _HIGHEST_ORDER:
+            raise bad_option("order", f"a number from 0 to {_HIGHEST_ORDER:,}", order)
+        if order and self.filling:
+            others = Setting("metric", "wrd"), " and wmd"
+            raise OptionError("order", "Word order has a price only with ", *others, f", not {self.name}.")
+        return replace(self, cost=self.cost._replace(order=float(order))) if order else self
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.cost.order > 0
 
     def with_mean_length(self, words: float | None) -> Self:
         if words is None or not self.needs_collection:

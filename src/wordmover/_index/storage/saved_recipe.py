@@ -15,6 +15,7 @@ from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon, Tokenizer
 from wordmover._text.loading import load_model
 from wordmover._text.model import Model
+from wordmover._text.spelling import Spelling
 from wordmover._text.weights import Weights
 from wordmover._transport.metrics import metric_named
 
@@ -52,6 +53,9 @@ def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
         "model": model,
         "metric": recipe.metric.name,
         "ceiling": recipe.metric.ceiling,
+        "order": recipe.metric.cost.order,
+        "spelling": recipe.spelling and recipe.spelling._asdict(),
+        "word_rules": recipe.lexicon.rules,
         "mean_length": recipe.metric.mean_length,
         "rarity": asdict(recipe.rarity),
         "normalize": recipe.normalize,
@@ -78,13 +82,16 @@ def restore(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Recipe
         )
     model = _load(saved, folder, overrides)
     metric = metric_named(saved["metric"]).with_ceiling(saved.get("ceiling"))  # format 1 lacks the later keys
+    spelling = Spelling(**saved["spelling"]) if saved.get("spelling") else None
+    words = saved["language"], frozenset(saved["stop_words"]), overrides.tokenizer
     return Recipe(
-        lexicon=Lexicon(model, saved["language"], frozenset(saved["stop_words"]), overrides.tokenizer),
+        lexicon=Lexicon(model, *words, rules=saved.get("word_rules", 1), joins_codes=spelling is not None),
+        spelling=spelling,
         weights=Weights(**saved["weights"]),
         converter=saved["converter"] and Converter.from_json(saved["converter"]),
         device=overrides.device,
         threads=overrides.threads,
-        metric=metric.with_mean_length(saved.get("mean_length")),
+        metric=metric.with_mean_length(saved.get("mean_length")).with_order(saved.get("order", 0.0)),
         rarity=Weights(**saved["rarity"]) if "rarity" in saved else UNFITTED,
         **{name: saved[name] for name in ("normalize", "contextual", "stop_language", "layer")},
     )

@@ -11,6 +11,7 @@ from wordmover._support.arrays import Array, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import Duals, mean_slack, padded, sinkhorn, tighten
+from wordmover._transport.kernels.exact import position_gap
 from wordmover._transport.kernels.simd import SHORTS, SINGLES, load, splat, store
 
 
@@ -53,9 +54,12 @@ def _weighted(costs: Array, mass: Singles, width: int) -> float:
 
 @step
 def sinkhorn_bound(
-    table: CostTable, words: Array, m: int, v: Array, duals: Duals, fine: bool, limit: float
+    table: CostTable, words: Array, m: int, v: Array, duals: Duals, fine: bool, limit: float, order: float
 ) -> float:
-    """Improve v by Sinkhorn's scaling: once, or with `fine` up to three times. `duals.a` has the masses."""
+    """Improve v by Sinkhorn's scaling: once, or with `fine` up to three times. `duals.a` has the masses.
+
+    `order` is the price of word order, as a share of the greatest cost. The earlier bounds ignore it.
+    """
     n, width, stride, scale = (
         len(words),
         padded(m, SINGLES),
@@ -69,6 +73,8 @@ def sinkhorn_bound(
         row = table.rows[words[i]] * stride
         for j in range(0, width, SINGLES):
             store(duals.cost, i * width + j, simd.load_uint16(table.costs, row + j) * scale)
+        for j in range(m if order else 0):
+            duals.cost[i * width + j] = min(duals.cost[i * width + j] + order * position_gap(i, n, j, m), 1.0)
     bound = TOP_COST * tighten(duals, n, m)
     temperature = 0.15 * mean_slack(duals, n, m)
     for _ in range(3 if fine else 1):

@@ -48,7 +48,9 @@ def describe_query(batch: Batch, q: int, norm_range: tuple[float, float]) -> Que
     max_cost = ground.scale * 2 * max_norm * (2 * max_norm if ground.squared else 1.0)
     size = queries.starts[q + 1] - queries.starts[q]
     top = TOP_COST * min(ground.cap / max_cost, 1.0)
-    return Query(q, size, max_norm, max_cost, top, min_norm / max_norm, ground.squared)
+    return Query(
+        q, size, max_norm, max_cost, top, min_norm / max_norm, ground.squared, ground.order / max_cost
+    )
 
 
 @inline
@@ -158,7 +160,8 @@ def _improve_bound(
     if stage == DUAL_STEP:
         bound = max(bound, dual_step(table, words, duals.a, width, v, v[width:]))
     else:
-        bound = max(bound, sinkhorn_bound(table, words, query.size, v, duals, stage == FINE_SINKHORN, limit))
+        is_fine = stage == FINE_SINKHORN
+        bound = max(bound, sinkhorn_bound(table, words, query.size, v, duals, is_fine, limit, query.order))
     if bound <= limit:
         is_small = stage == ROUGH_SINKHORN and len(words) * query.size < _SMALL_CELLS
         push(work.queue, bound, bag * STAGES + (SOLVE if is_small else stage + 1))

@@ -116,7 +116,7 @@ def _balance_radii(
     fill_rows(table, corpus, query)
     for j in range(width):
         reach[j] = 0
-    sinkhorn_bound(table, sample[:count], query.size, reach, duals, True, np.inf)
+    sinkhorn_bound(table, sample[:count], query.size, reach, duals, True, np.inf, 0.0)
     level = -np.inf
     for _ in range(3):  # the mean of the sample's potentials, then of those above it, and once more
         above, mass = 0.0, 1e-30

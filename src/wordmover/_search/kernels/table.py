@@ -32,6 +32,7 @@ class Query(NamedTuple):
     top: float  # the quantised cost at which the ground cost is capped
     shortest: float  # the norm of the corpus's shortest point, as a share of `max_norm`
     squared: bool
+    order: float  # the price of word order, as a share of `max_cost`
 
 
 class Corpus(NamedTuple):

@@ -116,11 +116,19 @@ def solve_gathered(
                 cost[i * m + j] = work.table[np.uint64(left * stride + right)]
     else:
         write_costs(x.points, y.points, n, m, depth, ground, cost)
+    for i in range(n if ground.order else 0):
+        for j in range(m):
+            cost[i * m + j] += ground.order * position_gap(i, n, j, m)
     if n == m and _are_equal(x.mass, y.mass, cost, n):  # exactly 0, even beside costs below the tolerance
         for i in range(n if len(details) else 0):
             details[i * (n + 1)] = x.mass[i]
         return 0.0, flip
     return solve(work.solver, x.mass[:n], y.mass[:m], cost, details, halt)[0], flip
+
+
+@inline
+def position_gap(i: int, n: int, j: int, m: int) -> float:
+    return abs((2 * i + 1) * m - (2 * j + 1) * n) * (0.5 / (n * m))
 
 
 @inline

@@ -1,0 +1,57 @@
+"""The common word that a typo most likely stands for, by a noisy channel over wordfreq's frequencies."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from wordmover._text.forms import fold
+from wordmover._text.tokens import SEGMENTED_LANGUAGES
+
+_COMMON_WORDS = 50_000
+_RAREST_REAL = 1e-6  # a word that is at least this frequent is never a typo
+_ODDS = 1000  # a listed word is a typo only of one that is so many times as frequent
+_SHORTEST, _LONGEST = 3, 24
+
+
+def meant(word: str, language: str) -> str:
+    """The commonest word that is one slip away, if that is likelier than the word itself."""
+    if not (_SHORTEST <= len(word) <= _LONGEST and word.isalpha()) or not _frequencies(language):
+        return word
+    frequencies, typed = _frequencies(language), fold(word)
+    if (own := frequencies.get(typed, 0.0)) >= _RAREST_REAL:
+        return word
+    found = (other for key in _deletions(typed) for other in _by_deletion(language).get(key, ()))
+    likely = [other for other in found if frequencies[other] > _ODDS * own and _is_one_slip(typed, other)]
+    return max(likely, key=frequencies.__getitem__, default=word)
+
+
+@cache
+def _frequencies(language: str) -> dict[str, float]:
+    from wordfreq import available_languages, get_frequency_dict
+
+    is_spelled = language in available_languages() and language not in (*SEGMENTED_LANGUAGES, "ko")
+    return get_frequency_dict(language) if is_spelled else {}
+
+
+@cache
+def _by_deletion(language: str) -> dict[str, tuple[str, ...]]:
+    """SymSpell's index: two words that are one slip apart share a form with at most one letter deleted."""
+    index: dict[str, tuple[str, ...]] = {}
+    for word, _ in zip(_frequencies(language), range(_COMMON_WORDS), strict=False):
+        for key in _deletions(word) if word.isalpha() else ():
+            index[key] = (*index.get(key, ()), word)
+    return index
+
+
+def _deletions(word: str) -> Iterator[str]:
+    yield word
+    yield from (word[:at] + word[at + 1 :] for at in range(len(word)))
+
+
+def _is_one_slip(a: str, b: str) -> bool:
+    """For words that share a deletion: whether one letter was added, lost, changed, or swapped."""
+    if len(a) != len(b):
+        return True
+    places = [at for at in range(len(a)) if a[at] != b[at]]
+    return len(places) == 1 or (
+        len(places) == 2 and a[places[0] : places[1] + 1] == b[places[1]] + b[places[0]]
+    )
