@@ -1,8 +1,9 @@
 """From a corpus, or a stored index, to an Index."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextvars import copy_context
+from datetime import UTC, date, datetime
 from itertools import tee
 from pathlib import Path
 from typing import Any, cast
@@ -10,9 +11,12 @@ from typing import Any, cast
 import wordmover as wm
 from wordmover._cli.flags import CorpusFlags
 from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.tables.carried import TimeText
 from wordmover._cli.tables.corpus import Corpus, Document
 from wordmover._cli.tables.source import STDIN
-from wordmover._cli.tables.table import match
+from wordmover._cli.tables.table import name_key
+from wordmover._cli.tables.values import to_json
+from wordmover._support.errors import warn
 from wordmover._support.ids import Id
 
 
@@ -25,7 +29,7 @@ def read_unless_stored(path: Path, files: CorpusFlags, split: int | None = None)
         return files.read(path, split)
     if split:
         raise ValueError(f"{path} is a stored index. To split its documents, build it again with --split.")
-    if files.text_column is not None or files.id_column is not None:
+    if files.text_column or files.id_column is not None:
         raise ValueError(f"{path} is a stored index, so --text-column and --id-column do not apply.")
     return None
 
@@ -44,24 +48,38 @@ def load_index(
         return recipe.open(path)
     context = copy_context()
     context.run(is_throwaway.set, is_one_off)
-    return context.run(wm.Index.build, mover=recipe.mover(), executor=executor, **streams(corpus))
+    return context.run(
+        wm.Index.build, mover=recipe.mover(), executor=executor, **streams(corpus, is_kept=False)
+    )
 
 
-def streams(corpus: Corpus, id_type: str | None = None, stored: Sequence[str] = ()) -> dict[str, Any]:
+def streams(
+    corpus: Corpus, id_type: str | None = None, stored: Sequence[str] = (), *, is_kept: bool = True
+) -> dict[str, Any]:
     """The texts, ids and columns that Index takes, as iterators over one pass through the file.
 
     Ids take the `id_type` of the index that they join, and columns the spelling of its `stored` ones.
+    An index that `is_kept` outlives the file, so there is a warning where it holds less than the file does.
     """
-    others = corpus.other_columns
-    spelled = {match(name, others): name for name in stored if match(name, others) not in stored}
+    from wordmover._index.documents import SparseColumns
+
+    others, exact = corpus.other_columns, {*stored}
+    firsts = {name_key(name): name for name in reversed(others)}
+    spelled = {firsts.get(name_key(name)): name for name in sorted(exact.difference(others))}
+    spelled = {ours: theirs for ours, theirs in spelled.items() if ours not in exact}
+
+    def cells(document: Document) -> dict[str, Any]:
+        return {
+            spelled.get(name, name): _storable(value, name, is_kept)
+            for name, value in document.columns.items()
+        }
+
     # A copy that nobody reads would hold every row.
-    copies = iter(tee(corpus, 1 + (corpus.id_column is not None) + len(others)))
+    texts, rows, *ids = tee(corpus, 2 + (corpus.id_column is not None))
     return {
-        "texts": (document.text for document in next(copies)),
-        "ids": (typed_id(cast(Id, document.id), id_type) for document in next(copies))
-        if corpus.id_column
-        else None,
-        "columns": {spelled.get(name, name): _column(next(copies), name) for name in others},
+        "texts": (document.text for document in texts),
+        "ids": (typed_id(cast(Id, document.id), id_type) for document in ids[0]) if ids else None,
+        "columns": SparseColumns([spelled.get(name, name) for name in others], map(cells, rows)),
     }
 
 
@@ -73,5 +91,18 @@ def typed_id(typed: Id, id_type: str | None) -> Id:
     return text if id_type == "str" else typed
 
 
-def _column(documents: Iterable[Document], name: str) -> Iterable[Any]:
-    return (document.columns[name] for document in documents)
+def _storable(value: Any, column: str, is_kept: bool) -> Any:
+    """The value as an index holds it: what JSON does, a date, or a datetime to the microsecond."""
+    if type(value) is TimeText:
+        try:
+            value = datetime.fromisoformat(value)
+        except ValueError:
+            return to_json(value)
+        if is_kept:
+            warn(f"Column {column!r} has nanoseconds, and an index keeps its times to the microsecond.")
+    if isinstance(value, datetime) and value.tzinfo:
+        try:
+            value.astimezone(UTC)
+        except OverflowError:  # at the ends of the calendar
+            return to_json(value)
+    return value if isinstance(value, str | float | date) else to_json(value)

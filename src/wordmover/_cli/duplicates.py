@@ -73,7 +73,7 @@ def duplicates(
     if keep:
         save_table(keep, *_cleaned(index, corpus, found.keep), len(found.keep), "text")
     if as_json:
-        pairs = [dict(zip(Pair._fields, pair, strict=False)) for pair in found.pairs()]
+        pairs = (dict(zip(Pair._fields, pair, strict=False)) for pair in found.pairs())
         copies = [dict(zip(("id", "duplicate_of", "distance"), twin, strict=True)) for twin in twins]
         show_json({"pairs": pairs, "keep": found.keep, "dropped": copies, "recipe": index.mover.recipe})
         return
@@ -108,8 +108,8 @@ def _cleaned(
 
     if corpus:
         kept = set(keep)
-        rows = zip(index.ids, corpus.table, strict=True)
-        return corpus.table.columns, (list(row.values()) for each, row in rows if each in kept)
+        rows = zip(index.ids, corpus.table.carried(), strict=True)
+        return corpus.table.columns, (row for each, row in rows if each in kept)
     columns = _stored_columns(index)
     records = (record for batch in batches(keep, _BATCH) for record in index.get(batch))
     return columns, ([each.id, each.text, *map(each.columns.get, columns[2:])] for each in records)

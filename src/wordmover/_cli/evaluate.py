@@ -93,11 +93,11 @@ def _correlate(
 
 
 def _labelled(
-    path: Path, files: FileFlags, text_column: str | None, label_column: str | None
+    path: Path, files: FileFlags, text_column: list[str] | None, label_column: str | None
 ) -> tuple[list[str], list[str]]:
     corpus = read_corpus(path, files.reading, text_column, "")
     labels = corpus.table.column(label_column, _LABEL_NAMES, "--label-column")
-    return texts(corpus.table, corpus.text_column), texts(corpus.table, labels, required=True)
+    return corpus.texts(), texts(corpus.table, labels, required=True)
 
 
 def _classify(

@@ -71,7 +71,9 @@ Output = Annotated[
 Html = Annotated[Path | None, Option(metavar="FILE", help="Write a page that shows which word moved where.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the flow: .png, .svg or .pdf.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work on this Dask cluster.")]
-TextColumn = Annotated[str | None, flag("--text-column", "NAME", "The column of texts.")]
+TextColumn = Annotated[
+    list[str] | None, flag("--text-column", "NAME", "The column of texts. Repeat it to join several.")
+]
 Split = Annotated[
     int | None, flag("--split", "WORDS", "Cut documents at sentence ends into passages this long.", min=1)
 ]

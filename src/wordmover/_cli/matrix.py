@@ -11,7 +11,6 @@ from wordmover._cli.flags import AsJson, CorpusOrIndex, FileFlags, Scheduler, Te
 from wordmover._cli.outputs import check_paths
 from wordmover._cli.recipe import RecipeFlags
 from wordmover._cli.tables.corpus import read_corpus
-from wordmover._cli.tables.values import texts
 from wordmover._cli.terminal import note, show_json
 
 
@@ -36,8 +35,7 @@ def matrix(
         raise ValueError(f"{other} is a stored index, which can only come first: its recipe is the one used.")
 
     def read(source: Path) -> list[str]:
-        corpus = read_corpus(source, files.reading, text_column, "")
-        return texts(corpus.table, corpus.text_column)
+        return read_corpus(source, files.reading, text_column, "").texts()
 
     columns = read(other) if other else None
     if is_index(path):

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 import wordmover as wm
 from wordmover._cli.tables.source import STDIN
+from wordmover._cli.tables.table import listing
 from wordmover._cli.tables.writing import CellLists, output_format, write_table
 from wordmover._cli.terminal import note
 from wordmover._explanation.wording import counted
+from wordmover._support.errors import warn
 from wordmover._support.files import replacing
 
 if TYPE_CHECKING:
@@ -37,7 +39,8 @@ def check_paths(
 
 
 def save_table(path: Path, columns: Sequence[str], rows: CellLists, count: int, noun: str) -> None:
-    write_table(path, columns, rows)
+    if mixed := write_table(path, columns, rows):
+        warn(f"{path} has {listing(mixed)} as text, since no Parquet type holds all the values. Use .jsonl.")
     note(f"Wrote {counted(count, noun)} to {path}.")
 
 

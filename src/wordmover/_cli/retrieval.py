@@ -13,7 +13,7 @@ from wordmover._support.errors import warn
 def evaluate_retrieval(
     paths: tuple[Path, Path, Path],
     files: FileFlags,
-    text_column: str | None,
+    text_column: list[str] | None,
     recipe: RecipeFlags,
     as_json: bool,
 ) -> None:

@@ -69,7 +69,7 @@ def score(
         save_page(html, list(map(result.section, ranked)), title)
     shown = _pick(result.rows(), ranked) if worst else result.rows()
     if as_json:
-        pairs = [dict(zip(result.names, row, strict=True)) for row in shown]
+        pairs = (dict(zip(result.names, row, strict=True)) for row in shown)
         show_json({"pairs": pairs, "recipe": mover.recipe, "systems": result.means()})
         return
     if (worst or not output) and sys.stdout.isatty():

@@ -31,7 +31,7 @@ class Systems:
     def cells(self, output: list[str], best: Sequence[int]) -> Iterator[list[Any]]:
         """The table's rows, or else each row's best reference and this output."""
         if self.table:
-            return (list(row.values()) for row in self.table)
+            return self.table.carried()
         return ([self.references[which][1][at], output[at]] for at, which in enumerate(best))
 
     def place(self, at: int) -> str:
@@ -39,7 +39,9 @@ class Systems:
         return f"{line}, id {self.ids[at]}" if self.ids else line
 
 
-def from_files(references: list[Path], outputs: list[Path], reading: Reading, column: str | None) -> Systems:
+def from_files(
+    references: list[Path], outputs: list[Path], reading: Reading, column: list[str] | None
+) -> Systems:
     paths = [*references, *outputs]
     named = list(zip(map(str, paths), read_aligned(paths, reading, column), strict=True))
     return Systems(
@@ -62,5 +64,5 @@ def from_table(
         return [(column, texts(table, column)) for column in found]
 
     id_column, lines = table.find(None, ID_NAMES), [number for number, _ in table.numbered()]
-    ids = [cell_text(row[id_column]) for row in table] if id_column else None
+    ids = [cell_text(row[id_column]) for _, row in table.numbered()] if id_column else None
     return Systems(read([first, *references]), read([second, *outputs]), table, lines, ids)

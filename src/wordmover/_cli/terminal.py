@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import re
 import sys
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
+from wordmover._cli.tables.carried import plain
 from wordmover._cli.tables.values import cell_text, to_json
 from wordmover._cli.tables.writing import CellLists, spreadsheet_cell
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 ROWS_ON_SCREEN = 20
 _CELL_LENGTH = 240
 _PIPE_WIDTH = 200
+_JSON_BATCH = 256
 # Controls, line separators, marks that reorder the text around them, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -55,9 +57,10 @@ def cell(value: Any, style: str = "") -> Text:
 
     if isinstance(value, Text):
         return value
+    value = plain(value)
     if isinstance(value, float):
-        plain = value == 0 or 1e-4 <= abs(value) < 1e9
-        return Text(f"{value:.4f}" if plain else f"{value:.1e}", style)
+        is_moderate = value == 0 or 1e-4 <= abs(value) < 1e9
+        return Text(f"{value:.4f}" if is_moderate else f"{value:.1e}", style)
     text = re.sub("[ \t\r\n]+", " ", cell_text(value))
     return Text(printable(text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…"), style)
 
@@ -71,7 +74,7 @@ def table(
     rows = list(rows)
     made = Table(box=None, pad_edge=False, show_header=header, header_style="bold")
     for at, name in enumerate(columns):
-        right = name in numeric or any(type(row[at]) in (int, float) for row in rows)
+        right = name in numeric or any(type(plain(row[at])) in (int, float) for row in rows)
         made.add_column(cell(name), justify="right" if right else "left", no_wrap=right, overflow="fold")
     for row in rows:
         made.add_row(*map(cell, row))
@@ -113,4 +116,26 @@ def _piped_cell(value: Any) -> str:
 
 
 def show_json(result: dict[str, Any]) -> None:
-    print(json.dumps(to_json(result), indent=2 if sys.stdout.isatty() else None))
+    """Print one object. A value that is an iterator is printed as an array, without being held."""
+    indent = 2 if sys.stdout.isatty() else None
+
+    def new_line(depth: int) -> str:
+        return "\n" + " " * indent * depth if indent else ""
+
+    def dumped(value: Any, depth: int) -> str:
+        return json.dumps(to_json(value), indent=indent).replace("\n", new_line(depth))
+
+    write, comma = sys.stdout.write, "," if indent else ", "
+    write("{")
+    for at, (name, value) in enumerate(result.items()):
+        write(f"{comma if at else ''}{new_line(1)}{json.dumps(name)}: ")
+        if not isinstance(value, Iterator):
+            write(dumped(value, 1))
+            continue
+        write("[")
+        before = ""
+        while batch := list(islice(value, _JSON_BATCH)):
+            write(before + dumped(batch, 1)[1:-1].rstrip())
+            before = comma
+        write(f"{new_line(1) if before else ''}]")
+    write(new_line(0) + "}\n")

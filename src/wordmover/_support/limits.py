@@ -8,6 +8,8 @@ PROBLEM_CELLS = 200_000_000
 MATRIX_CELLS = 500_000_000
 SMALLEST, LARGEST = 1e-50, 1e50  # of lengths and weights, whose products must fit float64
 DUPLICATE_PAIRS = 50_000_000
+LINE_BYTES = 64_000_000  # also of anything else that is read whole, such as a row of many lines
+NESTING = 100
 
 
 def check_problem(rows: int, columns: int) -> None:
@@ -15,6 +17,14 @@ def check_problem(rows: int, columns: int) -> None:
         raise LimitError(
             f"A problem of {rows:,} × {columns:,} piles is past the limit of {PROBLEM_CELLS:,} pairs. "
             "Merge nearby piles, or solve a sample."
+        )
+
+
+def check_nesting(depth: int, place: str) -> None:
+    if depth > NESTING:
+        raise LimitError(
+            f"{place} is past the limit of {NESTING} lists and objects inside one another. "
+            "Flatten it, or store it as a text."
         )
 
 

@@ -1,4 +1,4 @@
-"""Reading the formats that need no guessing: lines, JSON Lines, Parquet and folders of texts."""
+"""Reading the formats that need no guessing: lines, JSON Lines and folders of texts."""
 
 import json
 import os
@@ -12,7 +12,6 @@ from wordmover._cli.tables.table import Row, Table
 from wordmover._support.errors import warn
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
-_PARQUET_BATCH = 4096
 
 
 def read_lines(source: Source) -> Table:
@@ -63,31 +62,6 @@ def _parse_json(text: str, source: Source, first_line: int) -> Any:
             f"{source.name}, line {first_line + error.lineno - 1}, character {error.colno}: "
             f"not valid JSON ({error.msg}). Each line must be one whole object."
         ) from None
-
-
-def read_parquet(source: Source) -> Table:
-    import pyarrow
-    import pyarrow.parquet
-
-    def damaged(error: Exception) -> ValueError:
-        return ValueError(f"{source.name} is not a whole Parquet file: {error}")
-
-    def rows() -> Iterator[Row]:
-        with source.open() as file:
-            try:
-                parquet = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-                for batch in parquet.iter_batches(_PARQUET_BATCH, use_threads=False):
-                    yield from batch.to_pylist()
-            except (pyarrow.ArrowException, OSError) as error:
-                raise damaged(error) from None
-
-    with source.open() as file:
-        try:
-            parquet = pyarrow.parquet.ParquetFile(file)
-        except (pyarrow.ArrowException, OSError) as error:
-            raise damaged(error) from None
-        columns, count = parquet.schema_arrow.names, parquet.metadata.num_rows
-    return Table(source.name, columns, count, lambda: enumerate(rows(), 1), "row")
 
 
 def read_folder(folder: Path, encoding: str) -> Table:

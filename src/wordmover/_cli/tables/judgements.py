@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from wordmover._cli.tables.corpus import read_corpus
@@ -29,7 +30,7 @@ def beir_files(folder: Path) -> tuple[Path, Path, Path] | None:
     return (found[0], found[1], found[2]) if found[0] and found[1] and found[2] else None
 
 
-def read_texts(path: Path, reading: Reading, text_column: str | None, flag: str) -> dict[str, str]:
+def read_texts(path: Path, reading: Reading, text_column: Sequence[str] | None, flag: str) -> dict[str, str]:
     """Documents or queries by id. A title goes before its text, as in BEIR's own evaluation."""
     pairs = _tagged(path, reading)
     if pairs is None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from wordmover._cli.tables.corpus import read_corpus
 from wordmover._cli.tables.reading import Reading, read_table
 from wordmover._cli.tables.table import Table, match
-from wordmover._cli.tables.values import text_at
 
 SCORE_NAMES = ("score", "gold", "similarity", "similarity_score", "label")
 _PAIR_NAMES = (
@@ -39,7 +38,9 @@ def read_pairs(path: Path, reading: Reading, columns: tuple[str, str] | None) ->
     return Pairs(table, table.column(first, (), "--columns A B"), table.column(second, (), "--columns A B"))
 
 
-def read_aligned(paths: Sequence[Path], reading: Reading, text_column: str | None) -> list[list[str]]:
+def read_aligned(
+    paths: Sequence[Path], reading: Reading, text_column: Sequence[str] | None
+) -> list[list[str]]:
     """Each file's texts, which must match line by line."""
     sides = [_texts_in_place(path, reading, text_column) for path in paths]
     count = max(side.last for side in sides)
@@ -62,7 +63,7 @@ class _Side(NamedTuple):
         return len(self.texts)
 
 
-def _texts_in_place(path: Path, reading: Reading, text_column: str | None) -> _Side:
+def _texts_in_place(path: Path, reading: Reading, text_column: Sequence[str] | None) -> _Side:
     """A file's texts. A blank line is an empty text here, or every pair after it would be out of step."""
     corpus = read_corpus(path, reading, text_column, "")
     table = corpus.table
@@ -70,5 +71,5 @@ def _texts_in_place(path: Path, reading: Reading, text_column: str | None) -> _S
     for number, row in table.numbered():
         if table.all_lines:
             texts += [""] * (number - 1 - len(texts))
-        texts.append(text_at(table, number, row, corpus.text_column))
+        texts.append(corpus.text(number, row))
     return _Side(texts, table.all_lines or len(texts))

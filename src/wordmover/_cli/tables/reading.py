@@ -8,7 +8,8 @@ from typing import Literal
 
 from wordmover._cli.tables.delimited import read_delimited
 from wordmover._cli.tables.dialect import SEPARATORS
-from wordmover._cli.tables.formats import read_folder, read_json, read_lines, read_parquet
+from wordmover._cli.tables.formats import read_folder, read_json, read_lines
+from wordmover._cli.tables.parquet import read_parquet
 from wordmover._cli.tables.source import STDIN, Source, suffix_of
 from wordmover._cli.tables.table import Table
 

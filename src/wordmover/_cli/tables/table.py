@@ -5,8 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from wordmover._cli.tables.carried import ABSENT
+
 Row = dict[str, Any]
 _LISTED_COLUMNS = 20
+
+
+class SparseRow(Row):
+    """A row that holds only its own cells, and is None in any other column."""
+
+    def __missing__(self, column: str) -> None:
+        return None
 
 
 class UnclearColumn(ValueError):
@@ -28,11 +37,28 @@ def fresh_name(name: str, taken: Iterable[str]) -> str:
     return fresh
 
 
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """The names, with each repeat numbered."""
+    taken = set(map(name_key, names))
+    last: dict[str, int] = {}
+    distinct = []
+    for name in names:
+        fresh, number = name, last.get(name, 1)
+        while name in last and name_key(fresh) in taken:
+            number += 1
+            fresh = f"{name}_{number}"
+        last[name] = number
+        taken.add(name_key(fresh))
+        distinct.append(fresh)
+    return distinct
+
+
 def match(name: str, columns: Sequence[str]) -> str | None:
     """The column of this name. The exact spelling is preferred."""
     if name in columns:
         return name
-    return next((column for column in columns if name_key(column) == name_key(name)), None)
+    key = name_key(name)
+    return next((column for column in columns if name_key(column) == key), None)
 
 
 def listing(columns: Sequence[str]) -> str:
@@ -46,9 +72,13 @@ class Table:
     """A file that has been checked from end to end. Each iteration streams its rows again.
 
     Attributes:
-        numbered: Yields each row with its place in the file, counted in `unit`s.
+        numbered: Yields each row with its place in the file, counted in `unit`s. A row may be sparse.
         guessed_header: The format does not say whether the first row is a header, so it may be data.
         all_lines: For a file of one text a line, how many lines it has, blank ones included.
+        stored: Yields the rows for `carried`, where the file's own cells differ from the values read.
+        blanks: For Parquet, an empty cell of each column's type.
+        huge: The columns that are known to hold an integer too large for an id.
+        locate: Gives `place`, where the rows come from several files.
     """
 
     name: str
@@ -58,12 +88,28 @@ class Table:
     unit: str = "line"
     guessed_header: bool = False
     all_lines: int | None = None
+    stored: Callable[[], Iterator[list[Any]]] | None = None
+    blanks: Sequence[Any] | None = None
+    huge: frozenset[str] = frozenset()
+    locate: Callable[[int], str] | None = None
 
     def __iter__(self) -> Iterator[Row]:
-        return (row for _, row in self.numbered())
+        """Each row, with a value for every column."""
+        blank = dict.fromkeys(self.columns)
+        return (blank | row for _, row in self.numbered())
+
+    def carried(self) -> Iterator[list[Any]]:
+        """Each row's cells as the file stores them, for an output. `carried.plain` gives a cell's value."""
+        if self.stored:
+            return self.stored()
+        return ([row.get(name, ABSENT) for name in self.columns] for _, row in self.numbered())
+
+    def blank(self) -> list[Any]:
+        """The cells of a row that is not there. They are empty, and keep the columns' types."""
+        return list(self.blanks or [None] * len(self.columns))
 
     def place(self, number: int) -> str:
-        return f"{self.name}, {self.unit} {number}"
+        return self.locate(number) if self.locate else f"{self.name}, {self.unit} {number}"
 
     def find(self, name: str | None, usual: Sequence[str] = ()) -> str | None:
         """The column that the user named, which must exist, or else the first with a usual name."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import date, time
 from typing import Any
 
+from wordmover._cli.tables.carried import TimeText, plain
 from wordmover._cli.tables.table import Row, Table, name_key
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
@@ -16,6 +17,9 @@ _TOTALS = ("total", "totals", "total:", "sum", "grand_total")
 
 def to_json(value: Any) -> Any:
     """The value in the types that JSON has. It has no infinity or NaN, which become null."""
+    value = plain(value)
+    if type(value) is TimeText:
+        return re.sub(r" (?=\d\d:)", "T", value)
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):
@@ -28,6 +32,7 @@ def to_json(value: Any) -> Any:
 
 
 def cell_text(value: Any) -> str:
+    value = plain(value)
     if isinstance(value, list | dict | bool):
         return json_text(value)
     return "" if value is None else str(value)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
+from wordmover._cli.tables.carried import ABSENT
 from wordmover._cli.tables.reading import FORMATS, Format
 from wordmover._cli.tables.source import suffix_of
 from wordmover._cli.tables.table import listing
@@ -30,24 +31,30 @@ def output_format(path: Path, columns: Sequence[str] = ()) -> Format:
     return FORMATS[suffix]
 
 
-def write_table(path: Path, columns: Sequence[str], rows: CellLists) -> None:
+def write_table(path: Path, columns: Sequence[str], rows: CellLists) -> list[str]:
+    """Return the columns that had to become text: those of a Parquet file that no one type holds."""
     kind = output_format(path, columns)
     with replacing(path) as scratch:
         if kind == "parquet":
-            _write_parquet(scratch, columns, rows)
-            return
+            from wordmover._cli.tables.parquet_writing import write_parquet
+
+            return write_parquet(scratch, columns, rows)
         opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
         # Half a surrogate pair, which JSON input can hold, has no UTF-8.
         with opener(scratch, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file:
             if kind == "jsonl":
                 for row in rows:
-                    file.write(json_text(dict(zip(columns, row, strict=True))) + "\n")
+                    cells = {
+                        name: cell for name, cell in zip(columns, row, strict=True) if cell is not ABSENT
+                    }
+                    file.write(json_text(cells) + "\n")
             elif kind == "lines":
                 _write_lines(file, path, rows)
             else:
                 writer = csv.writer(file, delimiter="," if kind == "csv" else "\t")
                 writer.writerow(map(spreadsheet_cell, columns))
                 writer.writerows(map(spreadsheet_cell, row) for row in rows)
+    return []
 
 
 def spreadsheet_cell(value: Any) -> str:
@@ -62,21 +69,3 @@ def _write_lines(file: IO[str], path: Path, rows: CellLists) -> None:
         if "\n" in text or "\r" in text:
             raise ValueError(f"Cannot write {path} with one text a line: a text has line breaks. Use .jsonl.")
         file.write(text + "\n")
-
-
-def _write_parquet(path: Path, columns: Sequence[str], rows: CellLists) -> None:
-    import pyarrow
-    import pyarrow.parquet
-
-    def array(values: Sequence[Any]) -> Any:
-        try:
-            return pyarrow.array(values)
-        except (pyarrow.ArrowException, OverflowError, UnicodeError):  # JSON holds more than Parquet can
-            return pyarrow.array([None if value is None else _encodable(value) for value in values])
-
-    by_column = list(zip(*rows, strict=True)) or [()] * len(columns)
-    pyarrow.parquet.write_table(pyarrow.table(list(map(array, by_column)), names=list(columns)), path)
-
-
-def _encodable(value: Any) -> str:
-    return cell_text(value).encode(errors="backslashreplace").decode()

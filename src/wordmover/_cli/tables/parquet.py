@@ -1,0 +1,90 @@
+"""Reading Parquet, a batch of rows at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from wordmover._cli.tables.carried import Carried, Column
+from wordmover._cli.tables.source import Source
+from wordmover._cli.tables.table import Row, Table, distinct_names
+
+_BATCH = 4096
+
+
+def read_parquet(source: Source) -> Table:
+    import pyarrow as pa
+
+    with _opened(source) as parquet:
+        unit = _int96_unit(source, parquet)
+    with _opened(source, unit) as parquet:
+        schema, count = parquet.schema_arrow, parquet.metadata.num_rows
+        names = distinct_names(schema.names)
+        blanks = [Carried(Column(pa.nulls(1, field.type), field, schema), 0) for field in schema]
+        huge = frozenset(field.name for field in schema if _passes_int64(parquet, field))
+
+    def columns(parquet: Any) -> Iterator[list[Column]]:
+        for batch in parquet.iter_batches(_BATCH, use_threads=False):
+            batch.validate(full=True)
+            yield [Column(array, field, schema) for array, field in zip(batch.columns, schema, strict=True)]
+
+    def rows() -> Iterator[Row]:
+        with _opened(source, unit) as parquet:
+            for batch in columns(parquet):
+                for cells in zip(*(column.values for column in batch), strict=True):
+                    yield dict(zip(names, cells, strict=True))
+
+    def stored() -> Iterator[list[Any]]:
+        with _opened(source, unit) as parquet:
+            for batch in columns(parquet):
+                yield from map(list, zip(*(column.cells() for column in batch), strict=True))
+
+    return Table(
+        source.name,
+        names,
+        count,
+        lambda: enumerate(rows(), 1),
+        "row",
+        stored=stored,
+        blanks=blanks,
+        huge=huge,
+    )
+
+
+@contextmanager
+def _opened(source: Source, int96_unit: str = "ns") -> Iterator[Any]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with source.open() as file:
+        try:
+            yield pq.ParquetFile(
+                file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit=int96_unit
+            )
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise ValueError(f"{source.name} is not a whole Parquet file: {error}") from None
+
+
+def _int96_unit(source: Source, parquet: Any) -> str:
+    """Spark's old timestamps wrap around in nanoseconds outside the years 1677 to 2262, with no error."""
+    paths = [column.path for column in parquet.schema if column.physical_type == "INT96"]
+    if not paths:
+        return "ns"
+    with _opened(source, "us") as coarse:
+        readings = (each.iter_batches(_BATCH, columns=paths, use_threads=False) for each in (coarse, parquet))
+        for batch, fine in zip(*readings, strict=True):
+            try:
+                batch.cast(fine.schema)
+            except ValueError:
+                return "us"
+    return "ns"
+
+
+def _passes_int64(parquet: Any, field: Any) -> bool:
+    import pyarrow as pa
+
+    if field.type != pa.uint64():
+        return False
+    import pyarrow.compute as pc
+
+    batches = parquet.iter_batches(columns=[field.name], use_threads=False)
+    return any((pc.max(batch.column(0)).as_py() or 0) >= 2**63 for batch in batches)
