@@ -22,7 +22,9 @@ def test_keep_writes_parquet_rows_unchanged(run):
 
 def test_text_columns_are_joined(run, folder, oracle):
     (folder / "a.csv").write_text("id,name,description\n1,dog,runs\n2,cat,\n3,,rain falls\n")
-    hits = run("search a.csv puppy MODEL --text-column Name --text-column description --json").json["hits"]
+    hits = run(
+        "search a.csv puppy MODEL --text-column Name --text-column description --weighting uniform --json"
+    ).json["hits"]
     assert {hit["id"]: hit["text"] for hit in hits} == {"1": "dog runs", "2": "cat", "3": "rain falls"}
     assert hits[0]["distance"] == oracle("puppy", "dog runs")
     assert hits[0]["columns"] == {"name": "dog", "description": "runs"}
