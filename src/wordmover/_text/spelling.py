@@ -13,8 +13,8 @@ from wordmover._text.forms import fold
 
 # Stored indexes hold these vectors, so a change to any constant here needs a new field in `Spelling`.
 _BUCKETS = 256
-_WORD_GRAMS = 1, 1, 1, 0  # the weights of n-grams of each length; short ones survive typos
-_CODE_GRAMS = 1, 1, 1, 0
+_WORD_GRAMS = 1, 1, 1, 0  # the weights of n-grams of 1 to 4 letters: short ones survive typos
+_CODE_GRAMS = 0, 0, 1, 1  # there are only ten digits, so unrelated codes share their short n-grams
 _WHOLE = 0.5  # the weight of the word itself, which tells apart words that have the same n-grams
 _EDGE = "\n"
 _MULTIPLIER = np.uint64(0x9E37_79B9_7F4A_7C15)
