@@ -20,7 +20,7 @@ def test_build_add_remove_info_verify(run):
     facts = run("index info stored --json").json
     assert (facts["texts"], facts["columns"], facts["recipe"]["metric"]) == (4, ["topic", "year"], "wmd")
     assert "topic, year" in run("index info stored").out
-    assert "is whole" in run("index verify stored").out
+    assert "Verified: no damage found" in run("index verify stored").out
 
 
 def test_numbered_texts(run):

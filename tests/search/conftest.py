@@ -1,6 +1,7 @@
 import pytest
 
 from wordmover._index import layout, writing
+from wordmover._index.storage import record_file
 from wordmover._mover import encoding
 from wordmover._search import near_words, segment, task
 
@@ -16,7 +17,8 @@ def patch(monkeypatch, module, settings):
 def small_segments(monkeypatch):
     """A few hundred texts then behave as millions do."""
     patch(monkeypatch, encoding, {"_BATCH_CHARACTERS": 1500})
-    patch(monkeypatch, writing, {"_ROWS_A_TRANSACTION": 50})
+    patch(monkeypatch, writing, {"_ROWS_AT_ONCE": 50})
+    patch(monkeypatch, record_file, {"_FULL_TEXTS": 70})
     patch(monkeypatch, layout, {"_FULL_ENTRIES": 500, "_SHARED_ENTRIES": 200})
     patch(monkeypatch, near_words, TIERS)
 

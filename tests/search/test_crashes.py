@@ -17,7 +17,7 @@ from oracles import make_texts, make_vectors
 
 import wordmover as wm
 from wordmover._index import layout
-from wordmover._index.storage import stores
+from wordmover._index.storage import locks
 
 pytestmark = [
     pytest.mark.usefixtures("small_segments"),
@@ -179,7 +179,7 @@ def test_a_stalled_writer_blocks_writers_and_no_reader(folder, tmp_path, monkeyp
     try:
         while writer.is_alive() and not (tmp_path / "stalled").exists():
             time.sleep(0.01)
-        monkeypatch.setattr(stores, "_WRITER_WAIT", 0.1)
+        monkeypatch.setattr(locks, "_WRITER_WAIT", 0.1)
         with pytest.raises(TimeoutError, match="Another program is writing"):
             wm.Index.open(folder).add(["w7"])
         assert contents(folder) == old

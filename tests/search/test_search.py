@@ -112,7 +112,7 @@ def test_where_is_exact():
         return [hit.id for hit in index.search("w7", None, where=where)]
 
     assert [found(v=value) for value in (5, "5", True, None, date(2020, 1, 2), [["5"]], values[-1], [])] == [
-        [0, 2], [1], [3], [5, 6, 11], [7], [9], [10], [],
+        [0, 2], [1, 9], [3], [5, 6, 11], [7, 8], [9], [10], [],
     ]  # fmt: skip
     assert found(v=[5, 5.0, "5", 1], odd=0) == [0, 2, 4]
     assert [record.columns["v"] for record in index.get([7, 8, 11])] == [*values[7:9], None]

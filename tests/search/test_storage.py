@@ -118,7 +118,7 @@ def test_a_model_with_other_last_digits_defers_to_the_stored_vectors(folder):
 def test_an_altered_list_of_removed_texts(folder):
     wm.Index.open(folder).remove([0])
     with closing(sqlite3.connect(folder / "wordmover.sqlite")) as connection, connection:
-        connection.execute("UPDATE removed SET serial = 1")
+        connection.execute("UPDATE documents SET json = '[1]' WHERE name = 'removed'")
     with pytest.raises(ValueError, match=r"wordmover\.sqlite is damaged"):
         wm.Index.open(folder)
 
@@ -183,7 +183,12 @@ def test_damage_to_any_file_is_named(tmp_path, folder, damage):
 
 def test_a_flipped_byte_never_changes_a_result(folder):
     expected, random, refused = wm.Index.open(folder).search_many(QUERIES), np.random.default_rng(0), []
-    for path in (*folder.glob("*.segment"), *folder.glob("*.vocabulary"), folder / "wordmover.sqlite"):
+    for path in (
+        *folder.glob("*.segment"),
+        *folder.glob("*.vocabulary"),
+        *folder.glob("*.records"),
+        folder / "wordmover.sqlite",
+    ):
         data = path.read_bytes()
         for at in random.integers(len(data), size=60):
             path.unlink()

@@ -1,5 +1,6 @@
 """`wordmover index build`, `add`, `remove`, `info`, `verify` and `upgrade`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from wordmover._cli.tables.reading import Reading, read_table
 from wordmover._cli.tables.values import texts
 from wordmover._cli.terminal import say, show_facts, show_json
 from wordmover._explanation.wording import counted
+from wordmover._support.ids import Id
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of the index.")]
 
@@ -45,6 +47,9 @@ def add(
     folder: Folder,
     corpus: CorpusPath,
     *,
+    replace: Annotated[
+        bool, Option("--replace", help="Update the texts whose ids the index already has.")
+    ] = False,
     split: Split = None,
     as_json: AsJson = False,
     files: CorpusFlags,
@@ -61,10 +66,21 @@ def add(
         )
     if split and (documents.id_column is None or facts["id_type"] == "int"):
         raise ValueError("--split adds to an index that was built with it, from documents that have ids.")
+    if replace and documents.id_column is None:
+        raise ValueError(
+            "--replace needs the ids of the texts: give a table with a column named id, or with --id-column."
+        )
     documents = split_corpus(documents, split) if split else documents
-    added = index.add(**streams(documents, facts["id_type"], facts["columns"]))
+    given = streams(documents, facts["id_type"], facts["columns"])
+    if replace and split:
+        from wordmover._index.index import replace_parts
+
+        added = replace_parts(index, _document_of, **given)
+    else:
+        added = index.add(**given, replace=replace)
     ids = f" as ids {added[0]} to {added[-1]}" if documents.id_column is None and len(added) > 1 else ""
-    message = f"Added {counted(len(added), 'text')}{ids}. {folder} now holds {len(index):,}."
+    verb = "Added or replaced" if replace else "Added"
+    message = f"{verb} {counted(len(added), 'text')}{ids}. {folder} now holds {len(index):,}."
     _report(index, as_json, message, added=added)
 
 
@@ -107,7 +123,7 @@ def verify(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) ->
     """Check every file of an index for damage."""
     index = opening.open(folder)
     index.verify()
-    _report(index, as_json, f"{folder} is whole: {counted(len(index), 'text')}.")
+    _report(index, as_json, f"Verified: no damage found. {folder} holds {counted(len(index), 'text')}.")
 
 
 def upgrade(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
@@ -115,6 +131,11 @@ def upgrade(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -
     index = opening.open(folder)
     index.add([])  # any write migrates it
     _report(index, as_json, f"{folder} has format version {index.info()['format_version']}.")
+
+
+def _document_of(id: Id) -> str:
+    """Passage n of document D has the id "D#n"."""
+    return re.sub(r"#[0-9]+\Z", "", str(id))
 
 
 def _read_ids(path: Path) -> list[str]:

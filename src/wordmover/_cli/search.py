@@ -48,7 +48,8 @@ def search(
     ] = None,
     max_distance: Annotated[float | None, Option(metavar="D", help="Only hits this near.")] = None,
     where: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="Only texts with this in a column. Repeatable.")
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="Filter by a column; also !=, <, <=, >, >=. Repeatable."),
     ] = None,
     queries: Annotated[Path | None, Option(metavar="FILE", help="Answer every query in this file.")] = None,
     split: Split = None,

@@ -3,8 +3,9 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from functools import partial
 from numbers import Real
 from pathlib import Path
@@ -14,33 +15,31 @@ import numpy as np
 
 from wordmover._explanation.explanation import Explanation
 from wordmover._index import querying, writing
+from wordmover._index.conditions import conditions
 from wordmover._index.documents import Columns, as_documents, as_id, column_names
 from wordmover._index.duplicates import Duplicates
-from wordmover._index.filters import conditions
 from wordmover._index.querying import Hit
-from wordmover._index.reader import Reader, record_recipe, save_copy
+from wordmover._index.reader import Reader
+from wordmover._index.sizes import check_pairs
 from wordmover._index.snapshot import Snapshot
+from wordmover._index.storage.catalog import Catalog, State, verify_catalog
+from wordmover._index.storage.format_1 import CatalogRecords
 from wordmover._index.storage.records import Record
 from wordmover._index.storage.saved_recipe import Overrides, check_model_files, is_saved_model
-from wordmover._index.storage.stores import CATALOG, FolderStore, MemoryStore, Store, drafting
+from wordmover._index.storage.stores import CATALOG, FolderStore, MemoryStore
 from wordmover._mover.explaining import explain
 from wordmover._mover.mover import Mover, mover_of, recipe_of
-from wordmover._mover.recipe import Recipe
-from wordmover._mover.report import Report
 from wordmover._search.neighbors import neighbor_graph
 from wordmover._search.pairs import find_pairs
 from wordmover._search.segment import largest_first
-from wordmover._support.errors import bad_option, positive_integer
+from wordmover._support.errors import OptionError, Setting, bad_option, positive_integer
 from wordmover._support.ids import Id
-from wordmover._support.progress import progress
-from wordmover._support.scheduler import Scheduler, batches
+from wordmover._support.scheduler import Scheduler
 from wordmover._text.lexicon import Tokenizer
 from wordmover._text.texts import Text, as_many, as_text, as_texts
 
 Where = Mapping[str, Any] | None
 PathLike = str | os.PathLike[str]
-
-_QUERIES_AT_ONCE = 1024
 
 
 class Index:
@@ -51,7 +50,7 @@ class Index:
 
     Every method raises OptionError for a bad option, LimitError for input past a limit, and TypeError for
     input of the wrong type. A stored index raises DamageError for a damaged file, and TimeoutError if
-    another program keeps writing to it for ten seconds.
+    it has waited ten seconds for one write by another program. Each call works on one committed state.
 
     >>> index = wm.Index.build(["A dog jumps a gate", "Shares fell sharply"], ids=["dog", "shares"])
     >>> [hit.id for hit in index.search("a puppy leaps over a fence", k=1)]
@@ -92,22 +91,18 @@ class Index:
         if mover is not None and not isinstance(mover, Mover):
             raise TypeError(f"mover must be a Mover, not {type(mover).__name__}: use Mover(model).")
 
-        def fill(store: Store) -> tuple[Recipe, str]:
-            with store.catalog(write=True) as catalog:
-                identity = catalog.create().identity
-            empty = Reader(store, recipe_of(mover or Mover()), identity).current()
+        empty, recipe = Catalog(State()), recipe_of(mover or Mover())
+        store = MemoryStore(empty) if path is None else FolderStore.for_new_index(_folder(path))
+        with store.writing():
             documents, scheduler = as_documents(texts, ids, columns), Scheduler(1, executor)
-            return writing.add(empty, documents, column_names(columns), scheduler)[1], identity
-
-        if path is None:
-            store = MemoryStore()
-            return cls._of(Reader(store, *fill(store)))
-        with drafting(folder := _folder(path)) as draft:
-            fitted, identity = fill(draft)
-            record_recipe(draft, fitted)
-        if is_saved_model(fitted.model):  # the index that it came from may be the one just replaced
-            return cls.open(folder, tokenizer=fitted.lexicon.tokenizer, threads=fitted.threads)
-        return cls._of(Reader(FolderStore(folder), fitted, identity))
+            start = Snapshot(store, empty, {}, recipe)
+            catalog, _, recipe = writing.add(start, documents, column_names(columns), scheduler)
+            if isinstance(store, FolderStore):
+                catalog = writing.with_recipe(catalog, recipe, store.folder)
+            store.commit(catalog)
+        if path is not None and is_saved_model(recipe.model):  # its index may be the one just replaced
+            return cls.open(path, tokenizer=recipe.lexicon.tokenizer, threads=recipe.threads)
+        return cls._of(Reader(store, recipe, empty.state.identity))
 
     @classmethod
     def open(
@@ -151,7 +146,8 @@ class Index:
         """
         folder = _folder(path)
         if folder / CATALOG != self._reader.store.name:  # an opened index is always saved
-            self._reader.read(partial(save_copy, folder=folder))
+            with self._reader.pinned() as reader, (target := FolderStore.for_new_index(folder)).writing():
+                target.commit(writing.copy(reader.current(), target))
 
     def add(
         self,
@@ -159,18 +155,28 @@ class Index:
         *,
         ids: Iterable[Id] | None = None,
         columns: Columns | None = None,
+        replace: bool = False,
         executor: Executor | None = None,
     ) -> list[Id]:
-        """Add all of these texts or, on an error, none. Return their ids. It raises as `build` does."""
-        with self._reader.store.locked():
+        """Add all of these texts or, on an error, none. Return their ids. It raises as `build` does.
+
+        Args:
+            replace: Let a text take the place of the one that has its id, in the same commit. The old text
+                goes with all its columns, and the new one comes last in the order of insertion.
+        """
+        if replace and ids is None:
+            raise OptionError("replace", Setting("replace", True), " needs the ids of the texts.")
+        with self._reader.writing() as snapshot:
             documents, scheduler = as_documents(texts, ids, columns), Scheduler(1, executor)
-            return writing.add(self._reader.current(), documents, column_names(columns), scheduler)[0]
+            added = writing.add(snapshot, documents, column_names(columns), scheduler, replace)
+            snapshot.store.commit(added.catalog)
+        return added.ids
 
     def remove(self, ids: Iterable[Id]) -> None:
         """Remove these texts, and return None. An unknown id raises KeyError, and none is removed."""
         wanted = list(map(as_id, as_many(ids, "ids")))
-        with self._reader.store.locked():
-            writing.remove(self._reader.current(), wanted)
+        with self._reader.writing() as snapshot:
+            snapshot.store.commit(writing.remove(snapshot, wanted))
 
     def search(
         self, query: Text, k: int | None = 10, *, max_distance: float | None = None, where: Where = None
@@ -182,10 +188,11 @@ class Index:
         Args:
             k: None for every text within `max_distance`.
             max_distance: The greatest distance of a hit, inclusive.
-            where: For each column, a value or a list of values. A hit meets every condition.
+            where: For each column, a value, a list of values, or operators as in `{"$gte": 10, "$lt": 100}`.
+                They are `$lt`, `$lte`, `$gt`, `$gte` and `$ne`. A hit meets every condition.
         """
-        texts, request = [as_text(query)], self._request(k, max_distance, where, None)
-        (hits,), report, _ = self._reader.read(lambda snapshot: querying.answer(snapshot, texts, request))
+        text, request = as_text(query), self._request(k, max_distance, where, None)
+        (hits,), report, _ = self._reader.read(lambda snapshot: querying.answer(snapshot, text, request))
         report.warn()
         return hits
 
@@ -200,13 +207,7 @@ class Index:
     ) -> list[list[Hit]]:
         """Search for many queries at once, on all cores. Return one list of hits for each, in order."""
         texts, request = list(as_texts(queries, "queries")), self._request(k, max_distance, where, executor)
-        results, report = [], Report()
-        with progress("Searching", len(texts)) as advance:
-            for batch in batches(texts, _QUERIES_AT_ONCE):
-                hits, found, _ = self._reader.read(partial(querying.answer, texts=batch, request=request))
-                results += hits
-                report.add(found)
-                advance(len(batch))
+        results, report = self._reader.read_long(partial(querying.answer_many, texts=texts, request=request))
         report.warn()
         return results
 
@@ -219,8 +220,13 @@ class Index:
 
     def explain(self, query: Text, hit: Hit | Id) -> Explanation:
         """Return the `Explanation` from a query to a hit, or to an id. An unknown id raises KeyError."""
-        snapshot, text = self._reader.current(), hit.text if isinstance(hit, Hit) else self.get([hit])[0].text
-        return explain(snapshot.recipe, as_text(query), text, snapshot.known)
+
+        def explain_in(snapshot: Snapshot) -> Explanation:
+            found = hit if isinstance(hit, Hit) else snapshot.records_by_id([as_id(hit)])[0]
+            return explain(snapshot.recipe, text, found.text, snapshot.known)
+
+        text = as_text(query)
+        return self._reader.read(explain_in)
 
     def duplicates(self, max_distance: float, *, executor: Executor | None = None) -> Duplicates:
         """Return the `Duplicates`: every pair of texts within the distance, and which texts to keep.
@@ -228,9 +234,14 @@ class Index:
         Raises OptionError for the metrics "cover" and "relevance", which are not symmetric.
         """
         cutoff = _cutoff(max_distance)
-        snapshot, ids = self._reader.read(lambda snapshot: (snapshot, snapshot.ids()))
-        views, scheduler = largest_first(snapshot.views), Scheduler(snapshot.recipe.cores, executor)
-        return Duplicates(ids, views, find_pairs(views, snapshot.recipe.metric, cutoff, scheduler))
+        with self._reader.pinned() as reader:
+            snapshot = reader.current()
+            snapshot.recipe.metric.require_symmetry("Finding duplicates")
+            check_pairs(snapshot)
+            views, scheduler = largest_first(snapshot.views), Scheduler(snapshot.recipe.cores, executor)
+            return Duplicates(
+                snapshot.ids(), views, find_pairs(views, snapshot.recipe.metric, cutoff, scheduler)
+            )
 
     def neighbors(self, k: int, *, executor: Executor | None = None) -> Any:
         """Return a SciPy CSR matrix of each text's distances to its k nearest others.
@@ -238,9 +249,12 @@ class Index:
         Rows and columns are in the order of `ids`. Each row is sorted nearest first, and zeros are stored.
         """
         k = _count(k)
-        snapshot, ids = self._reader.read(lambda snapshot: (snapshot, snapshot.ids()))
-        recipe, serials = snapshot.recipe, np.fromiter(ids, np.int64)
-        return neighbor_graph(snapshot.views, serials, recipe.metric, k, Scheduler(recipe.cores, executor))
+        with self._reader.pinned() as reader:
+            check_pairs(snapshot := reader.current())
+            recipe, serials = snapshot.recipe, np.fromiter(snapshot.ids(), np.int64)
+            return neighbor_graph(
+                snapshot.views, serials, recipe.metric, k, Scheduler(recipe.cores, executor)
+            )
 
     def get(self, ids: Iterable[Id]) -> list[Record]:
         """Return the `Record` of each of these ids. An unknown id raises KeyError."""
@@ -267,21 +281,19 @@ class Index:
         """Return the index's size, columns and recipe, ready for JSON."""
         snapshot = self._reader.current()
         state = snapshot.state
-        with snapshot.catalog() as catalog:
-            version = catalog.version()
         return {
             "texts": state.texts,
             "id_type": state.id_type,
             "columns": list(state.columns),
             "segments": len(state.segments),
-            "segment_bytes": sum(entry["bytes"] for entry in state.files),
-            "format_version": version,
+            "segment_bytes": sum(entry["bytes"] for entry in state.files if entry not in state.records),
+            "format_version": snapshot.catalog.version,
             "recipe": snapshot.recipe.summary(),
         }
 
     def verify(self) -> None:
         """Read every file afresh. Return None, or raise DamageError with the name of a damaged one."""
-        self._reader.read(_verify)
+        self._reader.read_long(_verify)
 
     def _request(
         self, k: int | None, max_distance: float | None, where: Where, executor: Executor | None
@@ -289,6 +301,31 @@ class Index:
         cutoff = math.inf if max_distance is None else _cutoff(max_distance)
         scheduler = Scheduler(self._reader.cores, executor)
         return querying.Request(None if k is None else _count(k), cutoff, conditions(where), scheduler)
+
+
+@contextmanager
+def pinned(index: Index) -> Iterator[Index]:
+    """Give an index that stays at this one's last committed state, for a job of many calls.
+
+    It cannot be changed or pickled, and no writer waits for it.
+    """
+    with index._reader.pinned() as reader:
+        yield Index._of(reader)
+
+
+def replace_parts(
+    index: Index,
+    whole_of: Callable[[Id], object],
+    texts: Iterable[Text],
+    ids: Iterable[Id],
+    columns: Columns | None,
+) -> list[Id]:
+    """As `add` with `replace`, for passages: a document that has shrunk loses its last ones."""
+    with index._reader.writing() as snapshot:
+        documents = as_documents(texts, ids, columns)
+        added = writing.add(snapshot, documents, column_names(columns), Scheduler(1), True, whole_of)
+        snapshot.store.commit(added.catalog)
+    return added.ids
 
 
 def mean_distinct_words(index: Index) -> float:
@@ -303,10 +340,11 @@ def _verify(snapshot: Snapshot) -> None:
     store = snapshot.store
     for entry in snapshot.state.files:
         list(store.load(entry).values())
-    with snapshot.catalog() as catalog:
-        catalog.verify(catalog.state())
-        if isinstance(store, FolderStore):
-            check_model_files(json.loads(catalog.document("mover")), store.folder)
+    if isinstance(store, FolderStore):
+        verify_catalog(store.name)
+        if snapshot.catalog.version == 1:
+            _ = CatalogRecords(store.name, snapshot.catalog).files
+        check_model_files(json.loads(snapshot.catalog.mover), store.folder)
 
 
 def _folder(path: PathLike) -> Path:

@@ -1,19 +1,17 @@
 """Which segments a write leaves, merges and makes, and which of them share the index's vocabulary."""
 
 from contextvars import ContextVar
-from typing import Any
 
 import numpy as np
 
 from wordmover._index.snapshot import Snapshot, without
+from wordmover._index.storage.catalog import Entry
 from wordmover._mover.recipe import Recipe
 from wordmover._search.building import MOST_BAGS, Builder, Piece, share
 from wordmover._search.kernels.near_words import WORD_MASK
 from wordmover._search.segment import View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Ints
-
-Entry = dict[str, Any]
 
 # A segment is full at any of these, which bounds the memory of a build and the cost of a merge.
 _FULL_ENTRIES, _FULL_TEXTS = 25_000_000, MOST_BAGS // 4 * 3

@@ -6,15 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordmover._index.filters import Conditions, views_where
+from wordmover._index.conditions import Conditions
+from wordmover._index.filters import views_where
+from wordmover._index.sizes import check_queries
 from wordmover._index.snapshot import Snapshot
 from wordmover._mover.encoding import encode
 from wordmover._mover.report import Report
 from wordmover._search.nearest import find_nearest
+from wordmover._search.segment import View
 from wordmover._search.task import Queries
 from wordmover._support.ids import Id
+from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler
 from wordmover._text.texts import CleanText
+
+_QUERIES_AT_ONCE = 1024
 
 
 class Hit(NamedTuple):
@@ -40,9 +46,29 @@ class Answer(NamedTuple):
     left: list[int]  # texts: in the index, after the filter, and at each stage of the cascade
 
 
-def answer(snapshot: Snapshot, texts: Sequence[CleanText], request: Request) -> Answer:
-    (k, cutoff, where, scheduler), metric = request, snapshot.recipe.metric
-    views, encoded = views_where(snapshot, where), encode(snapshot.recipe, texts, snapshot.known)
+def answer(snapshot: Snapshot, text: CleanText, request: Request) -> Answer:
+    return _answer(snapshot, views_where(snapshot, request.conditions), [text], request, None)
+
+
+def answer_many(
+    snapshot: Snapshot, texts: Sequence[CleanText], request: Request
+) -> tuple[list[list[Hit]], Report]:
+    views, hits, report = views_where(snapshot, request.conditions), [], Report()
+    with progress("Searching", len(texts)) as advance:
+        for first in range(0, len(texts), _QUERIES_AT_ONCE):
+            found = _answer(snapshot, views, texts[first : first + _QUERIES_AT_ONCE], request, first)
+            hits += found.hits
+            report.add(found.report)
+            advance(len(found.hits))
+    return hits, report
+
+
+def _answer(
+    snapshot: Snapshot, views: list[View], texts: Sequence[CleanText], request: Request, first: int | None
+) -> Answer:
+    (k, cutoff, _, scheduler), metric = request, snapshot.recipe.metric
+    encoded = encode(snapshot.recipe, texts, snapshot.known)
+    check_queries(snapshot, views, encoded.bags, first)
     numbers = snapshot.shared.numbers if snapshot.shared else {}
     queries = Queries(
         encoded.bags, np.array([numbers.get(term.word, -1) for term in encoded.terms], np.int64)
@@ -51,7 +77,7 @@ def answer(snapshot: Snapshot, texts: Sequence[CleanText], request: Request) -> 
     distances, serials = zip(*chain(*rankings), strict=True) if any(rankings) else ((), ())
     similarities = metric.similarity(np.array(distances)).tolist()
     found = zip(snapshot.records(serials), distances, similarities, strict=True)
-    flat = iter([Hit(id, text or "", far, near, dict(cells)) for (id, text, cells), far, near in found])
+    flat = iter([Hit(id, text or "", far, near, cells) for (id, text, cells), far, near in found])
     candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
     hits = [list(islice(flat, len(ranking))) for ranking in rankings]
     return Answer(hits, encoded.report, [snapshot.state.texts, candidates, *reached])
@@ -59,7 +85,7 @@ def answer(snapshot: Snapshot, texts: Sequence[CleanText], request: Request) -> 
 
 def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, int]:
     request = request._replace(scheduler=Scheduler(1))  # threads would race each other to the cutoff
-    _, report, (*left, _, solved) = answer(snapshot, [text], request)  # both Sinkhorn stages count as one
+    _, report, (*left, _, solved) = answer(snapshot, text, request)  # both Sinkhorn stages count as one
     report.warn()
     recipe = snapshot.recipe
     first = "centroid" if recipe.contextual and "wcd" in recipe.metric.bounds else "nearest word"

@@ -1,15 +1,15 @@
 """Following a store from one committed state to the next."""
 
 import json
-from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, NoReturn, TypeVar
 
-from wordmover._index.snapshot import Snapshot, Stale
-from wordmover._index.storage.catalog import damaged, new_name
-from wordmover._index.storage.saved_recipe import Overrides, describe, needs_trial, restore
-from wordmover._index.storage.stores import FolderStore, Store, drafting
+from wordmover._index.snapshot import Snapshot
+from wordmover._index.storage.catalog import damaged
+from wordmover._index.storage.format_1 import Stale
+from wordmover._index.storage.saved_recipe import Overrides, needs_trial, restore
+from wordmover._index.storage.stores import FolderStore, Store
 from wordmover._mover.recipe import Recipe
 
 Result = TypeVar("Result")
@@ -27,81 +27,116 @@ class Reader:
     ) -> None:
         self.store, self._overrides = store, overrides or Overrides()
         self._recipes = {identity: recipe} if recipe else {}
-        self._latest: Snapshot | None = None
+        self._latest: tuple[object, Snapshot | None] = None, None  # with the store's stamp
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_latest": None}
-
-    def read(self, job: Callable[[Snapshot], Result]) -> Result:
-        """Run a job on the current state, and again if a writer took away what it needed."""
-        stamp = self._stamp()
-        while True:
-            try:
-                return job(self._snapshot(stamp))
-            except (Stale, FileNotFoundError, ValueError) as error:
-                if stamp != (stamp := self._stamp()):
-                    continue
-                if isinstance(error, Stale):
-                    raise damaged(self.store.name, "texts are missing from it") from None
-                raise
+        return vars(self) | {"_latest": (None, None)}
 
     def current(self) -> Snapshot:
         return self.read(lambda snapshot: snapshot)
 
+    def read(self, job: Callable[[Snapshot], Result]) -> Result:
+        """Run a job on the last committed state.
+
+        It starts again only if a writer took the state away while it was being opened, or if the index had
+        format 1 and was upgraded meanwhile.
+        """
+        while True:
+            stamp, is_open = self.store.stamp(), False
+            try:
+                snapshot, is_open = self._snapshot(stamp), True
+                return job(snapshot)
+            except Stale:
+                if self.store.stamp() == stamp:
+                    raise damaged(self.store.name, "it does not match the files beside it") from None
+            except (FileNotFoundError, ValueError):
+                if is_open or self.store.stamp() == stamp:
+                    raise
+
+    def read_long(self, job: Callable[[Snapshot], Result]) -> Result:
+        """As `read`, and the state's files stay in their folder until the job ends."""
+
+        def held(snapshot: Snapshot) -> Result:
+            with ExitStack() as stack:
+                self._hold(snapshot, stack)
+                return job(snapshot)
+
+        return self.read(held)
+
+    @contextmanager
+    def pinned(self) -> Iterator["Reader"]:
+        """Give a reader that stays at the last committed state."""
+
+        def pin(snapshot: Snapshot) -> tuple[Reader, ExitStack]:
+            with ExitStack() as stack:
+                self._hold(snapshot, stack)
+                _ = (
+                    snapshot.texts.files
+                )  # format 1 has its texts in the catalog, which a writer would replace
+                return _Pinned(snapshot), stack.pop_all()
+
+        reader, stack = self.read(pin)
+        with stack:
+            yield reader
+
+    @contextmanager
+    def writing(self) -> Iterator[Snapshot]:
+        """Be the only writer, and give the state to start from."""
+        self.store.stamp()  # so that a missing index is an error, and gets no lock files
+        with self.store.writing():
+            yield self.current()
+
     @property
     def cores(self) -> int:
-        return (self._latest or self.current()).recipe.cores
+        return (self._latest[1] or self.current()).recipe.cores
 
-    def _stamp(self) -> str:
-        if self._latest is None:
-            with self.store.catalog() as catalog:
-                self.store.check_version(catalog)
-        return self.store.stamp()
+    def _hold(self, snapshot: Snapshot, stack: ExitStack) -> None:
+        try:
+            stack.enter_context(self.store.holding(snapshot.state))
+        except FileNotFoundError:
+            if self.store.read().state != snapshot.state:
+                raise Stale from None
+            raise
 
-    def _snapshot(self, stamp: str) -> Snapshot:
-        latest = self._latest
-        if latest is None or latest.stamp != stamp:
-            self._latest = latest = self._load(stamp)
+    def _snapshot(self, stamp: object) -> Snapshot:
+        known, latest = self._latest
+        if latest is None or known != stamp:
+            self._latest = stamp, (latest := self._load(latest))
         latest.check_files()
         return latest
 
-    def _load(self, stamp: str) -> Snapshot:
-        with self.store.catalog() as catalog:
-            self.store.check_version(catalog)
-            if catalog.document("state") != stamp:
-                raise Stale
-            state = catalog.state()
-            removed, recipe = catalog.removed(state), self._recipes.get(state.identity)
-            saved = {} if recipe else json.loads(catalog.document("mover"))
-        if recipe:
-            return Snapshot(self.store, stamp, removed, recipe, self._latest)
-        folder = Path(str(self.store.name)).parent
-        snapshot = Snapshot(self.store, stamp, removed, restore(saved, folder, self._overrides))
+    def _load(self, previous: Snapshot | None) -> Snapshot:
+        store, catalog, loaded = self.store, self.store.read(), previous.files if previous else {}
+        # The files come before the model, which may take longer to load than a state lasts.
+        files = {each["name"]: loaded.get(each["name"]) or store.load(each) for each in catalog.state.files}
+        if recipe := self._recipes.get(catalog.state.identity):
+            return Snapshot(store, catalog, files, recipe, previous)
+        assert isinstance(store, FolderStore)
+        saved = json.loads(catalog.mover)
+        snapshot = Snapshot(store, catalog, files, restore(saved, store.folder, self._overrides))
         if needs_trial(saved, snapshot.recipe) and not snapshot.recipe_reproduces_texts():
             raise ValueError(
-                f"This model or tokenizer gives other vectors than those in {folder}. "
+                f"This model or tokenizer gives other vectors than those in {store.folder}. "
                 "Pass the ones that the index was built with, or build it again."
             )
-        self._recipes = {state.identity: snapshot.recipe}
+        self._recipes = {catalog.state.identity: snapshot.recipe}
         return snapshot
 
 
-def save_copy(snapshot: Snapshot, folder: Path) -> None:
-    with drafting(folder) as draft:
-        snapshot.store.copy_catalog(draft)
-        segments = [draft.keep(segment.arrays, "segment") for segment in snapshot.segments.values()]
-        vocabulary = draft.keep(snapshot.shared.arrays, "vocabulary") if snapshot.shared else None
-        with draft.catalog(write=True) as catalog:
-            if catalog.document("state") != snapshot.stamp:
-                raise Stale
-            catalog.discard_uncommitted(snapshot.state)
-            catalog.commit(
-                replace(snapshot.state, identity=new_name(), segments=segments, vocabulary=vocabulary)
-            )
-        record_recipe(draft, snapshot.recipe)
+class _Pinned(Reader):
+    def __init__(self, snapshot: Snapshot) -> None:
+        super().__init__(snapshot.store)
+        self._state = snapshot
 
+    def __getstate__(self) -> NoReturn:
+        raise TypeError("A pinned index cannot be pickled.")
 
-def record_recipe(draft: FolderStore, recipe: Recipe) -> None:
-    description = describe(recipe, draft.folder)
-    with draft.catalog(write=True) as catalog:
-        catalog.put_document("mover", description)
+    def read(self, job: Callable[[Snapshot], Result]) -> Result:
+        self._state.check_files()
+        return job(self._state)
+
+    def _hold(self, snapshot: Snapshot, stack: ExitStack) -> None:
+        """Its files are held already."""
+
+    def writing(self) -> NoReturn:
+        raise TypeError("A pinned index cannot be changed.")

@@ -1,45 +1,40 @@
-"""One committed state of an index, which stays readable while writers move on."""
+"""One committed state of an index. Its files never change, so it stays readable while writers move on."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from wordmover._index.storage.array_file import ArrayFile, check_vocabulary
-from wordmover._index.storage.catalog import Catalog, State
+from wordmover._index.storage.catalog import Catalog
+from wordmover._index.storage.format_1 import CatalogRecords
+from wordmover._index.storage.record_file import RecordFile, Records
 from wordmover._index.storage.records import Record
-from wordmover._index.storage.stores import Store
+from wordmover._index.storage.stores import FolderStore, Store
 from wordmover._mover.encoding import encode
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.terms import Term
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Ints
+from wordmover._support.forks import cached_property
 from wordmover._support.ids import Id
 from wordmover._transport.bags import Bags, counts_of, take, vectors_of
 
 _TRIAL_TEXTS = 16
 _REMEMBERED_TERMS = 50_000
 
-
-class Stale(Exception):
-    """A writer has taken away something that this snapshot needs."""
+Files = dict[str, Mapping[str, Array]]
 
 
 class Snapshot:
-    files: dict[str, Mapping[str, Array]]
     segments: dict[str, Segment]
 
     def __init__(
-        self, store: Store, stamp: str, removed: Ints, recipe: Recipe, previous: "Snapshot | None" = None
+        self, store: Store, catalog: Catalog, files: Files, recipe: Recipe, previous: "Snapshot | None" = None
     ) -> None:
-        self.store, self.stamp, self.removed, self.recipe = store, stamp, removed, recipe
-        self.state = State(**json.loads(stamp))
-        loaded = previous.files if previous else {}
-        self.files = {each["name"]: loaded.get(each["name"]) or store.load(each) for each in self.state.files}
+        self.store, self.catalog, self.files, self.recipe = store, catalog, files, recipe
+        self.state, self.removed = catalog.state, catalog.removed
         self.shared: Vocabulary | None = previous.shared if previous else None
         kept: dict[str, Segment] = previous.segments if previous else {}
         if not previous or previous.state.vocabulary != self.state.vocabulary:
@@ -47,11 +42,16 @@ class Snapshot:
             self.shared, kept = Vocabulary(self.files[entry["name"]]) if entry else None, {}
         names = [each["name"] for each in self.state.segments]
         self.segments = {name: kept.get(name) or Segment(self.files[name], self.shared) for name in names}
-        if store.is_on_disk:
+        self.texts = Records(
+            [RecordFile(files[each["name"]], each) for each in self.state.records], self.removed
+        )
+        if isinstance(store, FolderStore):
             check_vocabulary(self.state, store.name)
+            if catalog.version == 1:
+                self.texts = CatalogRecords(store.name, catalog)
         own = [segment.vocabulary for segment in self.segments.values() if not segment.is_shared]
         self.known = _OwnTerms([self.shared, *own] if self.shared else own).__getitem__
-        self.filtered: dict[object, list[View]] = {}  # the views of recent filters
+        self.filtered: dict[object, tuple[list[View], list[str]]] = {}  # recent filters' views and warnings
 
     @cached_property
     def views(self) -> list[View]:
@@ -62,40 +62,15 @@ class Snapshot:
             if type(arrays) is ArrayFile:
                 arrays.check_size()
 
-    @contextmanager
-    def catalog(self) -> Iterator[Catalog]:
-        with self.store.catalog() as catalog:
-            self._check_identity(catalog)
-            yield catalog
-
-    def _check_identity(self, catalog: Catalog) -> None:
-        """Another index may have taken this one's place in its folder."""
-        is_same = not self.store.is_on_disk or catalog.document("state") == self.stamp
-        if not is_same and catalog.state().identity != self.state.identity:
-            raise Stale
-
     def records(self, serials: Sequence[int]) -> list[Record]:
-        if (at_hand := self.store.recall(serials, self.state.columns)) is not None:
-            return at_hand
-        wanted = set(serials)
-        with self.store.catalog() as catalog:
-            self._check_identity(catalog)
-            found = catalog.records(wanted, self.state.columns)
-        if len(found) < len(wanted):
-            raise Stale
-        return list(map(found.__getitem__, serials))
+        return self.texts.at(serials, self.state.columns)
 
     def records_by_id(self, ids: Sequence[Id]) -> list[Record]:
-        with self.catalog() as catalog:
-            serials = catalog.serials_of(ids, self.state)
-        return self.records(serials)
+        return self.records(self.texts.serials_of(ids))
 
     def ids(self) -> dict[int, Id]:
-        with self.catalog() as catalog:
-            ids = catalog.ids(self.state)
-        if len(ids) < self.state.texts:
-            raise Stale
-        return ids
+        """Every text's id by its serial, in order."""
+        return self.texts.ids()
 
     def recipe_reproduces_texts(self) -> bool:
         """Whether the recipe, starting afresh, gives a sample of the texts the bags that they have."""

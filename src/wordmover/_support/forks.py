@@ -1,14 +1,32 @@
-"""Keeping forks out of SQLite: a child would inherit locks that only another thread can release."""
+"""Keeping a forked child from inheriting a lock that only another thread can release."""
 
+import functools
 import os
+import sys
 import threading
 import time
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
+__all__ = ["cached_property", "no_fork"]
+
+if TYPE_CHECKING or sys.version_info >= (3, 12):
+    from functools import cached_property
+else:
+
+    class cached_property(functools.cached_property):
+        """As in Python 3.12, with no lock. In 3.11, all instances of a class share one."""
+
+        def __init__(self, function):
+            super().__init__(function)
+            self.lock = nullcontext()
+
 
 _gate, _inside = threading.Lock(), list[None]()
 
 
 class _NoFork:
-    """Makes other threads' forks wait for the end of a short block."""
+    """Makes other threads' forks wait for the end of a block, such as a use of SQLite."""
 
     def __enter__(self) -> None:
         with _gate:

@@ -70,7 +70,7 @@ class ArrayFile(Mapping[str, Array]):
     def __getitem__(self, name: str) -> Array:
         if name not in self._checked:
             layout = self.entry["arrays"][name]
-            flat = np.frombuffer(self._map, layout["dtype"], math.prod(layout["shape"]), layout["offset"])
+            flat = self.unchecked(name)
             if xxh3_64_hexdigest(flat.data) != layout["xxh3"] or not self._points_inside(name, flat):
                 raise damaged(self.path, f"its array {name!r} is altered")
             # The check read all of it, and a search may need little.
@@ -80,8 +80,15 @@ class ArrayFile(Mapping[str, Array]):
             self._checked[name] = flat.reshape(layout["shape"])
         return self._checked[name]
 
+    def unchecked(self, name: str) -> Array:
+        """An array as it lies in the file, flat."""
+        layout = self.entry["arrays"][name]
+        return np.frombuffer(self._map, layout["dtype"], math.prod(layout["shape"]), layout["offset"])
+
     def _points_inside(self, name: str, array: Array) -> bool:
         """Whether an array of positions is safe for the kernels, which check none."""
+        if "rows" in self:  # no kernel reads a file of records
+            return True
         lengths = {name: layout["shape"][0] for name, layout in self.entry["arrays"].items()}
         words = _words_needed(self.entry)
         if name == "words":

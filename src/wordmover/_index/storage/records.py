@@ -1,4 +1,4 @@
-"""A text with its id and columns, and its form in the catalog."""
+"""A text with its id and columns, and its stored form."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from wordmover._support.ids import Id
 
 _DATE_TYPES: dict[str, type[date]] = {"datetime": datetime, "date": date}
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
 
 
 class Record(NamedTuple):
@@ -19,24 +20,23 @@ class Record(NamedTuple):
 
 
 def cell_key(value: Any) -> str:
-    """What `where` matches on: equal for 5 and 5.0, and different for 5, "5" and True."""
+    """A spelling that equal values share: the same for 5 and 5.0, and different for 5, "5" and True."""
     if isinstance(value, date):
         return (value.astimezone(UTC) if isinstance(value, datetime) and value.tzinfo else value).isoformat()
-    return json.dumps(
-        int(value) if isinstance(value, float) and value.is_integer() else value, sort_keys=True
-    )
+    return _sorted_json(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def pack(record: Record) -> str:
-    _, text, cells = record
+def pack(record: Record) -> bytes:
+    id, text, cells = record
     dated = (name for name, value in cells.items() if isinstance(value, date))
     dates = {name: "datetime" if isinstance(cells[name], datetime) else "date" for name in dated}
-    return json.dumps([text, cells | {name: cells[name].isoformat() for name in dates}, dates])
+    return json.dumps([id, text, cells | {name: cells[name].isoformat() for name in dates}, dates]).encode()
 
 
-def unpack(ids: Iterable[Id], packed: Iterable[str], names: Sequence[str]) -> list[Record]:
-    rows, blank = json.loads(f"[{','.join(packed)}]"), dict.fromkeys(names)
-    for _, cells, dates in rows:
+def unpack(packed: Iterable[bytes | memoryview], names: Sequence[str] = ()) -> list[Record]:
+    """Each record has None in those of the named columns for which it has no value."""
+    rows, blank = json.loads(f"[{b','.join(packed).decode()}]"), dict.fromkeys(names)
+    for _, _, cells, dates in rows:
         for name in dates:
             cells[name] = _DATE_TYPES[dates[name]].fromisoformat(cells[name])
-    return [Record(id, text, blank | cells) for id, (text, cells, _) in zip(ids, rows, strict=True)]
+    return [Record(id, text, blank | cells) for id, text, cells, _ in rows]

@@ -1,0 +1,51 @@
+"""Which files of records a write leaves, merges and makes."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
+
+from wordmover._index.storage.record_file import RecordFile, files_of
+from wordmover._index.storage.stores import Store
+from wordmover._support.arrays import Ints
+
+
+class _Run(NamedTuple):
+    """Files in a row that are to become one."""
+
+    files: list[RecordFile]
+    fullness: float  # by their live texts
+
+
+def arrange(
+    store: Store, files: Iterable[RecordFile], removed: Ints, most_lost: float = 0.5
+) -> list[RecordFile]:
+    """Store the files of the next state. One that has lost `most_lost` of its texts is written without them.
+
+    As with segments, a file joins the next while it is at most twice that one's size. So there are few files,
+    and a text is rewritten a logarithmic number of times.
+    """
+    runs: list[_Run] = []
+    for file in files:
+        run = _Run([file], file.fullness * (1 - _share_lost(file, removed)))
+        while runs and runs[-1].fullness <= min(2 * run.fullness, 1 - run.fullness):
+            before = runs.pop()
+            run = _Run(before.files + run.files, before.fullness + run.fullness)
+        runs += [run] * (run.fullness > 0)
+    arranged = []
+    for run in runs:
+        lost = _share_lost(run.files[0], removed)
+        is_kept = len(run.files) == 1 and (not lost or lost < most_lost)
+        records = chain.from_iterable(file.records(removed) for file in run.files)
+        arranged += [stored(store, file) for file in (run.files if is_kept else files_of(records))]
+    return arranged
+
+
+def stored(store: Store, file: RecordFile) -> RecordFile:
+    if file.entry:
+        return file
+    entry = store.keep(file.arrays, "records")
+    return RecordFile(store.load(entry), entry)
+
+
+def _share_lost(file: RecordFile, removed: Ints) -> float:
+    return len(file.among(removed)) / len(file.serials)

@@ -1,0 +1,48 @@
+"""Refusing a job before it starts if one of its pairs of texts is too large to solve."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wordmover._index.snapshot import Snapshot
+from wordmover._search.segment import View
+from wordmover._support import limits
+from wordmover._support.errors import LimitError
+from wordmover._transport.bags import Bags
+
+
+def check_queries(snapshot: Snapshot, views: Sequence[View], queries: Bags, first: int | None) -> None:
+    """`first` is the position of the first of many queries, or None for a lone one."""
+    if all(len(queries.words) * view.segment.longest <= limits.PROBLEM_CELLS for view in views):
+        return
+    sizes = np.diff(queries.starts)
+    name = "The query" if first is None else f"Query {first + sizes.argmax():,} (counted from 0)"
+    for text in _longest(views)[:1]:
+        _check(snapshot, name, int(sizes.max()), *text)
+
+
+def check_pairs(snapshot: Snapshot) -> None:
+    """For a job that compares every two different texts."""
+    if len(texts := _longest(snapshot.views)) > 1:
+        size, serial = texts[0]
+        _check(snapshot, f"The text with id {snapshot.records([serial])[0].id!r}", size, *texts[1])
+
+
+def _longest(views: Sequence[View]) -> list[tuple[int, int]]:
+    """The size and a serial of each view's two longest live bags, longest first."""
+    found = []
+    for view in views:
+        starts = view.segment.bags.starts
+        for bag in np.flatnonzero(view.copies)[-2:]:
+            found.append((int(starts[bag + 1] - starts[bag]), int(view.members[view.member_starts[bag]])))
+    return sorted(found, reverse=True)
+
+
+def _check(snapshot: Snapshot, name: str, size: int, other_size: int, serial: int) -> None:
+    if size * other_size > limits.PROBLEM_CELLS:
+        (other,) = snapshot.records([serial])
+        raise LimitError(
+            f"{name} has {size:,} distinct words, and the text with id {other.id!r} has {other_size:,}. "
+            f"Comparing them is past the limit of {limits.PROBLEM_CELLS:,} pairs of words. "
+            "Split one of them into passages, or remove it."
+        )

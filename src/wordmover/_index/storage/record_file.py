@@ -1,0 +1,190 @@
+"""The ids, texts and columns of a run of texts. Like a segment, such a file never changes."""
+
+import json
+from array import array
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+from xxhash import xxh3_128_digest, xxh32_intdigest
+
+from wordmover._index.storage.array_file import ArrayFile
+from wordmover._index.storage.catalog import Entry, damaged
+from wordmover._index.storage.cells import CellBuilder, Cells
+from wordmover._index.storage.records import Record, pack, unpack
+from wordmover._support.arrays import Array, Ints
+from wordmover._support.forks import cached_property
+from wordmover._support.ids import Id
+from wordmover._support.scheduler import batches
+
+# A file is full at any of these, which bounds the memory of a build and the cost of a merge.
+_FULL_TEXTS, _FULL_BYTES, _FULL_KEYS = 500_000, 200_000_000, 3_000_000
+
+
+class RecordFile:
+    """`entry` is None until a store has taken it in. docs/index.md lists the arrays."""
+
+    def __init__(self, arrays: Mapping[str, Array], entry: Entry | None = None) -> None:
+        self.arrays, self.entry, self.cells = arrays, entry, Cells(arrays)
+
+    @cached_property
+    def serials(self) -> Ints:
+        return self.arrays["serials"]
+
+    @cached_property
+    def fullness(self) -> float:
+        return _fullness(len(self.serials), len(self._rows), int(self.arrays["holder_starts"][-1]))
+
+    @cached_property
+    def _rows(self) -> memoryview:
+        """Each row has a checksum of its own, so that a search reads only its hits from the disk."""
+        arrays = self.arrays
+        return (arrays.unchecked("rows") if isinstance(arrays, ArrayFile) else arrays["rows"]).data
+
+    def packed(self, serials: Iterable[int]) -> Iterator[memoryview]:
+        """The rows of these texts, all of which it holds."""
+        arrays, rows, own = self.arrays, self._rows, self.serials.data
+        starts, checksums = arrays["row_starts"].data, arrays["row_checksums"].data
+        first, has_gaps = own[0], own[-1] - own[0] >= len(own)
+        for serial in serials:
+            at = bisect_left(own, serial) if has_gaps else serial - first
+            row = rows[starts[at] : starts[at + 1]]
+            if type(arrays) is ArrayFile and xxh32_intdigest(row) != checksums[at]:
+                raise damaged(arrays.path, f"the text with id {self.ids()[at]!r} is altered")
+            yield row
+
+    def ids(self) -> list[Id]:
+        return list(json.loads(self.arrays["ids"].tobytes()))
+
+    def find(self, digests: Array) -> Ints:
+        """The serial of each id, from its digest, or −1."""
+        own = self.arrays["id_digests"]
+        at = own.searchsorted(digests).clip(max=len(own) - 1)
+        return np.where(own[at] == digests, self.serials[self.arrays["id_rows"][at]], -1)
+
+    def among(self, removed: Ints) -> Ints:
+        """Those of some rising serials that it holds."""
+        start, stop = removed.searchsorted([self.serials[0], self.serials[-1] + 1])
+        some = removed[start:stop]
+        held: Ints = some[self.serials[self.serials.searchsorted(some)] == some]
+        return held
+
+    def records(self, removed: Ints | None = None) -> Iterator[tuple[int, Record]]:
+        """Each text's serial and record, in order."""
+        serials = self.serials if removed is None else np.setdiff1d(self.serials, self.among(removed), True)
+        for some in batches(serials.tolist(), 1000):
+            yield from zip(some, unpack(self.packed(some)), strict=True)
+
+
+class RecordBuilder:
+    """Gathers records for one file, in the order of their serials."""
+
+    def __init__(self) -> None:
+        self.serials: dict[Id, int] = {}
+        self._rows, self._starts, self._checksums = bytearray(), array("q", [0]), array("I")
+        self._cells = CellBuilder()
+
+    @property
+    def is_full(self) -> bool:
+        return _fullness(len(self.serials), len(self._rows), self._cells.count) >= 1
+
+    def add(self, serial: int, record: Record) -> None:
+        if record.id in self.serials:
+            raise repeated(record.id)
+        self._cells.add(len(self.serials), record.columns)
+        self.serials[record.id], row = serial, pack(record)
+        self._rows += row
+        self._starts.append(len(self._rows))
+        self._checksums.append(xxh32_intdigest(row))
+
+    def finish(self) -> RecordFile:
+        """There must be a record."""
+        digests = digests_of(self.serials)
+        order = digests.argsort()
+        arrays: dict[str, Array] = {
+            "serials": np.fromiter(self.serials.values(), np.int64),
+            "row_starts": np.array(self._starts, np.int64),
+            "row_checksums": np.array(self._checksums, np.uint32),
+            "rows": np.frombuffer(self._rows, np.uint8),
+            "ids": np.frombuffer(json.dumps(list(self.serials)).encode(), np.uint8),
+            "id_digests": digests[order],
+            "id_rows": order.astype(np.uint32),
+        }
+        return RecordFile(arrays | self._cells.finish())
+
+
+def files_of(records: Iterable[tuple[int, Record]]) -> Iterator[RecordFile]:
+    builder = RecordBuilder()
+    for serial, record in records:
+        if builder.is_full:
+            yield builder.finish()
+            builder = RecordBuilder()
+        builder.add(serial, record)
+    if builder.serials:
+        yield builder.finish()
+
+
+class Records:
+    """The texts of one state: those of its files, less the removed ones."""
+
+    def __init__(self, files: Sequence[RecordFile], removed: Ints) -> None:
+        self._files, self.removed = files, removed
+
+    @property
+    def files(self) -> Sequence[RecordFile]:
+        return self._files
+
+    def at(self, serials: Sequence[int], names: Sequence[str]) -> list[Record]:
+        """The records of these live texts, with all the named columns."""
+        if len(files := self.files) == 1:
+            return unpack(files[0].packed(serials), names)
+        firsts, wanted = self._firsts, list[list[int]]([] for _ in files)
+        owners = [bisect_right(firsts, serial) - 1 for serial in serials]
+        for owner, serial in zip(owners, serials, strict=True):
+            wanted[owner].append(serial)
+        rows = [file.packed(some) for file, some in zip(files, wanted, strict=True)]
+        return unpack([next(rows[owner]) for owner in owners], names)
+
+    @cached_property
+    def _firsts(self) -> list[int]:
+        return [int(file.serials[0]) for file in self.files]
+
+    def ids(self) -> dict[int, Id]:
+        """Every text's id by its serial, in order."""
+        ids: dict[int, Id] = {}
+        for file in self.files:
+            ids.update(zip(file.serials.tolist(), file.ids(), strict=True))
+        for serial in self.removed.tolist():
+            ids.pop(serial, None)
+        return ids
+
+    def find(self, ids: Sequence[Id]) -> Ints:
+        """The serial of each id, or −1."""
+        digests, serials = digests_of(ids), np.full(len(ids), -1)
+        for file in self.files:  # if several have an id, all but the last are removed texts
+            serials = np.maximum(serials, file.find(digests))
+        return np.where(self.is_removed(serials), -1, serials)
+
+    def serials_of(self, ids: Sequence[Id]) -> list[int]:
+        serials: list[int] = self.find(ids).tolist()
+        if -1 in serials:
+            raise KeyError(f"No text has the id {ids[serials.index(-1)]!r}.")
+        return serials
+
+    def is_removed(self, serials: Ints) -> Array:
+        marks: Array = self.removed.searchsorted(serials) < self.removed.searchsorted(serials, "right")
+        return marks
+
+
+def digests_of(ids: Iterable[Id]) -> Array:
+    """With 128 bits, a digest can stand for its id."""
+    spelled = (f"s{id}" if isinstance(id, str) else f"i{id}" for id in ids)
+    return np.frombuffer(b"".join(xxh3_128_digest(each.encode()) for each in spelled), "S16")
+
+
+def repeated(id: Id) -> ValueError:
+    return ValueError(f"The id {id!r} is repeated in these texts.")
+
+
+def _fullness(texts: int, size: int, keys: int) -> float:
+    return max(texts / _FULL_TEXTS, size / _FULL_BYTES, keys / _FULL_KEYS)
