@@ -250,7 +250,7 @@ class Index:
         """
         k = _count(k)
         with self._reader.pinned() as reader:
-            check_pairs(snapshot := reader.current())
+            check_pairs(snapshot := reader.current(), compares_copies=True)
             recipe, serials = snapshot.recipe, np.fromiter(snapshot.ids(), np.int64)
             return neighbor_graph(
                 snapshot.views, serials, recipe.metric, k, Scheduler(recipe.cores, executor)

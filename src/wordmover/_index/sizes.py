@@ -21,20 +21,21 @@ def check_queries(snapshot: Snapshot, views: Sequence[View], queries: Bags, firs
         _check(snapshot, name, int(sizes.max()), *text)
 
 
-def check_pairs(snapshot: Snapshot) -> None:
-    """For a job that compares every two different texts."""
-    if len(texts := _longest(snapshot.views)) > 1:
+def check_pairs(snapshot: Snapshot, compares_copies: bool = False) -> None:
+    """For a job that compares every two different bags, or else every two texts."""
+    if len(texts := _longest(snapshot.views, 1 + compares_copies)) > 1:
         size, serial = texts[0]
         _check(snapshot, f"The text with id {snapshot.records([serial])[0].id!r}", size, *texts[1])
 
 
-def _longest(views: Sequence[View]) -> list[tuple[int, int]]:
-    """The size and a serial of each view's two longest live bags, longest first."""
+def _longest(views: Sequence[View], copies: int = 1) -> list[tuple[int, int]]:
+    """The size and serial of so many texts of each view's two longest live bags, longest first."""
     found = []
     for view in views:
         starts = view.segment.bags.starts
         for bag in np.flatnonzero(view.copies)[-2:]:
-            found.append((int(starts[bag + 1] - starts[bag]), int(view.members[view.member_starts[bag]])))
+            serials = view.members[view.member_starts[bag] : view.member_starts[bag + 1]][:copies]
+            found += [(int(starts[bag + 1] - starts[bag]), serial) for serial in serials.tolist()]
     return sorted(found, reverse=True)
 
 

@@ -1,6 +1,6 @@
 """The exact k-nearest-neighbour graph of an index's own texts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,13 @@ import numpy as np
 from wordmover._search.nearest import find_nearest
 from wordmover._search.segment import View
 from wordmover._search.task import Queries
+from wordmover._support import limits
 from wordmover._support.arrays import Ints
 from wordmover._support.errors import LimitError
 from wordmover._support.limits import MATRIX_CELLS
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler
-from wordmover._transport.bags import runs, take
+from wordmover._transport.bags import runs, sizes_of, take
 from wordmover._transport.metrics import Metric
 
 _BAGS_AT_ONCE = 2048
@@ -33,12 +34,10 @@ def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int,
     columns, distances = np.zeros((len(serials), width), np.int64), np.full((len(serials), width), np.inf)
     with progress("Finding neighbours", usable) as advance:
         for view in views:
-            alive = np.flatnonzero(view.copies)
-            for start in range(0, len(alive), _BAGS_AT_ONCE):
-                chosen = alive[start : start + _BAGS_AT_ONCE]
+            for chosen, among in _rounds(view, views):
                 bags, used = take(view.segment.bags, chosen)
                 queries = Queries(bags, view.segment.shared_numbers[used])
-                rankings, _ = find_nearest(views, queries, metric, k + 1, np.inf, scheduler)
+                rankings, _ = find_nearest(among, queries, metric, k + 1, np.inf, scheduler)
                 rows = serials.searchsorted(view.members[runs(view.member_starts, chosen)[1]])
                 # A one-sided metric may find fewer. The filler is at inf, and so is left out at the end.
                 rankings = [some + [(np.inf, -1)] * (width + 1 - len(some)) for some in rankings]
@@ -54,3 +53,14 @@ def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int,
     found = distances < np.inf
     starts = np.concatenate([[0], found.sum(axis=1).cumsum()])
     return csr_matrix((distances[found], columns[found], starts), shape=(len(serials), len(serials)))
+
+
+def _rounds(view: View, views: Sequence[View]) -> Iterator[tuple[Ints, Sequence[View]]]:
+    """Some of a view's bags, and where to search. One that is too long to meet itself is searched apart."""
+    alive = np.flatnonzero(view.copies)
+    if len(alive) and int(sizes_of(view.segment.bags, alive[-1:])[0]) ** 2 > limits.PROBLEM_CELLS:
+        others = View(view.segment, np.isin(view.segment.arrays["members"], view.members[:-1]))
+        yield alive[-1:], [others if each is view else each for each in views]
+        alive = alive[:-1]
+    for start in range(0, len(alive), _BAGS_AT_ONCE):
+        yield alive[start : start + _BAGS_AT_ONCE], views

@@ -8,6 +8,7 @@ import numpy as np
 from wordmover._search.kernels import entries
 from wordmover._search.kernels.cascade import STAGES
 from wordmover._search.kernels.entries import SHORT_QUERY, TOGETHER, Shared
+from wordmover._search.kernels.first_stages import MOST_SAMPLE
 from wordmover._search.kernels.near_words import Lists
 from wordmover._search.kernels.product import Codes
 from wordmover._search.kernels.radii import NearWords
@@ -17,8 +18,8 @@ from wordmover._search.near_words import lists_for
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._search.workspace import allocate_search
+from wordmover._support import limits
 from wordmover._support.arrays import Array, Floats, Ints, round_up
-from wordmover._support.limits import check_problem
 from wordmover._support.scheduler import halt_flag
 from wordmover._support.scratch import Borrowed
 from wordmover._transport.bags import Bags, refuse_nan, shared_dimension
@@ -88,11 +89,15 @@ class _Search:
 
     def run(self, view: View, before: Ints | None) -> Near:
         task, segment, size = self._task, view.segment, max(self._sizes.tolist())
-        check_problem(segment.longest, size)
         k, (first, stop) = task.k if task.k and task.k <= len(view.members) else 0, _part(view, *task.shard)
         stops = np.array([stop] * len(self._sizes)) if before is None else before
+        longest = segment.longest
+        if longest * size > limits.PROBLEM_CELLS:  # the longest bags may be removed, or not be asked for
+            stop, needed = _last_live(view, first, int(stops.max()))
+            limits.check_problem(needed, size)
+            stops, longest = np.minimum(stops, stop), max(needed, min(longest, MOST_SAMPLE))
         batch = Batch(task.queries.bags, first, stops, self._cutoffs, self._sizes > 0, k, task.metric.cost)
-        shape = segment.longest, round_up(size, SHORTS), shared_dimension(segment.bags, batch.bags)
+        shape = longest, round_up(size, SHORTS), shared_dimension(segment.bags, batch.bags)
         together = LANES if segment.is_shared and len(stops) >= TOGETHER and not task.metric.filling else 1
         sizes = len(view.copies), len(segment.vocabulary), *shape, k, together
         corpus = view.corpus
@@ -155,6 +160,14 @@ def _unshared(queries: Queries) -> Shared:
         Postings(np.zeros(2, np.int64), lists.items, 0),
     )
     return Shared(near, postings, lists.items, 0, False, False, True)
+
+
+def _last_live(view: View, first: int, stop: int) -> tuple[int, int]:
+    """Where the live bags of a part stop, and the size of the last, which is the longest."""
+    if not len(live := np.flatnonzero(view.copies[first:stop])):
+        return first, 0
+    last, starts = first + int(live[-1]), view.segment.bags.starts
+    return last + 1, int(starts[last + 1] - starts[last])
 
 
 def _part(view: View, number: int, count: int) -> tuple[int, int]:

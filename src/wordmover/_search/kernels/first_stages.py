@@ -20,7 +20,7 @@ from wordmover._transport.kernels.exact import Bags, Gathered
 from wordmover._transport.kernels.greedy import GreedyWorkspace
 from wordmover._transport.kernels.simd import BYTES, DOUBLES, SHORTS, SINGLES, load, splat, store
 
-LEAST_SAMPLE = 256  # entries of the corpus, by which the radii are balanced
+LEAST_SAMPLE, MOST_SAMPLE = 256, 4096  # entries of the corpus, by which the radii are balanced
 
 
 class Memory(NamedTuple):
@@ -106,7 +106,8 @@ def _balance_radii(
     All are then widened together, until most of the sample's mass lies inside one.
     """
     bags, width, total = corpus.bags, padded(query.size, SHORTS), 0.0
-    count = min(len(bags.words), max(min(8 * query.size, bags.starts[-1] - bags.starts[-2]), LEAST_SAMPLE))
+    wanted = min(8 * query.size, bags.starts[-1] - bags.starts[-2], MOST_SAMPLE)
+    count = min(len(bags.words), max(wanted, LEAST_SAMPLE))
     for i in range(count):
         sample[i] = bags.words[i * len(bags.words) // count]
         total += bags.weights[sample[i]]
