@@ -1,7 +1,6 @@
 """A segment: the distinct bags of a run of texts. It never changes."""
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from wordmover._search.kernels.sums import WHOLE_SHARE, Postings
 from wordmover._search.kernels.table import NO_ROW, Corpus
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Floats, Ints
+from wordmover._support.forks import cached_property
 from wordmover._transport.bags import Bags, counts_of, make_bags, vectors_of
 
 # The commonest words are most of every bag, so rough rows for them would loosen its bounds.

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from wordmover._search.kernels.near_words import Lists
 from wordmover._search.kernels.product import Codes
 from wordmover._support.arrays import Array
+from wordmover._support.forks import cached_property
 from wordmover._transport.bags import Bags, make_bags
 
 WORD_ARRAYS = ("weights", "scales", "norms", "vectors")

@@ -18,6 +18,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import codegen, compiler, event
 
+from wordmover._support.forks import no_fork
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 checks_types = False  # on every call; the tests set it
@@ -62,7 +64,8 @@ def _compile(dispatcher: Any, types: tuple[Any, ...]) -> Any:
     was_enabled = gc.isenabled()
     gc.disable()  # passes over the compiler's objects would take a tenth of its time
     try:
-        return dispatcher.compile(types)
+        with no_fork:  # Numba holds a lock, even to read its cache
+            return dispatcher.compile(types)
     finally:
         if was_enabled:
             gc.enable()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import bad_option, require
+from wordmover._support.forks import cached_property
 from wordmover._transport.checks import as_floats, as_mass, as_points
 from wordmover._transport.moves import Moves
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from wordmover._index.index import Index
 from wordmover._mover.mover import Mover, mover_of, recipe_of
 from wordmover._support.arrays import Floats
+from wordmover._support.forks import cached_property
 from wordmover._support.scheduler import batches
 from wordmover._text.lexicon import Lexicon
 from wordmover._text.texts import Text, as_texts

@@ -3,11 +3,11 @@
 spaCy imports this module at every start, through its entry point, so the library loads only on first use.
 """
 
-from functools import cached_property
 from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from wordmover._support.errors import require
+from wordmover._support.forks import cached_property
 
 if TYPE_CHECKING:
     from wordmover._mover.mover import Mover

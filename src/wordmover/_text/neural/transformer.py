@@ -1,13 +1,13 @@
 """A transformer as a source of word vectors, alone or in context. docs/models.md defines both."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wordmover._support.arrays import Array, Singles
+from wordmover._support.forks import cached_property
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import batches
 from wordmover._text.model import DiskModel, Passage
