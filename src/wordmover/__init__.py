@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from wordmover._explanation.words import Dropped, Word
     from wordmover._index.duplicates import Duplicates
     from wordmover._index.index import Index
+    from wordmover._index.matching import Match, match
     from wordmover._index.querying import Hit
     from wordmover._index.storage.records import Record
     from wordmover._mover.mover import Mover
@@ -20,9 +21,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "DamageError", "Dropped", "Duplicates", "Encoder", "Explanation", "Hit", "Index", "LimitError", "Move",
-    "Mover", "OptionError", "Piles", "Plan", "Record", "Scores", "Word", "WordMoverWarning",
-    "emd", "emd_many", "move", "solve", "wmd", "wmd_bound", "wrd", "wrd_bound",
+    "DamageError", "Dropped", "Duplicates", "Encoder", "Explanation", "Hit", "Index", "LimitError", "Match",
+    "Move", "Mover", "OptionError", "Piles", "Plan", "Record", "Scores", "Word", "WordMoverWarning",
+    "emd", "emd_many", "match", "move", "solve", "wmd", "wmd_bound", "wrd", "wrd_bound",
 ]  # fmt: skip
 
 # Names load on first use, so that importing the package loads neither Numba nor a model runtime.
@@ -31,6 +32,7 @@ _HOMES = {
     "_explanation.words": ["Dropped", "Word"],
     "_index.duplicates": ["Duplicates"],
     "_index.index": ["Index"],
+    "_index.matching": ["Match", "match"],
     "_index.querying": ["Hit"],
     "_index.storage.records": ["Record"],
     "_mover.mover": ["Mover"],

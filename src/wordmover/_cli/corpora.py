@@ -1,8 +1,8 @@
 """From a corpus, or a stored index, to an Index."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextvars import copy_context
 from datetime import UTC, date, datetime
 from itertools import tee
 from pathlib import Path
@@ -39,18 +39,15 @@ def load_index(
     corpus: Corpus | None,
     recipe: RecipeFlags,
     executor: Executor | None,
-    is_one_off: bool = False,
+    queries: float = math.inf,
 ) -> "wm.Index":
     """The stored index at `path`, or else one of the corpus, in memory."""
-    from wordmover._index.layout import is_throwaway
+    from wordmover._index.layout import built_for
 
     if corpus is None:
         return recipe.open(path)
-    context = copy_context()
-    context.run(is_throwaway.set, is_one_off)
-    return context.run(
-        wm.Index.build, mover=recipe.mover(), executor=executor, **streams(corpus, is_kept=False)
-    )
+    with built_for(queries):
+        return wm.Index.build(mover=recipe.mover(), executor=executor, **streams(corpus, is_kept=False))
 
 
 def streams(

@@ -1,120 +1,227 @@
 """`wordmover duplicates`."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 import wordmover as wm
-from wordmover._cli.bands import Pair, show_survey, survey, survey_json
+from wordmover._cli.bands import Pair, Survey, show_survey, survey, survey_json
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.corpora import load_index, read_unless_stored
-from wordmover._cli.flags import AsJson, CorpusFlags, CorpusOrIndex, Output, Scheduler
+from wordmover._cli.corpora import is_index, load_index, read_unless_stored
+from wordmover._cli.flags import AsJson, CorpusFlags, CorpusOrIndex, Output, Scheduler, flag
+from wordmover._cli.leakage import Twin, find_leaks, survey_leaks
 from wordmover._cli.outputs import check_paths, save_table
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.tables.corpus import Corpus
-from wordmover._cli.tables.table import fresh_name
+from wordmover._cli.sides import Cells, FileSide, IndexSide, Side
+from wordmover._cli.tables.table import fresh_name, fresh_names
 from wordmover._cli.tables.writing import output_format
 from wordmover._cli.terminal import note, show_json, show_rows
 from wordmover._explanation.wording import counted
 from wordmover._support.ids import Id
 
 _BATCH = 2000
+_PAIR_COLUMNS = [*Pair._fields, "group"]
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    keep: Annotated[Path | None, flag("--keep", "FILE", "Write the corpus without its duplicates.")] = None
+    dropped: Annotated[
+        Path | None, flag("--dropped", "FILE", "Write each dropped row beside the one it duplicates.")
+    ] = None
+    groups: Annotated[
+        Path | None, flag("--groups", "FILE", "Write every row, with the id of its group's kept text.")
+    ] = None
+    output: Output = None
+    as_json: AsJson = False
+
+    @property
+    def writes(self) -> bool:
+        return bool(self.keep or self.dropped or self.groups or self.output)
+
+
+@dataclass(frozen=True)
+class _Found:
+    """`other` has the kept texts of the twins. It is `own` too, except with --against."""
+
+    own: Side
+    other: Side
+    twins: list[Twin]
+    spared: int
+    within: "wm.Duplicates | None"
+
+    @property
+    def count(self) -> int:
+        return self.within.count if self.within else len(self.twins)
+
+    def pairs(self) -> Iterable[tuple[Id, Id, float]]:
+        return self.within.pairs() if self.within else self.twin_ids()
+
+    def twin_ids(self) -> Iterator[tuple[Id, Id, float]]:
+        return ((self.own.ids[a], self.other.ids[b], distance) for a, b, distance in self.twins)
 
 
 def duplicates(
     path: CorpusOrIndex,
     *,
     max_distance: Annotated[
-        float | None, Option(metavar="D", help="Texts this near are duplicates. Without it, see samples.")
+        float | None, flag("--max-distance", "D", "Texts this near are duplicates. Without it, see samples.")
     ] = None,
-    keep: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the corpus without its duplicates.")
+    against: Annotated[
+        Path | None, flag("--against", "CORPUS", "Find only the texts that have a copy in this other corpus.")
     ] = None,
-    dropped: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each dropped text beside the one it duplicates.")
-    ] = None,
-    output: Output = None,
-    as_json: AsJson = False,
+    cleaning: Cleaning,
     scheduler: Scheduler = None,
     files: CorpusFlags,
     recipe: RecipeFlags,
 ) -> None:
     """Find near-duplicates, and clean a corpus of them."""
-    if max_distance is None and (keep or dropped or output):
-        raise ValueError(
-            "--keep, --dropped and --output need --max-distance. Run without them to choose one."
-        )
-    check_paths([path], tables=[output, dropped], others=[keep])
-    _require_symmetry(recipe.metric)  # before the long work
-    corpus = read_unless_stored(path, files)
-    with executor_at(scheduler) as executor:
-        if keep and corpus:
-            output_format(keep, corpus.table.columns)
-        index = load_index(path, corpus, recipe, executor)
-        _require_symmetry(index.mover.recipe["metric"])
-        if keep and not corpus:
-            output_format(keep, _stored_columns(index))
-        if max_distance is None:
-            result = survey(index, executor)
-            if as_json:
-                show_json(survey_json(result) | {"recipe": index.mover.recipe})
-            else:
-                show_survey(result)
-            return
-        found = index.duplicates(max_distance, executor=executor)
-    twins = [(copy, kept, distance) for copy, (kept, distance) in found.duplicate_of.items()]
-    if output:
-        save_table(output, Pair._fields, _with_texts(index, found.pairs()), found.count, "pair")
-    if dropped:
-        columns = ["id", "duplicate_of", "distance", "text", "kept_text"]
-        save_table(dropped, columns, _with_texts(index, twins), len(twins), "dropped text")
-    if keep:
-        save_table(keep, *_cleaned(index, corpus, found.keep), len(found.keep), "text")
-    if as_json:
-        pairs = (dict(zip(Pair._fields, pair, strict=False)) for pair in found.pairs())
-        copies = [dict(zip(("id", "duplicate_of", "distance"), twin, strict=True)) for twin in twins]
-        show_json({"pairs": pairs, "keep": found.keep, "dropped": copies, "recipe": index.mover.recipe})
-        return
-    if not (output or keep or dropped):
-        show_rows(Pair._fields, _with_texts(index, found.pairs()), count=found.count)
-    note(
-        f"{counted(found.count, 'pair')} within {max_distance:g}: "
-        f"{len(found.keep):,} to keep, {len(twins):,} to drop."
-    )
-
-
-def _require_symmetry(metric: str | None) -> None:
+    from wordmover._index.index import pinned
     from wordmover._transport.metrics import METRICS
 
-    METRICS[metric or "wrd"].require_symmetry("Finding duplicates")
+    if max_distance is None and cleaning.writes:
+        raise ValueError(
+            "--keep, --dropped, --groups and --output need --max-distance. Run without them to choose one."
+        )
+    check_paths(
+        [path, against], tables=[cleaning.output, cleaning.dropped, cleaning.groups], others=[cleaning.keep]
+    )
+    if not against:
+        METRICS[recipe.metric or "wrd"].require_symmetry("Without --against, finding duplicates")
+    paths = [path, against] if against else [path]
+    if not all(map(is_index, paths)):  # the flags that name columns describe whichever is a file
+        corpora = [None if is_index(each) else files.read(each) for each in paths]
+    else:
+        corpora = [read_unless_stored(each, files) for each in paths]
+    with executor_at(scheduler) as executor, ExitStack() as stack:
+        own: Side = (
+            FileSide(corpora[0])
+            if corpora[0]
+            else IndexSide(path, stack.enter_context(pinned(recipe.open(path))))
+        )
+        if against:
+            own.places_by_id()
+        if cleaning.keep:
+            output_format(cleaning.keep, own.columns)  # before the long work
+        if isinstance(own, IndexSide) and not against:
+            index = own.index
+        else:
+            queries = len(own.ids) if against else float("inf")
+            index = stack.enter_context(pinned(load_index(paths[-1], corpora[-1], recipe, executor, queries)))
+        if not against:
+            METRICS[index.mover.recipe["metric"]].require_symmetry("Without --against, finding duplicates")
+        if max_distance is None:
+            result = survey_leaks(own, index, executor) if against else survey(index, executor)
+            _show_bands(result, index, against, cleaning.as_json)
+        elif against:
+            other = FileSide(corpora[-1]) if corpora[-1] else IndexSide(against, index)
+            found = _Found(own, other, *find_leaks(own, index, max_distance, executor), None)
+            _report(found, cleaning, index, max_distance)
+        else:
+            _report(
+                _within(own, index.duplicates(max_distance, executor=executor)), cleaning, index, max_distance
+            )
 
 
-def _with_texts(index: "wm.Index", pairs: Iterable[tuple[Id, Id, float]]) -> Iterator[Pair]:
+def _show_bands(result: Survey, index: "wm.Index", against: Path | None, as_json: bool) -> None:
+    if as_json:
+        show_json(survey_json(result) | {"recipe": index.mover.recipe})
+    else:
+        show_survey(result, f"a text of {against}" if against else "another")
+
+
+def _within(own: Side, found: "wm.Duplicates") -> _Found:
+    place = own.places_by_id()
+    twins = [
+        Twin(place[copy], place[kept], distance) for copy, (kept, distance) in found.duplicate_of.items()
+    ]
+    return _Found(own, own, twins, found.spared, found)
+
+
+def _report(found: _Found, cleaning: Cleaning, index: "wm.Index", max_distance: float) -> None:
+    own, twins, group_of = found.own, found.twins, {copy: kept for copy, kept, _ in found.twin_ids()}
+    gone = {twin.dropped for twin in twins}
+    kept = [id for at, id in enumerate(own.ids) if at not in gone]
+    if cleaning.output:
+        save_table(cleaning.output, _PAIR_COLUMNS, _pair_rows(found, group_of), found.count, "pair")
+    if cleaning.dropped:
+        save_table(cleaning.dropped, *_dropped_rows(found), len(twins), "dropped text")
+    if cleaning.keep:
+        rows: Iterator[Cells] = (row for at, row in enumerate(own.rows()) if at not in gone)
+        save_table(cleaning.keep, own.columns, rows, len(kept), "text")
+    if cleaning.groups:
+        alone = own.ids if found.within else [None] * len(own.ids)  # the groups are the other corpus's texts
+        rows = (
+            [*row, group_of.get(id, same)] for id, same, row in zip(own.ids, alone, own.rows(), strict=True)
+        )
+        save_table(
+            cleaning.groups, [*own.columns, fresh_name("group", own.columns)], rows, len(own.ids), "text"
+        )
+    if found.spared:
+        spared = counted(found.spared, "pair" if found.within else "text")
+        note(
+            f"Spared {spared} within {max_distance:g} that differ in words which the model cannot read. "
+            "With --spelling 0.3, such words are compared by their letters."
+        )
+    if cleaning.as_json:
+        show_json(_as_json(found, kept) | {"recipe": index.mover.recipe} | _groups_json(found))
+        return
+    if not cleaning.writes:
+        show_rows(_PAIR_COLUMNS, _pair_rows(found, group_of), count=found.count)
+    pairs = counted(found.count, "pair")
+    note(f"{pairs} within {max_distance:g}: {len(kept):,} to keep, {len(twins):,} to drop.")
+
+
+def _as_json(found: _Found, kept: list[Id]) -> dict[str, Any]:
+    pairs = (dict(zip(Pair._fields, pair, strict=False)) for pair in found.pairs())
+    copies = (dict(zip(("id", "duplicate_of", "distance"), twin, strict=True)) for twin in found.twin_ids())
+    return {"pairs": pairs, "keep": kept, "dropped": copies}
+
+
+def _groups_json(found: _Found) -> dict[str, Any]:
+    groups: dict[Id, list[Id]] = {}
+    for copy, kept, _ in found.twin_ids():
+        groups.setdefault(kept, []).append(copy)
+    return {
+        "groups": [{"group": kept, "dropped": ids} for kept, ids in groups.items()],
+        "spared": found.spared,
+    }
+
+
+def _pair_rows(found: _Found, group_of: dict[Id, Id]) -> Iterator[Cells]:
+    """A pair's group is that of its second text."""
     from wordmover._support.scheduler import batches
 
-    for batch in batches(pairs, _BATCH):
-        ids = list({each for pair in batch for each in pair[:2]})
-        text = {record.id: record.text for record in index.get(ids)}
-        yield from (Pair(a, b, distance, text[a], text[b]) for a, b, distance in batch)
+    firsts, seconds = found.own.places_by_id(), found.other.places_by_id()
+    for batch in batches(found.pairs(), _BATCH):
+        own = found.own.texts_at({firsts[a] for a, _, _ in batch})
+        other = found.other.texts_at({seconds[b] for _, b, _ in batch})
+        for a, b, distance in batch:
+            yield [
+                a,
+                b,
+                distance,
+                own[firsts[a]],
+                other[seconds[b]],
+                group_of.get(b, b) if found.within else b,
+            ]
 
 
-def _cleaned(
-    index: "wm.Index", corpus: Corpus | None, keep: list[Id]
-) -> tuple[list[str], Iterator[list[Any]]]:
-    """The kept rows, with all their columns. Those of a corpus are read again, as the file has them."""
-    from wordmover._support.scheduler import batches
+def _dropped_rows(found: _Found) -> tuple[list[str], Iterator[Cells]]:
+    sides, names = (found.own, found.other), ["id", "duplicate_of", "distance", "text", "kept_text"]
+    places = {twin.dropped for twin in found.twins}, {twin.kept for twin in found.twins}
+    texts = [side.texts_at(some) for side, some in zip(sides, places, strict=True)]
+    rows = [side.rows_at(some) for side, some in zip(sides, places, strict=True)]
+    others = [[side.columns.index(name) for name in side.other_columns] for side in sides]
+    names += fresh_names(
+        [*found.own.other_columns, *(f"kept_{name}" for name in found.other.other_columns)], names
+    )
 
-    if corpus:
-        kept = set(keep)
-        rows = zip(index.ids, corpus.table.carried(), strict=True)
-        return corpus.table.columns, (row for each, row in rows if each in kept)
-    columns = _stored_columns(index)
-    records = (record for batch in batches(keep, _BATCH) for record in index.get(batch))
-    return columns, ([each.id, each.text, *map(each.columns.get, columns[2:])] for each in records)
+    def cells(twin: Twin, ids: tuple[Id, Id, float]) -> Cells:
+        own, kept = rows[0][twin.dropped], rows[1][twin.kept]
+        both = [own[at] for at in others[0]] + [kept[at] for at in others[1]]
+        return [*ids, texts[0][twin.dropped], texts[1][twin.kept], *both]
 
-
-def _stored_columns(index: "wm.Index") -> list[str]:
-    others = index.info()["columns"]
-    return [fresh_name("id", others), fresh_name("text", others), *others]
+    return names, map(cells, found.twins, found.twin_ids())

@@ -33,7 +33,6 @@ from wordmover._cli.where import parse_where
 
 _HITS = 10
 _FAR_SHORTER, _LONG_TEXT = 4, 10  # times, and distinct words
-_MANY_QUERIES = 500  # fewer would not repay the lists of near words for a file
 
 
 def search(
@@ -84,7 +83,7 @@ def search(
     if corpus and one_per_column:
         group_column(one_per_column, corpus.other_columns)
     with executor_at(scheduler) as executor:
-        index = load_index(path, corpus, recipe, executor, is_one_off=len(asked) < _MANY_QUERIES)
+        index = load_index(path, corpus, recipe, executor, len(asked))
         allowed = allowed or parse_where(where or [], index.info()["columns"])
         texts = [each.text for each in asked]
         find = partial(index.search_many, max_distance=max_distance, where=allowed, executor=executor)

@@ -1,6 +1,6 @@
 """The methods to beat. Each gives a text one row, and the product of two rows is their similarity."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,14 +12,14 @@ from wordmover._mover.recipe import Recipe
 from wordmover._support.arrays import Floats
 from wordmover._text.texts import CleanText
 from wordmover._transport.bags import centroids
-from wordmover._transport.metrics import WMD
+from wordmover._transport.metrics import RELEVANCE, WMD
 
 _CELLS = 10_000_000  # of products at once
 
 
 def baselines(recipe: Recipe, texts: Sequence[CleanText], fitted_on: int) -> dict[str, Any]:
     """Each baseline's rows, of length 1 or 0. IDF comes from the first `fitted_on` texts."""
-    return {"pooled": pooled(recipe, texts), "TF-IDF": _tf_idf(recipe, texts, fitted_on)}
+    return {"pooled": pooled(recipe, texts), "TF-IDF": tf_idf(_counts(recipe, texts), fitted_on)}
 
 
 def pooled(recipe: Recipe, texts: Sequence[CleanText]) -> Floats:
@@ -33,13 +33,15 @@ def pooled(recipe: Recipe, texts: Sequence[CleanText]) -> Floats:
 
 def _counts(recipe: Recipe, texts: Sequence[CleanText]) -> Any:
     """How often each text uses each of the mover's words, in lower case."""
+    return word_counts([word.lower() for word in recipe.lexicon.words(text)] for text in texts)
+
+
+def word_counts(texts: Iterable[list[str]]) -> Any:
     numbers: dict[str, int] = {}
-    words = [
-        [numbers.setdefault(word.lower(), len(numbers)) for word in recipe.lexicon.words(t)] for t in texts
-    ]
-    owners = np.repeat(np.arange(len(texts)), list(map(len, words)))
+    words = [[numbers.setdefault(word, len(numbers)) for word in text] for text in texts]
+    owners = np.repeat(np.arange(len(words)), list(map(len, words)))
     uses = np.array([word for some in words for word in some], np.int64)
-    return sparse.csr_array((np.ones(len(uses)), (owners, uses)), shape=(len(texts), len(numbers)))
+    return sparse.csr_array((np.ones(len(uses)), (owners, uses)), shape=(len(words), len(numbers)))
 
 
 def bm25(recipe: Recipe, documents: Sequence[CleanText], queries: Sequence[CleanText]) -> tuple[Any, Any]:
@@ -47,12 +49,11 @@ def bm25(recipe: Recipe, documents: Sequence[CleanText], queries: Sequence[Clean
     counts = _counts(recipe, [*documents, *queries])
     rows, asked = counts[: len(documents)], counts[len(documents) :]
     found, lengths = np.bincount(rows.indices, minlength=rows.shape[1]), rows.sum(axis=1)
-    room = (1.5 * (0.25 + 0.75 * lengths / (lengths.mean() or 1))).repeat(np.diff(rows.indptr))
-    rows.data = (
-        np.log1p((len(documents) - found + 0.5) / (found + 0.5))[rows.indices]
-        * rows.data
-        / (rows.data + room)
-    )
+    filling = RELEVANCE.with_mean_length(lengths.mean() or 1).filling
+    assert filling
+    room = (filling.base + filling.per_word * lengths).repeat(np.diff(rows.indptr))
+    idf = np.log1p((len(documents) - found + 0.5) / (found + 0.5))
+    rows.data = idf[rows.indices] * rows.data / (rows.data + room)
     return rows, asked
 
 
@@ -66,12 +67,11 @@ def best_rows(rows: Any, queries: Any, k: int) -> Iterator[list[tuple[int, float
             yield [(number, row[number]) for number in near[np.argsort(-row[near], kind="stable")[:k]]]
 
 
-def _tf_idf(recipe: Recipe, texts: Sequence[CleanText], fitted_on: int) -> Any:
-    """scikit-learn's TfidfVectorizer(sublinear_tf=True)."""
-    rows = _counts(recipe, texts)
+def tf_idf(rows: Any, fitted_on: int, sublinear: bool = True) -> Any:
+    """From counts, as scikit-learn's TfidfVectorizer."""
     found = np.bincount(rows[:fitted_on].indices, minlength=rows.shape[1])
     idf = np.where(found, np.log((1 + fitted_on) / (1 + found)) + 1, 0)
-    rows.data = (1 + np.log(rows.data)) * idf[rows.indices]
+    rows.data = (1 + np.log(rows.data) if sublinear else rows.data) * idf[rows.indices]
     return sparse.diags_array(_inverse(np.sqrt((rows * rows).sum(axis=1)))) @ rows
 
 

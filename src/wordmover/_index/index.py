@@ -239,9 +239,7 @@ class Index:
             snapshot.recipe.metric.require_symmetry("Finding duplicates")
             check_pairs(snapshot)
             views, scheduler = largest_first(snapshot.views), Scheduler(snapshot.recipe.cores, executor)
-            return Duplicates(
-                snapshot.ids(), views, find_pairs(views, snapshot.recipe.metric, cutoff, scheduler)
-            )
+            return Duplicates(snapshot, views, find_pairs(views, snapshot.recipe.metric, cutoff, scheduler))
 
     def neighbors(self, k: int, *, executor: Executor | None = None) -> Any:
         """Return a SciPy CSR matrix of each text's distances to its k nearest others.
@@ -289,6 +287,7 @@ class Index:
             "segment_bytes": sum(entry["bytes"] for entry in state.files if entry not in state.records),
             "format_version": snapshot.catalog.version,
             "recipe": snapshot.recipe.summary(),
+            "word_rules": snapshot.recipe.lexicon.rules,
         }
 
     def verify(self) -> None:

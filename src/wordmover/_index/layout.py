@@ -1,5 +1,7 @@
 """Which segments a write leaves, merges and makes, and which of them share the index's vocabulary."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 import numpy as np
@@ -18,8 +20,18 @@ _FULL_ENTRIES, _FULL_TEXTS = 25_000_000, MOST_BAGS // 4 * 3
 _FULL_VECTOR_BYTES, _FULL_CONTEXT_BYTES = 1_000_000_000, 250_000_000
 _SHARED_ENTRIES = 50_000  # a smaller segment would not repay its postings and lists of near words
 
-# Set for an index that will answer only a few queries, and so could never repay them.
-is_throwaway = ContextVar("is_throwaway", default=False)
+_MANY_QUERIES = 500  # and nor would an index that answers fewer
+_is_throwaway = ContextVar("is_throwaway", default=False)
+
+
+@contextmanager
+def built_for(queries: float) -> Iterator[None]:
+    """An index that is built in this block will answer so many queries, and no more."""
+    token = _is_throwaway.set(queries < _MANY_QUERIES)
+    try:
+        yield
+    finally:
+        _is_throwaway.reset(token)
 
 
 class Layout:
@@ -90,7 +102,7 @@ class Layout:
         """New words rewrite the vocabulary's file, so a segment must be large beside it."""
         known = len(self._shared or ())
         is_large = entries >= max(_SHARED_ENTRIES, known // 2) and known + words < WORD_MASK
-        return is_large and not self._recipe.contextual and not is_throwaway.get()
+        return is_large and not self._recipe.contextual and not _is_throwaway.get()
 
     def _fullness(self, view: View | None = None) -> float:
         """How full the new segment is, or would be with this one's texts."""

@@ -10,9 +10,9 @@ from wordmover._index.conditions import Conditions
 from wordmover._index.filters import views_where
 from wordmover._index.sizes import check_queries
 from wordmover._index.snapshot import Snapshot
-from wordmover._mover.encoding import encode
+from wordmover._mover.encoding import Encoded, encode
 from wordmover._mover.report import Report
-from wordmover._search.nearest import find_nearest
+from wordmover._search.nearest import Ranking, find_nearest
 from wordmover._search.segment import View
 from wordmover._search.task import Queries
 from wordmover._support.ids import Id
@@ -66,14 +66,9 @@ def answer_many(
 def _answer(
     snapshot: Snapshot, views: list[View], texts: Sequence[CleanText], request: Request, first: int | None
 ) -> Answer:
-    (k, cutoff, _, scheduler), metric = request, snapshot.recipe.metric
-    encoded = encode(snapshot.recipe, texts, snapshot.known)
-    check_queries(snapshot, views, encoded.bags, first)
-    numbers = snapshot.shared.numbers if snapshot.shared else {}
-    queries = Queries(
-        encoded.bags, np.array([numbers.get(term.word, -1) for term in encoded.terms], np.int64)
-    )
-    rankings, reached = find_nearest(views, queries, metric, k, cutoff, scheduler)
+    encoded, metric = encode(snapshot.recipe, texts, snapshot.known), snapshot.recipe.metric
+    check_queries(snapshot, views, encoded.bags, None if first is None else range(first, first + len(texts)))
+    rankings, reached = rank(snapshot, views, encoded, request)
     distances, serials = zip(*chain(*rankings), strict=True) if any(rankings) else ((), ())
     similarities = metric.similarity(np.array(distances)).tolist()
     found = zip(snapshot.records(serials), distances, similarities, strict=True)
@@ -81,6 +76,16 @@ def _answer(
     candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
     hits = [list(islice(flat, len(ranking))) for ranking in rankings]
     return Answer(hits, encoded.report, [snapshot.state.texts, candidates, *reached])
+
+
+def rank(
+    snapshot: Snapshot, views: list[View], encoded: Encoded, request: Request
+) -> tuple[list[Ranking], list[int]]:
+    numbers, (k, cutoff, _, scheduler) = snapshot.shared.numbers if snapshot.shared else {}, request
+    queries = Queries(
+        encoded.bags, np.array([numbers.get(term.word, -1) for term in encoded.terms], np.int64)
+    )
+    return find_nearest(views, queries, snapshot.recipe.metric, k, cutoff, scheduler)
 
 
 def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, int]:

@@ -11,12 +11,14 @@ from wordmover._support.errors import LimitError
 from wordmover._transport.bags import Bags
 
 
-def check_queries(snapshot: Snapshot, views: Sequence[View], queries: Bags, first: int | None) -> None:
-    """`first` is the position of the first of many queries, or None for a lone one."""
+def check_queries(
+    snapshot: Snapshot, views: Sequence[View], queries: Bags, places: Sequence[int] | None
+) -> None:
+    """`places` are the positions of these queries among many, or None for a lone one."""
     if all(len(queries.words) * view.segment.longest <= limits.PROBLEM_CELLS for view in views):
         return
     sizes = np.diff(queries.starts)
-    name = "The query" if first is None else f"Query {first + sizes.argmax():,} (counted from 0)"
+    name = "The query" if places is None else f"Query {places[int(sizes.argmax())]:,} (counted from 0)"
     for text in _longest(views)[:1]:
         _check(snapshot, name, int(sizes.max()), *text)
 

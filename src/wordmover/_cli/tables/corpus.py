@@ -82,16 +82,17 @@ def read_corpus(
     id_column: str | None = None,
     *,
     flag: str = "--text-column",
+    preferred: Sequence[str] = ("text",),
 ) -> Corpus:
     """Several text columns are joined with a space. Errors point to `flag`.
 
     An `id_column` of "" means that no column is the id, whatever its name.
     """
     named = [text_column] if isinstance(text_column, str) else list(text_column or ())
-    table = read_table(path, reading, named=(*named, id_column), usual=(*TEXT_NAMES, *ID_NAMES))
+    table = read_table(path, reading, named=(*named, id_column), usual=(*TEXT_NAMES, *ID_NAMES, *preferred))
     ids = None if id_column == "" else table.find(id_column, ID_NAMES)
     found = list(dict.fromkeys(table.column(name, (), flag) for name in named))
-    return Corpus(table, found or [table.find(None, ["text"]) or _obvious_text(table, ids, flag)], ids)
+    return Corpus(table, found or [table.find(None, preferred) or _obvious_text(table, ids, flag)], ids)
 
 
 def _obvious_text(table: Table, id_column: str | None, flag: str) -> str:

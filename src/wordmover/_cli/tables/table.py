@@ -37,6 +37,11 @@ def fresh_name(name: str, taken: Iterable[str]) -> str:
     return fresh
 
 
+def fresh_names(names: Sequence[str], taken: Sequence[str]) -> list[str]:
+    """The names, numbered where they would repeat a taken one or each other."""
+    return distinct_names([*taken, *names])[len(taken) :]
+
+
 def distinct_names(names: Sequence[str]) -> list[str]:
     """The names, with each repeat numbered."""
     taken = set(map(name_key, names))

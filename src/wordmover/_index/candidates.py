@@ -1,0 +1,125 @@
+"""Each left text's nearest texts of an index, within its block."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._index.querying import Request, rank
+from wordmover._index.sizes import check_queries
+from wordmover._index.snapshot import Snapshot
+from wordmover._mover.encoding import Encoded, encode, text_batches
+from wordmover._mover.report import Report
+from wordmover._search.nearest import Ranking
+from wordmover._search.segment import View
+from wordmover._support.arrays import Floats, Ints
+from wordmover._support.progress import progress
+from wordmover._support.scheduler import batches
+from wordmover._text.texts import CleanText
+from wordmover._transport.bags import Bags, measure, take
+from wordmover._transport.metrics import Metric
+
+# Solving every pair is quicker than a search in a block of so few texts, or of so small a share of them.
+_FEW_TEXTS, _SMALL_SHARE = 64, 1 / 500
+_ROWS_AT_ONCE, _PAIRS_A_TASK = 1024, 4096
+
+
+class Blocks(NamedTuple):
+    """A key for each text of the two sides. Only texts with equal keys may match."""
+
+    left: Sequence[Hashable]
+    right: Sequence[Hashable]
+
+
+class Finder:
+    """Its rankings name the index's texts by their positions."""
+
+    def __init__(self, snapshot: Snapshot, texts: Sequence[CleanText], blocks: Blocks | None) -> None:
+        self.snapshot, self.texts, self.report = snapshot, texts, Report()
+        self.keys = blocks.left if blocks else [None] * len(texts)
+        self._serials, self._is_blocked = np.fromiter(snapshot.ids(), np.int64), blocks is not None
+        self._members: dict[Hashable, list[int]] = defaultdict(list)
+        for key, serial in zip(blocks.right, self._serials.tolist(), strict=True) if blocks else ():
+            self._members[key].append(serial)
+        self._homes = np.full(
+            (snapshot.state.next_serial * self._is_blocked, 2), -1
+        )  # a serial's view and bag
+        for at, view in enumerate(snapshot.views if blocks else ()):
+            self._homes[view.members, 0] = at
+            self._homes[view.members, 1] = np.arange(len(view.copies)).repeat(view.copies)
+
+    def nearest(self, rows: Sequence[int], request: Request) -> list[Ranking]:
+        found: dict[int, Ranking] = {}
+        with progress("Matching", len(rows)) as advance:
+            for views, some in self._batches(rows):
+                encoded = encode(self.snapshot.recipe, [self.texts[row] for row in some], self.snapshot.known)
+                self.report.add(encoded.report)
+                if views is None:
+                    rankings = self._solve_all(some, encoded, request)
+                else:
+                    check_queries(self.snapshot, views, encoded.bags, some)
+                    rankings = rank(self.snapshot, views, encoded, request)[0]
+                places = iter(
+                    self._serials.searchsorted([at for each in rankings for _, at in each]).tolist()
+                )
+                found.update(
+                    zip(some, ([(d, next(places)) for d, _ in each] for each in rankings), strict=True)
+                )
+                advance(len(some))
+        return [found[row] for row in rows]
+
+    def _batches(self, rows: Sequence[int]) -> Iterator[tuple[list[View] | None, list[int]]]:
+        """Rows with the views to search, or with None if their blocks are small."""
+        by_key: dict[Hashable, list[int]] = defaultdict(list)
+        for row in rows:
+            by_key[self.keys[row]].append(row)
+        few, small = max(_FEW_TEXTS, _SMALL_SHARE * len(self._serials)), list[int]()
+        for key, own in by_key.items():
+            if self._is_blocked and len(self._members.get(key, ())) <= few:
+                small += own
+            else:
+                views = self._views_of(key)
+                yield from ((views, some) for some in self._split(own))
+        yield from ((None, some) for some in self._split(small))
+
+    def _split(self, rows: list[int]) -> Iterator[list[int]]:
+        for some in text_batches(self.snapshot.recipe, rows, lambda row: [self.texts[row]]):
+            yield from batches(some, _ROWS_AT_ONCE)
+
+    def _views_of(self, key: Hashable) -> list[View]:
+        if not self._is_blocked:
+            return self.snapshot.views
+        allowed = np.zeros(len(self._homes), bool)
+        allowed[self._members[key]] = True
+        return [View(view.segment, allowed[view.segment.arrays["members"]]) for view in self.snapshot.views]
+
+    def _solve_all(self, rows: list[int], encoded: Encoded, request: Request) -> list[Ranking]:
+        members, metric = [self._members.get(self.keys[row], []) for row in rows], self.snapshot.recipe.metric
+        owners = np.arange(len(rows)).repeat(list(map(len, members)))
+        serials = np.array([serial for some in members for serial in some], np.int64)
+        (homes, bags), distances = self._homes[serials].T, np.full(len(serials), np.inf)
+        for at, view in enumerate(self.snapshot.views):
+            chosen = np.flatnonzero(homes == at)
+            parts = [chosen[first : first + _PAIRS_A_TASK] for first in range(0, len(chosen), _PAIRS_A_TASK)]
+            tasks = (_pairs(encoded.bags, owners[part], view.segment.bags, bags[part]) for part in parts)
+            for part, found in zip(parts, request.scheduler.map(partial(_solve, metric), tasks), strict=True):
+                distances[part] = found
+        near = np.flatnonzero((distances <= request.cutoff) & (distances < (1 if metric.filling else np.inf)))
+        near = near[np.lexsort((serials[near], distances[near], owners[near]))]
+        rankings = [Ranking() for _ in rows]
+        for owner, group in groupby(near.tolist(), owners.item):
+            rankings[owner] = [(distances.item(at), serials.item(at)) for at in list(group)[: request.k]]
+        return rankings
+
+
+def _pairs(left: Bags, firsts: Ints, right: Bags, seconds: Ints) -> tuple[Bags, Bags, Ints]:
+    """Just the bags that these pairs need, and the pairs among those."""
+    (a, rows), (b, columns) = (np.unique(side, return_inverse=True) for side in (firsts, seconds))
+    return take(left, a)[0], take(right, b)[0], np.column_stack([rows, columns]).astype(np.int64)
+
+
+def _solve(metric: Metric, task: tuple[Bags, Bags, Ints]) -> Floats:
+    return measure(*task, metric, threads=1)

@@ -1,0 +1,68 @@
+"""Choosing each left text's matches among its candidates."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from wordmover._index.candidates import Finder
+from wordmover._index.querying import Request
+from wordmover._mover.report import Report
+from wordmover._search.nearest import Ranking
+from wordmover._transport.assignment import assign
+
+CANDIDATES, MOST_CANDIDATES = 10, 100  # a row, for a one-to-one assignment
+
+
+class Join(NamedTuple):
+    """For each left text, distances and positions on the right."""
+
+    matches: list[Ranking]
+    candidates: list[Ranking]
+
+
+def join(finder: Finder, request: Request, one_to_one: bool) -> Join:
+    """For a one-to-one join, a k above 1 is the number of candidates. With 1, a row gets more as it needs."""
+    alike: dict[Hashable, list[int]] = defaultdict(list)  # equal rows are searched once
+    for row, (text, key) in enumerate(zip(finder.texts, finder.keys, strict=True)):
+        alike[tuple(text) if isinstance(text, list) else text, key].append(row)
+    groups, candidates = list(alike.values()), [Ranking()] * len(finder.texts)
+    depth = CANDIDATES if one_to_one and request.k == 1 else request.k
+    _search(finder, groups, request._replace(k=depth), one_to_one, candidates)
+    report, finder.report = finder.report, Report()
+    report.warn()
+    if not one_to_one:
+        return Join(candidates, candidates)
+    limit = min(request.cutoff, 1.0) if finder.snapshot.recipe.metric.filling else request.cutoff
+    while True:
+        matches, potentials = assign(candidates, unmatched_cost(candidates, limit))
+        is_short = [
+            len(some) == CANDIDATES and some[-1][0] < potential - 1e-12 and request.k == 1
+            for some, potential in zip(candidates, potentials.tolist(), strict=True)
+        ]
+        if not (short := [rows for rows in groups if any(map(is_short.__getitem__, rows))]):
+            return Join(matches, candidates)
+        groups = [rows for rows in groups if not any(map(is_short.__getitem__, rows))]
+        _search(finder, short, request._replace(k=MOST_CANDIDATES), one_to_one, candidates)
+
+
+def unmatched_cost(candidates: list[Ranking], limit: float) -> float:
+    """Staying unmatched costs a row as much as the farthest match that is allowed."""
+    return limit if limit < math.inf else max((some[-1][0] for some in candidates if some), default=0.0)
+
+
+def _search(
+    finder: Finder, groups: list[list[int]], request: Request, one_to_one: bool, candidates: list[Ranking]
+) -> None:
+    """Equal rows compete for the same texts, so each copy's candidates start one place further on."""
+    by_copies: dict[int, list[list[int]]] = defaultdict(list)
+    for rows in groups:
+        by_copies[(len(rows) - 1).bit_length() * one_to_one].append(rows)
+    for bits, some in by_copies.items():
+        found = finder.nearest(
+            [rows[0] for rows in some], request._replace(k=request.k and request.k + 2**bits - 1)
+        )
+        for rows, ranking in zip(some, found, strict=True):
+            for copy, row in enumerate(rows):
+                first = copy * one_to_one
+                candidates[row] = ranking[first : request.k and first + request.k]

@@ -1,0 +1,115 @@
+"""match: joining two lists of texts."""
+
+import math
+import sys
+from collections.abc import Hashable, Iterable, Sequence
+from concurrent.futures import Executor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordmover._index.candidates import Blocks, Finder
+from wordmover._index.index import Index, pinned
+from wordmover._index.joining import Join, join
+from wordmover._index.layout import built_for
+from wordmover._mover.mover import Mover
+from wordmover._support.errors import OptionError
+from wordmover._support.ids import Id
+from wordmover._text.texts import CleanText, Text, as_many, as_texts, is_missing
+
+# docs/quality.md says how these were chosen.
+RECIPE: dict[str, Any] = {"metric": "overlap", "weighting": "matching", "ceiling": 0.8, "spelling": 0.3}
+
+
+class Match(NamedTuple):
+    """A left text's position, and that of its match on the right: for an `Index`, its id.
+
+    For a text without a match, `right` is None, the distance is `inf` and the similarity is the lowest.
+    """
+
+    left: int
+    right: Id | None
+    distance: float
+    similarity: float
+
+
+def match(
+    left: Iterable[Text],
+    right: Iterable[Text] | Index,
+    mover: Mover | None = None,
+    *,
+    k: int | None = 1,
+    max_distance: float | None = None,
+    one_to_one: bool = False,
+    block: tuple[Iterable[Hashable], Iterable[Hashable]] | None = None,
+    executor: Executor | None = None,
+) -> list[Match]:
+    """Return the nearest right texts of each left text, exactly, in the order of `left`.
+
+    Every left text has at least one `Match`. With a one-sided metric, texts at distance 1 never match.
+
+    Args:
+        right: Texts, or an `Index`, which brings its own recipe.
+        mover: By default a recipe made for matching, which is printed to standard error. One that still
+            needs `fit` is fitted on `right`.
+        k: How many matches a text may have, nearest first; None for all within `max_distance`. With
+            `one_to_one`, a k above 1 is the number of candidates that a text chooses among.
+        max_distance: The greatest distance of a match, inclusive.
+        one_to_one: Use each text at most once, at the least total distance. A text that stays unmatched
+            counts as the greatest distance allowed.
+        block: A key for each left text, and one for each right text. Only equal keys match.
+
+    Raises:
+        OptionError: An option cannot be used, or the keys of `block` do not pair up with the texts.
+
+    >>> [each.right for each in wm.match(["Sony SBV40S speaker"], ["Sony SBV41S speaker", "SONY SB-V40S"])]
+    [1]
+    """
+    texts = list(as_texts(left, "left"))
+    if isinstance(right, Index) and mover is not None:
+        raise OptionError("mover", "An index brings its own recipe, so it takes no mover.")
+    if block is not None and not (isinstance(block, tuple | list) and len(block) == 2):
+        raise OptionError("block", "block must be a pair: the keys of the left texts, and of the right.")
+    if k is None and max_distance is None:
+        raise OptionError("k", "k=None needs a max_distance. For every distance, use Mover.matrix.")
+    index = right if isinstance(right, Index) else _index_of(right, mover, len(texts), executor)
+    with pinned(index) as fixed:
+        blocks = block and Blocks(_keys(block[0], len(texts), "left"), _keys(block[1], len(fixed), "right"))
+        found, ids = join_index(fixed, texts, blocks, k, max_distance, one_to_one, executor), fixed.ids
+        rows = [
+            (row, ids[at] if some else None, distance)
+            for row, some in enumerate(found.matches)
+            for distance, at in some or [(math.inf, 0)]
+        ]
+        similarities = fixed.mover.to_similarity(np.array([row[2] for row in rows])).tolist()
+    return [Match(*row, similarity) for row, similarity in zip(rows, similarities, strict=True)]
+
+
+def join_index(
+    index: Index,
+    texts: Sequence[CleanText],
+    blocks: Blocks | None,
+    k: int | None,
+    max_distance: float | None,
+    one_to_one: bool,
+    executor: Executor | None,
+) -> Join:
+    """The index is pinned."""
+    request = index._request(k, max_distance, None, executor)
+    return join(Finder(index._reader.current(), texts, blocks), request, bool(one_to_one))
+
+
+def _index_of(texts: Iterable[Text], mover: Mover | None, queries: int, executor: Executor | None) -> Index:
+    clean = list(as_texts(texts, "right"))
+    if mover is None:
+        mover, shown = Mover(**RECIPE), ", ".join(f"{name}={value!r}" for name, value in RECIPE.items())
+        print(f"wordmover: matching with Mover({shown})", file=sys.stderr)
+    with built_for(queries):
+        return Index.build(clean, mover if clean else mover.fit([""]), executor=executor)
+
+
+def _keys(given: Iterable[Hashable], count: int, side: str) -> list[Hashable]:
+    keys = [None if is_missing(key) else key for key in as_many(given, f"The {side} keys of block")]
+    if len(keys) != count:
+        raise OptionError("block", f"block has {len(keys):,} keys for the {count:,} {side} texts.")
+    return keys

@@ -1,0 +1,41 @@
+"""Giving each row at most one of its candidate columns, and each column to at most one row."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from wordmover._support.arrays import Floats
+from wordmover._support.scheduler import halt_flag, run_one
+from wordmover._transport.kernels.assignment import Assignment, Graph, assign_rows
+from wordmover._transport.kernels.heap import allocate_heap
+
+Candidates = list[tuple[float, int]]  # one row's costs and columns
+_LONG_ARCS = 20_000
+
+
+def assign(rows: Sequence[Candidates], unmatched_cost: float) -> tuple[list[Candidates], Floats]:
+    """Return each row's choice, as a list of one or none, at the least total cost; and the rows' potentials.
+
+    A row could gain from a further candidate only if that cost less than its potential.
+    """
+    width = 1 + max((column for some in rows for _, column in some), default=-1)
+    spare = unmatched_cost * (1 + 1e-9) + 1e-12  # so that a tie goes to the match
+    flat = chain.from_iterable([*some, (spare, width + row)] for row, some in enumerate(rows))
+    arcs = np.fromiter(flat, [("cost", float), ("column", np.int64)])
+    starts, size = np.cumsum([0, *(len(some) + 1 for some in rows)]), width + len(rows)
+    graph = Graph(starts, arcs["column"].copy(), arcs["cost"].copy())
+    state = Assignment(
+        column_of=np.full(len(rows), -1),
+        u=np.zeros(len(rows)),
+        row_of=np.full(size, -1),
+        v=np.zeros(size),
+        lengths=np.full(size, np.inf),
+        parents=np.empty(size, np.int64),
+        reached=np.empty(size, np.int64),
+        finals=np.empty(size),
+        heap=allocate_heap(len(arcs)),
+    )
+    run_one(lambda: assign_rows(graph, state, halt_flag()), long=len(arcs) > _LONG_ARCS)
+    chosen = zip(rows, state.column_of.tolist(), strict=True)
+    return [[arc for arc in some if arc[1] == column] for some, column in chosen], state.u
