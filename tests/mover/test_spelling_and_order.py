@@ -94,8 +94,8 @@ def test_a_word_has_the_same_vector_in_any_company():
 
 @pytest.mark.parametrize(
     "options",
-    [{"spelling": -0.1}, {"spelling": 2}, {"spelling": "x"}, {"spelling": np.nan}, {"order": -1}, {"order": np.inf},
-     {"order": True}, {"order": 1, "metric": "overlap"}],
+    [{"spelling": -0.1}, {"spelling": 2}, {"spelling": "x"}, {"spelling": np.nan}, {"order": -1},
+     {"order": np.inf}, {"order": True}, {"order": 1, "metric": "overlap"}],
 )  # fmt: skip
 def test_bad_values_name_their_option(options):
     with pytest.raises(wm.OptionError) as error:

@@ -107,6 +107,12 @@ def test_the_default_recipe_reads_codes_typos_and_meaning(capsys):
     assert wm.match(["three-seat sofa"], right, eval(printed, {"Mover": wm.Mover}))[0][1:] == found[1][1:]
 
 
+def test_among_texts_at_distance_0_the_same_string_goes_first():
+    right, mover = ["w2 w1", "w1, w2", "W1 W2", "w1 w2", "w9"], wm.Mover(VECTORS)
+    assert [each.right for each in wm.match(["w1 w2", "W1 w2", "w2, w1"], right, mover)] == [3, 2, 0]
+    assert [each.right for each in wm.match(["w1 w2"], right, mover, k=5)] == [3, 2, 0, 1, 4]
+
+
 def test_empty_and_unusable_sides_lose_no_row():
     mover = wm.Mover(VECTORS, weighting="idf")
     assert wm.match([], RIGHT, mover) == wm.match([], [], mover, one_to_one=True) == []

@@ -71,6 +71,9 @@ class Finder:
                 advance(len(some))
         return [found[row] for row in rows]
 
+    def texts_at(self, places: list[int]) -> list[CleanText]:
+        return [record.text for record in self.snapshot.records(self._serials[places].tolist())]
+
     def _batches(self, rows: Sequence[int]) -> Iterator[tuple[list[View] | None, list[int]]]:
         """Rows with the views to search, or with None if their blocks are small."""
         by_key: dict[Hashable, list[int]] = defaultdict(list)

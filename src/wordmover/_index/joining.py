@@ -9,6 +9,7 @@ from wordmover._index.candidates import Finder
 from wordmover._index.querying import Request
 from wordmover._mover.report import Report
 from wordmover._search.nearest import Ranking
+from wordmover._text.texts import CleanText
 from wordmover._transport.assignment import assign
 
 CANDIDATES, MOST_CANDIDATES = 10, 100  # a row, for a one-to-one assignment
@@ -32,6 +33,7 @@ def join(finder: Finder, request: Request, one_to_one: bool) -> Join:
     report, finder.report = finder.report, Report()
     report.warn()
     if not one_to_one:
+        _prefer_copies(finder, groups, request, candidates)
         return Join(candidates, candidates)
     limit = min(request.cutoff, 1.0) if finder.snapshot.recipe.metric.filling else request.cutoff
     while True:
@@ -44,6 +46,25 @@ def join(finder: Finder, request: Request, one_to_one: bool) -> Join:
             return Join(matches, candidates)
         groups = [rows for rows in groups if not any(map(is_short.__getitem__, rows))]
         _search(finder, short, request._replace(k=MOST_CANDIDATES), one_to_one, candidates)
+
+
+def _prefer_copies(finder: Finder, groups: list[list[int]], request: Request, found: list[Ranking]) -> None:
+    """Reordered words are at distance 0 too. Among such ties, the same string goes first."""
+
+    def unlikeness(row: int, other: CleanText) -> int:
+        text = finder.texts[row]
+        is_alike = isinstance(text, str) and isinstance(other, str) and text.casefold() == other.casefold()
+        return 2 - is_alike * (1 + (text == other))
+
+    tied = [rows for rows in groups if found[rows[0]] and found[rows[0]][0][0] == 0]
+    firsts = finder.texts_at([found[rows[0]][0][1] for rows in tied])
+    tied = [rows for rows, first in zip(tied, firsts, strict=True) if finder.texts[rows[0]] != first]
+    deeper = request._replace(k=request.k and request.k + CANDIDATES, cutoff=0.0)
+    for rows, zeros in zip(tied, finder.nearest([rows[0] for rows in tied], deeper), strict=True):
+        ranks = [unlikeness(rows[0], other) for other in finder.texts_at([at for _, at in zeros])]
+        ranking = [each for _, each in sorted(zip(ranks, zeros, strict=True))] + found[rows[0]][len(zeros) :]
+        for row in rows:
+            found[row] = ranking[: request.k]
 
 
 def unmatched_cost(candidates: list[Ranking], limit: float) -> float:
