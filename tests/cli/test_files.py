@@ -26,5 +26,5 @@ def test_text_columns_are_joined(run, folder, oracle):
         "search a.csv puppy MODEL --text-column Name --text-column description --weighting uniform --json"
     ).json["hits"]
     assert {hit["id"]: hit["text"] for hit in hits} == {"1": "dog runs", "2": "cat", "3": "rain falls"}
-    assert hits[0]["distance"] == oracle("puppy", "dog runs")
-    assert hits[0]["columns"] == {"name": "dog", "description": "runs"}
+    assert [hit["distance"] for hit in hits] == [oracle("puppy", hit["text"]) for hit in hits]
+    assert {"name": "dog", "description": "runs"} in [hit["columns"] for hit in hits]
