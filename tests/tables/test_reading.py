@@ -27,17 +27,6 @@ def separated_by(separator, **options):
     return out.getvalue()
 
 
-@pytest.fixture
-def save(tmp_path):
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
-
-
 def documents(path, text_column=None, id_column=None, **reading):
     return [(each.id, each.text) for each in read_corpus(path, Reading(**reading), text_column, id_column)]
 

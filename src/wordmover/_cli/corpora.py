@@ -14,7 +14,7 @@ from wordmover._cli.recipe import RecipeFlags
 from wordmover._cli.tables.carried import TimeText
 from wordmover._cli.tables.corpus import Corpus, Document
 from wordmover._cli.tables.source import STDIN
-from wordmover._cli.tables.table import name_key
+from wordmover._cli.tables.table import respelled
 from wordmover._cli.tables.values import to_json
 from wordmover._support.errors import warn
 from wordmover._support.ids import Id
@@ -63,10 +63,8 @@ def streams(
     """
     from wordmover._index.documents import SparseColumns
 
-    others, exact = corpus.other_columns, {*stored}
-    firsts = {name_key(name): name for name in reversed(others)}
-    spelled = {firsts.get(name_key(name)): name for name in sorted(exact.difference(others))}
-    spelled = {ours: theirs for ours, theirs in spelled.items() if ours not in exact}
+    others = corpus.other_columns
+    spelled = respelled(others, stored)
 
     def cells(document: Document) -> dict[str, Any]:
         return {

@@ -13,7 +13,8 @@ from typer import Argument, Option
 
 from wordmover._cli.tables.corpus import Corpus, read_corpus
 from wordmover._cli.tables.passages import split_corpus
-from wordmover._cli.tables.reading import Format, Reading
+from wordmover._cli.tables.reading import Reading
+from wordmover._cli.tables.source import Format
 from wordmover._support.errors import warn
 
 
@@ -61,7 +62,7 @@ def _decoded(text: str | None) -> str | None:
     return text
 
 
-CORPUS_HELP = "Lines, CSV, TSV, JSON Lines, Parquet, a folder of texts, or - for standard input."
+CORPUS_HELP = "Lines, CSV, TSV, JSON Lines, Parquet, a folder of these or of texts, or - for standard input."
 CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help=CORPUS_HELP)]
 CorpusOrIndex = Annotated[Path, Argument(metavar="CORPUS", help=f"{CORPUS_HELP} Or a stored index.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -6,10 +6,12 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordmover._cli.excerpts import Excerpt
 from wordmover._cli.plans import explanation_json, matches
+from wordmover._cli.tables.corpus import Corpus
 from wordmover._cli.tables.table import fresh_name
 from wordmover._cli.terminal import ROWS_ON_SCREEN, cell, note, say, show_rows, show_table
 from wordmover._support.ids import Id
@@ -30,6 +32,7 @@ class Answers:
     queries: list[Query]
     hits: list[list[Hit]]
     many: bool  # the queries came from a file, so each result names its own
+    corpus: Corpus | None = None  # that the index was just built from
 
     @cached_property
     def _has_passages(self) -> bool:
@@ -52,15 +55,26 @@ class Answers:
         names = [fresh_name(name, others) for name in ours + ["matches"] * explain]
 
         def rows() -> Iterator[list[Any]]:
+            carried = self._carried()
             for query, rank, hit in self._ranked():
                 row: list[Any] = [*query] * self.many + [rank, hit.id, hit.distance, hit.similarity, hit.text]
                 explanation, excerpt = self._details(query, hit, explain)
                 if explanation:
                     row.append(matches(explanation))
-                row += [hit.columns.get(name) for name in others]
+                row += carried.get(hit.id) or [hit.columns.get(name) for name in others]
                 yield [*row, excerpt.plain()] if excerpt else row
 
         return names + others + [fresh_name("passage", others)] * self._has_passages, rows()
+
+    def _carried(self) -> dict[Id, list[Any]]:
+        """The other cells of each hit as its file has them, since an index holds fewer types than Parquet."""
+        if not (self.corpus and self.corpus.other_columns):
+            return {}
+        table, others = self.corpus.table, set(self.corpus.other_columns)
+        is_other = [name in others for name in table.columns]
+        wanted = {hit.id for hits in self.hits for hit in hits}
+        rows = ((id, row) for id, row in zip(self.index.ids, table.carried(), strict=True) if id in wanted)
+        return {id: list(compress(row, is_other)) for id, row in islice(rows, len(wanted))}
 
     def json(self, explain: bool) -> dict[str, Any]:
         def hit_json(query: Query, hit: Hit) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import wordmover as wm
+from wordmover._cli.tables.folders import may_be_shard
 from wordmover._cli.tables.source import STDIN
 from wordmover._cli.tables.table import listing
 from wordmover._cli.tables.writing import CellLists, output_format, write_table
@@ -27,7 +28,7 @@ def check_paths(
     for path in filter(None, [*tables, *others]):
         if path in tables:
             output_format(path)
-        if path.resolve() in taken:
+        if path.resolve() in taken or any(may_be_shard(each, path.resolve()) for each in taken):
             raise ValueError(
                 f"Cannot write {path}: this command already reads or writes it. Use another name."
             )

@@ -90,7 +90,7 @@ def search(
         column = one_per_column and group_column(one_per_column, index.info()["columns"])
         hits = one_per(find, texts, k, column) if column else find(texts, k)
     _suggest_relevance(index, texts, is_stored=corpus is None)
-    answers = Answers(index, asked, hits, many=queries is not None)
+    answers = Answers(index, asked, hits, many=queries is not None, corpus=corpus)
     counts: Counter[str] = Counter()
     for text in texts if pruning else []:
         counts.update(index.pruning(text, k, max_distance=max_distance, where=allowed))

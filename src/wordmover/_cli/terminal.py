@@ -10,8 +10,9 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal
 
 from wordmover._cli.tables.carried import plain
+from wordmover._cli.tables.formulas import guarded
 from wordmover._cli.tables.values import cell_text, to_json
-from wordmover._cli.tables.writing import CellLists, spreadsheet_cell
+from wordmover._cli.tables.writing import CellLists, quoted
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -111,8 +112,8 @@ def show_rows(columns: Sequence[str], rows: CellLists, *, count: int | None = No
 
 
 def _piped_cell(value: Any) -> str:
-    text = printable(spreadsheet_cell(value))
-    return '"' + text.replace('"', '""') + '"' if text.startswith('"') else text
+    text = guarded(printable(cell_text(value)))
+    return quoted(text) if text.lstrip(" ").startswith('"') else text
 
 
 def show_json(result: dict[str, Any]) -> None:

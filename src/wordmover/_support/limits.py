@@ -9,6 +9,7 @@ MATRIX_CELLS = 500_000_000
 SMALLEST, LARGEST = 1e-50, 1e50  # of lengths and weights, whose products must fit float64
 DUPLICATE_PAIRS = 50_000_000
 LINE_BYTES = 64_000_000  # also of anything else that is read whole, such as a row of many lines
+CELLS_IN_ROW = 1_000_000
 NESTING = 100
 
 
@@ -20,12 +21,21 @@ def check_problem(rows: int, columns: int) -> None:
         )
 
 
+def check_bytes(size: int, place: str, remedy: str) -> None:
+    if size > LINE_BYTES:
+        raise LimitError(f"{place} is past the limit of {LINE_BYTES:,} bytes. {remedy}")
+
+
 def check_nesting(depth: int, place: str) -> None:
     if depth > NESTING:
-        raise LimitError(
-            f"{place} is past the limit of {NESTING} lists and objects inside one another. "
-            "Flatten it, or store it as a text."
-        )
+        raise too_deep(place)
+
+
+def too_deep(place: str) -> LimitError:
+    return LimitError(
+        f"{place} is past the limit of {NESTING} lists and objects inside one another. "
+        "Flatten it, or store it as a text."
+    )
 
 
 def check_matrix(rows: int, columns: int) -> None:

@@ -64,6 +64,14 @@ def plain_values(array: Any) -> list[Any]:
     return list(array.cast(_with_times_as_text(array.type)).to_pylist())
 
 
+def depth_of(kind: Any) -> int:
+    """How many lists and structs of an Arrow type lie inside one another."""
+    depth, level = 0, [kind]
+    while level := [each.field(at).type for each in level for at in range(each.num_fields)]:
+        depth += 1
+    return depth
+
+
 def _times(array: Any) -> list[Any]:
     import pyarrow as pa
 

@@ -88,10 +88,10 @@ def read_judgements(path: Path, encoding: str) -> Judgements:
 
 
 def _trec_rows(path: Path, encoding: str) -> list[tuple[str, ...]]:
-    if path == STDIN or path.suffix.lower() in (".parquet", ".pq"):
+    if path == STDIN or path.is_dir() or (source := Source(path, encoding)).is_parquet():
         return []
     rows: list[tuple[str, ...]] = []
-    for number, line in enumerate(Source(path, encoding).lines(), 1):
+    for number, line in enumerate(source.lines(), 1):
         if found := _TREC_LINE.fullmatch(line.strip()):
             rows.append((f"{path}, line {number}", *found.groups()))
         elif line.strip() and not rows:

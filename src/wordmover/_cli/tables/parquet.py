@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from wordmover._cli.tables.carried import Carried, Column
+from wordmover._cli.tables.carried import Carried, Column, depth_of
 from wordmover._cli.tables.source import Source
 from wordmover._cli.tables.table import Row, Table, distinct_names
+from wordmover._support import limits
 
 _BATCH = 4096
 
@@ -18,12 +19,15 @@ def read_parquet(source: Source) -> Table:
         unit = _int96_unit(source, parquet)
     with _opened(source, unit) as parquet:
         schema, count = parquet.schema_arrow, parquet.metadata.num_rows
-        names = distinct_names(schema.names)
+        names, size = distinct_names(schema.names), _batch_rows(source, parquet.metadata)
+        for name, field in zip(names, schema, strict=True):
+            limits.check_nesting(depth_of(field.type), f"{source.name}, column {name!r}")
+        index = _frame_index(schema)
         blanks = [Carried(Column(pa.nulls(1, field.type), field, schema), 0) for field in schema]
         huge = frozenset(field.name for field in schema if _passes_int64(parquet, field))
 
     def columns(parquet: Any) -> Iterator[list[Column]]:
-        for batch in parquet.iter_batches(_BATCH, use_threads=False):
+        for batch in parquet.iter_batches(size, use_threads=False):
             batch.validate(full=True)
             yield [Column(array, field, schema) for array, field in zip(batch.columns, schema, strict=True)]
 
@@ -47,6 +51,7 @@ def read_parquet(source: Source) -> Table:
         stored=stored,
         blanks=blanks,
         huge=huge,
+        frame_index=index,
     )
 
 
@@ -62,6 +67,23 @@ def _opened(source: Source, int96_unit: str = "ns") -> Iterator[Any]:
             )
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise ValueError(f"{source.name} is not a whole Parquet file: {error}") from None
+
+
+def _batch_rows(source: Source, metadata: Any) -> int:
+    """As many rows as fit the limit on bytes, going by the sizes that the file states."""
+    widest, first = 1, 1
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        size = group.total_byte_size // max(group.num_rows, 1)
+        limits.check_bytes(size, f"{source.name}: a row from row {first} on", "Cut its texts.")
+        widest, first = max(widest, size), first + group.num_rows
+    return min(_BATCH, limits.LINE_BYTES // widest)
+
+
+def _frame_index(schema: Any) -> list[str]:
+    try:
+        return [name for name in schema.pandas_metadata["index_columns"] if isinstance(name, str)]
+    except (ValueError, TypeError, KeyError, RecursionError):  # pandas did not write it
+        return []
 
 
 def _int96_unit(source: Source, parquet: Any) -> str:

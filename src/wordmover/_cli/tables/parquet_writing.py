@@ -13,11 +13,12 @@ from typing import IO, Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wordmover._cli.tables.carried import Carried, Column, plain, plain_values
+from wordmover._cli.tables.carried import Carried, Column, depth_of, plain, plain_values
 from wordmover._cli.tables.values import cell_text
 
 _BATCH_ROWS, _BATCH_CELLS = 2048, 200_000
 _GROUP_BYTES = 32 << 20
+_DEEPEST = 40  # pyarrow writes deeper types, but cannot read them all back
 _MISFIT = (pa.ArrowException, OverflowError, UnicodeError, TypeError)
 
 
@@ -32,7 +33,7 @@ def write_parquet(path: Path, columns: Sequence[str], rows: Iterable[Sequence[An
         while batch := list(islice(rows, size)):
             arrays = []
             for at, cells in enumerate(zip(*batch, strict=True)):
-                if (array := _array(cells)) is None:
+                if (array := _array(cells)) is None or depth_of(array.type) > _DEEPEST:
                     mixed.add(at)
                     array = _as_text(cells)
                 if array.type not in kinds[at]:

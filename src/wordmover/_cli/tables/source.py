@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import shutil
 import sys
 import tempfile
@@ -9,17 +10,37 @@ import weakref
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Literal, cast
 
+from wordmover._support import limits
+
+Format = Literal["lines", "csv", "tsv", "jsonl", "parquet"]
+FORMATS: dict[str, Format] = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+}
 STDIN = Path("-")
 _WHICH_FLAG = "--encoding holds for every table, and --query-encoding overrides it for --queries."
 _GZIP_MAGIC = b"\x1f\x8b"
+_HEAD = 1 << 16
 
 
 def suffix_of(path: Path) -> str:
     """The suffix that tells the format: ".csv" for `a.CSV.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def size_of(text: str) -> int:
+    """Its bytes in UTF-8."""
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
 class Source:
@@ -48,21 +69,61 @@ class Source:
             except (EOFError, gzip.BadGzipFile, zlib.error) as error:
                 raise ValueError(f"{self.name} is a damaged gzip file: {error}.") from None
 
-    def lines(self) -> Iterator[str]:
-        """The lines, each with "\\n" for whichever line end it had, and without byte-order marks."""
-        with self.open() as file, io.TextIOWrapper(file, self.encoding) as text:
+    def is_empty(self) -> bool:
+        with self.open() as file:
+            return not file.read(1)
+
+    def is_parquet(self) -> bool:
+        with self.open() as file:
+            return file.read(5) == b"PAR1\x15"
+
+    @contextmanager
+    def decoded(self, newline: str | None = None) -> Iterator[IO[str]]:
+        with self.open() as file, io.TextIOWrapper(file, self.encoding, newline=newline) as text:
             try:
-                for line in text:
-                    if line.startswith("ï»¿"):  # UTF-8's byte-order mark, as cp1252 or Latin-1 reads it
-                        raise ValueError(
-                            f"{self.name} is marked as UTF-8, not {self.encoding}. {_WHICH_FLAG}"
-                        )
-                    yield line.removeprefix("\ufeff")  # files joined by `cat` have one at each seam
+                yield text
             except UnicodeError as error:
                 raise ValueError(
                     f"{self.name} is not {self.encoding} text{_whereabouts(error)}. "
                     f"Save it as UTF-8, or name a table's encoding, such as cp1252 or utf-16. {_WHICH_FLAG}"
                 ) from None
+
+    def head(self) -> str:
+        """The start of the text, with its line ends as they are."""
+        with self.decoded("") as text:
+            return self._unmarked(text.read(_HEAD))
+
+    def lines(self) -> Iterator[str]:
+        """The lines, with their ends and without byte-order marks."""
+        with self.decoded(None if self._ends_lines_with_cr else "\n") as text:
+            long = limits.LINE_BYTES // 4
+            for number, line in enumerate(iter(partial(text.readline, limits.LINE_BYTES + 1), ""), 1):
+                if len(line) > long:
+                    place = f"{self.name}, line {number}"
+                    limits.check_bytes(size_of(line), place, "Give each text a line of its own.")
+                yield self._unmarked(line) if line[0] in "\ufeffï" else line
+
+    def text(self) -> str:
+        """The whole file, with "\\n" for every line end."""
+        with self.decoded() as text:
+            whole = text.read(limits.LINE_BYTES + 1)
+        limits.check_bytes(size_of(whole), self.name, "It is read in one piece, so make it smaller.")
+        return self._unmarked(whole)
+
+    @cached_property
+    def _ends_lines_with_cr(self) -> bool:
+        """As on old Macs, where only a quoted cell holds "\\n". In other files a lone "\\r" ends no line."""
+        head = self.head()
+        if not re.match(r"[^\r\n]*+\r++(?!\n)", head):
+            return False
+        outside = head.split('"')[::2]
+        may_be_quoted = len(head) >= _HEAD - 1 or head.count('"') % 2 == 0
+        return "\n" not in ("".join(outside) if may_be_quoted else head)
+
+    def _unmarked(self, text: str) -> str:
+        if text.startswith("ï»¿"):  # UTF-8's byte-order mark, as cp1252 or Latin-1 reads it
+            raise ValueError(f"{self.name} is marked as UTF-8, not {self.encoding}. {_WHICH_FLAG}")
+        return text.removeprefix("\ufeff")  # files joined by `cat` have one at each seam
 
     def _spool(self, pipe: IO[bytes]) -> Path:
         with tempfile.NamedTemporaryFile(prefix="wordmover-", delete=False) as copy:

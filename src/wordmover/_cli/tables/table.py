@@ -18,6 +18,10 @@ class SparseRow(Row):
         return None
 
 
+class Unnamed(str):
+    """The name that we give to a column whose header is blank. CSV and TSV outputs leave it blank again."""
+
+
 class UnclearColumn(ValueError):
     """The user must say which column to use."""
 
@@ -55,10 +59,21 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 def match(name: str, columns: Sequence[str]) -> str | None:
     """The column of this name. The exact spelling is preferred."""
-    if name in columns:
-        return name
-    key = name_key(name)
-    return next((column for column in columns if name_key(column) == key), None)
+    return match_all([name], columns)[0]
+
+
+def match_all(names: Iterable[str], columns: Sequence[str]) -> list[str | None]:
+    """`match` for many names at once."""
+    exact, loose = {name: name for name in columns}, {name_key(name): name for name in reversed(columns)}
+    return [exact.get(name, loose.get(name_key(name))) for name in names]
+
+
+def respelled(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
+    """For those of the names that a known one spells differently, that known name. No two get the same."""
+    ours, theirs = set(names), set(known)
+    free = [name for name in known if name not in ours]
+    found = match_all(free, [name for name in names if name not in theirs])
+    return {name: spelling for name, spelling in zip(found, free, strict=True) if name is not None}
 
 
 def listing(columns: Sequence[str]) -> str:
@@ -78,6 +93,7 @@ class Table:
         stored: Yields the rows for `carried`, where the file's own cells differ from the values read.
         blanks: For Parquet, an empty cell of each column's type.
         huge: The columns that are known to hold an integer too large for an id.
+        frame_index: The columns that pandas saved as its frame's index, where the file says so.
         locate: Gives `place`, where the rows come from several files.
     """
 
@@ -91,6 +107,7 @@ class Table:
     stored: Callable[[], Iterator[list[Any]]] | None = None
     blanks: Sequence[Any] | None = None
     huge: frozenset[str] = frozenset()
+    frame_index: Sequence[str] = ()
     locate: Callable[[int], str] | None = None
 
     def __iter__(self) -> Iterator[Row]:
@@ -102,7 +119,15 @@ class Table:
         """Each row's cells as the file stores them, for an output. `carried.plain` gives a cell's value."""
         if self.stored:
             return self.stored()
-        return ([row.get(name, ABSENT) for name in self.columns] for _, row in self.numbered())
+        places = {name: at for at, name in enumerate(self.columns)}
+
+        def spread(row: Row) -> list[Any]:
+            cells: list[Any] = [ABSENT] * len(places)
+            for name, value in row.items():
+                cells[places[name]] = value
+            return cells
+
+        return (spread(row) for _, row in self.numbered())
 
     def blank(self) -> list[Any]:
         """The cells of a row that is not there. They are empty, and keep the columns' types."""
@@ -114,7 +139,7 @@ class Table:
     def find(self, name: str | None, usual: Sequence[str] = ()) -> str | None:
         """The column that the user named, which must exist, or else the first with a usual name."""
         if name is None:
-            return next(filter(None, (match(each, self.columns) for each in usual)), None)
+            return next(filter(None, match_all(usual, self.columns)), None)
         if (column := match(name, self.columns)) is None:
             raise ValueError(f"{self.name} has no column {name!r}. Its columns are {listing(self.columns)}.")
         return column

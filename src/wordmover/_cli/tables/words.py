@@ -1,8 +1,8 @@
 """Files about words: their weights, and lists of stop words. Both are UTF-8."""
 
-import json
 from pathlib import Path
 
+from wordmover._cli.tables.json_rows import parse_json
 from wordmover._cli.tables.reading import Reading, read_table
 from wordmover._cli.tables.source import Source, suffix_of
 from wordmover._cli.tables.values import numbers, texts
@@ -24,10 +24,7 @@ def read_weights(path: Path) -> dict[str, float]:
 
 
 def _json_weights(path: Path) -> dict[str, float]:
-    try:
-        weights = json.loads("".join(Source(path, "utf-8").lines()))
-    except json.JSONDecodeError as error:
-        raise ValueError(f"{path} is not valid JSON: {error}.") from None
+    weights = parse_json(Source(path, "utf-8").text(), str(path))
     if not isinstance(weights, dict):
         raise ValueError(f'{path} must hold one object from word to weight, like {{"cat": 2.5}}.')
     return weights
@@ -35,4 +32,4 @@ def _json_weights(path: Path) -> dict[str, float]:
 
 def read_stop_words(path: Path) -> list[str]:
     """Words parted by line ends, spaces or commas."""
-    return "".join(Source(path, "utf-8").lines()).replace(",", " ").split()
+    return Source(path, "utf-8").text().replace("\ufeff", " ").replace(",", " ").split()

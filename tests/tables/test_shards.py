@@ -1,0 +1,104 @@
+"""Folders as Spark, Hadoop, pyarrow and dataset hubs write them."""
+
+import gzip
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from wordmover import WordMoverWarning
+from wordmover._cli.tables.corpus import read_corpus
+from wordmover._cli.tables.reading import Reading, read_table
+from wordmover._cli.tables.writing import write_table
+
+ROWS = [{"id": id, "text": text} for id, text in zip("abcd", ["one", "two", "three", "four"], strict=True)]
+
+
+def stored(kind, rows):
+    if kind == "parquet":
+        pq.write_table(pa.Table.from_pylist(rows), sink := pa.BufferOutputStream())
+        return sink.getvalue().to_pybytes()
+    if kind == "jsonl":
+        return "".join(json.dumps(row) + "\n" for row in rows).encode()
+    return "".join(",".join(row) + "\n" for row in [ROWS[0], *map(dict.values, rows)]).encode()
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+@pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
+@pytest.mark.parametrize("name", ["part-0000{n}", "part-r-0000{n}.gz", "{n}.{kind}", "data/{n}.{kind}.gz"])
+def test_shards_give_their_rows_in_name_order(save, tmp_path, name, kind, is_named):
+    for number, content in [(2, stored(kind, ROWS[3:])), (1, stored(kind, ROWS[:3])), (0, b"")]:
+        save(name.format(n=number, kind=kind), gzip.compress(content) if ".gz" in name else content)
+    for marker in ("_SUCCESS", "_metadata", ".part-00000.crc", "README.md", "_temporary/part-00009"):
+        save(marker, "marker")
+    table = read_table(tmp_path, Reading(kind if is_named else None))
+    assert (list(table), table.count) == (ROWS, 4)
+
+
+def test_shards_of_lines_count_their_lines_through(save, tmp_path):
+    save("part-00000", "one\n\n")
+    save("part-00001", "id,text\nthree\n")
+    table = read_table(tmp_path, Reading())
+    assert [(at, row["text"]) for at, row in table.numbered()] == [(1, "one"), (3, "id,text"), (4, "three")]
+    assert table.place(4).endswith("part-00001, line 2")
+
+
+def test_texts_stay_texts_unless_a_format_is_given(save, tmp_path):
+    save("part-1.txt", "a\nb")
+    save("_index.md", "c")
+    save("part-2.txt", "d")
+    save("sizes.csv", "text\ne")
+    with pytest.warns(WordMoverWarning, match=r"such as sizes\.csv.*give --format"):
+        assert [row["text"] for row in read_table(tmp_path, Reading())] == ["c", "a\nb", "d"]
+    with pytest.warns(WordMoverWarning, match=r"shards of one table: skipped 1 .* sizes\.csv"):
+        assert [row["text"] for row in read_table(tmp_path, Reading("lines"))] == ["a", "b", "d"]
+    with pytest.warns(WordMoverWarning, match=r"skipped 2 .* part-1\.txt"):
+        assert list(read_table(tmp_path, Reading("csv"))) == [{"text": "e"}]
+
+
+def test_files_beside_the_shards_are_reported(save, tmp_path):
+    save("train.parquet", stored("parquet", ROWS))
+    save("dataset_info.json", "{}")
+    save("DONE", "")
+    with pytest.warns(WordMoverWarning, match="skipped 2 of its files"):
+        assert list(read_table(tmp_path, Reading())) == ROWS
+
+
+def test_shards_may_differ_in_their_columns(save, tmp_path):
+    save("0.csv", "id,text\na,one\n")
+    save("1.csv", "Text;note;ID\ntwo;x;b\n")
+    with pytest.warns(WordMoverWarning, match=r"0\.csv lacks 'note'"):
+        table = read_table(tmp_path, Reading())
+    assert list(table) == [ROWS[0] | {"note": None}, ROWS[1] | {"note": "x"}]
+    write_table(tmp_path / "out.jsonl", table.columns, table.carried())
+    assert (tmp_path / "out.jsonl").read_bytes() == stored("jsonl", [ROWS[0], ROWS[1] | {"note": "x"}])
+
+
+def test_partitions_are_columns_and_types_are_kept(tmp_path):
+    table = pa.table({"text": ["a", "b"], "n": pa.array([1, 2], pa.uint8()), "city": ["New York", None]})
+    pq.write_to_dataset(table, tmp_path / "in", partition_cols=["city"])
+    shards = read_table(tmp_path / "in", Reading())
+    write_table(tmp_path / "out.parquet", shards.columns, shards.carried())
+    assert pq.read_table(tmp_path / "out.parquet").equals(table)
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"_SUCCESS": ""}, "nothing to read"),
+        ({"DONE": ""}, "nothing to read"),
+        ({"_SUCCESS": "", "part-00000": ""}, "nothing to read"),
+        ({"a.csv": "text\na", "b.jsonl": '"a"'}, "as csv and as jsonl. Choose one with --format"),
+        ({"0.csv": "id,text\n1,a", "1.csv": "2,b\n3,c"}, "Give every shard a header"),
+        ({"0.csv": "id,text\n1,a", "1.csv": "id,text\n\n2,b\n,c"}, r"1\.csv, line 4 has no id"),
+        ({"0.jsonl": '"a"', "1.jsonl": '"b"\n{'}, r"1\.jsonl, line 2"),
+        ({"_delta_log/0.json": "{}", "a.parquet": ""}, "Delta table"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*such as _SUCCESS")
+def test_a_bad_folder_is_refused(save, tmp_path, files, message):
+    for name, content in files.items():
+        save(name, content)
+    with pytest.raises(ValueError, match=message):
+        list(read_corpus(tmp_path, Reading()))
