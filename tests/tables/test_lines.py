@@ -63,10 +63,10 @@ def test_a_declared_separator_is_no_row(save):
 @pytest.mark.parametrize("order", [[0, 1, 2, 3], [2, 0, 1, 3], [1, 2, 3, 0]])
 def test_rows_of_tabs_with_no_header_may_differ_in_width(save, name, order):
     rows = [
-        ["0001", "5.0", "A plane, a bird", "An air plane"],
-        ["0002", "3.8", "He said", '"It opens'],
-        ["0003", "2.0", "One", "Two", "source", "url"],
-        ["0004", "0.5", "Three", 'It closes"'],
+        ["0001", "5,0", "A plane", "An air plane"],
+        ["0002", "3,8", "He said", '"It opens'],
+        ["0003", "2,0", "One", "Two", "source", "url"],
+        ["0004", "0,5", "Three", 'It closes"'],
     ]
     rows = [rows[at] for at in order]
     path = save(name, "".join("\t".join(row) + "\n" for row in rows))

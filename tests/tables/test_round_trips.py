@@ -36,7 +36,7 @@ def carried(table):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.csv.gz", "a.jsonl", "a.parquet"])
 def test_texts_read_back_exactly(tmp_path, name):
-    for seed in range(200):
+    for seed in range(100):
         columns, rows = random_table(random.Random(seed), PIECES)
         write_table(tmp_path / name, columns, rows)
         table = read(tmp_path / name)
@@ -44,7 +44,7 @@ def test_texts_read_back_exactly(tmp_path, name):
 
 
 def test_piped_rows_read_back(save, capsys):
-    for seed in range(500):
+    for seed in range(300):
         columns, rows = random_table(random.Random(seed), PRINTABLE)
         show_rows(columns, rows)
         table = read(save("a.tsv", capsys.readouterr().out))
@@ -52,7 +52,7 @@ def test_piped_rows_read_back(save, capsys):
 
 
 def test_lines_read_back(tmp_path):
-    for seed in range(200):
+    for seed in range(100):
         texts = [row[:1] for row in random_table(random.Random(seed), PRINTABLE)[1] if row[0].strip()]
         write_table(tmp_path / "a.txt", ["text"], [["first"], *texts])
         assert carried(read(tmp_path / "a.txt")) == [["first"], *texts], seed

@@ -28,7 +28,7 @@ def stored(kind, rows):
 @pytest.mark.parametrize("kind", ["csv", "jsonl", "parquet"])
 @pytest.mark.parametrize("name", ["part-0000{n}", "part-r-0000{n}.gz", "{n}.{kind}", "data/{n}.{kind}.gz"])
 def test_shards_give_their_rows_in_name_order(save, tmp_path, name, kind, is_named):
-    for number, content in [(2, stored(kind, ROWS[3:])), (1, stored(kind, ROWS[:3])), (0, b"")]:
+    for number, content in [(2, stored(kind, ROWS[3:])), (1, stored(kind, ROWS[:3])), (0, stored(kind, []))]:
         save(name.format(n=number, kind=kind), gzip.compress(content) if ".gz" in name else content)
     for marker in ("_SUCCESS", "_metadata", ".part-00000.crc", "README.md", "_temporary/part-00009"):
         save(marker, "marker")
@@ -62,6 +62,13 @@ def test_files_beside_the_shards_are_reported(save, tmp_path):
     save("dataset_info.json", "{}")
     save("DONE", "")
     with pytest.warns(WordMoverWarning, match="skipped 2 of its files"):
+        assert list(read_table(tmp_path, Reading())) == ROWS
+
+
+def test_an_empty_parquet_shard_is_reported(save, tmp_path):
+    save("0.parquet", "")
+    save("1.parquet", stored("parquet", ROWS))
+    with pytest.warns(WordMoverWarning, match=r"0\.parquet is empty"):
         assert list(read_table(tmp_path, Reading())) == ROWS
 
 

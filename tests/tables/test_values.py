@@ -49,6 +49,11 @@ def test_doubtful_piles_are_refused(both, content, message):
         read_piles(both(content, "x,y\n1,2\n"), Reading())
 
 
+def test_totals_are_refused_with_no_header_too(both):
+    with pytest.raises(ValueError, match="line 2 looks like a row of totals"):
+        read_piles(both("a,1\nTotal,1\n", "a,1\n"), Reading(no_header=True), ["2"])
+
+
 def test_blank_lines_keep_aligned_files_in_step(both):
     sides = read_aligned(both("a\n\nc\nd\n\n\n", "A\nB\nC\n\n", ".txt"), Reading(), None)
     assert list(zip(*sides, strict=True)) == [("a", "A"), ("", "B"), ("c", "C"), ("d", "")]

@@ -126,7 +126,12 @@ def find_dialect(source: Source, usual_separator: str, names: Collection[str], h
             break
     first = next((line.strip("\r\n") for line in sample if line.strip()), "")
     declared = re.fullmatch(f'"?sep=([{SEPARATORS}])"?', first)
-    separator = declared[1] if declared else _separator(sample, first, usual_separator, names)
+    if declared:
+        separator = declared[1]
+    elif not has_header and first and all("\t" in line.strip(" \r\n") for line in sample if line.strip()):
+        separator = "\t"  # such rows may differ in width, so evenness could favour the commas in their texts
+    else:
+        separator = _separator(sample, first, usual_separator, names)
     tabs = separator == "\t" or (separator == NO_SEPARATOR and usual_separator == "\t")
     return Dialect(separator, not tabs or _is_quoted(source, separator, has_header), bool(declared))
 
@@ -187,7 +192,7 @@ def _is_quoted(source: Source, separator: str, has_header: bool) -> bool:
         plain[len(cells)] += 1
         if '"' in typed:
             has_strays |= any('"' in cell and not _QUOTED_CELL.fullmatch(cell) for cell in cells)
-            has_doubled |= any(cell.startswith('"""') for cell in cells)
+            has_doubled |= any(re.match('" *""', cell) for cell in cells)
     if not has_strays:
         return True
     try:

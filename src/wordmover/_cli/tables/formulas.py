@@ -2,7 +2,7 @@
 
 import re
 
-_FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")
+_FORMULA = re.compile(r"'*+[\t\r]|['\s]*+[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"'*+[+-]?(\d++([.,]\d*+)?|[.,]\d++)([eE][+-]?\d++)?")
 
 

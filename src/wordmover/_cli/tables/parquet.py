@@ -66,7 +66,9 @@ def _opened(source: Source, int96_unit: str = "ns") -> Iterator[Any]:
                 file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit=int96_unit
             )
         except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise ValueError(f"{source.name} is not a whole Parquet file: {error}") from None
+            raise ValueError(
+                f"{source.name} is not a whole Parquet file that pyarrow can read: {error}"
+            ) from None
 
 
 def _batch_rows(source: Source, metadata: Any) -> int:

@@ -14,6 +14,7 @@ from wordmover._cli.tables.parquet import read_parquet
 from wordmover._cli.tables.shards import joined
 from wordmover._cli.tables.source import FORMATS, STDIN, Format, Source, suffix_of
 from wordmover._cli.tables.table import Table, name_key
+from wordmover._support.errors import warn
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
@@ -51,16 +52,19 @@ def read_table(
     def format_of(source: Source, path: Path) -> Format:
         return reading.format or FORMATS.get(suffix_of(path)) or _format_within(source, has_columns)
 
+    def read_shards(shards: list[Path]) -> Table:
+        sources = {each: Source(each, reading.encoding) for each in shards}
+        filled = [each for each in shards if not sources[each].is_empty()]
+        # The first one decides, so that no line at the top of another can pass for a header.
+        kind = format_of(sources[filled[0]], filled[0]) if filled else "lines"
+        if kind == "parquet" and (empty := set(shards).difference(filled)):
+            warn(f"{min(empty)} is empty, as after a failed export. Any rows that it had are missing.")
+        tables = {each: read(sources[each], kind) for each in filled}
+        return joined(path, tables, {*usual, *map(name_key, names)} if kind == "jsonl" else None)
+
     if path != STDIN and path.is_dir():
-        if shards := choose_shards(path, reading.format):
-            sources = {each: Source(each, reading.encoding) for each in shards}
-            filled = [each for each in shards if not sources[each].is_empty()]
-            # The first one decides, so that no line at the top of another can pass for a header.
-            kind = format_of(sources[filled[0]], filled[0]) if filled else "lines"
-            tables = {each: read(sources[each], kind) for each in filled}
-            table = joined(path, tables, {*usual, *map(name_key, names)} if kind == "jsonl" else None)
-        else:
-            table = read_folder(path, reading.encoding)
+        shards = choose_shards(path, reading.format)
+        table = read_shards(shards) if shards else read_folder(path, reading.encoding)
     elif suffix_of(path) in _WORKBOOKS:
         raise ValueError(f'{path} is a workbook. Save its sheet as "CSV UTF-8" first.')
     else:

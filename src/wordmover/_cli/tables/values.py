@@ -97,7 +97,8 @@ def _number(cell: str, comma: bool) -> float:
 def _refuse_totals(table: Table, number: int, last: Row) -> None:
     """A spreadsheet's row of totals would pass for one more row of numbers."""
     first = next((value for value in last.values() if value), None)
-    if table.guessed_header and isinstance(first, str) and name_key(first) in _TOTALS:
+    is_sheet = table.guessed_header or table.columns[0] == "1"  # with a header or without
+    if is_sheet and isinstance(first, str) and name_key(first) in _TOTALS:
         raise ValueError(
             f"{table.place(number)} looks like a row of totals ({first!r}). "
             "Delete it, or move it up if it is data."
