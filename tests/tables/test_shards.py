@@ -9,6 +9,7 @@ import pytest
 
 from wordmover import WordMoverWarning
 from wordmover._cli.tables.corpus import read_corpus
+from wordmover._cli.tables.folders import choose_shards
 from wordmover._cli.tables.reading import Reading, read_table
 from wordmover._cli.tables.writing import write_table
 
@@ -52,8 +53,8 @@ def test_texts_stay_texts_unless_a_format_is_given(save, tmp_path):
     with pytest.warns(WordMoverWarning, match=r"such as sizes\.csv.*give --format"):
         assert [row["text"] for row in read_table(tmp_path, Reading())] == ["c", "a\nb", "d"]
     with pytest.warns(WordMoverWarning, match=r"shards of one table: skipped 1 .* sizes\.csv"):
-        assert [row["text"] for row in read_table(tmp_path, Reading("lines"))] == ["a", "b", "d"]
-    with pytest.warns(WordMoverWarning, match=r"skipped 2 .* part-1\.txt"):
+        assert [row["text"] for row in read_table(tmp_path, Reading("lines"))] == ["c", "a", "b", "d"]
+    with pytest.warns(WordMoverWarning, match=r"skipped 3 .* _index\.md"):
         assert list(read_table(tmp_path, Reading("csv"))) == [{"text": "e"}]
 
 
@@ -63,6 +64,26 @@ def test_files_beside_the_shards_are_reported(save, tmp_path):
     save("DONE", "")
     with pytest.warns(WordMoverWarning, match="skipped 2 of its files"):
         assert list(read_table(tmp_path, Reading())) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("names", "chosen"),
+    [
+        ("a.md part-1.pdf part-00000.png page-00001-of-00002.jpg", ""),
+        ("part-1 part-2 240101_0", ""),
+        ("a.txt b.txt part-0.jsonl.gz more.jsonl", "more.jsonl part-0.jsonl.gz"),
+        ("part-00000 part-00000.crc stats.csv", "part-00000"),
+        ("part-00000-1f-c000.snappy.parquet notes.txt _SUCCESS", "part-00000-1f-c000.snappy.parquet"),
+        ("out.jsonl-00000-of-00001 notes.txt", "out.jsonl-00000-of-00001"),
+        ("a.txt b.txt _SUCCESS", "a.txt b.txt"),
+        ("_extra.csv main.csv _meta.json", "_extra.csv main.csv"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*skipped")
+def test_names_tell_shards_from_texts(save, tmp_path, names, chosen):
+    for name in names.split():
+        save(name, "a")
+    assert [path.name for path in choose_shards(tmp_path, None)] == chosen.split()
 
 
 def test_an_empty_parquet_shard_is_reported(save, tmp_path):

@@ -11,9 +11,7 @@ from wordmover._support.errors import warn
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
 # As Spark, Hadoop, Beam and Hive name them. "part-1.txt" is rather a part of a book.
-_SHARD_NAME = re.compile(
-    r"part-([mr]-)?\d{5}.*|part[-_]\d+(\.gz|\.(?!txt|text|md|rst).+)?|.*\d{5}-of-\d{5}.*|\d{6}_\d+(\.gz)?"
-)
+_SHARD_NAME = re.compile(r"(part-([mr]-)?\d{5}[\w-]*|.*\d{5}-of-\d{5}|0\d{5}_0)(\.txt)?(\.gz)?")
 _ABOUT = re.compile(r"(?i)(readme|licen[cs]e|notice|copying)(\.(txt|text|md|rst))?")
 
 
@@ -37,40 +35,47 @@ def may_be_shard(folder: Path, path: Path) -> bool:
 
 
 def _shards(folder: Path, files: list[Path], kind: Format | None) -> list[Path]:
+    tables = [path for path in files if suffix_of(path) in FORMATS]
     bare = [path for path in files if suffix_of(path) in _TEXT_SUFFIXES]
-    is_finished_job = (folder / "_SUCCESS").is_file()
-    named = {
-        path
-        for path in files
-        if (suffix_of(path) not in FORMATS and _is_named_as_shard(path))
-        or (suffix_of(path) in _TEXT_SUFFIXES and is_finished_job)
-    }
-    if not named and bare and not suffix_of(bare[0]) and Source(bare[0], "utf-8").is_parquet():
-        named = {path for path in bare if not suffix_of(path)}
-    tables = [path for path in files if path in named or suffix_of(path) in FORMATS]
+    numbered = [path for path in files if _is_numbered(path)]
     # Beside other tables, a .json file describes them.
-    if any(suffix_of(path) != ".json" for path in tables):
-        tables = [path for path in tables if suffix_of(path) != ".json" or _is_named_as_shard(path)]
+    tables = [path for path in tables if suffix_of(path) != ".json" or _is_numbered(path)] or tables
     if kind:
-        fitting = [path for path in tables if path in named or FORMATS[suffix_of(path)] == kind]
-        return fitting or bare or files
-    texts = sum(path.stat().st_size > 0 for path in bare if path not in named)
-    return tables if named or len(tables) > texts or any(map(_is_named_as_shard, tables)) else []
+        tables = [path for path in tables if FORMATS[suffix_of(path)] == kind]
+        numbered = [path for path in numbered if FORMATS.get(suffix_of(path), kind) == kind]
+    if numbered:
+        suffixes = set(map(suffix_of, numbered))
+        return sorted(
+            {*numbered, *(path for path in tables if suffix_of(path) in suffixes)}, key=Path.as_posix
+        )
+    is_job = (folder / "_SUCCESS").is_file()
+    if kind or is_job:
+        return tables or bare or (files if kind else [])
+    texts = [path for path in bare if path.stat().st_size]
+    if texts and Source(texts[0], "utf-8").is_parquet():
+        return texts
+    return tables if len(tables) > len(texts) else []
 
 
-def _is_named_as_shard(path: Path) -> bool:
-    return bool(_SHARD_NAME.fullmatch(path.name.lower())) and path.suffix not in (".crc", ".md5", ".sha256")
+def _is_numbered(path: Path) -> bool:
+    """Whether the file is named as a shard."""
+    name = path.name.lower()
+    if suffix_of(path) in FORMATS:
+        name = name.partition(".")[0]
+        return bool(re.fullmatch(r"part[-_]\d+", name) or _SHARD_NAME.fullmatch(name))
+    return bool(_SHARD_NAME.fullmatch(name))
 
 
 def _data_files(folder: Path) -> list[Path]:
     """All but a README and its like, and what writers mark with "_", such as _SUCCESS and _temporary/."""
-    return [
-        path
-        for path in _visible_files(folder)
-        if path.is_file()
-        and not _ABOUT.fullmatch(path.name)
-        and not any(part.startswith("_") and "=" not in part for part in path.relative_to(folder).parts)
-    ]
+
+    def is_marked(path: Path) -> bool:
+        *above, name = path.relative_to(folder).parts
+        is_marker = name.startswith("_") and suffix_of(path) in ("", ".json")
+        return is_marker or any(part.startswith("_") and "=" not in part for part in above)
+
+    files = _visible_files(folder)
+    return [path for path in files if path.is_file() and not (_ABOUT.fullmatch(path.name) or is_marked(path))]
 
 
 def read_folder(folder: Path, encoding: str) -> Table:
