@@ -119,6 +119,14 @@ def test_a_frame_comes_back_as_pandas_saved_it(tmp_path):
     )
 
 
+def test_a_damaged_page_drops_no_row_in_silence(tmp_path):
+    path = tmp_path / "a.parquet"
+    pq.write_table(pa.table({"text": ["a", "b"]}), path, use_dictionary=False)
+    path.write_bytes(path.read_bytes().replace(b"PAR1\x15\x00", b"PAR1\x15\x46"))  # a page of no known kind
+    with pytest.raises(ValueError, match=r"a\.parquet is (damaged|not a whole)"):
+        list(read_table(path, Reading()))
+
+
 def test_spark_times_do_not_wrap_around_and_no_column_hides_another(tmp_path):
     end = datetime(9999, 12, 31)
     stored = pa.table([pa.array([end]), pa.array([1]), pa.array([2])], names=["until", "n", "n"])

@@ -27,9 +27,13 @@ def read_parquet(source: Source) -> Table:
         huge = frozenset(field.name for field in schema if _passes_int64(parquet, field))
 
     def columns(parquet: Any) -> Iterator[list[Column]]:
+        found = 0
         for batch in parquet.iter_batches(size, use_threads=False):
             batch.validate(full=True)
+            found += batch.num_rows
             yield [Column(array, field, schema) for array, field in zip(batch.columns, schema, strict=True)]
+        if found != count:  # pyarrow skips a damaged page, and ends early with no error
+            raise ValueError(f"{source.name} is damaged: it lists {count:,} rows, but {found:,} can be read.")
 
     def rows() -> Iterator[Row]:
         with _opened(source, unit) as parquet:
