@@ -1,5 +1,6 @@
 """The cache folder, and files that appear whole or not at all."""
 
+import errno
 import os
 import shutil
 import uuid
@@ -22,6 +23,9 @@ def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
         os.fsync(descriptor)
+    except OSError as error:  # some network and virtual disks cannot sync a folder
+        if not (path.is_dir() and error.errno in (errno.EINVAL, errno.ENOTSUP, errno.EBADF)):
+            raise
     finally:
         os.close(descriptor)
 
