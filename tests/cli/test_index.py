@@ -101,3 +101,27 @@ def test_upgrade(run):
     assert run("index info old --json").json["format_version"] == 1
     assert "format version 2" in run("index upgrade old").out
     assert run("search old cat --json").json == before
+
+
+def test_replace(run):
+    run("index build corpus.csv stored MODEL")
+    Path("new.csv").write_text("id,text,topic\n008,snow falls,weather\n013,cat naps,cats\n")
+    assert "--replace" in run("index add stored new.csv", status=1).err
+    assert "now holds 7" in run("index add stored new.csv --replace").out
+    assert wm.Index.open("stored").get(["008"]) == [("008", "snow falls", {"topic": "weather", "year": None})]
+    Path("a.txt").write_text("dog\n")
+    run("index build a.txt numbered MODEL")
+    assert "needs the ids" in run("index add numbered a.txt --replace", status=1).err
+
+
+def test_replacing_a_split_document_replaces_all_its_passages(run):
+    Path("old.csv").write_text("id,text\na,Dog runs. Cat naps. Rain falls.\na#1,Dog naps. Cat runs.\n")
+    Path("new.csv").write_text("id,text\na,Snow falls.\n")
+    run("index build old.csv stored MODEL --split 2")
+    run("index add stored new.csv --split 2 --replace")
+    index = wm.Index.open("stored")
+    assert [each[:2] for each in index.get(index.ids)] == [
+        ("a#1#1", "Dog naps."),
+        ("a#1#2", "Cat runs."),
+        ("a#1", "Snow falls."),
+    ]

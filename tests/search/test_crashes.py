@@ -1,12 +1,15 @@
 """Writers that die, run out of disk, or race with others: all real processes."""
 
+import errno
 import itertools
 import multiprocessing
 import os
 import resource
 import shutil
 import signal
+import sqlite3
 import sys
+import tempfile
 import threading
 import time
 from functools import partial
@@ -17,7 +20,7 @@ from oracles import make_texts, make_vectors
 
 import wordmover as wm
 from wordmover._index import layout
-from wordmover._index.storage import locks
+from wordmover._index.storage import locks, stores
 
 pytestmark = [
     pytest.mark.usefixtures("small_segments"),
@@ -27,6 +30,7 @@ VECTORS = make_vectors()
 MOVER, TEXTS = wm.Mover(VECTORS, threads=1), make_texts(VECTORS, 200)
 WRITES = {
     "add": lambda folder: wm.Index.open(folder).add(TEXTS[80:], columns={"n": range(120)}),
+    "replace": lambda folder: wm.Index.open(folder).add(TEXTS[80:], ids=range(30, 150), replace=True),
     "remove": lambda folder: wm.Index.open(folder).remove(range(5, 70)),
     "build": lambda folder: wm.Index.build(TEXTS[80:], MOVER, path=folder),
     "save": lambda folder: wm.Index.build(TEXTS[80:], MOVER).save(folder),
@@ -82,12 +86,7 @@ def die_at(step, run):
     steps = itertools.count()
 
     def watch(frame, event, function):
-        lasting = event == "c_return" and function.__name__ in (
-            "fsync",
-            "replace",
-            "unlink",
-            "executemany",
-        )
+        lasting = event == "c_return" and function.__name__ in ("fsync", "replace", "unlink")
         if lasting and next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -98,7 +97,7 @@ def die_at(step, run):
 def limit_size(action, step, run):
     signal.signal(signal.SIGXFSZ, action)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_FSIZE, (step * 6000, step * 6000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (step * 2500, step * 2500))
     try:
         run()
     except OSError:
@@ -187,3 +186,85 @@ def test_a_stalled_writer_blocks_writers_and_no_reader(folder, tmp_path, monkeyp
         writer.kill()
         writer.join()
     assert wm.Index.open(folder).add(["w7"]) == [80]
+
+
+def test_an_add_that_fills_the_disk_gives_the_space_back(folder, monkeypatch):
+    def keep_until_full(store, arrays, kind):
+        entry = keep(store, arrays, kind)
+        if sum(path.stat().st_size for path in folder.iterdir()) > sum(before.values()) + 100_000:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return entry
+
+    index, keep = wm.Index.open(folder), stores.FolderStore.keep
+    before = {path: path.stat().st_size for path in folder.iterdir()}
+    monkeypatch.setattr(stores.FolderStore, "keep", keep_until_full)
+    with pytest.raises(OSError, match="No space") as caught:
+        index.add(TEXTS * 20)
+    assert {path: path.stat().st_size for path in folder.iterdir()} == before
+    if (maps := Path("/proc/self/maps")).exists():  # a deleted file takes space for as long as it is mapped
+        mapped = [line for line in maps.read_text().splitlines() if str(folder) in line]
+        assert not [line for line in mapped if line.endswith("(deleted)")], caught
+    assert index.add(["w7"]) == [80]
+
+
+def check_without_write_access(folder, check):
+    """Check a copy of an index, in a process that can only read it."""
+
+    def child():
+        if os.geteuid() == 0:
+            os.setuid(65534)
+        assert not os.access(copy, os.W_OK)
+        check(copy)
+
+    with tempfile.TemporaryDirectory() as parent:
+        Path(parent).chmod(0o755)
+        copy = shutil.copytree(folder, Path(parent) / "index")
+        for path in (copy, *copy.rglob("*")):
+            path.chmod(0o555)
+        assert not exit_code(child)
+
+
+def test_a_reader_without_write_access_after_a_killed_writer(folder):
+    old, work = contents(folder), folder.with_name("work")
+    WRITES["replace"](shutil.copytree(folder, work))
+    new = contents(work)
+
+    def check(copy):
+        assert contents(copy) in (old, new)
+
+    for step in itertools.count():
+        shutil.rmtree(work)
+        shutil.copytree(folder, work)
+        if not exit_code(lambda step=step: die_at(step, lambda: WRITES["replace"](work))):
+            break
+        check_without_write_access(work, check)
+    assert step > 3
+
+
+def test_format_1_without_write_access_and_after_the_first_release_was_killed(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index")
+    expected = contents(folder)
+
+    def opens(copy):
+        assert contents(copy) == expected
+        assert {hit.id for hit in wm.Index.open(copy).search("cat", where={"legs": {"$gt": 2}})} == {
+            "007",
+            "b",
+        }
+
+    def die_in_a_transaction():
+        database = sqlite3.connect(folder / "wordmover.sqlite")
+        database.execute("PRAGMA cache_size = 1")
+        database.execute("UPDATE texts SET json = zeroblob(100000)")
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def says_what_to_do(copy):
+        with pytest.raises(PermissionError, match=r"interrupted.*wordmover index verify"):
+            wm.Index.open(copy)
+
+    check_without_write_access(folder, opens)
+    assert exit_code(die_in_a_transaction)
+    check_without_write_access(folder, says_what_to_do)
+    wm.Index.build(["w7"], MOVER, path=shutil.copytree(folder, tmp_path / "rebuilt")).verify()
+    assert contents(folder) == expected
+    check_without_write_access(folder, opens)

@@ -74,6 +74,7 @@ def test_small_adds_leave_the_large_segment_alone_and_do_not_pile_up(folder):
         index.add([text])
     assert large.exists()
     assert index.info()["segments"] <= 6
+    assert len(list(folder.glob("*.records"))) <= 6
 
 
 def test_removing_is_all_or_nothing_and_frees_the_id(folder):
@@ -84,6 +85,47 @@ def test_removing_is_all_or_nothing_and_frees_the_id(folder):
     index.remove([0, 0])
     index.add(["w200"], ids=[0])
     assert wm.Index.open(folder).search("w200", 1)[0][:3] == (0, "w200", 0)
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_replace_updates_texts_and_columns_under_their_ids(tmp_path, stored):
+    columns = {"n": [1, 2, 3], "old": ["x"] * 3}
+    index = wm.Index.build(
+        TEXTS[:3], wm.Mover(VECTORS), ids=[*"abc"], columns=columns, path=tmp_path if stored else None
+    )
+    before = index.get(index.ids)
+    for options, message in [
+        ({"ids": ["a", "d"]}, "'a' is repeated.*replace=True"),
+        ({"ids": ["a", "a"], "replace": True}, "'a' is repeated in these texts"),
+        ({"ids": ["a"], "replace": True}, "lengths differ"),
+        ({"replace": True}, "needs the ids"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            index.add(["w200", "w201"], **options)
+    assert index.get(index.ids) == before
+    assert index.add(["w200", "w201"], ids=["a", "d"], columns={"n": [7, 1]}, replace=True) == ["a", "d"]
+    index = wm.Index.open(tmp_path) if stored else index
+    assert (index.ids, len(index)) == (["b", "c", "a", "d"], 4)
+    assert index.get(["a"]) == [("a", "w200", {"n": 7, "old": None})]
+    assert [hit.id for hit in index.search("w200", where={"n": 1})] == ["d"]
+    assert ranking(index.search(TEXTS[0])) == brute_force(
+        index.mover, TEXTS[0], [*TEXTS[1:3], "w200", "w201"], ids="bcad"
+    )
+
+
+@pytest.mark.usefixtures("small_segments")
+def test_an_id_that_is_repeated_far_apart():
+    with pytest.raises(ValueError, match="id 3 is repeated in these texts"):
+        wm.Index.build(TEXTS, wm.Mover(VECTORS), ids=[*range(299), 3])
+
+
+def test_a_copy_holds_no_removed_text(tmp_path, folder):
+    index = wm.Index.open(folder)
+    index.add(["w7 secret"] + ["w8"] * 9)
+    index.remove([300])
+    index.save(tmp_path / "copy")
+    assert not any(b"secret" in path.read_bytes() for path in (tmp_path / "copy").glob("*.records"))
+    assert wm.Index.open(tmp_path / "copy").get(index.ids) == index.get(index.ids)
 
 
 def test_saving_replaces_an_index_and_nothing_else(tmp_path, folder):
@@ -182,7 +224,11 @@ def test_damage_to_any_file_is_named(tmp_path, folder, damage):
 
 
 def test_a_flipped_byte_never_changes_a_result(folder):
-    expected, random, refused = wm.Index.open(folder).search_many(QUERIES), np.random.default_rng(0), []
+    def results():
+        index = wm.Index.open(folder)
+        return index.search_many(QUERIES, None, where={"n": {"$ne": 7}}), index.get(index.ids)
+
+    expected, random, refused = results(), np.random.default_rng(0), []
     for path in (
         *folder.glob("*.segment"),
         *folder.glob("*.vocabulary"),
@@ -194,7 +240,7 @@ def test_a_flipped_byte_never_changes_a_result(folder):
             path.unlink()
             path.write_bytes(data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :])
             try:
-                assert wm.Index.open(folder).search_many(QUERIES) == expected
+                assert results() == expected
             except ValueError as error:
                 refused.append(path.name in str(error))
         path.write_bytes(data)
@@ -253,3 +299,19 @@ def test_format_1_opens_whole_and_migrates_at_the_first_write(tmp_path):
     assert ranking(index.search("cat", where={"legs": 0})) == brute_force(
         index.mover, "cat", ["fish"], ids="g"
     )
+
+
+def test_a_flipped_bit_in_format_1_never_gives_a_wrong_id_or_misses_a_row(tmp_path):
+    def results():
+        index = wm.Index.open(folder)
+        return index.search("cat"), index.ids, index.get(["007", "f"]), index.search("cat", where={"legs": 4})
+
+    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index")
+    expected, data, refused = results(), (path := folder / "wordmover.sqlite").read_bytes(), 0
+    for at in [at for at, byte in enumerate(data) if byte and at > 8192]:  # the pages after `documents`
+        path.write_bytes(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
+        try:
+            assert results() == expected
+        except wm.DamageError:
+            refused += 1
+    assert refused > 100

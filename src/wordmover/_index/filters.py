@@ -78,12 +78,14 @@ class _Test:
         condition, marks = self._condition, self._marks(self._matching)
         if None in condition.keys:
             marks |= ~self._marks(self._filled)
-        # Numbers are equal to texts only as typed, so that 7 does not find the code 007.
+        # A number equals a text only as typed, so that 7 does not find the code 007.
         reads = ORDERED_KINDS if condition.operator in RANGES else ORDERED_KINDS - {"number"}
         if condition.reads_texts and reads & self._wanted.keys():
             marks |= self._matching_texts(reads)
         if condition.keys and None not in condition.keys and not marks.any():
             self._check_kinds()
+            if condition.reads_texts and "number" in self._wanted.keys() - reads:
+                self._check_spellings()
         return ~marks if condition.operator == NOT_EQUAL else marks
 
     def _marks(self, find: Callable[[Cells], Iterable[Array]]) -> Array:
@@ -128,6 +130,14 @@ class _Test:
                 f"compared with {self._condition.shown}, such as {example}."
             )
         return np.logical_and(marks, self._alive, out=marks)
+
+    def _check_spellings(self) -> None:
+        """pandas, for one, saves 5 as "5.0" in a column that has gaps."""
+        if self._matching_texts(frozenset({"number"})).any():
+            self.warnings.append(
+                f"Column {self._column!r} holds texts, and has {self._condition.shown} only in another spelling. "
+                "Type it as it is written there, or compare numbers with >= and <=."
+            )
 
     def _check_kinds(self) -> None:
         """Nothing matched. Say so if the reason is the type of the values."""

@@ -1,6 +1,7 @@
 """Keeping a forked child from inheriting a lock that only another thread can release."""
 
 import functools
+import logging  # noqa: F401 - so that a fork takes its lock only after waiting here
 import os
 import sys
 import threading

@@ -5,6 +5,7 @@ import re
 import shutil
 import threading
 import time
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
@@ -163,6 +164,9 @@ class FolderStore(Store):
             self._sweep(found)  # first too, since a killed write may have filled the disk
             try:
                 yield
+            except OSError as error:  # its frames map new files, which would keep their space on a full disk
+                traceback.clear_frames(error.__traceback__)
+                raise
             finally:
                 with suppress(OSError):  # the next write tries again
                     self._sweep(found)
