@@ -140,12 +140,13 @@ def test_an_upgrade_under_readers_of_format_1(tmp_path):
         assert fixed.search("cat sat") == expected
 
 
-def test_nobody_waits_for_verify(tmp_path, monkeypatch):
+@pytest.mark.parametrize("write", ["replace", "rebuild"])
+def test_nobody_waits_for_verify(tmp_path, monkeypatch, write):
     index, load, met = build(tmp_path), stores.FolderStore.load, []
 
     def write_and_search():
         other = wm.Index.open(tmp_path)
-        other.add(TEXTS[::-1], ids=range(200), replace=True)
+        WRITES[write](other, tmp_path)
         assert other.search(TEXTS[0], 1)[0].distance == 0
 
     def load_after_others(store, entry):
@@ -158,7 +159,7 @@ def test_nobody_waits_for_verify(tmp_path, monkeypatch):
     monkeypatch.setattr(stores.FolderStore, "load", load_after_others)
     index.verify()
     assert met
-    assert index.get([0])[0].text == TEXTS[-1]
+    assert [record.text for record in index.get(index.ids)] != TEXTS
 
 
 def test_a_search_of_an_unchanged_index_opens_no_database(tmp_path, monkeypatch):

@@ -302,16 +302,20 @@ def test_format_1_opens_whole_and_migrates_at_the_first_write(tmp_path):
 
 
 def test_a_flipped_bit_in_format_1_never_gives_a_wrong_id_or_misses_a_row(tmp_path):
-    def results():
-        index = wm.Index.open(folder)
-        return index.search("cat"), index.ids, index.get(["007", "f"]), index.search("cat", where={"legs": 4})
-
+    uses = [
+        lambda index: index.search("cat"),
+        lambda index: index.ids,
+        lambda index: index.get(["007", "f"]),
+        lambda index: index.search("cat", where={"legs": 4}),
+    ]
     folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index")
-    expected, data, refused = results(), (path := folder / "wordmover.sqlite").read_bytes(), 0
+    expected, refused = [use(wm.Index.open(folder)) for use in uses], 0
+    data = (path := folder / "wordmover.sqlite").read_bytes()
     for at in [at for at, byte in enumerate(data) if byte and at > 8192]:  # the pages after `documents`
         path.write_bytes(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
-        try:
-            assert results() == expected
-        except wm.DamageError:
-            refused += 1
+        for use, result in zip(uses, expected, strict=True):
+            try:
+                assert use(wm.Index.open(folder)) == result
+            except wm.DamageError:
+                refused += 1
     assert refused > 100

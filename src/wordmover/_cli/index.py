@@ -61,11 +61,11 @@ def add(
     facts = index.info()
     if facts["id_type"] == "str" and documents.id_column is None:
         raise ValueError(
-            f"The texts of {folder} have their own ids, so these need some too: "
-            "give a table with a column named id, or with --id-column."
+            f"The ids of {folder} are strings, so new texts cannot be numbered. "
+            "Give a table with a column named id, or with --id-column."
         )
     if split and (documents.id_column is None or facts["id_type"] == "int"):
-        raise ValueError("--split adds to an index that was built with it, from documents that have ids.")
+        raise ValueError("--split needs documents that have ids, and an index that was built with --split.")
     if replace and documents.id_column is None:
         raise ValueError(
             "--replace needs the ids of the texts: give a table with a column named id, or with --id-column."

@@ -47,7 +47,9 @@ def _split(condition: str, columns: Sequence[str]) -> tuple[str, str, str]:
     for name, sign, typed in (condition.partition("="), *readings):
         if sign and (column := match(name, columns)) is not None:
             return column, sign, typed.strip()
-    others = f"It can use {listing(columns)}." if columns else "There is none beside the text and id."
+    others = (
+        f"It can use {listing(columns)}." if columns else "There are no columns besides the text and the id."
+    )
     raise ValueError(f"--where cannot use a column {readings[0][0]!r}. {others}")
 
 

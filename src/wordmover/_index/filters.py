@@ -135,8 +135,8 @@ class _Test:
         """pandas, for one, saves 5 as "5.0" in a column that has gaps."""
         if self._matching_texts(frozenset({"number"})).any():
             self.warnings.append(
-                f"Column {self._column!r} holds texts, and has {self._condition.shown} only in another spelling. "
-                "Type it as it is written there, or compare numbers with >= and <=."
+                f"Column {self._column!r} holds texts, and has {self._condition.shown} only in another "
+                "spelling. Type it as it is written there, or compare numbers with >= and <=."
             )
 
     def _check_kinds(self) -> None:

@@ -1,6 +1,5 @@
 """Index: exact search over many texts."""
 
-import json
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -22,11 +21,11 @@ from wordmover._index.querying import Hit
 from wordmover._index.reader import Reader
 from wordmover._index.sizes import check_pairs
 from wordmover._index.snapshot import Snapshot
-from wordmover._index.storage.catalog import Catalog, State, verify_catalog
-from wordmover._index.storage.format_1 import CatalogRecords
+from wordmover._index.storage.catalog import Catalog, State
 from wordmover._index.storage.records import Record
-from wordmover._index.storage.saved_recipe import Overrides, check_model_files, is_saved_model
+from wordmover._index.storage.saved_recipe import Overrides, is_saved_model
 from wordmover._index.storage.stores import CATALOG, FolderStore, MemoryStore
+from wordmover._index.verifying import verify
 from wordmover._mover.explaining import explain
 from wordmover._mover.mover import Mover, mover_of, recipe_of
 from wordmover._search.neighbors import neighbor_graph
@@ -293,7 +292,7 @@ class Index:
 
     def verify(self) -> None:
         """Read every file afresh. Return None, or raise DamageError with the name of a damaged one."""
-        self._reader.read_long(_verify)
+        self._reader.read_long(verify)
 
     def _request(
         self, k: int | None, max_distance: float | None, where: Where, executor: Executor | None
@@ -334,17 +333,6 @@ def mean_distinct_words(index: Index) -> float:
     return sum(int(each["starts"][-1]) for each in arrays) / (
         sum(len(each["totals"]) for each in arrays) or 1
     )
-
-
-def _verify(snapshot: Snapshot) -> None:
-    store = snapshot.store
-    for entry in snapshot.state.files:
-        list(store.load(entry).values())
-    if isinstance(store, FolderStore):
-        verify_catalog(store.name)
-        if snapshot.catalog.version == 1:
-            _ = CatalogRecords(store.name, snapshot.catalog).files
-        check_model_files(json.loads(snapshot.catalog.mover), store.folder)
 
 
 def _folder(path: PathLike) -> Path:

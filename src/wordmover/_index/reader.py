@@ -6,8 +6,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn, TypeVar
 
 from wordmover._index.snapshot import Snapshot
-from wordmover._index.storage.catalog import damaged
-from wordmover._index.storage.format_1 import Stale
+from wordmover._index.storage.catalog import Stale, damaged
 from wordmover._index.storage.saved_recipe import Overrides, needs_trial, restore
 from wordmover._index.storage.stores import FolderStore, Store
 from wordmover._mover.recipe import Recipe

@@ -121,8 +121,8 @@ class _Intake:
         with progress("Reading") as advance:
             for file in files_of(self._numbered(documents, advance)):
                 self._refuse_repeats(file)
-                # One that is not full may yet be merged, and so stays in memory.
-                self.files.append(stored(self._snapshot.store, file) if file.fullness >= 1 else file)
+                # A small one is likely to be merged, and so stays in memory.
+                self.files.append(stored(self._snapshot.store, file) if file.fullness > 0.01 else file)
 
     def texts(self) -> Iterator[tuple[int, CleanText]]:
         return ((serial, record.text) for file in self.files for serial, record in file.records())

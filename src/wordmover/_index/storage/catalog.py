@@ -60,6 +60,10 @@ class Catalog(NamedTuple):
     version: int = FORMAT_VERSION
 
 
+class Stale(Exception):
+    """A writer has taken away something that a reader of an earlier state needs."""
+
+
 def damaged(name: object, cause: object) -> DamageError:
     return DamageError(f"{name} is damaged: {cause}. Restore it from a copy, or build the index again.", name)
 

@@ -134,6 +134,10 @@ class Records:
     def files(self) -> Sequence[RecordFile]:
         return self._files
 
+    def load(self) -> None:
+        """Read now whatever a writer could take away. Only format 1 has any such texts."""
+        _ = self.files
+
     def at(self, serials: Sequence[int], names: Sequence[str]) -> list[Record]:
         """The records of these live texts, with all the named columns."""
         if len(files := self.files) == 1:

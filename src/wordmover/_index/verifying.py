@@ -1,0 +1,27 @@
+"""Reading every file of a state afresh, to find damage."""
+
+import json
+
+from wordmover._index.snapshot import Snapshot
+from wordmover._index.storage.catalog import Stale, verify_catalog
+from wordmover._index.storage.format_1 import CatalogRecords
+from wordmover._index.storage.saved_recipe import check_model_files
+from wordmover._index.storage.stores import FolderStore
+from wordmover._support.errors import DamageError
+
+
+def verify(snapshot: Snapshot) -> None:
+    store, catalog = snapshot.store, snapshot.catalog
+    if not isinstance(store, FolderStore):
+        return
+    for entry in catalog.state.files:
+        list(store.load(entry).values())  # each array is checked as it is read
+    verify_catalog(store.name)
+    if catalog.version == 1:
+        _ = CatalogRecords(store.name, catalog).files
+    try:
+        check_model_files(json.loads(catalog.mover), store.folder)
+    except (DamageError, FileNotFoundError):
+        if store.read().state.identity != catalog.state.identity:  # a new index took the model's place
+            raise Stale from None
+        raise
