@@ -63,7 +63,11 @@ def test_what_cannot_be_compared_is_reported(run):
     ids, warning = found(run, "a.csv", "price<9999")
     assert ids == [0]
     assert "leaves out 2 values" in " ".join(warning.split())
-    TABLE.with_columns(pl.col("at").dt.replace_time_zone(str(UTC))).write_parquet("a.parquet")
+    zoned = TABLE.with_columns(pl.col("at").dt.replace_time_zone(str(UTC)))
+    zoned.write_csv("zoned.csv")
+    assert found(run, "zoned.csv", "at=2024-03-05T19:00+01:00") == ([2], "")
+    assert "time zone" in run("search zoned.csv dog MODEL --where at=2024-03-05T18:00", status=1).err
+    zoned.write_parquet("a.parquet")
     assert "holds numbers" in found(run, "a.parquet", "price=cheap")[1]
     for condition, message in [
         ("price<cheap", "needs a number"),

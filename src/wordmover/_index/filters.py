@@ -109,10 +109,8 @@ class _Test:
         """Read each text as the number, date or time that it spells."""
         marks, unread, example = np.zeros(len(self._alive), bool), 0, ""
         for file in self._files:
-            texts, rows_of = (
-                file.cells.values(self._column, "text"),
-                partial(file.cells.marked, self._column, "text"),
-            )
+            texts = file.cells.values(self._column, "text")
+            rows_of = partial(file.cells.marked, self._column, "text")
             is_match, is_unread = np.zeros((2, len(texts)), bool)
             for at, text in enumerate(texts):
                 keys = [key for key in keys_of(spelled_value(text)) if key.kind in kinds]
@@ -147,7 +145,9 @@ class _Test:
         }
         if condition.stray is not None and (condition.stray.startswith("$") or "object" not in held):
             raise unknown_operator(column, condition.stray)
-        if not held or (held := held | self._spelled_kinds) & self._wanted.keys():
+        held |= self._spelled_kinds
+        # Where texts spell times, a typed time must suit those, though it is a text too.
+        if not held or held & (self._wanted.keys() - ({"text"} if self._spelled_kinds else set())):
             return
         names = " and ".join(name for kind, name in _KIND_NAMES.items() if kind in held)
         fact = f"Column {column!r} holds {names}, which"

@@ -69,9 +69,7 @@ class Reader:
         def pin(snapshot: Snapshot) -> tuple[Reader, ExitStack]:
             with ExitStack() as stack:
                 self._hold(snapshot, stack)
-                _ = (
-                    snapshot.texts.files
-                )  # format 1 has its texts in the catalog, which a writer would replace
+                snapshot.texts.load()
                 return _Pinned(snapshot), stack.pop_all()
 
         reader, stack = self.read(pin)
@@ -83,7 +81,8 @@ class Reader:
         """Be the only writer, and give the state to start from."""
         self.store.stamp()  # so that a missing index is an error, and gets no lock files
         with self.store.writing():
-            yield self.current()
+            (snapshot := self.current()).texts.load()
+            yield snapshot
 
     @property
     def cores(self) -> int:

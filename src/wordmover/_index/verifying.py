@@ -18,7 +18,7 @@ def verify(snapshot: Snapshot) -> None:
         list(store.load(entry).values())  # each array is checked as it is read
     verify_catalog(store.name)
     if catalog.version == 1:
-        _ = CatalogRecords(store.name, catalog).files
+        CatalogRecords(store.name, catalog).load()
     try:
         check_model_files(json.loads(catalog.mover), store.folder)
     except (DamageError, FileNotFoundError):
