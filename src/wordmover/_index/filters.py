@@ -78,12 +78,14 @@ class _Test:
         condition, marks = self._condition, self._marks(self._matching)
         if None in condition.keys:
             marks |= ~self._marks(self._filled)
-        # Numbers are equal to texts only as typed, so that 7 does not find the code 007.
+        # A number equals a text only as typed, so that 7 does not find the code 007.
         reads = ORDERED_KINDS if condition.operator in RANGES else ORDERED_KINDS - {"number"}
         if condition.reads_texts and reads & self._wanted.keys():
             marks |= self._matching_texts(reads)
         if condition.keys and None not in condition.keys and not marks.any():
             self._check_kinds()
+            if condition.reads_texts and "number" in self._wanted.keys() - reads:
+                self._check_spellings()
         return ~marks if condition.operator == NOT_EQUAL else marks
 
     def _marks(self, find: Callable[[Cells], Iterable[Array]]) -> Array:
@@ -107,10 +109,8 @@ class _Test:
         """Read each text as the number, date or time that it spells."""
         marks, unread, example = np.zeros(len(self._alive), bool), 0, ""
         for file in self._files:
-            texts, rows_of = (
-                file.cells.values(self._column, "text"),
-                partial(file.cells.marked, self._column, "text"),
-            )
+            texts = file.cells.values(self._column, "text")
+            rows_of = partial(file.cells.marked, self._column, "text")
             is_match, is_unread = np.zeros((2, len(texts)), bool)
             for at, text in enumerate(texts):
                 keys = [key for key in keys_of(spelled_value(text)) if key.kind in kinds]
@@ -129,6 +129,14 @@ class _Test:
             )
         return np.logical_and(marks, self._alive, out=marks)
 
+    def _check_spellings(self) -> None:
+        """pandas, for one, saves 5 as "5.0" in a column that has gaps."""
+        if self._matching_texts(frozenset({"number"})).any():
+            self.warnings.append(
+                f"Column {self._column!r} holds texts, and has {self._condition.shown} only in another "
+                "spelling. Type it as it is written there, or compare numbers with >= and <=."
+            )
+
     def _check_kinds(self) -> None:
         """Nothing matched. Say so if the reason is the type of the values."""
         condition, column = self._condition, self._column
@@ -137,7 +145,9 @@ class _Test:
         }
         if condition.stray is not None and (condition.stray.startswith("$") or "object" not in held):
             raise unknown_operator(column, condition.stray)
-        if not held or (held := held | self._spelled_kinds) & self._wanted.keys():
+        held |= self._spelled_kinds
+        # Where texts spell times, a typed time must suit those, though it is a text too.
+        if not held or held & (self._wanted.keys() - ({"text"} if self._spelled_kinds else set())):
             return
         names = " and ".join(name for kind, name in _KIND_NAMES.items() if kind in held)
         fact = f"Column {column!r} holds {names}, which"
