@@ -113,3 +113,31 @@ def test_arguments_are_pyemds(name):
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [([1, 1, 0], [0, 1, 1]), ([0, 1, 1], [1, 1, 0]), ([1, 1, 0], [0, 1, 3]), ([3, 2, 0], [0, 2, 1])],
+)
+def test_of_equal_flows_pyemds_is_chosen(a, b):
+    cost = np.abs(np.arange(3.0)[:, None] - np.arange(3))
+    assert ours.emd_with_flow(a, b, cost) == pyemd.emd_with_flow(np.array(a, float), np.array(b, float), cost)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_shared_mass_stays_in_place_on_a_line(seed):
+    random = np.random.default_rng(seed)
+    (a, b), places = random.dirichlet(np.ones(11), 2), random.random(11)
+    if seed % 2:
+        b = a + 1e-12 * (b - a)
+    cost = np.abs(places[:, None] - places)
+    value, flow = ours.emd_with_flow(a, b, cost)
+    np.testing.assert_array_equal(np.diag(flow), np.minimum(a, b))
+    np.testing.assert_allclose([np.sum(flow, axis=1), np.sum(flow, axis=0)], [a, b], atol=1e-14)
+    assert (flow * cost).sum() == pytest.approx(value, abs=1e-14)
+
+
+@pytest.mark.parametrize("far", [9, np.inf])
+def test_shared_mass_moves_where_that_is_cheaper(far):
+    cost = [[0, 1, far], [1, 0, 1], [far, 1, 0]]
+    assert ours.emd_with_flow([1, 1, 0], [0, 1, 1], cost) == (2, [[0, 1, 0], [0, 0, 1], [0, 0, 0]])

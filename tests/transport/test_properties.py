@@ -50,6 +50,22 @@ def test_large_and_thin_problems_are_proven_optimal(shape, seed):
     assert wm.emd(*problem) == pytest.approx(plan.cost, abs=1e-12)
 
 
+@pytest.mark.parametrize("shape", [(2, 289), (2, 4096), (7, 1009), (40, 2003)])
+@pytest.mark.parametrize("power", [1, 2])
+def test_thin_problems_in_sorted_order_are_proven_optimal(shape, power):
+    (n, m), random = shape, np.random.default_rng(power)
+    cost = np.abs(np.linspace(0, 0.3, n)[:, None] - np.linspace(0, 1, m)) ** power
+    for a, b in (np.ones(n), np.ones(m)), (random.random(n) ** 4, random.random(m) ** 8):
+        problem = a / a.sum(), b / b.sum(), cost
+        assert_proven(wm.solve(*problem), *problem)
+
+
+def test_two_piles_share_400_000_by_their_difference_in_cost():
+    cost = np.random.default_rng(0).random((2, count := 400_000))
+    expected = cost[1].sum() + np.sort(cost[0] - cost[1])[: count // 10].sum()
+    assert wm.emd([0.1 * count, 0.9 * count], np.ones(count), cost) == pytest.approx(expected, rel=1e-10)
+
+
 def test_points_on_a_line_match_in_order():
     x, y = np.random.default_rng(2).normal(size=(2, 900))
     plan = wm.move(wm.Piles(x), wm.Piles(y), cost="sqeuclidean")

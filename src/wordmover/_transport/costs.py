@@ -3,7 +3,7 @@
 import numpy as np
 
 from wordmover._support.arrays import Floats, round_up
-from wordmover._support.scheduler import run_one
+from wordmover._support.scheduler import halt_flag, run_one
 from wordmover._support.scratch import aligned
 from wordmover._transport.kernels.exact import fill_costs
 from wordmover._transport.kernels.simd import DOUBLES
@@ -23,5 +23,8 @@ def costs_between(x: Floats, y: Floats, ground: GroundCost) -> Floats:
     """The costs between padded points."""
     (n, depth), m = x.shape, len(y)
     cost = np.empty(n * m)
-    run_one(lambda: fill_costs(x.ravel(), y.ravel(), n, m, depth, ground, cost), long=n * m * depth > 1e9)
+    run_one(
+        lambda: fill_costs(x.ravel(), y.ravel(), n, m, depth, ground, cost, halt_flag()),
+        long=n * m * depth > 1e9,
+    )
     return cost.reshape(n, m)

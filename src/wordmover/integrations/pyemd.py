@@ -20,6 +20,7 @@ __all__ = ["emd", "emd_samples", "emd_with_flow"]
 
 _LARGEST_COST = -1.0
 _ROUNDING = 1e-14  # of two totals: a surplus this small, times a huge cost, would swamp the result
+_TIE = 1e-12  # relative: two flows whose costs are this close are both optimal
 
 
 class _Problem(NamedTuple):
@@ -54,14 +55,38 @@ def emd_with_flow(
     extra_mass_penalty: float = _LARGEST_COST,
     backend: str = "pot",
 ) -> tuple[float, list[list[float]]]:
-    """Return `emd`, and its flow as a list of rows. The extra mass is not in the flow."""
+    """Return `emd`, and its flow as a list of rows. The extra mass is not in the flow.
+
+    As in pyemd, the mass that both have in a bin stays there, unless moving it is cheaper.
+    """
     a, b, cost, penalty, charge = _problem(
         first_histogram, second_histogram, distance_matrix, extra_mass_penalty, backend
     )
     if not (a.any() and b.any()):
         return charge, np.zeros_like(cost).tolist()
     plan = problems.solve(a, b, cost, penalty=penalty)
+    kept = _flow_keeping_shared_mass(a, b, cost, penalty)
+    if kept is not None:
+        kept_cost = math.fsum(kept[kept > 0] * cost[kept > 0])
+        if kept_cost <= plan.cost + _TIE * abs(plan.cost):
+            return charge + plan.cost, kept.tolist()
     return charge + plan.cost, plan.flow.tolist()
+
+
+def _flow_keeping_shared_mass(a: Floats, b: Floats, cost: Floats, penalty: float | None) -> Floats | None:
+    """The cheapest such flow. None if no mass is shared, or if forbidden pairs leave no such flow."""
+    shared = np.minimum(a, b)
+    if not shared.any():
+        return None
+    flow, a, b = np.diag(shared), a - shared, b - shared
+    if a.any() and b.any():
+        # What is left may be so little that the totals' rounding is a large part of it.
+        b = b if penalty is not None else b * (a.sum() / b.sum())
+        try:
+            flow += problems.solve(a, b, cost, penalty=penalty).flow
+        except ValueError:
+            return None
+    return flow
 
 
 def emd_samples(

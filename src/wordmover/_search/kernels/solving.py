@@ -48,5 +48,6 @@ def solve_bag(
         depth,
         ground,
         pair.table[first * m :],
+        halt,
     )
     return solve_gathered(pair, n, m, m, dimension, ground, pair.cost[:0], halt)[0]

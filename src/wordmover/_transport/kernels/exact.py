@@ -115,7 +115,9 @@ def solve_gathered(
                 left, right = (y.rows[j], x.rows[i]) if flip else (x.rows[i], y.rows[j])
                 cost[i * m + j] = work.table[np.uint64(left * stride + right)]
     else:
-        write_costs(x.points, y.points, n, m, depth, ground, cost)
+        write_costs(x.points, y.points, n, m, depth, ground, cost, halt)
+    if simd.is_set(halt):
+        return np.nan, flip
     if n == m and _are_equal(x.mass, y.mass, cost, n):  # exactly 0, even beside costs below the tolerance
         for i in range(n if len(details) else 0):
             details[i * (n + 1)] = x.mass[i]
@@ -134,8 +136,10 @@ def _are_equal(a: Floats, b: Floats, cost: Floats, count: int) -> bool:
 
 
 @kernel
-def fill_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundCost, cost: Floats) -> None:
-    write_costs(x, y, n, m, depth, ground, cost)
+def fill_costs(
+    x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundCost, cost: Floats, halt: Array
+) -> None:
+    write_costs(x, y, n, m, depth, ground, cost, halt)
 
 
 @inline
@@ -195,8 +199,10 @@ def _comes_first(x: Gathered, y: Gathered, count: int, depth: int) -> bool:
 
 
 @step
-def write_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundCost, cost: Floats) -> None:
-    """The costs from n points to m.
+def write_costs(
+    x: Floats, y: Floats, n: int, m: int, depth: int, ground: GroundCost, cost: Floats, halt: Array
+) -> None:
+    """The costs from n points to m. They are left unfinished if `halt` is set.
 
     Working from differences keeps small costs accurate, and puts equal points at exactly 0.
     Blocks of 3 × 3 reuse each load; at an edge they repeat the last point.
@@ -204,6 +210,8 @@ def write_costs(x: Floats, y: Floats, n: int, m: int, depth: int, ground: Ground
     zero = splat(0.0)
     for first in range(0, m, _CACHED_POINTS):
         for i0 in range(0, n, 3):
+            if simd.is_set(halt):
+                return
             i1, i2 = min(i0 + 1, n - 1), min(i0 + 2, n - 1)
             for j0 in range(first, min(first + _CACHED_POINTS, m), 3):
                 j1, j2 = min(j0 + 1, m - 1), min(j0 + 2, m - 1)

@@ -52,7 +52,11 @@ def measure_greedily(
             for j in range(m if is_tabled else 0):
                 work.cost[i * m + j] = work.table[np.uint64(a.rows[j] * len(right.weights) + b.rows[i])]
         if not is_tabled:
-            write_costs(b.points, a.points, n, m, padded(left.vectors32.shape[1], DOUBLES), ground, work.cost)
+            write_costs(
+                b.points, a.points, n, m, padded(left.vectors32.shape[1], DOUBLES), ground, work.cost, halt
+            )
+        if simd.is_set(halt):
+            return
         out[k] = greedy_distance(
             greedy, work.cost, a.mass[:m], b.mass[:n], filling, length, out[len(pairs) :]
         )

@@ -63,7 +63,10 @@ def solve(
     _take_piles(work, b, b_scale, Node(0))
     _take_piles(work, a, a_scale, Node(width))
     _take_costs(work, cost, n, m, row_step, column_step, low, 1 / unit)
-    start_greedily(work, n, m, guess_potentials(work, n, m))
+    slack = guess_potentials(work, n, m, halt)
+    if simd.is_set(halt):
+        return np.nan, np.nan
+    start_greedily(work, n, m, slack)
     tolerance = optimize(work, n, m, halt)
     if math.isnan(tolerance):
         return np.nan, np.nan

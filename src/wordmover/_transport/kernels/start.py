@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wordmover._support.arrays import Array
 from wordmover._support.jit import step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import mean_slack, padded, sinkhorn, tighten
@@ -12,7 +13,7 @@ from wordmover._transport.kernels.workspace import Workspace
 
 
 @step
-def guess_potentials(work: Workspace, n: int, m: int) -> float:
+def guess_potentials(work: Workspace, n: int, m: int, halt: Array) -> float:
     """Estimate the potentials, so that the greedy start lands near the optimum. Return the mean slack."""
     duals, potential = work.duals, work.tree.potential
     width, wide, total = padded(m, DOUBLES), padded(m, SINGLES), 0.0
@@ -33,6 +34,8 @@ def guess_potentials(work: Workspace, n: int, m: int) -> float:
     stages, rounds = (1, rounds) if rounds < 20 else (3, 10)
     temperature = 0.5 * slack / rounds
     for _ in range(stages if m > 1 else 0):
+        if simd.is_set(halt):
+            break
         sinkhorn(duals, n, m, temperature, rounds)
         tighten(duals, n, m)
         temperature *= 0.4

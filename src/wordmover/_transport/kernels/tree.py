@@ -4,7 +4,8 @@ Invariants:
 - Column j is node j, and row i is node `width + i`. Every arc joins a row and a column, and
   `flow[node]` is on the arc from a node to its parent.
 - `order` lists the nodes depth first, so a node's subtree is the `size[node]` entries from
-  `place[node]` on. Subtrees are therefore walked and moved as plain runs of an array.
+  `place[node]` on. Subtrees are therefore walked and moved as plain runs of an array. While a thin
+  problem is solved, rows that are leaves may be left out of it (`list_leaves`).
 - A tree arc has `cost - potential[row] + potential[column] == 0`: u, and minus v.
 - The tree is strongly feasible: an arc with no flow has its row as the child. This is what makes
   the simplex end on degenerate problems, and it is exact in floating point, where `x - y` is 0
@@ -47,6 +48,25 @@ def arrange(tree: Tree, count: int) -> None:
         node = nodes[k]
         place[node] += place[parent[node]]
         order[place[node]] = node
+
+
+@step
+def list_leaves(tree: Tree, count: int, width: int, first: int, stop: int) -> int:
+    """Of the rows that are leaves, keep just the nodes `first` to `stop` in `order`. Return its new length.
+
+    A pivot changes no leaf but the row that enters, and fewer rows than columns are not leaves. So
+    without the others a pivot takes time by the number of columns, however many rows there are.
+    """
+    listed = 0
+    for row in range(first, stop):
+        if tree.size[row] == 1:
+            tree.spare[listed], listed = row, listed + 1
+    for at in range(count - 1, -1, -1):
+        node = tree.order[at]
+        if node < width or tree.size[node] > 1:
+            tree.spare[listed], listed = node, listed + 1
+    arrange(tree, listed)
+    return listed
 
 
 @inline
