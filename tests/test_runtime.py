@@ -40,6 +40,19 @@ def test_a_change_to_a_step_reaches_a_cached_kernel(tmp_path):
     assert run() == 0
 
 
+def assert_gives_up(code):
+    """Interrupt a program once it says that its kernel has started."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.default_int_handler)}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes, **restore) as process:
+        assert process.stdout.readline() == "started\n"
+        time.sleep(0.05)
+        os.kill(process.pid, signal.SIGINT)
+        output, errors = process.communicate()
+    assert output == "gave up\n"
+    assert errors.rstrip().endswith("KeyboardInterrupt")
+
+
 def test_ctrl_c_stops_one_long_solve():
     code = """
 import numpy as np, threading, time, wordmover as wm
@@ -54,12 +67,31 @@ refine.solve_each = watched
 x, y = np.random.default_rng(0).random((2, 4000, 2))
 wm.move(wm.Piles(x), wm.Piles(y))
 """
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    restore = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.default_int_handler)}
-    with subprocess.Popen([sys.executable, "-c", code], **pipes, **restore) as process:
-        assert process.stdout.readline() == "started\n"
-        time.sleep(0.05)
-        os.kill(process.pid, signal.SIGINT)
-        output, errors = process.communicate()
-    assert output == "gave up\n"
-    assert errors.rstrip().endswith("KeyboardInterrupt")
+    assert_gives_up(code)
+
+
+def test_ctrl_c_stops_the_costs_of_two_long_texts():
+    code = """
+import numpy as np, wordmover as wm
+from wordmover._transport import bags
+words = [f"w{number}" for number in range(6000)]
+mover = wm.Mover(dict(zip(words, np.random.default_rng(0).random((6000, 2000), np.float32))))
+mover.distance("w1", "w2")
+kernel = bags.measure_pairs
+def watched(work, *arguments):
+    work.cost[: 3000**2] = -1
+    print("started", flush=True)
+    kernel(work, *arguments)
+    print("gave up" if work.cost[3000**2 - 1] == -1 else "finished", flush=True)
+bags.measure_pairs = watched
+mover.distance(words[:3000], words[3000:])
+"""
+    assert_gives_up(code)
+
+
+def test_disabling_the_compiler_gets_a_clear_message():
+    command = [sys.executable, "-c", "import wordmover; wordmover.emd([1], [1], [[0]])"]
+    done = subprocess.run(
+        command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True
+    )
+    assert "ImportError: wordmover cannot run with NUMBA_DISABLE_JIT" in done.stderr

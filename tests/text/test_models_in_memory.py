@@ -158,3 +158,15 @@ def test_the_converter_removes_the_mean_and_the_top_directions(load, dtype):
     assert_array_equal(converted[7:8], fitted(rows[7:8]))
     special = np.array([[0] * 211, [np.nan] * 211], dtype)
     assert_array_equal(converter(special), special)
+
+
+def test_floret_vectors_are_refused_by_name(load, tmp_path, cache):
+    need("spacy")
+    import spacy
+
+    nlp = spacy.blank("fi")
+    nlp.vocab.vectors = spacy.vectors.Vectors(data=np.ones((7, 2), "f"), mode="floret", minn=2, maxn=3)
+    nlp.to_disk(tmp_path / "pipeline")
+    for source in (nlp, tmp_path / "pipeline"):
+        with pytest.raises(ValueError, match="has floret vectors"):
+            load(source)

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,9 +15,10 @@ from helpers import need
 from huggingface_hub import hf_hub_download
 from numpy.testing import assert_allclose, assert_array_equal
 
-from wordmover import Mover
+from wordmover import Mover, WordMoverWarning
 from wordmover._text.model import Passage
-from wordmover._text.neural.files import DEFAULT, find_files
+from wordmover._text.neural.files import find_files
+from wordmover._text.neural.hub import DEFAULT
 from wordmover._text.neural.pieces import Pieces
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
@@ -255,3 +257,44 @@ def test_own_code_and_missing_weights_are_refused(load, tiny, change, cause):
     with pytest.raises(ValueError, match=cause):
         load(tiny).in_context([passage("cat")])
     assert not (tiny / "ran").exists()
+
+
+@pytest.mark.parametrize("architecture", ["GPT2Model", "GPT2LMHeadModel"])
+def test_a_decoder_earns_a_warning(load, tiny, architecture):
+    import transformers
+
+    config = transformers.GPT2Config(n_embd=8, n_layer=1, n_head=1)
+    getattr(transformers, architecture)(config).save_pretrained(tiny)
+    with pytest.warns(WordMoverWarning, match="tiny is a decoder"):
+        assert np.isfinite(load(tiny).vectors(["cat"])).all()
+
+
+@pytest.mark.parametrize("architecture", ["T5EncoderModel", "T5ForConditionalGeneration"])
+def test_t5_runs_its_encoder(load, tiny, cache, architecture):
+    import torch
+    import transformers
+
+    config = transformers.T5Config(d_model=8, d_kv=4, d_ff=8, num_layers=1, num_heads=1)
+    model = getattr(transformers, architecture)(config).eval()
+    model.save_pretrained(tiny)
+    ((_, states),) = load(tiny)._network.states([[4937]])
+    expected = model.encoder(torch.tensor([[101, 4937, 102]])).last_hidden_state[0]
+    assert_allclose(states, expected.detach().numpy(), atol=1e-5)
+
+
+def test_overlapping_calls_restore_pytorchs_threads(load, tiny):
+    import torch
+
+    network, before = load(tiny)._network, torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        with ThreadPoolExecutor(1) as other, ThreadPoolExecutor(1) as later:
+            first, second = network.states([[2000]]), network.states([[2001]])
+            next(first)
+            other.submit(next, second).result()
+            list(first)
+            other.submit(list, second).result()
+            elsewhere = [pool.submit(torch.get_num_threads).result() for pool in (other, later)]
+        assert [torch.get_num_threads(), *elsewhere] == [3, 3, 3]
+    finally:
+        torch.set_num_threads(before)

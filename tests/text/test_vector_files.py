@@ -1,6 +1,7 @@
 import gzip
 import os
 import pickle
+import struct
 import subprocess
 import sys
 
@@ -100,7 +101,11 @@ def test_words_cut_inside_a_character_are_counted_at_every_start(load, write, co
         (b"1000000000000 2\n" + CAT, "promises 1,000,000,000,000 words"),
         (b"1 1000000000000\n" + CAT, "1,000,000,000,000 dimensions"),
         (b"0 300\n", "0 words"),
-        (gzip.compress(b"cat 1 2\n" * 1000, mtime=0)[:-12], "ended before"),
+        (gzip.compress(b"cat 1 2\n" * 1000, mtime=0)[:-12], "gzip data is cut short"),
+        (gzip.compress(b"cat 1 2\n", mtime=0)[:-8] + bytes(8), "gzip data is cut short or damaged"),
+        pytest.param(
+            b"1" * 5000 + b" 2\ncat 1 2\ndog 3 4\n", "line 1, of the word '111", id="endless header"
+        ),
         (b"PK\x03\x04 1 2\n", "unpack"),
         (pickle.dumps({"cat": [1, 2]}), "pickle"),
     ],
@@ -116,7 +121,7 @@ def test_many_blocks_agree_with_gensim(load, tmp_path, monkeypatch, binary):
     need("gensim")
     from gensim.models import KeyedVectors
 
-    monkeypatch.setattr(formats, "_BLOCK_BYTES", 1000)
+    monkeypatch.setattr(formats, "BLOCK_BYTES", 1000)
     keyed, words = KeyedVectors(13), [f"wört{number}" for number in range(997)]
     keyed.add_vectors(words, np.random.default_rng(0).standard_normal((997, 13), np.float32))
     keyed.save_word2vec_format(str(tmp_path / "vectors"), binary=binary)
@@ -139,8 +144,56 @@ def test_fasttext_keeps_its_subwords(load, tmp_path, write):
         assert model.has_subwords
         assert [word in model for word in words] == [True, False, False]
         assert_allclose(model.vectors(words), trained.wv[words], atol=1e-7)
-    with pytest.raises(ValueError, match=r"cut.bin: this fastText model is cut short"):
-        load(write((tmp_path / "model.bin").read_bytes()[:900], "cut.bin"))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(("shortest", "longest"), [(3, 6), (1, 2), (5, 5), (3, 0)])
+def test_a_fasttext_file_gives_gensims_bits(load, tmp_path, write, pack, shortest, longest):
+    need("gensim")
+    from gensim.models import fasttext
+
+    words = ["a", "the", "naïve", "猫が", "😀", "antidisestablishmentarianism"]
+    options = {"vector_size": 7, "bucket": 101, "min_n": shortest, "max_n": longest, "workers": 1}
+    fasttext.save_facebook_model(fasttext.FastText([words] * 9, **options), str(tmp_path / "model.bin"))
+    theirs = fasttext.load_facebook_vectors(str(tmp_path / "model.bin"))
+    ours = load(write(pack((tmp_path / "model.bin").read_bytes())))
+    assert_array_equal(ours.vectors(words), theirs[words])
+    assert ours.reference()["fingerprint"] == load(theirs).export(tmp_path / "exported")
+    for word in ["größer", "猫😀é"] if longest else []:
+        assert_allclose(ours.vectors([word])[0], theirs[word], atol=1e-7)
+
+
+def fasttext_file(size=2, buckets=3, longest=4, words=2, labels=0, quantised=False, number=1.0):
+    settings = struct.pack("<14id", 793712314, 12, size, 5, 5, 1, 5, 1, 2, 1, buckets, 3, longest, 100, 1e-4)
+    entries = b"".join(word + struct.pack("<xqb", 5, 0) for word in (b"cat", b"dog"))
+    table = struct.pack("<?2q10f", quantised, words + buckets, size, *[number] * 10)
+    return settings + struct.pack("<3i2q", words + labels, words, labels, 10, -1) + entries + table
+
+
+def test_a_fasttext_file_cut_anywhere_is_refused(load, write):
+    whole = fasttext_file()
+    assert_array_equal(load(write(whole)).vectors(["dog", "cow"]), np.ones((2, 2)))
+    for length in range(4, len(whole)):
+        with pytest.raises(ValueError, match=r"cut.bin: this fastText model is cut short"):
+            load(write(whole[:length], "cut.bin"))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"labels": 1}, "supervised"),
+        ({"quantised": True}, "quantised"),
+        ({"size": -1}, "-1 dimensions"),
+        ({"words": 2**31 - 1}, "cut short"),
+        ({"buckets": 2**31 - 1, "size": 100_000}, "lacks at least"),
+        ({"longest": -1}, "n-grams from 3 to -1"),
+        ({"number": np.nan}, "NaN"),
+        ({"number": 3e38}, "a number past"),
+    ],
+)
+def test_a_fasttext_header_is_not_trusted(load, write, change, cause):
+    with pytest.raises(ValueError, match=cause):
+        load(write(fasttext_file(**change)))
 
 
 def test_the_cache_is_reused_until_the_file_changes(load, write, cache):

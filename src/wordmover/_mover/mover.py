@@ -22,6 +22,7 @@ from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._support.limits import check_matrix
 from wordmover._support.scheduler import Scheduler, thread_count
 from wordmover._text.converter import Converter
+from wordmover._text.languages import check_splitting, language_code
 from wordmover._text.lexicon import Lexicon, Tokenizer, stop_list
 from wordmover._text.loading import load_model
 from wordmover._text.texts import CleanText, Text, as_text, as_texts
@@ -97,9 +98,7 @@ class Mover:
             raise OptionError("converter", reason, Setting("contextual", True), ".")
         if tokenizer is not None and not callable(tokenizer):
             raise TypeError(f"tokenizer must be a function from a str to its tokens, not {tokenizer!r}.")
-        if not isinstance(language, str):
-            raise TypeError(f'language must be a code such as "en", not {language!r}.')
-        language = language.lower().replace("_", "-").partition("-")[0]
+        language = language_code(language)
         stop_set = stop_list(stop_words)
         loaded = load_model(
             model, contextual=contextual, device=device, layer=layer, threads=thread_count(threads)
@@ -120,6 +119,8 @@ class Mover:
             layer=layer,
             threads=threads,
         )
+        if tokenizer is None:
+            check_splitting(language)
 
     @property
     def recipe(self) -> dict[str, Any]:

@@ -20,6 +20,12 @@ from numba.core import codegen, compiler, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise ImportError(
+        "wordmover cannot run with NUMBA_DISABLE_JIT set, since its kernels use vector instructions that "
+        "Python has no form of. Unset it for this program."
+    )
+
 checks_types = False  # on every call; the tests set it
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import regex
 
-from wordmover._support.errors import LimitError, OptionError
+from wordmover._support.errors import LimitError
 from wordmover._support.limits import WORDS_IN_TEXT
+from wordmover._text.languages import stop_words_of
 from wordmover._text.model import Model
 from wordmover._text.texts import CleanText
 from wordmover._text.tokens import SEGMENTED_LANGUAGES, Span, is_word, locate, segmenter, word_spans
@@ -38,15 +39,7 @@ def fold(word: str) -> str:
 def stop_list(stop_words: str | Iterable[str] | None) -> frozenset[str]:
     """Resolve the `stop_words` option."""
     if isinstance(stop_words, str):
-        from stop_words import LANGUAGE_MAPPING, get_stop_words
-
-        if stop_words.lower() not in (*LANGUAGE_MAPPING, *LANGUAGE_MAPPING.values()):
-            raise OptionError(
-                "stop_words",
-                f"There is no stop list for {stop_words!r}. Give a collection of words, or one of: "
-                f"{', '.join(sorted(LANGUAGE_MAPPING))}.",
-            )
-        stop_words = get_stop_words(stop_words.lower())
+        stop_words = stop_words_of(stop_words)
     words = (
         [] if stop_words is None else list(stop_words) if isinstance(stop_words, Iterable) else [stop_words]
     )

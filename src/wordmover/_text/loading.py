@@ -2,15 +2,20 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from wordmover._support.errors import OptionError, Setting
+from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._text.encoder import UserEncoder
 from wordmover._text.model import Model
-from wordmover._text.neural.files import DEFAULT
-from wordmover._text.neural.transformer import Transformer
+from wordmover._text.neural.files import find_files
+from wordmover._text.neural.hub import DEFAULT
+from wordmover._text.neural.piece_vectors import PieceVectors, is_piece_table
+from wordmover._text.neural.transformer import Transformer, can_use_onnx
+from wordmover._text.neural.weights import Kind
 from wordmover._text.static.converted import ConvertedVectors
 from wordmover._text.static.memory import GensimVectors, MappingVectors
 from wordmover._text.static.spacy_vectors import (
@@ -27,14 +32,31 @@ _CONTEXTUAL = Setting("contextual", True)
 _FILE_SUFFIXES = (".bin", ".gz", ".kv", ".model", ".onnx", ".txt", ".vec", ".zip")
 
 
-def load_model(model: Any, *, contextual: bool, device: str | None, layer: int | None, threads: int) -> Model:
+def load_model(
+    model: Any,
+    *,
+    contextual: bool,
+    device: str | None,
+    layer: int | None,
+    threads: int,
+    recorded: dict[str, Any] | None = None,
+) -> Model:
+    """With `recorded`, an earlier `reference()`, a transformer runs on the weights that it ran on then."""
     if isinstance(model, Model):
         return model
     if model is None:
         return Transformer(DEFAULT, device, layer, threads)
     is_name = isinstance(model, str | os.PathLike)
-    if is_name and (source := _transformer_source(model)):
-        return Transformer(source, device, layer, threads)
+    if source := _transformer_source(model) if is_name else None:
+        prefer = recorded.get("weights") if recorded else None
+        if prefer == "onnx" and not can_use_onnx(device, layer):
+            raise OptionError(
+                "device",
+                "This index was built with ONNX weights, which run only on the CPU. Open it with no device, "
+                "or build it again with one.",
+            )
+        if not is_piece_table(find_files(source, onnx=can_use_onnx(device, layer), prefer=prefer)):
+            return _transformer(partial(Transformer, source, device, layer, threads), recorded or {})
     if device not in (None, "cpu") or layer is not None:
         option = "device" if layer is None else "layer"
         raise OptionError(option, "device and layer apply only to a transformer given by its id or folder.")
@@ -44,7 +66,22 @@ def load_model(model: Any, *, contextual: bool, device: str | None, layer: int |
         raise OptionError("contextual", _CONTEXTUAL, f"{needs}{given} is neither.")
     if contextual:
         return UserEncoder(model)
+    if source:
+        return PieceVectors(source)
     return _from_disk(model) if is_name else _from_object(model)
+
+
+def _transformer(load: Callable[[Kind | None], Transformer], recorded: dict[str, Any]) -> Transformer:
+    model = load(recorded.get("weights"))
+    if recorded and "weights" not in recorded and not model.fits(recorded):
+        with suppress(OSError, ValueError):  # an older record does not say that a device chose safetensors
+            model = load("safetensors")
+    if model.is_decoder:
+        warn(
+            f"{model.name} is a decoder, in which a word sees only the words before it. Its distances may "
+            "rank texts no better than chance: use an encoder, such as the default model."
+        )
+    return model
 
 
 def _transformer_source(name: str | os.PathLike[str]) -> str | Path | None:

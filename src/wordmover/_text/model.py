@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wordmover._support.arrays import Array
+from wordmover._text.languages import commonest_words
 
 
 class Passage(NamedTuple):
@@ -47,9 +48,7 @@ class Model(ABC):
 
     def common_words(self, count: int, language: str) -> list[str]:
         """Up to `count` of the commonest words, in order."""
-        from wordfreq import top_n_list
-
-        return top_n_list(language, count)
+        return commonest_words(language, count)
 
     @abstractmethod
     def reference(self) -> dict[str, Any]:
@@ -57,8 +56,13 @@ class Model(ABC):
 
         "location" is a str that `load_model` takes from any working folder, or None for an object that
         lives in memory. "fingerprint" changes whenever the vectors do, and not when the files move; it
-        is None where that cannot be known.
+        is None where that cannot be known. A transformer adds "weights", the kind that it runs on.
         """
+
+    def fits(self, recorded: dict[str, Any]) -> bool:
+        """Whether this may be the model that gave an earlier `reference()`."""
+        own = self.reference()["fingerprint"]
+        return not own or not recorded["fingerprint"] or own == recorded["fingerprint"]
 
     def export(self, folder: Path) -> str | None:
         """Write vectors in memory to a new folder that `load_model` opens, and return their fingerprint.
@@ -72,7 +76,7 @@ class DiskModel(Model):
     """A model whose pickle holds only its whereabouts and, as the state, its `reference()`."""
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
-        if self.reference()["fingerprint"] != pickled["fingerprint"]:
+        if not self.fits(pickled):
             raise ValueError(
                 f"The model {pickled['location']} has changed since it was loaded. Make a new Mover."
             )

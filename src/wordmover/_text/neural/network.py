@@ -1,6 +1,6 @@
 """A transformer's hidden states for texts of any length."""
 
-import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -16,10 +16,15 @@ from wordmover._support.arrays import Singles
 from wordmover._support.errors import bad_option
 from wordmover._support.scheduler import batches, run_each
 from wordmover._text.neural.files import ModelFiles
-from wordmover._text.neural.pieces import Pieces
+from wordmover._text.neural.pieces import load_pieces
 from wordmover._text.neural.runtimes import OnnxRuntime, Runtime, TorchRuntime
+from wordmover._text.neural.weights import read_json
 
 _WINDOW = 256  # pieces, the opening and closing ones included
+_DECODER = re.compile(
+    r"ForCausalLM|(?<!With)(?<!XLNet)LMHeadModel"
+    r"|^(\w*gpt|bloom|falcon|gemma|granite|llama|mamba|mi[sx]tral|olmo|opt\b|phi|qwen|smollm|stablelm)"
+)
 
 
 class Window(NamedTuple):
@@ -33,18 +38,21 @@ class Network:
     def __init__(self, files: ModelFiles, device: str, layer: int | None, threads: int) -> None:
         self._files, self._device, self._threads = files, device, threads
         self._digest = files.digest()
-        self.pieces = _load_pieces(files.folder, self._digest)
-        config = _read_config(files.folder / "config.json")
+        self.pieces = load_pieces(files.folder, self._digest)
+        config = read_json(files.folder / "config.json")
         self.size: int = _setting(config, "hidden_size", "dim", "d_model", "n_embd")
         if not self.size:
             raise ValueError(f"{files.folder / 'config.json'} gives no hidden_size: it is no text model's.")
         self._layer = _resolve_layer(
             layer, _setting(config, "num_hidden_layers", "n_layers", "num_layers", "n_layer")
         )
-        self.identity = xxh3_128_hexdigest(f"{self._digest} {self._layer}".encode())
+        self.is_decoder = _is_decoder(config)
         positions = _setting(config, "max_position_embeddings", "n_positions")
         longest = min(_WINDOW, positions - 2) if positions else _WINDOW  # RoBERTa reserves two positions
         self._room = longest - len(self.pieces.opening) - len(self.pieces.closing)
+
+    def identity(self, digest: str | None = None) -> str:
+        return xxh3_128_hexdigest(f"{digest or self._digest} {self._layer}".encode())
 
     def states(self, texts: Sequence[list[int]]) -> Iterator[tuple[int, Singles]]:
         """Yield each text's number and its states, opening and closing pieces too, in any order."""
@@ -71,7 +79,9 @@ class Network:
         """Batch windows of equal length. Padding would make a text's last bits depend on its batch."""
         if not windows:
             return
-        runtime = _load_runtime(self._files.weights[0], self._digest, self._device, self._layer)
+        runtime = _load_runtime(
+            self._files.folder / self._files.entry, self._digest, self._device, self._layer
+        )
         by_length = defaultdict(list)
         for number, some in enumerate(windows):
             for place, window in enumerate(some):
@@ -87,11 +97,12 @@ class Network:
                 yield from zip(batch, states, strict=True)
 
 
-def _read_config(path: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(path.read_bytes()))
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"Cannot read {path}: {error}") from None
+def _is_decoder(config: dict[str, Any]) -> bool:
+    """Whether a piece sees only those before it. No setting says so in every architecture."""
+    if config.get("is_encoder_decoder") or config.get("use_bidirectional_attention"):
+        return False
+    names = f"{config.get('model_type')} {config.get('architectures')}"
+    return bool(config.get("is_causal", config.get("is_decoder") or _DECODER.search(names)))
 
 
 def _setting(config: dict[str, Any], *names: str) -> int:
@@ -108,12 +119,6 @@ def _resolve_layer(layer: int | None, layers: int) -> int | None:
     return None if layer in (-1, layers) else int(layer) % (layers + 1)
 
 
-# These are shared within a process, since a worker unpickles its model again for each task.
-@lru_cache(4)
-def _load_pieces(folder: Path, digest: str) -> Pieces:
-    return Pieces(folder / "tokenizer.json")
-
-
-@lru_cache(2)
+@lru_cache(2)  # a worker unpickles its model again for each task
 def _load_runtime(weights: Path, digest: str, device: str, layer: int | None) -> Runtime:
     return OnnxRuntime(weights) if weights.suffix == ".onnx" else TorchRuntime(weights.parent, device, layer)

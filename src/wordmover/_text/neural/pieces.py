@@ -47,7 +47,7 @@ class Pieces:
         self.unknown = model.get("unk_id", self._tokenizer.token_to_id(model.get("unk_token") or ""))
         self.lowercases = self._encode("Paris") == self._encode("paris")
         bare, framed = self._encode("a").ids, self._tokenizer.encode(" a").ids
-        start = framed.index(bare[0])
+        start = framed.index(bare[0]) if bare else 0
         self.opening: list[int] = framed[:start]
         self.closing: list[int] = framed[start + len(bare) :]
 
@@ -94,3 +94,8 @@ class Pieces:
                 yield from pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end])
             else:
                 yield start, end
+
+
+@lru_cache(4)  # a worker unpickles its model again for each task
+def load_pieces(folder: Path, digest: str) -> Pieces:
+    return Pieces(folder / "tokenizer.json")

@@ -5,6 +5,7 @@ threads changes no bit, and there is no pool of the runtime's own for a forked c
 """
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -14,6 +15,16 @@ import numpy as np
 
 from wordmover._support.arrays import Ints, Singles
 from wordmover._support.errors import OptionError, require
+from wordmover._support.forks import no_fork
+
+_INPUT_TYPES = {
+    "tensor(int64)": np.int64,
+    "tensor(int32)": np.int32,
+    "tensor(float)": np.float32,
+    "tensor(bool)": np.bool_,
+}
+_counting = threading.Lock()
+_torch_threads: list[int] = []  # the user's setting, once for each call that is running
 
 
 class Runtime(Protocol):
@@ -43,7 +54,8 @@ class OnnxRuntime:
             self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors have no common base
             raise ValueError(f"Cannot load {path}: {error}") from None
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self._path = path
+        self._inputs = {entry.name: _INPUT_TYPES.get(entry.type) for entry in self._session.get_inputs()}
         outputs = [entry.name for entry in self._session.get_outputs()]
         self._output = [name for name in outputs if name in ("last_hidden_state", "token_embeddings")][:1]
         if not self._output or set(self._inputs) - {"input_ids", "attention_mask", "token_type_ids"}:
@@ -64,14 +76,16 @@ class OnnxRuntime:
             "attention_mask": np.ones_like(pieces),
             "token_type_ids": np.zeros_like(pieces),
         }
-        (states,) = self._session.run(self._output, {name: inputs[name] for name in self._inputs})
+        feed = {name: np.asarray(inputs[name], dtype) for name, dtype in self._inputs.items()}
+        with _named_failure(self._path):
+            (states,) = self._session.run(self._output, feed)
         return np.asarray(states, np.float32)
 
 
 class TorchRuntime:
     def __init__(self, folder: Path, device: str, layer: int | None) -> None:
         self._torch = require("torch", "transformers", "A model with no ONNX weights, a layer or a device")
-        self._device, self._layer = device, layer
+        self._folder, self._device, self._layer = folder, device, layer
         try:
             self._torch.zeros(1, device=device).cpu()
         except (AssertionError, ImportError, RuntimeError) as error:
@@ -83,18 +97,22 @@ class TorchRuntime:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        threads = self._torch.get_num_threads()
-        self._torch.set_num_threads(1)
+        with no_fork, _counting:  # while another call runs, PyTorch may report that call's 1
+            threads = _torch_threads[0] if _torch_threads else self._torch.get_num_threads()
+            _torch_threads.append(threads)
         try:
             yield
         finally:
-            self._torch.set_num_threads(threads)
+            with no_fork, _counting:
+                self._torch.set_num_threads(_torch_threads.pop())
 
     def __call__(self, pieces: Ints) -> Singles:
+        if self._torch.get_num_threads() != 1:  # each thread has its own setting, and new ones take the last
+            self._torch.set_num_threads(1)
         count, length = pieces.shape
         if self._device == "cpu":  # BLAS changes its last bits with the shape, so every batch is full
             pieces = np.resize(pieces, (self.batch_size(length), length))
-        with self._torch.inference_mode():
+        with self._torch.inference_mode(), _named_failure(self._folder):
             ids = self._torch.from_numpy(pieces).to(self._device)
             output = self._model(
                 input_ids=ids,
@@ -134,7 +152,17 @@ def _load_weights(folder: Path) -> Any:
         key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))
     ):
         raise ValueError(f"Cannot load {folder}: its weights lack {missing[0]} and {len(missing) - 1} more.")
-    return model.get_encoder() if model.config.is_encoder_decoder else model
+    # transformers 5 saves a T5 encoder with is_encoder_decoder off, and loads it with a decoder again.
+    has_both = model.config.is_encoder_decoder or (hasattr(model, "encoder") and hasattr(model, "decoder"))
+    return model.get_encoder() if has_both else model
+
+
+@contextmanager
+def _named_failure(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each architecture fails in its own way
+        raise ValueError(f"Cannot run {path} as a text encoder: {_first_line(error)}") from error
 
 
 def _first_line(error: Exception) -> str:

@@ -12,32 +12,54 @@ from wordmover._support.progress import progress
 from wordmover._support.scheduler import batches
 from wordmover._text.model import DiskModel, Passage
 from wordmover._text.neural.cache import recall, remember
-from wordmover._text.neural.files import DEFAULT, find_files
+from wordmover._text.neural.files import find_files
+from wordmover._text.neural.hub import DEFAULT
 from wordmover._text.neural.network import Network
+from wordmover._text.neural.weights import Kind
 
 _DEFINITION = 1  # part of the fingerprint: raise it when the same files would give other vectors
 _MEAN_SHARE = 0.3
 
 
+def can_use_onnx(device: str | None, layer: int | None) -> bool:
+    return device in (None, "cpu") and layer is None
+
+
 class Transformer(DiskModel):
     is_transformer = True
 
-    def __init__(self, source: str | Path, device: str | None, layer: int | None, threads: int) -> None:
-        files = find_files(source, onnx=device in (None, "cpu") and layer is None)
+    def __init__(
+        self,
+        source: str | Path,
+        device: str | None,
+        layer: int | None,
+        threads: int,
+        prefer: Kind | None = None,
+    ) -> None:
+        self._files = files = find_files(source, onnx=can_use_onnx(device, layer), prefer=prefer)
         self._network = Network(files, device or "cpu", layer, threads)
-        self._location = files.location
-        self._fingerprint = f"{self._network.identity}-{_DEFINITION}"
-        is_folder = isinstance(source, Path)
-        self._arguments = files.folder if is_folder else files.location, device, layer, threads
-        self.name = files.folder.name if is_folder else files.location.partition("@")[0]
+        self._fingerprint = f"{self._network.identity()}-{_DEFINITION}"
+        self._arguments = files.source, device, layer, threads, files.kind
+        self.name = files.name
         self.english_only = self.name == DEFAULT
         self.lowercases = self._network.pieces.lowercases
+        self.is_decoder = self._network.is_decoder
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Transformer, self._arguments, self.reference()
 
     def reference(self) -> dict[str, Any]:
-        return {"location": self._location, "fingerprint": self._fingerprint}
+        files = self._files
+        return {"location": str(files.source), "fingerprint": self._fingerprint, "weights": files.kind}
+
+    def fits(self, recorded: dict[str, Any]) -> bool:
+        if super().fits(recorded):
+            return True
+        if "weights" in recorded:
+            return False
+        # Records without that key are from before the digest covered every file of the weights.
+        former = self._network.identity(self._files.digest(only_usual_names=True))
+        return bool(recorded["fingerprint"] == f"{former}-{_DEFINITION}")
 
     def vectors(self, words: Sequence[str]) -> Array:
         size = self._network.size

@@ -12,6 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from wordmover._support.errors import warn
 from wordmover._support.files import cache_folder
+from wordmover._text.stamps import stamp
 from wordmover._text.static.store import StoredVectors
 
 Convert = Callable[[Path, Path], object]  # writes the store of a source into a new folder
@@ -23,7 +24,7 @@ class ConvertedVectors(StoredVectors):
     def __init__(self, location: str, source: Path, convert: Convert) -> None:
         self._arguments = location, source, convert
         home = cache_folder("vectors") / xxh3_64_hexdigest(os.fsencode(source.resolve()))
-        folder = home / _stamp(source)
+        folder = home / stamp(source)
         if not self._try_open(folder):
             if _can_write(home):
                 self._fill_cache(folder)
@@ -73,13 +74,6 @@ class ConvertedVectors(StoredVectors):
 
     def reference(self) -> dict[str, Any]:
         return super().reference() | {"location": self._arguments[0]}
-
-
-def _stamp(source: Path) -> str:
-    status = source.stat()
-    with source.open("rb") as file:
-        head = file.read(1 << 16)  # some file systems' clocks are too coarse to show a quick rewrite
-    return xxh3_64_hexdigest(f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode() + head)
 
 
 def _can_write(home: Path) -> bool:

@@ -17,9 +17,9 @@ from wordmover._support.arrays import Singles
 from wordmover._support.scheduler import batches
 from wordmover._text.static.store import Block
 
-_MAX_DIMENSIONS = 100_000
-_BLOCK_BYTES = 1 << 22  # also the longest line
-_HEADER = re.compile(rb" *(\d+) +(\d+)\s*")
+MAX_DIMENSIONS = 100_000
+BLOCK_BYTES = 1 << 22  # also the longest line
+_HEADER = re.compile(rb" *(\d{1,18}) +(\d{1,18})\s*")
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _NOT_TEXT = re.compile("[\0-\b\x0e-\x1f\ufffd]")
 _FORMAT = "each line should be a word and its numbers, separated by spaces, in UTF-8"
@@ -39,10 +39,10 @@ def read_vectors(file: BufferedIOBase) -> Iterator[Block]:
         yield from _read_text(_lines(file, 1), size)
         return
     promised, size = map(int, header.groups())
-    if not promised or not 0 < size <= _MAX_DIMENSIONS:
+    if not promised or not 0 < size <= MAX_DIMENSIONS:
         raise ValueError(
             f"its header gives {promised:,} words of {size:,} dimensions; "
-            f"there must be some words, of 1 to {_MAX_DIMENSIONS:,} dimensions"
+            f"there must be some words, of 1 to {MAX_DIMENSIONS:,} dimensions"
         )
     count = 0
     for words, vectors in _read_body(file, size, first[0][0] + 1):
@@ -58,7 +58,7 @@ def _read_body(file: BufferedIOBase, size: int, line_number: int) -> Iterator[Bl
     head = file.read(4 * size + 1024)
     file.seek(start)
     if _NOT_TEXT.search(head.partition(b" ")[2].decode(errors="replace")):
-        starts_as_text = _count_numbers(file.readline(_BLOCK_BYTES).rstrip()) >= size
+        starts_as_text = _count_numbers(file.readline(BLOCK_BYTES).rstrip()) >= size
         file.seek(start)
         if not starts_as_text:
             return _read_binary(file, size)
@@ -69,7 +69,7 @@ def _read_body(file: BufferedIOBase, size: int, line_number: int) -> Iterator[Bl
 
 def _read_binary(file: BufferedIOBase, size: int) -> Iterator[Block]:
     data, width = b"", 4 * size
-    while len(data) < _BLOCK_BYTES and (more := file.read(_BLOCK_BYTES)):
+    while len(data) < BLOCK_BYTES and (more := file.read(BLOCK_BYTES)):
         data += more
         words, rows, start, last = [], [], 0, len(data) - width
         while 0 <= (space := data.find(b" ", start)) < last:
@@ -84,9 +84,9 @@ def _read_binary(file: BufferedIOBase, size: int) -> Iterator[Block]:
 
 
 def _lines(file: BufferedIOBase, first_number: int) -> Iterator[Line]:
-    for number, line in enumerate(iter(lambda: file.readline(_BLOCK_BYTES), b""), first_number):
-        if len(line) == _BLOCK_BYTES:
-            raise ValueError(f"line {number:,} is longer than {_BLOCK_BYTES:,} bytes: {_FORMAT}")
+    for number, line in enumerate(iter(lambda: file.readline(BLOCK_BYTES), b""), first_number):
+        if len(line) == BLOCK_BYTES:
+            raise ValueError(f"line {number:,} is longer than {BLOCK_BYTES:,} bytes: {_FORMAT}")
         if content := (line.removeprefix(BOM_UTF8) if number == 1 else line).rstrip():
             yield number, content
 
@@ -106,7 +106,7 @@ def _usual_size(file: BufferedIOBase) -> int:
 
 
 def _read_text(lines: Iterable[Line], size: int) -> Iterator[Block]:
-    for some in batches(lines, max(1, _BLOCK_BYTES // (16 * size + 200))):
+    for some in batches(lines, max(1, BLOCK_BYTES // (16 * size + 200))):
         words, _, rows = zip(*(line.partition(b" ") for _, line in some), strict=True)
         vectors = _parse_plain(rows, size)
         if vectors is None:

@@ -11,7 +11,8 @@ import numpy as np
 from wordmover._support.arrays import Array
 from wordmover._support.scheduler import batches
 from wordmover._text.model import Model, as_vectors
-from wordmover._text.static.store import Subwords, to_key, write_store
+from wordmover._text.static.store import to_key, write_store
+from wordmover._text.static.subwords import Subwords
 
 
 class MemoryVectors(Model):

@@ -17,6 +17,11 @@ _OFFICIAL_NAME = re.compile(r"[a-z]{2,3}_[a-z]+_[a-z]+_(sm|md|lg|trf)")
 class SpacyVectors(MemoryVectors):
     def __init__(self, vocab: Any, name: str) -> None:
         self._strings, self._table = vocab.strings, vocab.vectors
+        if self._table.mode == "floret":
+            raise ValueError(
+                f"The spaCy model {name} has floret vectors, which are not read. Give another model, such as "
+                "a multilingual transformer or a fastText file."
+            )
         if not self._table.key2row:
             raise ValueError(
                 f"The spaCy model {name} has no table of word vectors. Use one like en_core_web_lg."

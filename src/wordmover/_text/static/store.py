@@ -14,33 +14,21 @@ import math
 import mmap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128
 
 from wordmover._support.arrays import Array
-from wordmover._support.errors import DamageError, require
+from wordmover._support.errors import DamageError
 from wordmover._support.files import sync
 from wordmover._text.model import DiskModel
+from wordmover._text.static.subwords import Subwords
 
 MANIFEST = "wordmover-vectors.json"
 _VERSION = 1
 
 Block = tuple[list[bytes], Array]  # some words in UTF-8, and their vectors
-
-
-class Subwords(NamedTuple):
-    """fastText's vectors of hashed character n-grams."""
-
-    ngrams: Array
-    shortest: int
-    longest: int
-
-    def vector(self, word: str) -> Array:
-        fasttext = require("gensim.models.fasttext", "fasttext", "A fastText model")
-        rows = fasttext.ft_ngram_hashes(word, self.shortest, self.longest, len(self.ngrams))
-        return np.asarray(self.ngrams[rows].mean(axis=0)) if rows else np.full_like(self.ngrams[0], np.nan)
 
 
 def to_key(word: str) -> bytes:

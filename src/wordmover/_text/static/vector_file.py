@@ -1,20 +1,17 @@
 """Which kind of vector file a path holds, and its conversion into a store."""
 
 import gzip
-import struct
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 
-from wordmover._support.errors import require
 from wordmover._support.progress import progress
+from wordmover._text.static.fasttext import MAGIC, read_fasttext
 from wordmover._text.static.formats import read_vectors
-from wordmover._text.static.memory import GensimVectors
 from wordmover._text.static.store import Block, write_store
 
 _GZIP = b"\x1f\x8b"
-_FASTTEXT = struct.pack("<i", 793712314)
 _ARCHIVES = (b"PK\x03\x04", b"BZh91AY", b"\xfd7zXZ")
 _PICKLES = (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")
 
@@ -32,12 +29,14 @@ def convert_vector_file(source: Path, folder: Path) -> None:
                     "it is a pickle, which could run code. If you trust it, load it with gensim and pass the "
                     "KeyedVectors, or write it out with save_word2vec_format"
                 )
-            if head.startswith(_FASTTEXT):
-                _read_fasttext(source).export(folder)
+            if head.startswith(MAGIC):
+                with progress(f"Converting {source.name}, once"):
+                    write_store(folder, *read_fasttext(file))
             else:
                 write_store(folder, _read_with_progress(source, raw, file))
     except (ValueError, EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise ValueError(f"Cannot read vectors from {source}: {str(error).rstrip('.')}.") from None
+        cause = error if isinstance(error, ValueError) else f"its gzip data is cut short or damaged ({error})"
+        raise ValueError(f"Cannot read vectors from {source}: {cause}.") from None
 
 
 def _read_with_progress(source: Path, raw: BufferedReader, file: BufferedIOBase) -> Iterator[Block]:
@@ -47,14 +46,3 @@ def _read_with_progress(source: Path, raw: BufferedReader, file: BufferedIOBase)
             advance(raw.tell() - done)
             done = raw.tell()
             yield block
-
-
-def _read_fasttext(source: Path) -> GensimVectors:
-    fasttext = require("gensim.models.fasttext", "fasttext", "A fastText .bin file")
-    try:
-        with progress(f"Converting {source.name}, once"):
-            return GensimVectors(fasttext.load_facebook_vectors(str(source)))
-    except (AssertionError, NotImplementedError, MemoryError, ValueError, struct.error) as error:
-        raise ValueError(
-            f"this fastText model is cut short, damaged, quantised or supervised ({str(error)[:100]})"
-        ) from None
