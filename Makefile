@@ -24,5 +24,5 @@ $(VENV)/.base: pyproject.toml
 
 # Every extra but PyTorch, which is large: its tests skip here, and .ci/run installs it.
 $(VENV)/.test: $(VENV)/.base
-	$(BIN)/python -m pip install --quiet --editable ".[cjk,dask,fasttext,pandas,plots,sklearn,spacy]" --group test --group lint
+	$(BIN)/python -m pip install --quiet --editable ".[cjk,dask,pandas,plots,sklearn,spacy]" --group test --group lint
 	touch $@

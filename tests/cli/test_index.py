@@ -101,6 +101,9 @@ def test_upgrade(run):
     assert run("index info old --json").json["format_version"] == 1
     assert "format version 2" in run("index upgrade old").out
     assert run("search old cat --json").json == before
+    assert "older rules for words" in run("index info old").out
+    run("index build corpus.csv new MODEL")
+    assert "older rules" not in run("index info new").out
 
 
 def test_replace(run):

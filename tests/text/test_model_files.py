@@ -176,6 +176,12 @@ def test_a_record_brings_back_the_weights_that_a_device_chose(load, tmp_path, be
         reopen(folder, plain.reference(), device="cpu:0")
 
 
+def test_an_index_built_on_a_device_opens_without_one(tmp_path, bert):
+    bert.save_pretrained(folder := tmp_path / "both")
+    built = wm.Index.build(["cat runs", "dog"], wm.Mover(folder, device="cpu:0"), path=tmp_path / "index")
+    assert wm.Index.open(tmp_path / "index").search("cat") == built.search("cat")
+
+
 def test_every_shard_must_be_there(load, tmp_path, bert):
     bert.save_pretrained(folder := tmp_path / "both", max_shard_size=2000)
     assert np.isfinite(load(folder, layer=-1).vectors(["cat"])).all()

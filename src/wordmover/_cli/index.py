@@ -111,12 +111,16 @@ def remove(
 
 def info(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
     """Show an index's size, columns and recipe."""
+    from wordmover._text.lexicon import NEWEST_RULES
+
     facts = opening.open(folder).info()
     if as_json:
         show_json(facts)
         return
     recipe = facts.pop("recipe")
     show_facts((name.replace("_", " "), describe(value)) for name, value in (facts | recipe).items())
+    if facts["word_rules"] < NEWEST_RULES:
+        say("This index has older rules for words. Build it again to tell signs and symbols apart.")
 
 
 def verify(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:

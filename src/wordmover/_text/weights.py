@@ -15,8 +15,8 @@ from wordmover._support.errors import OptionError, Setting, bad_option
 from wordmover._support.limits import LARGEST, SMALLEST
 from wordmover._text.codes import is_code
 from wordmover._text.forms import fold
-from wordmover._text.symbols import is_symbol
 from wordmover._text.languages import sif_language
+from wordmover._text.symbols import is_symbol
 from wordmover._text.tokens import is_word
 
 Weighting = Literal["auto", "uniform", "sif", "idf", "matching"] | Mapping[str, float]

@@ -121,14 +121,13 @@ def _load(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Model:
             "model", f"{folder} was built with the encoder {known['name']}. Pass it again as model."
         )
     try:
-        model = load_model(source, threads=thread_count(overrides.threads), **options)
+        model = load_model(source, threads=thread_count(overrides.threads), recorded=known, **options)
     except OSError as error:
         raise type(error)(
             f"The model of the index {folder} is missing. {error} "
             "If it has moved, give its new place as model."
         ) from None
-    fingerprint = model.reference()["fingerprint"]
-    if fingerprint and known["fingerprint"] and fingerprint != known["fingerprint"]:
+    if not model.fits(known):
         raise ValueError(
             f"The model {source} has changed, or is not the one that {folder} was built with "
             f"({known['name']}). Give the original's place as model, or build the index again."
