@@ -31,7 +31,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and t
         ("search corpus.csv dog --scheduler somewhere", "need --queries"),
         ("search - --queries -", "Only one"),
         ("compare a b MODEL --no-normalize", "--no-normalize is for --metric wmd"),
-        ("compare a b --weighting heavy", "auto, uniform, sif, idf or a file"),
+        ("compare a b --weighting heavy", "auto, uniform, sif, idf, matching or a file"),
         ("compare a b --stop-words missing.txt", "missing.txt: No such file"),
         ("compare a b --tokenizer shlex", "module:function"),
         ("compare a b --tokenizer shlex:nope", "Cannot load --tokenizer"),

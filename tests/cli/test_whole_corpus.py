@@ -31,7 +31,9 @@ def test_duplicates_and_the_cleaned_corpus(run, oracle, source):
 
     run(f"duplicates {source} --max-distance 0 --keep clean.csv --dropped gone.csv -o pairs.csv")
     pd.testing.assert_frame_equal(read("clean.csv"), corpus[:5])
-    assert read("gone.csv").to_numpy().tolist() == [["012", "007", "0.0", "runs the dog", "the dog runs"]]
+    assert read("gone.csv").to_numpy().tolist() == [
+        ["012", "007", "0.0", "runs the dog", "the dog runs", "dogs", "2022", "dogs", "2020"]
+    ]
     assert read("pairs.csv")["text_b"].tolist() == ["runs the dog"]
     result = run(f"duplicates {source} --max-distance 0 --json").json
     assert result["dropped"] == [{"id": "012", "duplicate_of": "007", "distance": 0}]

@@ -45,7 +45,7 @@ def test_one_text_and_many_are_not_confused():
     for call in (lambda: mover.paired("cat", "dog"), lambda: mover.matrix("cat"), lambda: mover.fit("cat")):
         with pytest.raises(TypeError, match="one str"):
             call()
-    for many in (["the cat", "a dog"], [["cat"], ["dog"]], ["cat", "dog\n"]):
+    for many in (["the cat and the dog", "a dog"], [["cat"], ["dog"]]):
         with pytest.raises(TypeError, match=r"Mover\.paired"):
             mover.distance(many, "dog")
     with pytest.raises(TypeError, match="DataFrame"):

@@ -177,4 +177,4 @@ def test_bad_searches():
     with pytest.raises(TypeError, match="one str"):
         index.search_many("w7")
     with pytest.raises(TypeError, match="search_many"):
-        index.search(["w7 w8", "w9"])
+        index.search(["w7 w8 w9 w10", "w9"])

@@ -122,7 +122,8 @@ def test_a_frame_comes_back_as_pandas_saved_it(tmp_path):
 def test_a_damaged_page_drops_no_row_in_silence(tmp_path):
     path = tmp_path / "a.parquet"
     pq.write_table(pa.table({"text": ["a", "b"]}), path, use_dictionary=False)
-    path.write_bytes(path.read_bytes().replace(b"PAR1\x15\x00", b"PAR1\x15\x46"))  # a page of no known kind
+    data = path.read_bytes()
+    path.write_bytes(data[:5] + b"\x46" + data[6:])  # the first page is now of no known kind
     with pytest.raises(ValueError, match=r"a\.parquet is (damaged|not a whole)"):
         list(read_table(path, Reading()))
 

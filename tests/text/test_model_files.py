@@ -178,8 +178,8 @@ def test_a_record_brings_back_the_weights_that_a_device_chose(load, tmp_path, be
 
 def test_an_index_built_on_a_device_opens_without_one(tmp_path, bert):
     bert.save_pretrained(folder := tmp_path / "both")
-    built = wm.Index.build(["cat runs", "dog"], wm.Mover(folder, device="cpu:0"), path=tmp_path / "index")
-    assert wm.Index.open(tmp_path / "index").search("cat") == built.search("cat")
+    built = Index.build(["cat runs", "dog"], Mover(folder, device="cpu:0"), path=tmp_path / "index")
+    assert Index.open(tmp_path / "index").search("cat") == built.search("cat")
 
 
 def test_every_shard_must_be_there(load, tmp_path, bert):

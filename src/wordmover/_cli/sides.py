@@ -1,18 +1,22 @@
 """A table whose rows a command writes out again: a corpus file, or a stored index."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import wordmover as wm
 from wordmover._cli.tables.corpus import Corpus
 from wordmover._cli.tables.table import fresh_name, listing, match
 from wordmover._cli.tables.values import texts
 from wordmover._support.ids import Id
-from wordmover._text.texts import CleanText
+
+if TYPE_CHECKING:
+    from wordmover._text.texts import CleanText
 
 _BATCH = 2000
 Cells = list[Any]
@@ -97,7 +101,7 @@ class FileSide(Side):
 class IndexSide(Side):
     """The index is pinned to one state."""
 
-    def __init__(self, path: Path, index: "wm.Index") -> None:
+    def __init__(self, path: Path, index: wm.Index) -> None:
         self.index, self.name, self.other_columns = index, str(path), index.info()["columns"]
         self.text_columns = [fresh_name("text", self.other_columns)]
         self.columns = [fresh_name("id", self.other_columns), *self.text_columns, *self.other_columns]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from itertools import zip_longest
 from numbers import Integral
 from typing import Any
@@ -98,12 +98,9 @@ def as_cell(value: Any) -> Any:
         return None
     if isinstance(value, datetime):  # pandas' subclass has nanoseconds, which could not be read back
         try:
-            moment = datetime.fromisoformat(value.isoformat())
-            if moment.tzinfo:
-                moment.astimezone(UTC)  # as `where` will
-        except (ValueError, OverflowError):
+            return datetime.fromisoformat(value.isoformat())
+        except ValueError:
             raise ValueError(_OUT_OF_YEARS.format(value)) from None
-        return moment
     return value if isinstance(value, date) else _as_json(value)
 
 

@@ -68,7 +68,8 @@ def emd_with_flow(
     kept = _flow_keeping_shared_mass(a, b, cost, penalty)
     if kept is not None:
         kept_cost = math.fsum(kept[kept > 0] * cost[kept > 0])
-        if kept_cost <= plan.cost + _TIE * abs(plan.cost):
+        rounding = _ROUNDING * a.sum() * np.abs(cost[plan.flow > 0]).max(initial=0)
+        if kept_cost <= plan.cost + _TIE * abs(plan.cost) + rounding:
             return charge + plan.cost, kept.tolist()
     return charge + plan.cost, plan.flow.tolist()
 
