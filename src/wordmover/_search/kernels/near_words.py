@@ -61,7 +61,7 @@ def fill_levels_roughly(
     bags: Bags, words: Array, codes: Codes, start: int, stop: int, buffer: Array, rough: Rough, levels: Array
 ) -> None:
     """`fill_levels` for many words, whose levels may be a few lower."""
-    stride, one, top = codes.codes.shape[1], splat(np.float32(1)), splat(np.float32(255))
+    stride = codes.codes.shape[1]
     for j in range(padded(len(words), SINGLES)):
         quantise(bags, words[min(j, len(words) - 1)], buffer)
         roughen(buffer, stride, rough, j)
@@ -71,13 +71,19 @@ def fill_levels_roughly(
         for i in range(TOGETHER):
             take_word(rough, codes, first + i, i)
         for j in range(0, len(words), SINGLES):
-            for i, dots in enumerate(rough_dots(rough, j, stride)):
-                level = (one - rough_cosines(dots, rough, j, codes, np.uint64(first + i))) * (top + one)
-                simd.store_whole(buffer, i * SINGLES, simd.minimum(simd.maximum(level, one - one), top))
+            d0, d1, d2, d3 = rough_dots(rough, j, stride)
+            low = _levels(d0, rough, j, codes, first), _levels(d1, rough, j, codes, first + 1)
+            high = _levels(d2, rough, j, codes, first + 2), _levels(d3, rough, j, codes, first + 3)
+            store(buffer, 0, simd.interleave_bytes(low + high))
             for place in range(min(SINGLES, len(words) - j)):
-                row = levels[j + place, first:]
-                for i in range(TOGETHER):
-                    row[i] = buffer[np.uint64(i * SINGLES + place)]
+                store(levels, (j + place) * levels.shape[1] + first, simd.load_4_bytes(buffer, 2 * place))
+
+
+@inline
+def _levels(dots: simd.Vector, rough: Rough, j: int, codes: Codes, word: int) -> simd.Vector:
+    one, top = splat(np.float32(1)), splat(np.float32(255))
+    level = (one - rough_cosines(dots, rough, j, codes, np.uint64(word))) * (top + one)
+    return simd.minimum(simd.maximum(level, one - one), top)
 
 
 @kernel

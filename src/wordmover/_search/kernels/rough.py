@@ -1,6 +1,7 @@
-"""Rough cosines, from the vocabulary's int8 codes and a query's words in 7 bits.
+"""Rough cosines, from the vocabulary's int8 codes and a query's words in bytes.
 
-Products of bytes are twice as fast as those of int16, if they are summed in int16. So each 32 coordinates
+With VNNI, one instruction adds 64 products of bytes to sums of int32. Without it, products of bytes are twice
+as fast as those of int16 only if they are summed in int16. The query then has 7 bits, and each 32 coordinates
 are summed apart, in two parts: coordinates 0, 1, 4, 5 and so on, and the others. The codes' parts are short
 enough that such a sum cannot overflow.
 """
@@ -16,21 +17,23 @@ from wordmover._support.jit import inline, step
 from wordmover._support.scratch import aligned
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
-from wordmover._transport.kernels.simd import BYTES, SHORTS, SINGLES, byte_products, load, pair_sums, splat
+from wordmover._transport.kernels.simd import BYTES, HAS_VNNI, SHORTS, SINGLES, load, pair_sums, splat
 
 # How long a part may be before it is rounded, which adds at most 2. (290 + 2) × (110 + 2) fits int16.
-STORED_PART, _QUERY_PART = 290, 110
-_QUERY_TOP = 63  # of a coordinate, so that two products with unsigned bytes fit int16 too
+STORED_PART, _QUERY_PART = 290, math.inf if HAS_VNNI else 110
+_QUERY_TOP = 127 if HAS_VNNI else 63  # of a coordinate; two products of 63 with unsigned bytes fit int16
+_RUN = 8 if HAS_VNNI else 4  # coordinates of one word that lie side by side
 TOGETHER = 4  # words of the vocabulary in one product
 
 
 class Rough(NamedTuple):
-    """A query's words are packed in eights: four coordinates of each word, then the next four."""
+    """A query's words are packed in eights: a run of coordinates of each word, then the next run."""
 
     codes: Array  # int8
     scales: Singles
     errors: Singles
     starts: Array  # int16: where each sum starts, so that it takes back the 128 in `unsigned`
+    offsets: Array  # int32: the same for a whole word
     unsigned: Array  # four stored codes, with 128 added
 
 
@@ -38,7 +41,9 @@ def allocate_rough(words: int, dimension: int) -> Rough:
     words, stride = round_up(words, SINGLES), round_up(dimension, CODE_ROW)
     codes, starts = aligned(words * stride, np.int8), aligned(words * stride // SHORTS, np.int16)
     scales, errors = np.zeros((2, words), np.float32)
-    return Rough(codes, scales, errors, starts, aligned(TOGETHER * stride, np.int8))
+    return Rough(
+        codes, scales, errors, starts, np.zeros(words, np.int32), aligned(TOGETHER * stride, np.int8)
+    )
 
 
 @step
@@ -52,14 +57,16 @@ def roughen(code: Array, dimension: int, rough: Rough, j: int) -> None:
             square, unit = square + value * value, max(unit, abs(value) / _QUERY_TOP)
         unit = max(unit, math.sqrt(square) / _QUERY_PART)
     first, place, square, per_unit = (j & -SINGLES) * stride, j % SINGLES, 0.0, 1 / unit
+    rough.offsets[j] = 0
     for part in range(stride // SHORTS):
         total = 0
         for at in range(SHORTS):
             k = _coordinate(part, at)
             whole = int(np.rint(code[k] * per_unit))
-            rough.codes[first + (k >> 2) * BYTES + 4 * place + (k & 3)] = whole
+            rough.codes[first + (k & -_RUN) * SINGLES + _RUN * place + (k & _RUN - 1)] = whole
             total, square = total + whole, square + (code[k] - whole * unit) ** 2
         rough.starts[first // SHORTS + (part >> 1) * SHORTS + 2 * place + (part & 1)] = -128 * total
+        rough.offsets[j] -= 128 * total
     rough.scales[j] = unit / CODE_SCALE
     rough.errors[j] = math.sqrt(square) / CODE_SCALE + code_error(dimension) + 1e-5  # and float32's
 
@@ -79,8 +86,34 @@ def take_word(rough: Rough, codes: Codes, word: int, i: int) -> None:
 
 
 @inline
-def rough_dots(rough: Rough, j: int, stride: int) -> simd.Vectors:
-    """The products of the four words that were taken with the query's eight from j."""
+def _dots_by_vnni(rough: Rough, j: int, stride: int) -> simd.Vectors:
+    """Even and odd runs have their own sums, so that eight instructions are under way at once."""
+    lanes = simd.load_64_bytes(rough.codes, 0)
+    even = odd = (lanes - lanes, lanes - lanes, lanes - lanes, lanes - lanes)
+    for k in range(0, stride, 2 * _RUN):
+        even, odd = _add_run(even, rough, j, k, stride), _add_run(odd, rough, j, k + _RUN, stride)
+    offsets = load(rough.offsets, j)
+    return (
+        pair_sums(even[0] + odd[0]) + offsets,
+        pair_sums(even[1] + odd[1]) + offsets,
+        pair_sums(even[2] + odd[2]) + offsets,
+        pair_sums(even[3] + odd[3]) + offsets,
+    )
+
+
+@inline
+def _add_run(sums: simd.Vectors, rough: Rough, j: int, k: int, stride: int) -> simd.Vectors:
+    x, y = rough.unsigned, simd.load_64_bytes(rough.codes, j * stride + SINGLES * k)
+    return (
+        simd.add_byte_products(sums[0], simd.repeat_8_bytes(x, k), y),
+        simd.add_byte_products(sums[1], simd.repeat_8_bytes(x, k + stride), y),
+        simd.add_byte_products(sums[2], simd.repeat_8_bytes(x, k + 2 * stride), y),
+        simd.add_byte_products(sums[3], simd.repeat_8_bytes(x, k + 3 * stride), y),
+    )
+
+
+@inline
+def _dots_in_parts(rough: Rough, j: int, stride: int) -> simd.Vectors:
     t0 = t1 = t2 = t3 = splat(np.int32(0))
     for k in range(0, stride, BYTES):
         start, at = load(rough.starts, (j * stride + SINGLES * k) >> 4), j * stride + SINGLES * k
@@ -96,9 +129,16 @@ def _add_sixteen(sums: simd.Vectors, rough: Rough, k: int, at: int, stride: int)
     (s0, s1, s2, s3), x = sums, rough.unsigned
     for four in range(4):
         here, y = k + 4 * four, load(rough.codes, at + BYTES * four)
-        s0, s1 = s0 + byte_products(x, here, y), s1 + byte_products(x, here + stride, y)
-        s2, s3 = s2 + byte_products(x, here + 2 * stride, y), s3 + byte_products(x, here + 3 * stride, y)
+        s0, s1 = s0 + simd.byte_products(x, here, y), s1 + simd.byte_products(x, here + stride, y)
+        s2, s3 = (
+            s2 + simd.byte_products(x, here + 2 * stride, y),
+            s3 + simd.byte_products(x, here + 3 * stride, y),
+        )
     return s0, s1, s2, s3
+
+
+# The products of the four words that were taken with the query's eight from j.
+rough_dots = _dots_by_vnni if HAS_VNNI else _dots_in_parts
 
 
 @inline

@@ -1,7 +1,7 @@
 """256-bit vectors for kernels.
 
 Rows here are too short for LLVM's own vectoriser, whose loops start at 16 or 32 elements. These
-operations are plain LLVM IR, which it maps to the vector instructions of any processor. Vectors
+operations are LLVM IR, which it maps to the vector instructions of any processor. Vectors
 support `+ - * /`. Arrays must be C-contiguous, and positions count through them as if flat.
 """
 
@@ -9,17 +9,20 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 DOUBLES = 4  # lanes in a vector of float64
 SINGLES = 8  # and of float32
 SHORTS = 16  # and of uint16
 BYTES = 32
+_FEATURES = vars(config)["CPU_FEATURES"]  # those that Numba compiles for: the user's, or else the host's
+_FEATURES = (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES).split(",")
 # Integer products are exact, so their width changes no result. LLVM turns them into VNNI where there is any.
-WIDE = 32 if binding.get_host_cpu_features().get("avx512bw") else 16  # lanes of int16 in a product
+WIDE = 32 if "+avx512bw" in _FEATURES else 16  # lanes of int16 in a product
+HAS_VNNI = "+avx512vnni" in _FEATURES
 
 Vector = Any  # in annotations
 Vectors = tuple[Vector, ...]
@@ -100,13 +103,14 @@ def _splat(builder: Any, value: Any) -> Any:
     return _shuffle(builder, vector, [0] * count)
 
 
+def _intrinsic(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments)
+
+
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
     kind = vectors[0].type
-    name = f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}"
-    function = cgutils.get_or_insert_function(
-        builder.module, ir.FunctionType(kind, [kind] * len(vectors)), name
-    )
-    return builder.call(function, vectors)
+    return _intrinsic(builder, f"{name}.v{kind.count}{kind.element.intrinsic_name}", kind, *vectors)
 
 
 def _less(builder: Any, x: Any, y: Any) -> Any:
@@ -170,6 +174,21 @@ def store_whole(builder: Any, data: Any, at: Any, vector: Any) -> None:
     builder.store(small, _address(builder, data, at, small.type), align=1)
 
 
+@_operation(lambda *_: _Vector(types.uint8))
+def interleave_bytes(builder: Any, vectors: Any) -> Any:
+    """Four vectors of float32 from 0 to 255, rounded toward 0: the four first lanes, then the four second."""
+    whole = ir.VectorType(_I32, SINGLES)
+    packed = whole(0)
+    for at, vector in enumerate(cgutils.unpack_tuple(builder, vectors)):
+        packed = builder.or_(packed, builder.shl(builder.fptosi(vector, whole), whole(8 * at)))
+    return builder.bitcast(packed, ir.VectorType(ir.IntType(8), BYTES))
+
+
+@_operation(lambda *_: _Vector(types.uint8, 4))
+def load_4_bytes(builder: Any, data: Any, at: Any) -> Any:
+    return builder.load(_address(builder, data, at, ir.VectorType(ir.IntType(8), 4)), align=1)
+
+
 rint = _same_type(lambda builder, vector: _call(builder, "rint", vector))
 
 
@@ -186,10 +205,7 @@ def count_bits(builder: Any, bits: Any) -> Any:
 
 @_operation(lambda vector: types.uint16)
 def least_short(builder: Any, vector: Any) -> Any:
-    kind = ir.FunctionType(vector.type.element, [vector.type])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, "llvm.vector.reduce.umin.v16i16"), [vector]
-    )
+    return _intrinsic(builder, "vector.reduce.umin.v16i16", vector.type.element, vector)
 
 
 @_same_type
@@ -319,6 +335,8 @@ def byte_products(builder: Any, data: Any, at: Any, signed: Any) -> Any:
     """Multiply four unsigned bytes with each four signed ones, and add each two products: `vpmaddubsw`."""
     four = builder.load(_address(builder, data, at, _I32), align=1)
     unsigned, wide = builder.bitcast(_splat(builder, four), signed.type), ir.VectorType(_I32, SHORTS)
+    if "+avx2" in _FEATURES:  # some versions of LLVM would not find the instruction in the steps below
+        return _intrinsic(builder, "x86.avx2.pmadd.ub.sw", ir.VectorType(_I16, SHORTS), unsigned, signed)
     products = []
     for start in (0, 1):
         left, right = (_shuffle(builder, each, range(start, BYTES, 2)) for each in (unsigned, signed))
@@ -327,9 +345,26 @@ def byte_products(builder: Any, data: Any, at: Any, signed: Any) -> Any:
     return builder.trunc(_call(builder, "smin", raised, wide(32767)), ir.VectorType(_I16, SHORTS))
 
 
+@_operation(lambda *_: _Vector(types.int32, 16))
+def load_64_bytes(builder: Any, data: Any, at: Any) -> Any:
+    return builder.bitcast(_read(builder, data, at, 64), ir.VectorType(_I32, 16))
+
+
+@_operation(lambda *_: _Vector(types.int32, 16))
+def repeat_8_bytes(builder: Any, data: Any, at: Any) -> Any:
+    eight = builder.load(_address(builder, data, at, ir.VectorType(_I64, 1)), align=1)
+    return builder.bitcast(_shuffle(builder, eight, [0] * 8), ir.VectorType(_I32, 16))
+
+
+@_same_type
+def add_byte_products(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Add the products of each lane's four pairs of bytes to it. Only for processors with `HAS_VNNI`."""
+    return _intrinsic(builder, "x86.avx512.vpdpbusd.512", sums.type, sums, unsigned, signed)
+
+
 @_operation(lambda vector: _Vector(types.int32))
 def pair_sums(builder: Any, vector: Any) -> Any:
-    """Add each neighbouring two int16."""
+    """Add each neighbouring two of 16 integers."""
     return _pair_sums(builder, builder.sext(vector, ir.VectorType(_I32, SHORTS)))
 
 
@@ -367,9 +402,7 @@ def narrow(builder: Any, low: Any, high: Any) -> Any:
 def prefetch(builder: Any, data: Any, at: Any) -> None:
     """Start to bring an element into the cache. It may lie past the array's end."""
     address = builder.bitcast(builder.gep(data, [at]), cgutils.voidptr_t)
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [address, _I32(0), _I32(3), _I32(1)])  # to read, to keep, data
+    _intrinsic(builder, "prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))  # read, keep, data
 
 
 @_operation(lambda flag: types.boolean)
