@@ -1,5 +1,6 @@
 """The shared vocabulary, its lists of near words, and the searches that use them."""
 
+import os
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ import wordmover as wm
 from wordmover._cli import main
 from wordmover._index import layout
 from wordmover._search import near_words, scheduling
+from wordmover._transport.kernels import simd
 
 VECTORS = make_vectors(words=901, dimension=21)
 
@@ -151,6 +153,14 @@ def test_rough_lists_hold_for_codes_that_fill_their_sums(dimension, monkeypatch)
         exact = 256 * (1 - points @ points[word])
         assert (levels <= exact + 1e-9).all()
         assert (exact - levels)[listed % 2**24].max() < 16
+
+
+@pytest.mark.skipif(not simd.HAS_VNNI, reason="this processor takes one of the other paths in every test")
+@pytest.mark.parametrize("features", ["+avx2,+fma", ""])
+def test_rough_lists_hold_on_older_processors(features):
+    test = f"{__file__}::{test_rough_lists_hold_for_codes_that_fill_their_sums.__name__}"
+    older = {"NUMBA_CPU_NAME": "x86-64", "NUMBA_CPU_FEATURES": features}
+    subprocess.run([sys.executable, "-m", "pytest", "-q", test], env=os.environ | older, check=True)
 
 
 def test_hits_from_memory_are_copies_of_what_was_committed():

@@ -109,3 +109,17 @@ def test_duplicates_and_neighbours(ceiling):
             assert list(zip(row.indices, row.data, strict=True)) == others[:3]
     with pytest.raises(wm.OptionError, match='Use metric="overlap"'):
         index.duplicates(0.1)
+
+
+@pytest.mark.parametrize("metric", ["cover", "overlap"])
+def test_a_crowd_of_candidates_that_share_a_word(metric, monkeypatch):
+    """It sends a search on to wider radii."""
+    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+    words, random = list(VECTORS), np.random.default_rng(4)
+    texts = [["w7", "w7", *random.choice(words, 3)] for _ in range(2000)]
+    index = wm.Index.build(texts, wm.Mover(VECTORS, metric=metric))
+    for query in texts[:3]:
+        ranked = brute_force(index.mover, query, texts)
+        for _, cutoff in ranked[5:400:150]:
+            within = [pair for pair in ranked if pair[1] <= cutoff]
+            assert ranking(index.search(query, None, max_distance=cutoff)) == within

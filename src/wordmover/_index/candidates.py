@@ -17,7 +17,7 @@ from wordmover._search.nearest import Ranking
 from wordmover._search.segment import View
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.progress import progress
-from wordmover._support.scheduler import batches
+from wordmover._support.scheduler import batches, run_each
 from wordmover._text.texts import CleanText
 from wordmover._transport.bags import Bags, measure, take
 from wordmover._transport.metrics import Metric
@@ -53,23 +53,30 @@ class Finder:
 
     def nearest(self, rows: Sequence[int], request: Request) -> list[Ranking]:
         found: dict[int, Ranking] = {}
+        scheduler = request.scheduler
+        # With a batch on each thread, one is tokenised while the others are searched.
+        is_many = len(rows) >= 4 * scheduler.threads * _ROWS_AT_ONCE and not scheduler.is_remote
+        search, threads = partial(self._search, request), scheduler.threads if is_many else 1
         with progress("Matching", len(rows)) as advance:
-            for views, some in self._batches(rows):
-                encoded = encode(self.snapshot.recipe, [self.texts[row] for row in some], self.snapshot.known)
-                self.report.add(encoded.report)
-                if views is None:
-                    rankings = self._solve_all(some, encoded, request)
-                else:
-                    check_queries(self.snapshot, views, encoded.bags, some)
-                    rankings = rank(self.snapshot, views, encoded, request)[0]
-                places = iter(
-                    self._serials.searchsorted([at for each in rankings for _, at in each]).tolist()
-                )
-                found.update(
-                    zip(some, ([(d, next(places)) for d, _ in each] for each in rankings), strict=True)
-                )
-                advance(len(some))
+            for rankings, report in run_each(search, self._batches(rows), threads):
+                found.update(rankings)
+                self.report.add(report)
+                advance(len(rankings))
         return [found[row] for row in rows]
+
+    def _search(
+        self, request: Request, batch: tuple[list[View] | None, list[int]]
+    ) -> tuple[dict[int, Ranking], Report]:
+        (views, rows), snapshot = batch, self.snapshot
+        encoded = encode(snapshot.recipe, [self.texts[row] for row in rows], snapshot.known)
+        if views is None:
+            rankings = self._solve_all(rows, encoded, request)
+        else:
+            check_queries(snapshot, views, encoded.bags, rows)
+            rankings = rank(snapshot, views, encoded, request)[0]
+        places = iter(self._serials.searchsorted([at for each in rankings for _, at in each]).tolist())
+        placed = ([(distance, next(places)) for distance, _ in each] for each in rankings)
+        return dict(zip(rows, placed, strict=True)), encoded.report
 
     def texts_at(self, places: list[int]) -> list[CleanText]:
         return [record.text for record in self.snapshot.records(self._serials[places].tolist())]

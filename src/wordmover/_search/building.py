@@ -16,7 +16,6 @@ from wordmover._transport.kernels.simd import SINGLES
 from wordmover._transport.metrics import Metric
 
 Arrays = dict[str, Array]
-_MATCHES = 384  # few words have more within the ceiling of relevance
 MOST_BAGS = 1 << 32 - POSTING_SHARE_BITS  # in a segment that has postings
 
 
@@ -109,9 +108,9 @@ def share(arrays: Arrays, old: Vocabulary | None, metric: Metric, texts: int, th
     arrays["posting_starts"], arrays["postings"] = _postings(arrays, len(known) + len(new), metric)
     if not len(new):
         return None
-    # A one-sided search is quick only where a word has a list, and that holds all its matches.
-    texts, shortest = (max(texts, len(arrays["words"]) // 4), _MATCHES) if metric.filling else (texts, 0)
-    return grown | near_word_arrays(Vocabulary(grown).words, old, texts, shortest, threads)
+    if metric.filling:  # such a search is quick only where a word has a list
+        texts = max(texts, len(arrays["words"]) // 4)
+    return grown | near_word_arrays(Vocabulary(grown).words, old, texts, bool(metric.filling), threads)
 
 
 def _postings(arrays: Arrays, words: int, metric: Metric) -> tuple[Ints, Array]:

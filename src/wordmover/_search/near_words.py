@@ -27,6 +27,7 @@ _COMMON_WORDS = 32_768  # they are about 95% of the texts in English
 _LONGEST_LIST = 4096
 _FULL_LISTS = 2304  # later words are asked for less often, and their lists are shorter in proportion
 _PRODUCTS_A_TEXT = 4_200_000  # so that lists take about as long to make as the corpus took to tokenise
+_MATCHES = 384  # few words have more within the ceiling of relevance, so a one-sided list may hold them all
 _AT_ONCE = 32  # words in one pass over the codes
 _ROUGH_WORDS = 5  # a rough product for eight is quicker than an exact one for so many
 _THREADED_BYTES = 20_000_000  # of codes that are worth starting threads for
@@ -38,17 +39,17 @@ class _Target(NamedTuple):
     codes: Codes
     size: int
     common: int
-    is_passing: bool = False  # the lists serve one batch, so quick ones are better than tight ones
+    is_rough: bool  # whether quick lists are better than tight ones
 
 
 def near_word_arrays(
-    words: Bags, old: Vocabulary | None, texts: int, shortest: int, threads: int
+    words: Bags, old: Vocabulary | None, texts: int, is_one_sided: bool, threads: int
 ) -> dict[str, Array]:
     """The codes and lists of a vocabulary that begins with the old one, for a corpus of so many texts."""
     size, codes = len(words.weights), _quantise(words, old)
     common, before = min(_COMMON_WORDS, round_up(size, BYTES)), len(old.lists.floors) if old else 0
     count = max(before, min(size, _COMMON_WORDS, texts * _PRODUCTS_A_TEXT // vectors_of(words).size))
-    longest = _longest_list(size)
+    longest, shortest = _longest_list(size), _MATCHES if is_one_sided else 0
     lists = _empty_lists(
         np.minimum(np.maximum(longest * _FULL_LISTS / np.arange(1, count + 1), shortest), longest) + 16
     )
@@ -56,7 +57,7 @@ def near_word_arrays(
     def fill(first: int) -> int:
         chosen = np.arange(first, min(first + _AT_ONCE, count))
         earlier = old if old and chosen[-1] < before and 2 * len(old) > size else None
-        _fill_lists(words, chosen, _Target(codes, size, common), _from(lists, first), earlier)
+        _fill_lists(words, chosen, _Target(codes, size, common, is_one_sided), _from(lists, first), earlier)
         return len(chosen)
 
     with progress("Finding near words", count) as advance:
@@ -68,7 +69,7 @@ def near_word_arrays(
 
 def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int) -> Lists:
     """The lists of these words of the queries. They are not kept, so they may as well be long."""
-    target = _Target(vocabulary.codes, len(vocabulary), vocabulary.common, is_passing=True)
+    target = _Target(vocabulary.codes, len(vocabulary), vocabulary.common, is_rough=True)
     lists = _empty_lists(np.full(len(words), 2 * _longest_list(target.size) + 16))
     for first in range(0, len(words), _AT_ONCE):
         _fill_lists(queries, words[first : first + _AT_ONCE], target, _from(lists, first), None, threads)
@@ -92,7 +93,7 @@ def _fill_lists(
     bags: Bags, words: Ints, target: _Target, into: Lists, old: Vocabulary | None, threads: int = 1
 ) -> None:
     """With `old`, which has lists for these words, only the vocabulary's new words need a product."""
-    codes, size, common, is_passing = target
+    codes, size, common, is_rough = target
     width, start = round_up(size, BYTES), len(old) & -SINGLES if old else 0
     stride = round_up(1 + (size - start) // (threads if codes.codes.size > _THREADED_BYTES else 1), SINGLES)
     with Borrowed(_allocate, _AT_ONCE * width) as (flat,):
@@ -102,7 +103,7 @@ def _fill_lists(
             buffer = aligned((SINGLES + len(words)) * codes.codes.shape[1], np.int16)
             buffer[:] = 0
             given = bags, words, codes, first, min(first + stride, size), buffer
-            if is_passing and len(words) >= _ROUGH_WORDS:
+            if is_rough and len(words) >= _ROUGH_WORDS:
                 fill_levels_roughly(*given, allocate_rough(len(words), codes.codes.shape[1]), levels)
             else:
                 fill_levels(*given, levels)

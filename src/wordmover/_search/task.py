@@ -28,6 +28,7 @@ from wordmover._transport.metrics import Metric
 
 # A query may read one posting in so many and a few more, or else a scan is quicker. A guess may read more.
 _POSTINGS_SHARE, _FEW_POSTINGS, _GUESS_POSTINGS = 10, 1000, 20_000
+_NEAR_COPY = 0.07  # a distance; a batch that wants one hit for each query often finds it this near
 _NO_LENGTHS = np.empty(0, np.float32)
 _NO_CODES = Codes(np.empty((0, 0), np.int8), _NO_LENGTHS, _NO_LENGTHS)
 
@@ -101,8 +102,8 @@ class _Search:
         together = LANES if segment.is_shared and len(stops) >= TOGETHER and not task.metric.filling else 1
         sizes = len(view.copies), len(segment.vocabulary), *shape, k, together
         corpus = view.corpus
-        if corpus.codes is None and task.metric.filling:  # one kernel serves both kinds of segment
-            corpus = corpus._replace(codes=_NO_CODES)
+        if task.metric.filling:  # one kernel serves both kinds of segment, and rough rows suffice for it
+            corpus = corpus._replace(first_rough=0) if segment.is_shared else corpus._replace(codes=_NO_CODES)
         with Borrowed(allocate_search, *sizes) as memory:
             (*columns, counts), near = memory[0].found, Near([], [], [], [])
             counts.fill(0)
@@ -113,8 +114,6 @@ class _Search:
                     count, counts[STAGES] = counts.item(STAGES), 0
                     for found, column in zip(near, columns, strict=False):
                         found += column[:count].tolist()
-                if not np.count_nonzero(batch.pending):
-                    break
             near.reached.extend(counts.tolist()[:STAGES])
         refuse_nan(sum(near.distances))
         return near
@@ -140,8 +139,16 @@ class _Search:
         task, shared, has_cutoff = self._task, segment.vocabulary, min(self._cutoffs.tolist()) < np.inf
         given = segment.postings, segment.used_words
         budget = len(segment.shares) // _POSTINGS_SHARE + _FEW_POSTINGS
-        if has_cutoff and not self._lists:  # the stored lists often suffice, and the others cost a product
-            yield Shared(near_words(shared, task.queries, None), *given, budget, False, False, False)
+        wants_copies = task.k == 1 and not task.metric.needs_collection and len(pending) >= TOGETHER
+        if wants_copies or (has_cutoff and not self._lists):
+            # The stored lists often suffice, and the others cost a product.
+            stored = Shared(near_words(shared, task.queries, None), *given, budget, False, False, False)
+            if wants_copies:
+                yield from self._copies_round(stored, pending)
+            if has_cutoff and not self._lists:
+                yield stored
+            if not np.count_nonzero(pending):
+                return
         lists = self._lists or near_words(shared, task.queries, pending & (self._sizes <= SHORT_QUERY))
         if not has_cutoff:  # then every short query has its lists, which will serve the next view too
             self._lists = lists
@@ -150,6 +157,14 @@ class _Search:
         may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
         budget += may_guess * (budget * 2 // 3 + _GUESS_POSTINGS)
         yield Shared(lists, *given, budget, may_guess, may_scan, True)
+
+    def _copies_round(self, stored: Shared, pending: Array) -> Iterator[Shared]:
+        """Search at a low cutoff, which is quick. Only the queries with no text below it stay pending."""
+        cutoffs, were_pending = self._cutoffs.copy(), pending.copy()
+        np.minimum(cutoffs, _NEAR_COPY, out=self._cutoffs)
+        yield stored
+        is_open = (self._cutoffs == _NEAR_COPY) & (cutoffs > _NEAR_COPY)
+        self._cutoffs[is_open], pending[is_open] = cutoffs[is_open], were_pending[is_open]
 
 
 def _unshared(queries: Queries) -> Shared:

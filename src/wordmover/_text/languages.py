@@ -41,7 +41,7 @@ def stop_words_of(language: str) -> list[str]:
 
 def sif_language(code: str) -> str:
     """wordfreq's code for the frequencies that SIF weighs words by."""
-    listed = _frequency_list(code, "SIF", "Use ", Setting("weighting", "idf"), ' or "uniform"')
+    listed = _required_list(code, "SIF", "Use ", Setting("weighting", "idf"), ' or "uniform"')
     if listed in _FREQUENCY_SPLITTERS:
         require(_FREQUENCY_SPLITTERS[listed], "cjk", f"SIF for {code!r}")
     return listed
@@ -52,7 +52,7 @@ def commonest_words(code: str, count: int) -> list[str]:
     from wordfreq import top_n_list
 
     purpose = "The converter, like a map of common words,"
-    return top_n_list(_frequency_list(code, purpose, "Do without it, or use a vector file"), count)
+    return top_n_list(_required_list(code, purpose, "Do without it, or use a vector file"), count)
 
 
 def check_splitting(code: str) -> None:
@@ -63,17 +63,24 @@ def check_splitting(code: str) -> None:
         )
 
 
-def _frequency_list(code: str, purpose: str, *remedy: str | Setting) -> str:
+def frequency_list(code: str) -> str | None:
+    """wordfreq's code for a language, if it has that one. Left to itself, it would take another's list."""
     if code == "en":  # spares the usual case an import
         return code
     from wordfreq import available_languages
 
-    known = available_languages()
-    if (listed := _FREQUENCY_LISTS.get(code, code)) not in known:  # wordfreq would take another language's
-        raise OptionError(
-            "language",
-            f"{purpose} has no word frequencies for the language {code!r}. ",
-            *remedy,
-            f". There are frequencies for: {', '.join(sorted({*known, *_FREQUENCY_LISTS}))}.",
-        )
-    return listed
+    listed = _FREQUENCY_LISTS.get(code, code)
+    return listed if listed in available_languages() else None
+
+
+def _required_list(code: str, purpose: str, *remedy: str | Setting) -> str:
+    if listed := frequency_list(code):
+        return listed
+    from wordfreq import available_languages
+
+    raise OptionError(
+        "language",
+        f"{purpose} has no word frequencies for the language {code!r}. ",
+        *remedy,
+        f". There are frequencies for: {', '.join(sorted({*available_languages(), *_FREQUENCY_LISTS}))}.",
+    )

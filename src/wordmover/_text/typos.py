@@ -1,9 +1,10 @@
 """The common word that a typo most likely stands for, by a noisy channel over wordfreq's frequencies."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from wordmover._text.forms import fold
+from wordmover._text.languages import frequency_list
 from wordmover._text.tokens import SEGMENTED_LANGUAGES
 
 _COMMON_WORDS = 50_000
@@ -14,8 +15,12 @@ _SHORTEST, _LONGEST = 3, 24
 
 def meant(word: str, language: str) -> str:
     """The commonest word that is one slip away, if that is likelier than the word itself."""
-    if not (_SHORTEST <= len(word) <= _LONGEST and word.isalpha()) or not _frequencies(language):
-        return word
+    is_plain = _SHORTEST <= len(word) <= _LONGEST and word.isalpha()
+    return _likeliest(word, language) if is_plain and _frequencies(language) else word
+
+
+@lru_cache(100_000)  # fitting asks about a corpus's words, and then embedding does
+def _likeliest(word: str, language: str) -> str:
     frequencies, typed = _frequencies(language), fold(word)
     if (own := frequencies.get(typed, 0.0)) >= _RAREST_REAL:
         return word
@@ -26,10 +31,10 @@ def meant(word: str, language: str) -> str:
 
 @cache
 def _frequencies(language: str) -> dict[str, float]:
-    from wordfreq import available_languages, get_frequency_dict
+    from wordfreq import get_frequency_dict
 
-    is_spelled = language in available_languages() and language not in (*SEGMENTED_LANGUAGES, "ko")
-    return get_frequency_dict(language) if is_spelled else {}
+    listed = None if language in (*SEGMENTED_LANGUAGES, "ko") else frequency_list(language)
+    return get_frequency_dict(listed) if listed else {}
 
 
 @cache

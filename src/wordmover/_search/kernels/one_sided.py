@@ -33,7 +33,8 @@ from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.greedy import harmonic_distance, room_constant
 from wordmover._transport.kernels.heap import pop, push
 
-_SURPLUS = 0.08  # how far the radii should pass the cutoff
+_SURPLUS, _LAST_SURPLUS = 0.09, 0.25  # how far the radii should pass the cutoff
+_CROWD, _GREAT_CROWD = 300, 1500  # with more candidates, wider radii are quicker; and so are new lists
 _QUICK = 0.97  # radii that leave out so little, of the lightest words, spare most of the postings
 _MANY_USES = 0xFFFF  # stands for any greater number
 _Unsigned = np.uint64
@@ -67,7 +68,8 @@ def _search(
     )
     for is_last in (False, True):
         radii.start_circles(memory.circles, batch.bags, query, shared.near.rows)
-        wanted = min(_cover_within(batch.cutoffs[q], rule) + _SURPLUS, np.inf if is_last else _QUICK)
+        wanted = _cover_within(batch.cutoffs[q], rule)
+        wanted = wanted + _LAST_SURPLUS if is_last else min(wanted + _SURPLUS, _QUICK)
         budget = len(shared.postings.items) * 1000 if is_last else shared.budget
         radii.cheapest_radii(
             memory.circles, shared.near, query, shared.postings.starts, wanted * query.top, budget
@@ -82,6 +84,11 @@ def _search(
         candidates = _collect(
             memory, rule, base, touched, _limit(batch.cutoffs[q]), part, is_last and not suffices
         )
+        crowd = _CROWD if shared.must_finish else _GREAT_CROWD
+        if candidates.size > crowd and wanted < _QUICK and not is_last:
+            if shared.must_finish:
+                continue
+            return
         if candidates.size:
             start_query(work, batch.bags, query)
             is_listed = matches.rows_from_lists(work.table, memory.circles, shared.near, query)

@@ -49,31 +49,40 @@ def allocate_rough(words: int, dimension: int) -> Rough:
 @step
 def roughen(code: Array, dimension: int, rough: Rough, j: int) -> None:
     """Make an int16 code the query's word j."""
-    stride, unit = padded(dimension, CODE_ROW), 1.0
-    for part in range(stride // SHORTS):
-        square = 0.0
-        for at in range(SHORTS):
-            value = np.float64(code[_coordinate(part, at)])
-            square, unit = square + value * value, max(unit, abs(value) / _QUERY_TOP)
-        unit = max(unit, math.sqrt(square) / _QUERY_PART)
-    first, place, square, per_unit = (j & -SINGLES) * stride, j % SINGLES, 0.0, 1 / unit
-    rough.offsets[j] = 0
-    for part in range(stride // SHORTS):
-        total = 0
-        for at in range(SHORTS):
-            k = _coordinate(part, at)
-            whole = int(np.rint(code[k] * per_unit))
-            rough.codes[first + (k & -_RUN) * SINGLES + _RUN * place + (k & _RUN - 1)] = whole
-            total, square = total + whole, square + (code[k] - whole * unit) ** 2
-        rough.starts[first // SHORTS + (part >> 1) * SHORTS + 2 * place + (part & 1)] = -128 * total
-        rough.offsets[j] -= 128 * total
-    rough.scales[j] = unit / CODE_SCALE
-    rough.errors[j] = math.sqrt(square) / CODE_SCALE + code_error(dimension) + 1e-5  # and float32's
+    stride, zero = padded(dimension, CODE_ROW), splat(np.float32(0))
+    first, place, unit = (j & -SINGLES) * stride, j % SINGLES, _unit(code, stride)
+    units, per_unit, squares, total = splat(unit), splat(np.float32(1) / unit), zero, 0
+    for block in range(0, stride, BYTES):
+        sums = zero
+        for k in range(block, block + BYTES, SINGLES):
+            values = simd.load_int16(code, k)
+            whole = simd.rint(values * per_unit)
+            gaps = values - whole * units
+            sums, squares = sums + whole, simd.multiply_add(gaps, gaps, squares)
+            simd.store_whole(rough.unsigned, 0, whole)
+            for at in (k, k + 4):
+                goal = first + (at & -_RUN) * SINGLES + _RUN * place + (at & _RUN - 1)
+                simd.store(rough.codes, goal, simd.load_4_bytes(rough.unsigned, at - k))
+        for part, some in enumerate(simd.totals_by_twos(sums)):
+            rough.starts[first // SHORTS + block // 2 + 2 * place + part] = -128 * int(some)
+            total += int(some)
+    rough.offsets[j], rough.scales[j] = -128 * total, unit / CODE_SCALE
+    error = 1.001 * math.sqrt(simd.total(squares)) / CODE_SCALE + code_error(dimension)
+    rough.errors[j] = error + 1e-5  # this and the factor are for float32
 
 
 @inline
-def _coordinate(part: int, at: int) -> int:
-    return (part >> 1) * BYTES + (at >> 1) * 4 + (part & 1) * 2 + (at & 1)
+def _unit(code: Array, stride: int) -> np.float32:
+    """The least that keeps every coordinate and every part short enough."""
+    highest, longest = splat(np.float32(0)), 0.0
+    for block in range(0, stride, BYTES):
+        squares = splat(np.float32(0))
+        for k in range(block, block + BYTES, SINGLES):
+            square = simd.load_int16(code, k) * simd.load_int16(code, k)
+            squares, highest = squares + square, simd.maximum(highest, square)
+        longest = max(longest, max(simd.totals_by_twos(squares)))
+    top = math.sqrt(simd.greatest(highest))
+    return np.float32(max(1.0, top / _QUERY_TOP, math.sqrt(longest) / _QUERY_PART))
 
 
 @inline

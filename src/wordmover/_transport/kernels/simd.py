@@ -166,6 +166,19 @@ def load_uint16(builder: Any, data: Any, at: Any) -> Any:
     return builder.uitofp(_read(builder, data, at, SINGLES), ir.VectorType(ir.FloatType(), SINGLES))
 
 
+@_singles
+def load_int16(builder: Any, data: Any, at: Any) -> Any:
+    """Read eight int16 as float32."""
+    return builder.sitofp(_read(builder, data, at, SINGLES), ir.VectorType(ir.FloatType(), SINGLES))
+
+
+@_operation(lambda vector: types.UniTuple(types.float32, 2))
+def totals_by_twos(builder: Any, vector: Any) -> Any:
+    """The total of lanes 0, 1, 4 and 5 of float32, and that of the others."""
+    parts = (_shuffle(builder, vector, [at, at + 1, at + 4, at + 5]) for at in (0, 2))
+    return cgutils.pack_array(builder, [_reduce(builder, part, ir.IRBuilder.fadd) for part in parts])
+
+
 @_effect
 def store_whole(builder: Any, data: Any, at: Any, vector: Any) -> None:
     """Write eight float32 to an array of integers that can hold them, rounded toward 0."""
