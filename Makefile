@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 .PHONY: demo test lint
 
 demo: $(VENV)/.base
-	$(BIN)/wordmover search examples/sample.txt "a puppy leaps over a fence" -k 3 --explain
+	$(BIN)/wordmover search examples/sample.txt "the plane was late" -k 2 --explain
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile

@@ -11,7 +11,7 @@ from functools import partial
 import bm25s
 import numpy as np
 import Stemmer
-from common import arguments, best_of, header, one_thread, row, timed_each
+from common import arguments, best_of, header, one_thread, read_texts, row, timed_each
 from wikipedia import sentences
 
 import wordmover as wm
@@ -64,6 +64,28 @@ def quality(options):
             row(title, method, *(100 * figure for figure in judge(method, ranked, judged)[1:]))
 
 
+def headlines(options):
+    """Each BBCSport headline looks for its own article."""
+    articles = dict.fromkeys(read_texts(options.data, "bbcsport"))
+    queries, bodies = map(list, zip(*(article.split("\n", 1) for article in articles), strict=True))
+    candidates, index = (
+        Bm25s(bodies).search_many(queries, 20),
+        wm.Index.build(bodies, wm.Mover(metric="relevance")),
+    )
+    firsts = {
+        "bm25s": candidates[:, 0],
+        "`relevance`": [hits[0].id for hits in index.search_many(queries, 1)],
+    }
+    for name, mover in (("`relevance`", index.mover), ("`wrd`", wm.Mover())):
+        firsts[f"bm25s's top 20, re-ranked by {name}"] = [
+            some[mover.matrix([query], [bodies[at] for at in some]).argmin()]
+            for query, some in zip(queries, candidates, strict=True)
+        ]
+    header("Method", "First hit right, %")
+    for name, found in firsts.items():
+        row(name, 100 * np.mean(found == np.arange(len(queries))))
+
+
 def race(name, documents, queries, options):
     """The first pass has only the corpus's words in its cache, so it embeds the queries' new words."""
     os.environ["WORDMOVER_CACHE"] = str(options.work / f"{name}-cache")
@@ -96,7 +118,7 @@ def titles(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (quality, speed, titles)}
+    parts = {part.__name__: part for part in (quality, headlines, speed, titles)}
     options = arguments(__doc__, *parts, work=True)
     one_thread()
     for part in options.only:

@@ -1,10 +1,15 @@
 """The docs' examples run, and their links lead somewhere."""
 
+import csv
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 from helpers import need
+
+from wordmover._cli import main
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -22,6 +27,28 @@ def test_examples_run(page, tmp_path, monkeypatch):
         if "en_core_web_lg" in code:
             need("en_core_web_lg")
         exec(compile(code, page.name, "exec"), namespace)
+
+
+def test_the_commands_of_the_how_tos_do_their_jobs(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("docs", "examples"):
+        shutil.copytree(ROOT / folder, folder)
+    shown = {}
+    for command in re.findall(r"^wordmover (.*)", (ROOT / "docs/how-to.md").read_text(), re.MULTILINE):
+        words = shlex.split(command)
+        assert main(words) == 0, command
+        shown[words[1]] = capsys.readouterr().out.splitlines()
+    assert "Our flight was delayed" in shown["sample.index"][1]
+    assert re.search(r"(index|command|how-to)\.md#", shown["docs/"][1])
+    assert column("routed.csv", "team") == ["cards", "login", "refunds"]
+    assert column("joined.csv", "sku") == ["A2", "B7", "C3", ""]
+    assert column("dropped.csv", "id") == ["9", "10"]
+    recall = list(map(float, column("scored.csv", "recall")))
+    assert recall[0] > max(recall[1:])
+
+
+def column(name, column):
+    return [row[column] for row in csv.DictReader(Path(name).read_text().splitlines())]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
