@@ -166,7 +166,7 @@ def _report(found: _Found, cleaning: Cleaning, index: "wm.Index", max_distance: 
             "With --spelling 0.3, such words are compared by their letters."
         )
     if cleaning.as_json:
-        show_json(_as_json(found, kept) | {"recipe": index.mover.recipe} | _groups_json(found))
+        show_json(_as_json(found, kept, index.mover.recipe))
         return
     if not cleaning.writes:
         show_rows(_PAIR_COLUMNS, _pair_rows(found, group_of), count=found.count)
@@ -174,18 +174,18 @@ def _report(found: _Found, cleaning: Cleaning, index: "wm.Index", max_distance: 
     note(f"{pairs} within {max_distance:g}: {len(kept):,} to keep, {len(twins):,} to drop.")
 
 
-def _as_json(found: _Found, kept: list[Id]) -> dict[str, Any]:
+def _as_json(found: _Found, kept: list[Id], recipe: dict[str, Any]) -> dict[str, Any]:
     pairs = (dict(zip(Pair._fields, pair, strict=False)) for pair in found.pairs())
     copies = (dict(zip(("id", "duplicate_of", "distance"), twin, strict=True)) for twin in found.twin_ids())
-    return {"pairs": pairs, "keep": kept, "dropped": copies}
-
-
-def _groups_json(found: _Found) -> dict[str, Any]:
     groups: dict[Id, list[Id]] = {}
-    for copy, kept, _ in found.twin_ids():
-        groups.setdefault(kept, []).append(copy)
+    for copy, original, _ in found.twin_ids():
+        groups.setdefault(original, []).append(copy)
     return {
-        "groups": [{"group": kept, "dropped": ids} for kept, ids in groups.items()],
+        "pairs": pairs,
+        "keep": kept,
+        "dropped": copies,
+        "recipe": recipe,
+        "groups": [{"group": id, "dropped": ids} for id, ids in groups.items()],
         "spared": found.spared,
     }
 

@@ -13,7 +13,7 @@ from wordmover._cli.excerpts import Excerpt
 from wordmover._cli.plans import explanation_json, matches
 from wordmover._cli.tables.corpus import Corpus
 from wordmover._cli.tables.table import fresh_name
-from wordmover._cli.terminal import ROWS_ON_SCREEN, cell, note, say, show_rows, show_table
+from wordmover._cli.terminal import ROWS_ON_SCREEN, cell, note_rest, say, show_rows, show_table
 from wordmover._support.ids import Id
 
 if TYPE_CHECKING:
@@ -120,8 +120,7 @@ class Answers:
             if self.many:
                 say(f"Query {query.id}: {cell(query.text).plain}", "bold cyan")
             self._show_hits(query, hits, explain)
-        if (rest := len(self.queries) - ROWS_ON_SCREEN) > 0:
-            note(f"… and {rest:,} more. Write them all with --output FILE, or to a pipe.")
+        note_rest(len(self.queries))
 
     def _show_hits(self, query: Query, hits: list[Hit], explain: bool) -> None:
         rows = []

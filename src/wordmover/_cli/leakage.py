@@ -33,7 +33,7 @@ def find_leaks(
     from wordmover._mover.mover import recipe_of
 
     recipe, texts = recipe_of(index.mover), own.texts_at(range(len(own.ids)))
-    places, twins, spared = {id: at for at, id in enumerate(index.ids)}, list[Twin](), 0
+    places, twins = {id: at for at, id in enumerate(index.ids)}, list[Twin]()
     for k in (1, None):  # only where the nearest text is spared do the others matter
         found = index.search_many(texts.values(), k, max_distance=cutoff, executor=executor)
         near = {at: hits for at, hits in zip(texts, found, strict=True) if hits}
@@ -45,5 +45,4 @@ def find_leaks(
                 twins.append(Twin(at, places[hit.id], hit.distance))
                 del texts[at]
         texts = {at: texts[at] for at in near if at in texts}
-        spared = len(texts)
-    return sorted(twins), spared
+    return sorted(twins), len(texts)

@@ -115,10 +115,7 @@ def _suggest_relevance(index: "wm.Index", queries: list[str], is_stored: bool) -
     if index.mover.recipe["metric"] not in ("wmd", "wrd"):
         return
     sizes = sorted(len(set(index.mover.tokenize(query))) for query in queries)
-    short, long = (
-        sizes[len(sizes) // 2],
-        mean_distinct_words(index),
-    )
+    short, long = sizes[len(sizes) // 2], mean_distinct_words(index)
     if 0 < _FAR_SHORTER * short <= long >= _LONG_TEXT:
         remedy = "An index built with --metric relevance" if is_stored else "--metric relevance"
         note(

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import wordmover as wm
 from wordmover._cli.tables.corpus import Corpus
-from wordmover._cli.tables.table import fresh_name, listing, match
+from wordmover._cli.tables.table import fresh_name, named_column
 from wordmover._cli.tables.values import texts
 from wordmover._support.ids import Id
 
@@ -60,9 +60,7 @@ class Side(ABC):
         return places
 
     def place_of(self, name: str) -> int:
-        if (column := match(name, self.columns)) is None:
-            raise ValueError(f"{self.name} has no column {name!r}. Its columns are {listing(self.columns)}.")
-        return self.columns.index(column)
+        return self.columns.index(named_column(name, self.columns, self.name))
 
 
 class FileSide(Side):

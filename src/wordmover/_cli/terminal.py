@@ -108,6 +108,12 @@ def show_rows(columns: Sequence[str], rows: CellLists, *, count: int | None = No
         show_table(columns, rows)
     else:
         show_table(columns, islice(rows, ROWS_ON_SCREEN))
+        note_rest(count)
+
+
+def note_rest(count: int) -> None:
+    """Say how many of `count` results did not fit on the screen, if any."""
+    if count > ROWS_ON_SCREEN:
         note(f"… and {count - ROWS_ON_SCREEN:,} more. Write them all with --output FILE, or to a pipe.")
 
 

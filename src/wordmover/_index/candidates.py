@@ -44,9 +44,8 @@ class Finder:
         self._members: dict[Hashable, list[int]] = defaultdict(list)
         for key, serial in zip(blocks.right, self._serials.tolist(), strict=True) if blocks else ():
             self._members[key].append(serial)
-        self._homes = np.full(
-            (snapshot.state.next_serial * self._is_blocked, 2), -1
-        )  # a serial's view and bag
+        # The view and the bag of each serial. Only a join with blocks needs them.
+        self._homes = np.full((snapshot.state.next_serial * self._is_blocked, 2), -1)
         for at, view in enumerate(snapshot.views if blocks else ()):
             self._homes[view.members, 0] = at
             self._homes[view.members, 1] = np.arange(len(view.copies)).repeat(view.copies)

@@ -21,7 +21,6 @@ from wordmover._text.tokens import is_word
 
 Weighting = Literal["auto", "uniform", "sif", "idf", "matching"] | Mapping[str, float]
 
-_IDF = Setting("weighting", "idf")
 _SIF_SMOOTHING = 1e-3
 _PUNCTUATION_FREQUENCY = 0.05  # about that of "the"; wordfreq has none
 _SYMBOL_FREQUENCY = 1e-4  # about that of "dollars" or "less"

@@ -67,6 +67,13 @@ def match(name: str, columns: Sequence[str]) -> str | None:
     return match_all([name], columns)[0]
 
 
+def named_column(name: str, columns: Sequence[str], table: str) -> str:
+    """Like `match`, for a column that must exist. The error names the `table`."""
+    if (column := match(name, columns)) is None:
+        raise ValueError(f"{table} has no column {name!r}. Its columns are {listing(columns)}.")
+    return column
+
+
 def match_all(names: Iterable[str], columns: Sequence[str]) -> list[str | None]:
     """`match` for many names at once."""
     exact, loose = {name: name for name in columns}, {name_key(name): name for name in reversed(columns)}
@@ -145,9 +152,7 @@ class Table:
         """The column that the user named, which must exist, or else the first with a usual name."""
         if name is None:
             return next(filter(None, match_all(usual, self.columns)), None)
-        if (column := match(name, self.columns)) is None:
-            raise ValueError(f"{self.name} has no column {name!r}. Its columns are {listing(self.columns)}.")
-        return column
+        return named_column(name, self.columns, self.name)
 
     def column(self, name: str | None, usual: Sequence[str], flag: str) -> str:
         """Like `find`, for a column that cannot be done without."""

@@ -118,9 +118,6 @@ class Cells:
     def _groups(self) -> dict[str, dict[str, list[int]]]:
         return dict(json.loads(self._arrays["key_groups"].tobytes()))
 
-    def kinds(self, column: str) -> Collection[str]:
-        return self._groups.get(column, {})
-
     def within(self, column: str, kind: str, span: Span) -> Array:
         found = span.among(self._places(column, kind), self._decoder(kind))
         starts = self._arrays["holder_starts"]

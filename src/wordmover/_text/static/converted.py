@@ -63,9 +63,8 @@ class ConvertedVectors(StoredVectors):
         warn(
             f"Cannot write to {home.parent}, so {location} is read again at each start. Set WORDMOVER_CACHE."
         )
-        with tempfile.TemporaryDirectory(
-            ignore_cleanup_errors=True
-        ) as scratch:  # a mapping outlives its file
+        # The memory maps stay valid after their files are deleted.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             convert(source, Path(scratch))
             super().__init__(Path(scratch))
 
