@@ -9,7 +9,7 @@ from wordmover._support.arrays import Floats
 from wordmover._support.scheduler import thread_count
 from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon
-from wordmover._text.model import Model
+from wordmover._text.model import Model, RememberingModel
 from wordmover._text.spelling import Spelling
 from wordmover._text.texts import CleanText
 from wordmover._text.typos import meant
@@ -89,6 +89,12 @@ class Recipe:
             return self
         metric = metric if metric.filling else metric.with_order(self.metric.cost.order)
         return replace(self, metric=metric, normalize=self.normalize or metric.needs_unit_vectors)
+
+    def remembering(self) -> Self:
+        """Return a recipe that embeds each text in context only once. Its memory grows with the texts."""
+        if not self.contextual:
+            return self
+        return replace(self, lexicon=self.lexicon.with_model(RememberingModel(self.model)))
 
     def summary(self) -> dict[str, Any]:
         stop_words, tokenizer = self.lexicon.stop_words, self.lexicon.tokenizer

@@ -52,22 +52,31 @@ def score(
 ) -> Scores:
     metric, cores, report, parts = recipe.metric, recipe.cores, Report(), [np.empty((4, 0))]
     cover, width = COVER.with_ceiling(metric.ceiling), 1 + len(references)
-    has_own_masses = metric.mass is not cover.mass or metric.needs_collection
-    covering = replace(recipe, metric=cover, normalize=True) if has_own_masses else None
     with progress("Comparing", len(candidates)) as advance:
         for batch in text_batches(recipe, zip(candidates, *references, strict=True), lambda row: row):
             texts, own = [text for row in batch for text in row], np.arange(len(batch)) * width
-            bags, *_, found = encode(recipe, texts)
+            bags, cover_bags, found = _encode_with_cover(recipe, cover, texts)
             distances = np.array([_between(bags, own, own + at, metric, cores) for at in range(1, width)])
-            best, bags = distances.argmin(axis=0), encode(covering, texts).bags if covering else bags
+            best = distances.argmin(axis=0)
             sides = own, own + 1 + best
-            uncovered = [_between(bags, a, b, cover, cores) for a, b in (sides, sides[::-1])]
+            uncovered = [_between(cover_bags, a, b, cover, cores) for a, b in (sides, sides[::-1])]
             parts.append(np.array([distances.min(axis=0), *map(cover.similarity, uncovered), best]))
             report.add(found)
             advance(len(batch))
     report.warn()
     distance, precision, recall, best = np.hstack(parts)
     return Scores(distance, metric.similarity(distance), precision, recall, best.astype(np.int64))
+
+
+def _encode_with_cover(recipe: Recipe, cover: Metric, texts: list[CleanText]) -> tuple[Bags, Bags, Report]:
+    """Return the texts' bags for the recipe's metric and for `cover`, and what is wrong with the texts."""
+    if recipe.metric.mass is cover.mass and not recipe.metric.needs_collection:
+        bags, *_, report = encode(recipe, texts)
+        return bags, bags, report
+    # The masses differ, so the words are weighed twice. A contextual model still runs only once.
+    recipe = recipe.remembering()
+    bags, *_, report = encode(recipe, texts)
+    return bags, encode(replace(recipe, metric=cover, normalize=True), texts).bags, report
 
 
 def _between(bags: Bags, a: Ints, b: Ints, metric: Metric, threads: int) -> Floats:

@@ -82,6 +82,29 @@ class DiskModel(Model):
             )
 
 
+class RememberingModel(Model):
+    """Wraps a contextual model and keeps all its results, so that no passage is embedded twice."""
+
+    def __init__(self, model: Model) -> None:
+        self.name, self.english_only, self.lowercases = model.name, model.english_only, model.lowercases
+        self._model = model
+        self._known: dict[tuple[Any, ...], Array] = {}
+
+    def in_context(self, passages: Sequence[Passage]) -> list[Array]:
+        keys = [(text, *spans) for text, spans in passages]
+        if new := {
+            key: passage for key, passage in zip(keys, passages, strict=True) if key not in self._known
+        }:
+            self._known.update(zip(new, self._model.in_context(list(new.values())), strict=True))
+        return [self._known[key] for key in keys]
+
+    def vectors(self, words: Sequence[str]) -> Array:
+        return self._model.vectors(words)
+
+    def reference(self) -> dict[str, Any]:
+        return self._model.reference()
+
+
 def as_vectors(values: Any, words: Sequence[str], owner: str) -> Array:
     """Copy the vectors that a user's object gave for these words, and check them."""
     try:
