@@ -33,7 +33,7 @@ class Pair(NamedTuple):
 
 class Band(NamedTuple):
     max_distance: float
-    texts: int  # in the whole corpus, whose nearest other text is within max_distance
+    texts: int  # how many texts of the corpus have another within max_distance, estimated from the sample
     pairs: list[Pair]  # the farthest of the band, since they are what a threshold there would let in
 
 

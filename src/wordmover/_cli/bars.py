@@ -27,7 +27,7 @@ def progress_bars() -> Iterator[None]:
 
 
 class _Bars:
-    """One bar at a time: the steps of a job that has its own bar get none."""
+    """Shows one bar at a time. While a job has a bar, the steps inside it get none."""
 
     def __init__(self) -> None:
         self._busy = threading.Lock()

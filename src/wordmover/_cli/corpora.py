@@ -69,7 +69,7 @@ def streams(
             for name, value in document.columns.items()
         }
 
-    # A copy that nobody reads would hold every row.
+    # tee buffers every row for an iterator that is never read, so make one for ids only if there are ids.
     texts, rows, *ids = tee(corpus, 2 + (corpus.id_column is not None))
     return {
         "texts": (document.text for document in texts),
@@ -87,7 +87,7 @@ def typed_id(typed: Id, id_type: str | None) -> Id:
 
 
 def _storable(value: Any, column: str, is_kept: bool) -> Any:
-    """The value as an index holds it: what JSON does, a date, or a datetime to the microsecond."""
+    """Convert a cell to a type that an index stores: a JSON value, a date, or a datetime in microseconds."""
     if type(value) is TimeText:
         try:
             value = datetime.fromisoformat(value)

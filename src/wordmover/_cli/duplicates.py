@@ -44,7 +44,7 @@ class Cleaning:
 
 @dataclass(frozen=True)
 class _Found:
-    """`other` has the kept texts of the twins. It is `own` too, except with --against."""
+    """The duplicates found. `other` holds the kept texts, and is the same as `own` except with --against."""
 
     own: Side
     other: Side

@@ -27,11 +27,11 @@ class Excerpt:
         return {"start": start, "end": end, "text": self._whole[start:end], "matches": matches}
 
     def plain(self) -> str:
-        """For a file or a pipe, with Markdown's marks."""
+        """Return the passage for a file or a pipe, with its matches in Markdown's bold."""
         return "".join(f"**{piece}**" if match else piece for piece, match in self._pieces)
 
     def styled(self) -> Text:
-        """For a terminal. One that has no styles gets the marks."""
+        """Return the passage for a terminal, with its matches in colour, or else between asterisks."""
         from rich.text import Text
 
         mark, text = "" if console().color_system else "**", Text()

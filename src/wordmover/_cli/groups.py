@@ -24,7 +24,11 @@ def group_column(name: str, columns: Sequence[str]) -> str:
 
 
 def one_per(search: Search, texts: list[str], k: int | None, column: str) -> "list[list[Hit]]":
-    """Ask for ever more hits, until a query has k groups or no hit is left. An empty cell is in no group."""
+    """Return the best hit of each group, for up to k groups a query.
+
+    The search is repeated with more hits until a query has k groups or no hit is left. A hit whose cell is
+    empty counts as a group of its own.
+    """
     from wordmover._index.storage.records import cell_key
 
     best: list[list[Hit]] = [[] for _ in texts]

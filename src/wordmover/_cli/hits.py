@@ -32,11 +32,11 @@ class Answers:
     queries: list[Query]
     hits: list[list[Hit]]
     many: bool  # the queries came from a file, so each result names its own
-    corpus: Corpus | None = None  # that the index was just built from
+    corpus: Corpus | None = None  # set if the index was just built from a file
 
     @cached_property
     def _has_passages(self) -> bool:
-        """The query is looked for inside a text, and not compared with the whole."""
+        """Whether hits show a best passage, as they do when the metric looks for the query inside a text."""
         from wordmover._mover.mover import recipe_of
 
         return not recipe_of(self.index.mover).metric.symmetric
@@ -49,7 +49,7 @@ class Answers:
         return explanation if explain else None, Excerpt(explanation) if self._has_passages else None
 
     def table(self, explain: bool) -> tuple[list[str], Iterator[list[Any]]]:
-        """One row a hit. The corpus's columns keep their names, and ours give way."""
+        """Return the header and one row for each hit. Added columns are renamed if the corpus uses a name."""
         others = self.index.info()["columns"]
         ours = ["query_id", "query"] * self.many + ["rank", "id", "distance", "similarity", "text"]
         names = [fresh_name(name, others) for name in ours + ["matches"] * explain]

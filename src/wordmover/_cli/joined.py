@@ -55,7 +55,7 @@ class Joined:
         return self.index.explain(self.left.texts[row], Hit(at, self._texts[at] or "", 0.0, 0.0, {}))
 
     def _entries(self) -> Iterator[tuple[int | None, Cells | None, int | None, Cells | None, dict[str, Any]]]:
-        """Each output row: both positions, both rows, and our own cells."""
+        """Yield each output row as the left position and cells, the right ones, and the added cells."""
         others, similarity = self.right.rows_at(self.used), self.index.mover.to_similarity
         none = {"distance": None, "similarity": None, "matched": False} | (
             {"rank": None} if self.is_ranked else {}
@@ -71,7 +71,11 @@ class Joined:
                 yield None, None, at, cells, none
 
     def table(self) -> tuple[list[str], Iterator[Cells]]:
-        """The tables' columns keep their names. The right one's give way to the left's, and ours to both."""
+        """Return the header and rows of the join.
+
+        The left table's columns keep their names. A right column whose name is taken is renamed, and so is an
+        added column such as "distance".
+        """
         names, taken = list(self.left.columns), set(map(name_key, self.left.columns))
         names += fresh_names(
             [name + "_right" * (name_key(name) in taken) for name in self.right.columns], names
@@ -102,7 +106,7 @@ class Joined:
             yield entry | (explanation_json(self._explain(row or 0, at or 0)) if has_words else {})
 
     def survey(self) -> Survey:
-        """The pairs are named by their positions."""
+        """Return the distance bands of each row's best match, with positions in place of ids."""
         pairs = [
             Pair(row, at, distance, self.left.texts[row], self._texts[at])
             for row, some in enumerate(self.matches)
@@ -111,7 +115,7 @@ class Joined:
         return survey_of(pairs, len(self.matches), len(self.matches), MATCH_QUANTILES)
 
     def sections(self) -> tuple[list[Section], str]:
-        """The page's sections, and its title. Of many matches it has the farthest, which most need a look."""
+        """Return the page's sections and title. With too many matches, only the most distant are shown."""
         from wordmover._explanation.page import Section
 
         pairs = [(distance, row, at) for row, some in enumerate(self.matches) for distance, at in some]

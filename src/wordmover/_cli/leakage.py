@@ -28,7 +28,10 @@ def survey_leaks(own: Side, index: "wm.Index", executor: Executor | None) -> Sur
 def find_leaks(
     own: Side, index: "wm.Index", cutoff: float, executor: Executor | None
 ) -> tuple[list[Twin], int]:
-    """Each text's nearest copy; and how many were spared, since the model could not read what differs."""
+    """Return each text's nearest copy, and the number of texts that were spared.
+
+    A text is spared if it differs from all its near copies in words that the model cannot read.
+    """
     from wordmover._mover.encoding import unread_words
     from wordmover._mover.mover import recipe_of
 

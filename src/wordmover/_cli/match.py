@@ -140,7 +140,7 @@ def match(
 
 
 def _with_defaults(options: dict[str, Any]) -> dict[str, Any]:
-    """Each flag replaces one option of the recipe for matching. Its ceiling goes with its metric."""
+    """Fill in the default recipe for matching. Its ceiling applies only if its metric is used too."""
     from wordmover._index.matching import RECIPE
 
     options = {"metric": "wrd"} | options if options.get("order") else options
@@ -168,7 +168,7 @@ def _blocks(names: list[str], left: Side, right: Side) -> "Blocks":
 
 
 def _key(value: Any) -> Hashable:
-    """A cell without what two tables vary: letter case, spaces, and a whole number's ".0"."""
+    """Normalise a cell for --block: ignore letter case, extra spaces, and a whole number's ".0"."""
     text = " ".join(cell_text(value).casefold().split())
     return text.removesuffix(".0") if text[:-2].lstrip("-").isdecimal() else text
 

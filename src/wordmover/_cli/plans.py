@@ -85,7 +85,7 @@ def matches(explanation: Explanation) -> str:
 
 
 def explanation_json(explanation: Explanation) -> dict[str, Any]:
-    """Without what a hit or a comparison already says."""
+    """Return the words and moves as JSON, without the scores and texts that the caller already prints."""
     whole = explanation.to_dict()
     return {part: whole[part] for part in ("source_words", "target_words", "dropped", "moves", "surplus")}
 

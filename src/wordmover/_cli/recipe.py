@@ -20,7 +20,7 @@ _OPENING = ("model", "tokenizer", "threads", "device")  # what Index.open takes
 
 @dataclass(frozen=True)
 class OpeningFlags:
-    """What a stored index cannot record: where things are on this machine, and what to run them on."""
+    """The flags for opening a stored index, which depend on the machine and not on the recipe."""
 
     model: Annotated[
         str | None,

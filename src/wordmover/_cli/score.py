@@ -80,7 +80,7 @@ def score(
 
 
 class _Scored:
-    """The pairs are numbered through the systems: each one's rows, in order."""
+    """The scores of all systems. Pairs are numbered from 0: the first system's rows, then the next one's."""
 
     def __init__(self, given: Systems, mover: "wm.Mover") -> None:
         self._given, self._mover, references = given, mover, [texts for _, texts in given.references]
@@ -101,7 +101,7 @@ class _Scored:
                 yield [*row, *added] + [name] * self._has_many
 
     def show(self, numbers: list[int] | None) -> None:
-        """A screen has no room for the table's other columns."""
+        """Show these pairs, or all of them, on a terminal. The table's other columns would not fit."""
 
         def row(number: int) -> list[Any]:
             at, scores, (_, reference), (system, text) = self._pair(number)
@@ -141,7 +141,7 @@ class _Scored:
         ]
 
     def _pair(self, number: int) -> "tuple[int, wm.Scores, tuple[str, str], tuple[str, str]]":
-        """Its row and its system's scores, and the name and text of its best reference and of its output."""
+        """Return a pair's row, its system's scores, and `(name, text)` for its reference and its output."""
         system, at = divmod(number, len(self._given.lines))
         scores, (name, texts) = self._scores[system], self._given.outputs[system]
         source, references = self._given.references[scores.reference[at]]
@@ -149,7 +149,7 @@ class _Scored:
 
 
 def _show_means(means: list[dict[str, Any]], is_piped: bool) -> None:
-    """Beside piped rows they go to standard error, so that the rows stay one table."""
+    """Show each system's means: on standard error if the rows are piped, so that they stay one table."""
     names = ["system", "mean similarity", "95% interval", "precision", "recall", "empty"]
     rows = [
         [

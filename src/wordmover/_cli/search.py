@@ -32,7 +32,8 @@ from wordmover._cli.terminal import console, note, show_json, table
 from wordmover._cli.where import parse_where
 
 _HITS = 10
-_FAR_SHORTER, _LONG_TEXT = 4, 10  # times, and distinct words
+_FAR_SHORTER = 4  # relevance is suggested when texts have this many times a query's distinct words,
+_LONG_TEXT = 10  # and at least this many
 
 
 def search(

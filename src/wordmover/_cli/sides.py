@@ -23,7 +23,7 @@ Cells = list[Any]
 
 
 class Side(ABC):
-    """Rows are known by their positions."""
+    """One input table of `match` or `duplicates`. Its rows are identified by their positions."""
 
     name: str
     columns: list[str]
@@ -73,7 +73,7 @@ class FileSide(Side):
         return [at if each.id is None else each.id for at, each in enumerate(self.corpus)]
 
     def label(self, place: int) -> str:
-        """A join needs no ids, so a row may lack one."""
+        """Name a row by its id, or by its number if it has none, which a join allows."""
         return (
             f"id {id}" if self.corpus.id_column and (id := self._written_ids[place]) else f"row {place + 1}"
         )
@@ -97,7 +97,7 @@ class FileSide(Side):
 
 
 class IndexSide(Side):
-    """The index is pinned to one state."""
+    """A stored index as a table. The caller must pin it, so that positions do not change."""
 
     def __init__(self, path: Path, index: wm.Index) -> None:
         self.index, self.name, self.other_columns = index, str(path), index.info()["columns"]

@@ -20,7 +20,7 @@ class Systems:
 
     references: Named
     outputs: Named
-    table: Table | None  # that holds them all, if there is one
+    table: Table | None  # None if the texts come from separate files
     lines: list[int]  # where each row stands in its file
     ids: list[str] | None = None
 

@@ -14,7 +14,7 @@ from wordmover._text.texts import CleanText
 from wordmover._transport.bags import centroids
 from wordmover._transport.metrics import RELEVANCE, WMD
 
-_CELLS = 10_000_000  # of products at once
+_CELLS = 10_000_000  # the most products that are held in memory at once
 
 
 def baselines(recipe: Recipe, texts: Sequence[CleanText], fitted_on: int) -> dict[str, Any]:
@@ -68,7 +68,7 @@ def best_rows(rows: Any, queries: Any, k: int) -> Iterator[list[tuple[int, float
 
 
 def tf_idf(rows: Any, fitted_on: int, sublinear: bool = True) -> Any:
-    """From counts, as scikit-learn's TfidfVectorizer."""
+    """Turn a matrix of word counts into unit TF-IDF rows, as scikit-learn's TfidfVectorizer does."""
     found = np.bincount(rows[:fitted_on].indices, minlength=rows.shape[1])
     idf = np.where(found, np.log((1 + fitted_on) / (1 + found)) + 1, 0)
     rows.data = (1 + np.log(rows.data) if sublinear else rows.data) * idf[rows.indices]

@@ -1,4 +1,4 @@
-"""How far a mean can be trusted."""
+"""Bootstrap confidence intervals."""
 
 import numpy as np
 

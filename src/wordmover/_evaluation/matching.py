@@ -27,7 +27,10 @@ class Outcome(NamedTuple):
 def trigram_candidates(
     left: Sequence[str], right: Sequence[str], blocks: Blocks | None, k: int
 ) -> list[Ranking]:
-    """By 1 − the cosine of TF-IDF over the trigrams of lower-case words, without punctuation."""
+    """Return each left text's k nearest right texts by trigram TF-IDF.
+
+    The distance is 1 − cosine, over the character trigrams of lower-case words without punctuation.
+    """
     texts = [*left, *right]
     rows = tf_idf(word_counts(map(_trigrams, texts)), len(texts), sublinear=False).tocsr()
     members: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
@@ -61,7 +64,7 @@ def outcome(matches: list[Ranking], gold: Gold, limit: float) -> Outcome:
 
 
 def first_hit_rate(matches: list[Ranking], gold: Gold) -> float:
-    """Among the left rows that have a true match."""
+    """Return the share of left rows whose first match is right, among those that have a true match."""
     rows = {row for row, _ in gold}
     return sum((row, at) in gold for row in rows for _, at in matches[row][:1]) / len(rows)
 

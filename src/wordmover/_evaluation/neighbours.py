@@ -74,7 +74,7 @@ def _count_right(found: list[Neighbours], truth: list[Hashable]) -> int:
 
 
 def _cutoffs(found: list[Neighbours], truth: list[Hashable]) -> list[Cutoff]:
-    """One for each tenth of the test texts, rounded up to three digits so that it can be typed."""
+    """Return a cutoff for each decile of the nearest distances, rounded up to three significant digits."""
     nearest = [neighbours[0][1] for neighbours in found if neighbours]
     tenths = np.quantile(nearest, np.arange(1, 11) / 10, method="inverted_cdf").tolist() if nearest else []
     cutoffs = []

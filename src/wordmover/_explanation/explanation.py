@@ -33,7 +33,7 @@ class Explanation(WordPlan):
         metric, similarity: The metric's name, and the distance as its similarity.
     """
 
-    # Gives up to so many of the model's commonest words in the piles' space, for the word map.
+    # Given a count, returns the model's commonest words in the piles' space, for the word map.
     _background: Callable[[int], Piles | None] | None = None
 
     @property
@@ -42,7 +42,7 @@ class Explanation(WordPlan):
         return self.cost
 
     def passage(self, words: int = PASSAGE_WORDS) -> tuple[int, int]:
-        """Return `(start, end)` in `target_text`: the run of so many words that best answers the source.
+        """Return `(start, end)` in `target_text`: the run of `words` words that best covers the source.
 
         Raises OptionError unless `words` is a positive integer.
         """

@@ -1,4 +1,4 @@
-"""Which words of two texts are near each other, whatever the flow does, and where they gather."""
+"""Which words of two texts are near each other, regardless of the flow, and the best matching passage."""
 
 import re
 from itertools import pairwise
@@ -13,7 +13,7 @@ from wordmover._text.tokens import Span
 from wordmover._transport.plan import Piles
 
 PASSAGE_WORDS = 40
-_MOST_WORDS = 256  # of the first text, the heaviest, by which a passage is chosen
+_MOST_WORDS = 256  # only this many of the first text's heaviest words choose the passage
 
 
 class Match(NamedTuple):
@@ -26,7 +26,10 @@ class Match(NamedTuple):
 
 
 def likeness(source: Piles | None, target: Piles | None, reach: float) -> Floats:
-    """From 0, for words that are not near, to 1. Words that are spelled alike have a little more."""
+    """Return the similarity of each pair of words: 1 at equal directions, and 0 where 1 − cos ≥ `reach`.
+
+    A pair with the same spelling scores slightly above 1, so that it always wins.
+    """
     if source is None or target is None:
         return np.zeros((len(source or ()), len(target or ())))
     alike = _directions(source) @ _directions(target).T
@@ -56,7 +59,7 @@ def unmatched(words: list[Word], most: int = 30) -> tuple[list[str], int]:
 
 
 def best_passage(plan: WordPlan, size: int) -> Span:
-    """The run of so many words that covers the first text best, and then has most matches."""
+    """Return the `size` consecutive words that best cover the first text. More matches break a tie."""
     from scipy.ndimage import maximum_filter1d
 
     spans, columns = _places(plan)
@@ -79,7 +82,10 @@ def best_passage(plan: WordPlan, size: int) -> Span:
 
 
 def _matches_within(plan: WordPlan, passage: Span) -> list[Match]:
-    """The uses in a passage that match a word of the first text well, or best. Light words have none."""
+    """Return the words of a passage that are a good match, or the best one, for a word of the first text.
+
+    Words of the first text with under a tenth of the mean mass are ignored.
+    """
     places = [(span, column) for column, word in enumerate(plan.target_words) for span in word.spans]
     places = sorted(
         (span, column) for span, column in places if passage[0] <= span[0] < span[1] <= passage[1]

@@ -21,7 +21,7 @@ def first_sentence(plan: WordPlan, names: tuple[str, str]) -> str:
     differing = [word for word in judged if word.cost > 0]
     if not differing:
         return f"{matched} a match in {second}{examples}, and nothing differs."
-    # A flow may charge a word for the other text's length, so one that has its equal there comes last.
+    # A word that is in both texts can still have a cost if its mass differs, so prefer any other word.
     worst = max(differing, key=lambda word: (not _has_equal(word), word.cost))
     if _has_equal(worst):
         reason = f"the weight that the texts give to {quoted(worst.text)}"

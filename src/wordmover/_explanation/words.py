@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from wordmover._text.tokens import Span
 from wordmover._transport.plan import Plan
 
-NEAR = 0.7  # unless the metric has a ceiling below 1
+NEAR = 0.7  # words are near if 1 − cos is below this, or below the metric's ceiling if that is under 1
 
 
 class _WordFields(NamedTuple):

@@ -35,7 +35,7 @@ class Blocks(NamedTuple):
 
 
 class Finder:
-    """Its rankings name the index's texts by their positions."""
+    """Finds candidate matches in an index. Its rankings give the index's texts by position, not by serial."""
 
     def __init__(self, snapshot: Snapshot, texts: Sequence[CleanText], blocks: Blocks | None) -> None:
         self.snapshot, self.texts, self.report = snapshot, texts, Report()
@@ -81,7 +81,7 @@ class Finder:
         return [record.text for record in self.snapshot.records(self._serials[places].tolist())]
 
     def _batches(self, rows: Sequence[int]) -> Iterator[tuple[list[View] | None, list[int]]]:
-        """Rows with the views to search, or with None if their blocks are small."""
+        """Yield batches of rows with the views to search. None means small blocks, which are solved in full."""
         by_key: dict[Hashable, list[int]] = defaultdict(list)
         for row in rows:
             by_key[self.keys[row]].append(row)

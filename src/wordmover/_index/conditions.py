@@ -14,16 +14,16 @@ from wordmover._support.errors import OptionError
 
 EQUAL, NOT_EQUAL, RANGES = "=", "$ne", ("$lt", "$lte", "$gt", "$gte")
 _OPERATORS = (*RANGES, NOT_EQUAL)
-# The kinds of cell that each is compared with, if not just its own. A date counts as its midnight.
+# The kinds of cell that a date or a time in a filter is compared with. A date counts as its midnight.
 _COMPARED_WITH = {"date": ("date", "day"), "time": ("time", "date")}
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
 class Typed:
-    """A column's conditions from the command line: each an operator, with all that its operand may mean.
+    """A column's conditions from the command line: each an operator and its operand's possible values.
 
-    Unlike others, they read a text that spells a number or a date as that, since CSV has no other kind.
+    They also compare a text cell as the number or date that it spells, since every cell of a CSV is text.
     """
 
     tests: Sequence[tuple[str, Sequence[Any]]]
@@ -35,7 +35,7 @@ class Condition(NamedTuple):
     keys: frozenset[Key | None]  # alternatives; None is an empty cell
     shown: str  # the first value, for messages
     reads_texts: bool = False
-    stray: str | None = None  # of a mapping: a key that is not an operator
+    stray: str | None = None  # if the value is a mapping, its first key that is not an operator
 
     def wanted(self) -> Mapping[str, Span | set[Any]]:
         """For each kind of cell, the keys that are equal or in the range."""

@@ -99,7 +99,10 @@ class Duplicates:
         return within + sum(map(differing, links.a[chosen].tolist(), links.b[chosen].tolist()))
 
     def _choose_kept(self, unread: list[Unread]) -> Iterator[tuple[Id, tuple[Id, float]]]:
-        """Give each text in turn to the nearest one kept so far, or else keep it. Chains never form."""
+        """Assign each text in turn to the nearest kept text within the distance, or else keep it.
+
+        A duplicate always points to a kept text, so there are no chains.
+        """
         keepers: dict[Unread, dict[int, int]] = defaultdict(dict)  # the serial of each bag's kept text
         for (serial, bag), words in zip(self._bag_of.items(), unread, strict=True):
             if bag in (keeper := keepers[words]):

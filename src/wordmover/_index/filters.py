@@ -35,7 +35,7 @@ _KIND_NAMES = {
 
 
 def views_where(snapshot: Snapshot, where: Conditions) -> list[View]:
-    """It warns of, or refuses, a condition that no cell could meet."""
+    """Return views of the texts that meet the conditions. One of the wrong type warns or raises."""
     if not where:
         return snapshot.views
     if (found := snapshot.filtered.get(where)) is None:
@@ -130,7 +130,7 @@ class _Test:
         return np.logical_and(marks, self._alive, out=marks)
 
     def _check_spellings(self) -> None:
-        """pandas, for one, saves 5 as "5.0" in a column that has gaps."""
+        """Warn if the number is there in another spelling, as when pandas saves 5 as "5.0"."""
         if self._matching_texts(frozenset({"number"})).any():
             self.warnings.append(
                 f"Column {self._column!r} holds texts, and has {self._condition.shown} only in another "

@@ -318,7 +318,7 @@ def replace_parts(
     ids: Iterable[Id],
     columns: Columns | None,
 ) -> list[Id]:
-    """As `add` with `replace`, for passages: a document that has shrunk loses its last ones."""
+    """Like `add` with `replace`, but remove every old passage of each document that gets new ones."""
     with index._reader.writing() as snapshot:
         documents = as_documents(texts, ids, columns)
         added = writing.add(snapshot, documents, column_names(columns), Scheduler(1), True, whole_of)
@@ -327,7 +327,7 @@ def replace_parts(
 
 
 def mean_distinct_words(index: Index) -> float:
-    """Of the bags that it stores."""
+    """Return the mean number of entries in the index's bags."""
     arrays = [segment.arrays for segment in index._reader.current().segments.values()]
     return sum(int(each["starts"][-1]) for each in arrays) / (
         sum(len(each["totals"]) for each in arrays) or 1

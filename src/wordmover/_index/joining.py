@@ -12,7 +12,7 @@ from wordmover._search.nearest import Ranking
 from wordmover._text.texts import CleanText
 from wordmover._transport.assignment import assign
 
-CANDIDATES, MOST_CANDIDATES = 10, 100  # a row, for a one-to-one assignment
+CANDIDATES, MOST_CANDIDATES = 10, 100  # for each row of a one-to-one join: at first, and at most
 
 
 class Join(NamedTuple):
@@ -23,7 +23,11 @@ class Join(NamedTuple):
 
 
 def join(finder: Finder, request: Request, one_to_one: bool) -> Join:
-    """For a one-to-one join, a k above 1 is the number of candidates. With 1, a row gets more as it needs."""
+    """Find each left text's candidates, and choose its matches among them.
+
+    In a one-to-one join, a k above 1 fixes the number of candidates. With k = 1, a row gets more candidates
+    if its dual potential shows that a further one could lower the total cost.
+    """
     alike: dict[Hashable, list[int]] = defaultdict(list)  # equal rows are searched once
     for row, (text, key) in enumerate(zip(finder.texts, finder.keys, strict=True)):
         alike[tuple(text) if isinstance(text, list) else text, key].append(row)
@@ -75,7 +79,11 @@ def unmatched_cost(candidates: list[Ranking], limit: float) -> float:
 def _search(
     finder: Finder, groups: list[list[int]], request: Request, one_to_one: bool, candidates: list[Ranking]
 ) -> None:
-    """Equal rows compete for the same texts, so each copy's candidates start one place further on."""
+    """Fill in the candidates of each group of equal rows, with one search a group.
+
+    In a one-to-one join, equal rows compete for the same texts, so each copy's candidates start one place
+    further down the ranking.
+    """
     by_copies: dict[int, list[list[int]]] = defaultdict(list)
     for rows in groups:
         by_copies[(len(rows) - 1).bit_length() * one_to_one].append(rows)

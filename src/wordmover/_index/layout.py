@@ -18,15 +18,15 @@ from wordmover._support.arrays import Ints
 # A segment is full at any of these, which bounds the memory of a build and the cost of a merge.
 _FULL_ENTRIES, _FULL_TEXTS = 25_000_000, MOST_BAGS // 4 * 3
 _FULL_VECTOR_BYTES, _FULL_CONTEXT_BYTES = 1_000_000_000, 250_000_000
-_SHARED_ENTRIES = 50_000  # a smaller segment would not repay its postings and lists of near words
+_SHARED_ENTRIES = 50_000  # postings and lists of near words cost a smaller segment more than they save
 
-_MANY_QUERIES = 500  # and nor would an index that answers fewer
+_MANY_QUERIES = 500  # the same holds for an index that will answer fewer queries than this
 _is_throwaway = ContextVar("is_throwaway", default=False)
 
 
 @contextmanager
 def built_for(queries: float) -> Iterator[None]:
-    """An index that is built in this block will answer so many queries, and no more."""
+    """Declare how many queries an index built in this block will answer. For a few, it builds no postings."""
     token = _is_throwaway.set(queries < _MANY_QUERIES)
     try:
         yield
@@ -35,7 +35,7 @@ def built_for(queries: float) -> Iterator[None]:
 
 
 class Layout:
-    """The segments of the next state. Their files are written as they fill, and nothing names them yet."""
+    """The segments of the next state. Each is written when it is full, and is unused until the commit."""
 
     def __init__(self, snapshot: Snapshot, recipe: Recipe, removing: Ints | None = None) -> None:
         self._store, self._recipe, self._builder = snapshot.store, recipe, Builder()
@@ -99,7 +99,7 @@ class Layout:
         self._new.append((self._store.keep(arrays, "segment"), is_shared))
 
     def _should_share(self, entries: int, words: int) -> bool:
-        """New words rewrite the vocabulary's file, so a segment must be large beside it."""
+        """Whether a segment should use the shared vocabulary. Only a large one is worth rewriting it for."""
         known = len(self._shared or ())
         is_large = entries >= max(_SHARED_ENTRIES, known // 2) and known + words < WORD_MASK
         return is_large and not self._recipe.contextual and not _is_throwaway.get()
@@ -115,5 +115,5 @@ class Layout:
 
 
 def _entries(view: View) -> int:
-    """About how many its live texts have, each copy counted."""
+    """Estimate the number of entries in a view's live texts, counting each copy of a bag."""
     return int(view.segment.arrays["starts"][-1]) * len(view.members) // len(view.segment.arrays["totals"])

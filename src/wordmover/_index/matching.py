@@ -94,7 +94,7 @@ def join_index(
     one_to_one: bool,
     executor: Executor | None,
 ) -> Join:
-    """The index is pinned."""
+    """Match texts to an index by position. The caller must pin it, so that positions do not change."""
     request = index._request(k, max_distance, None, executor)
     return join(Finder(index._reader.current(), texts, blocks), request, bool(one_to_one))
 

@@ -43,7 +43,7 @@ class Request(NamedTuple):
 class Answer(NamedTuple):
     hits: list[list[Hit]]
     report: Report
-    left: list[int]  # texts: in the index, after the filter, and at each stage of the cascade
+    left: list[int]  # how many texts are in the index, pass the filter, and reach each stage of the cascade
 
 
 def answer(snapshot: Snapshot, text: CleanText, request: Request) -> Answer:

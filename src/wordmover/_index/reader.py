@@ -15,7 +15,11 @@ Result = TypeVar("Result")
 
 
 class Reader:
-    """`recipe` belongs to the index of this `identity`. For any other, it is restored from the folder."""
+    """Gives the last committed state of a store, loading it again when it has changed.
+
+    The given `recipe` is used while the index has this `identity`. If another index replaces it, that one's
+    recipe is restored from the folder.
+    """
 
     def __init__(
         self,

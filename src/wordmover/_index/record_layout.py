@@ -10,7 +10,7 @@ from wordmover._support.arrays import Ints
 
 
 class _Run(NamedTuple):
-    """Files in a row that are to become one."""
+    """Consecutive files that will be merged into one."""
 
     files: list[RecordFile]
     fullness: float  # by their live texts

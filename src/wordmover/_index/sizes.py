@@ -24,14 +24,14 @@ def check_queries(
 
 
 def check_pairs(snapshot: Snapshot, compares_copies: bool = False) -> None:
-    """For a job that compares every two different bags, or else every two texts."""
+    """Check the largest pair of different bags or, with `compares_copies`, of any two texts."""
     if len(texts := _longest(snapshot.views, 1 + compares_copies)) > 1:
         size, serial = texts[0]
         _check(snapshot, f"The text with id {snapshot.records([serial])[0].id!r}", size, *texts[1])
 
 
 def _longest(views: Sequence[View], copies: int = 1) -> list[tuple[int, int]]:
-    """The size and serial of so many texts of each view's two longest live bags, longest first."""
+    """Return `(size, serial)` for up to `copies` texts of each view's two longest bags, longest first."""
     found = []
     for view in views:
         starts = view.segment.bags.starts

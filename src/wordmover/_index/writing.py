@@ -48,7 +48,11 @@ def add(
     may_replace: bool = False,
     whole_of: Callable[[Id], object] | None = None,
 ) -> Addition:
-    """`whole_of` gives what a text is part of. Then every old part of the new texts' wholes is replaced."""
+    """Write the files for these documents, and return the catalog that would commit them.
+
+    `whole_of` maps a passage's id to its document. If it is given, all the old passages of each document that
+    gets new ones are removed.
+    """
     intake, recipe = _Intake(snapshot, may_replace), snapshot.recipe
     intake.read(documents)
     if whole_of:
@@ -163,7 +167,7 @@ class _Intake:
         self.replaced += serials[known].tolist()
 
     def _refuse_repeats(self, file: RecordFile) -> None:
-        """Within one file, its builder has refused them."""
+        """Refuse an id that an earlier file of this write has. `RecordBuilder` checks within one file."""
         for earlier in self.files:
             if (serial := int(earlier.find(file.arrays["id_digests"]).max())) >= 0:
                 raise repeated(self.ids[serial - self._snapshot.state.next_serial])

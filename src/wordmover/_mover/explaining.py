@@ -105,7 +105,7 @@ def _word_costs(
 def _words(
     own: _Reading, other: _Reading, flow: Floats, costs: Floats, alike: Floats, all_moves: bool
 ) -> list[Word]:
-    """Where `all_moves`, a word without flow is only too light for the solver."""
+    """Describe one text's words. With `all_moves`, even a word whose flow rounds to 0 gets a partner."""
     masses = own.piles.mass.tolist() if own.piles else []
     partners = [other.labels[moved.argmax()] if moved.any() or all_moves else None for moved in flow]
     words = list(map(Word, own.labels, own.spans, masses, costs.tolist(), partners))

@@ -15,7 +15,7 @@ from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import Bags, measure, slices, take
 from wordmover._transport.metrics import Metric
 
-# Words along a tile's side. A remote tile is larger, to be worth its journey.
+# The words along a tile's side. A tile for an executor is larger, to outweigh the cost of sending it.
 _LOCAL_SIDE, _REMOTE_SIDE = 3_000, 6_000
 _PER_TEXT = 15  # counted beside a text's words, so that short texts too make enough tiles for every thread
 

@@ -84,7 +84,7 @@ class Recipe:
         return weights * self.rarity(meant) if self.metric.needs_collection else weights
 
     def with_metric(self, metric: Metric) -> Self:
-        """Its own metric keeps its ceiling, and a metric that can have an order keeps that."""
+        """Return the recipe with another metric. The price of order is kept if that metric supports one."""
         if metric.name == self.metric.name:
             return self
         metric = metric if metric.filling else metric.with_order(self.metric.cost.order)

@@ -27,7 +27,7 @@ class Term(NamedTuple):
     """A word, or with contextual vectors one use of a word.
 
     Terms sort into the order that every bag keeps, with those that cannot be used last. It depends on the
-    words alone, so a bag is solved the same way in any company. Sorting by vector before spelling lets
+    words alone, so other texts in a batch never change a bag. Sorting by vector before spelling lets
     words with one vector stand in for each other.
     """
 

@@ -25,7 +25,7 @@ def aligned(count: int, dtype: Any) -> Array:
 
 
 class Borrowed(Generic[Workspace]):
-    """For one block, what `allocate` returns for these sizes or larger ones."""
+    """A context manager that lends a workspace from `allocate`, of at least these sizes."""
 
     def __init__(self, allocate: Callable[..., Workspace], *sizes: int) -> None:
         self._idle = _idle[allocate]

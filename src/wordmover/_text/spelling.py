@@ -23,7 +23,7 @@ _BLOCK = 4096
 
 class Spelling(NamedTuple):
     share: float
-    length: float  # of the vector of a code, or of a word that the model lacks: a typical word's
+    length: float  # a typical vector's length, which codes and words that the model lacks are given
 
     def __call__(self, words: Sequence[str], vectors: Array) -> Array:
         """Each vector keeps its length. A row of NaN or of zeros leaves only the spelling."""

@@ -1,4 +1,4 @@
-"""A quick sign that a large file is no longer what it was."""
+"""Detecting that a large file has changed, without reading all of it."""
 
 from pathlib import Path
 
@@ -6,7 +6,10 @@ from xxhash import xxh3_64_hexdigest
 
 
 def stamp(path: Path) -> str:
-    """Both times count: a copy can keep the time of change, and on Windows ctime is the time of creation."""
+    """Hash a file's size, mtime, ctime and first bytes.
+
+    Both times are needed: a copy can preserve mtime, and on Windows ctime is the time of creation.
+    """
     status = path.stat()
     with path.open("rb") as file:
         head = file.read(1 << 16)  # some file systems' clocks are too coarse to show a quick rewrite

@@ -14,7 +14,7 @@ _SHORTEST, _LONGEST = 3, 24
 
 
 def meant(word: str, language: str) -> str:
-    """The commonest word that is one slip away, if that is likelier than the word itself."""
+    """Return the commonest word within one edit, if it is likelier than the word itself."""
     is_plain = _SHORTEST <= len(word) <= _LONGEST and word.isalpha()
     return _likeliest(word, language) if is_plain and _frequencies(language) else word
 
@@ -39,7 +39,7 @@ def _frequencies(language: str) -> dict[str, float]:
 
 @cache
 def _by_deletion(language: str) -> dict[str, tuple[str, ...]]:
-    """SymSpell's index: two words that are one slip apart share a form with at most one letter deleted."""
+    """SymSpell's index: two words that are one edit apart share a form with at most one letter deleted."""
     index: dict[str, tuple[str, ...]] = {}
     for word, _ in zip(_frequencies(language), range(_COMMON_WORDS), strict=False):
         for key in _deletions(word) if word.isalpha() else ():

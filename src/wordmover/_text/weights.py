@@ -109,7 +109,11 @@ class Weights:
 
 
 def _stress(word: str) -> float:
-    """Each character of a code says about as much of which thing is meant as a word does. A digit, half."""
+    """Return the factor by which "matching" raises the weight of a code.
+
+    Each character identifies a product about as well as a word does, so it counts 1. In a code without
+    letters it counts half.
+    """
     if not is_code(word):
         return 1.0
     return max(min(len(word), _CODE_CHARACTERS) * (1.0 if any(map(str.isalpha, word)) else 0.5), 1.0)

@@ -119,7 +119,7 @@ def _cells(a: Any, b: Any) -> int:
 
 
 def _batches(problems: Iterable[Problem]) -> Iterator[tuple[int, list[Problem]]]:
-    """Group problems by their size in all, each group with the number of its first."""
+    """Batch problems by their total cells. Yield each batch with the number of its first problem."""
     batch: list[Problem] = []
     first = cells = 0
     for problem in problems:

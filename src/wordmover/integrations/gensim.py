@@ -30,8 +30,8 @@ class WmdSimilarity:
     """The similarities `1 / (1 + wmdistance)` of a query to a corpus of token lists.
 
     `index[query]` is an array with one for each document or, with `num_best`, a list of the best
-    `(position, similarity)`. Several queries give one row, or one such list, each. Iterating queries
-    with each document in turn, `chunksize` at a time.
+    `(position, similarity)`. Several queries give one row, or one such list, each. Iterating uses
+    each document in turn as the query, `chunksize` at a time.
     """
 
     def __init__(

@@ -10,13 +10,13 @@ from wordmover._cli.tables.table import Row, Table
 from wordmover._support.errors import warn
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
-# As Spark, Hadoop, Beam and Hive name them. "part-1.txt" is rather a part of a book.
+# The shard names of Spark, Hadoop, Beam and Hive. "part-1.txt" is left out, as a likely part of a book.
 _SHARD_NAME = re.compile(r"(part-([mr]-)?\d{5}[\w-]*|.*\d{5}-of-\d{5}|0\d{5}_0)(\.txt)?(\.gz)?")
 _ABOUT = re.compile(r"(?i)(readme|licen[cs]e|notice|copying)(\.(txt|text|md|rst))?")
 
 
 def choose_shards(folder: Path, kind: Format | None) -> list[Path]:
-    """The files that make up the folder's table, in order of path. None do in a folder of texts."""
+    """Return the shards of the folder's table in order of path, or [] for a folder of one text a file."""
     if (folder / "_delta_log").is_dir():
         raise ValueError(f"{folder} is a Delta table, whose files hold deleted rows too. Export it first.")
     files = _data_files(folder)
@@ -67,7 +67,7 @@ def _is_numbered(path: Path) -> bool:
 
 
 def _data_files(folder: Path) -> list[Path]:
-    """All but a README and its like, and what writers mark with "_", such as _SUCCESS and _temporary/."""
+    """List the files, except READMEs, licences and markers such as _SUCCESS and _temporary/."""
 
     def is_marked(path: Path) -> bool:
         *above, name = path.relative_to(folder).parts
@@ -98,7 +98,7 @@ def read_folder(folder: Path, encoding: str) -> Table:
             text = Source(path, encoding).text().rstrip()
             yield number, {"id": path.relative_to(folder).as_posix(), "text": text}
 
-    has_text = any(path.stat().st_size for path in paths)  # or markers alone could replace an index
+    has_text = any(path.stat().st_size for path in paths)  # or empty files alone could overwrite an index
     return Table(str(folder), ["id", "text"], len(paths) * has_text, numbered, "file")
 
 

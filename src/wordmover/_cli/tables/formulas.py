@@ -1,4 +1,8 @@
-"""The apostrophe that keeps a spreadsheet from running a text. Reading takes off just what writing adds."""
+"""Guarding against formula injection in CSV and TSV outputs.
+
+A cell that a spreadsheet would run as a formula is written with a leading apostrophe. Reading removes exactly
+the apostrophes that writing adds.
+"""
 
 import re
 

@@ -76,7 +76,7 @@ def _array(cells: Sequence[Any]) -> Any:
 
 
 def _runs(cells: Sequence[Any], kind: Any) -> Iterator[Any]:
-    """A slice of its source for each run of neighbouring cells: every Arrow type can be sliced."""
+    """Yield one array for each run of neighbouring cells. It slices, since every Arrow type allows that."""
 
     def run(item: tuple[int, Any]) -> tuple[Column, int] | None:
         at, cell = item
@@ -129,7 +129,7 @@ def _encodable(value: Any) -> str:
 
 
 def _metadata(fields: list[Any], origin: Column | None) -> dict[bytes, bytes] | None:
-    """The notes of the file that the rows came from. With columns added, only those of pandas still hold."""
+    """Return the source file's schema metadata. If columns were added, only pandas' entry is still valid."""
     if origin is None or not origin.schema.metadata or fields[: len(origin.schema)] != list(origin.schema):
         return None
     is_same = len(fields) == len(origin.schema)

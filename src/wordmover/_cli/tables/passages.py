@@ -12,7 +12,11 @@ DOCUMENT = "document"
 
 
 def split_corpus(corpus: Corpus, size: int) -> Corpus:
-    """Passage n of document D has the id "D#n", D's columns, and D's id and its own offsets as three more."""
+    """Cut each document into passages of at most `size` words.
+
+    Passage n of document D has the id "D#n". It keeps D's columns, and gains three: D's id, and its own start
+    and end offsets.
+    """
     from wordmover._text.sentences import passages
 
     table, others = corpus.table, corpus.other_columns

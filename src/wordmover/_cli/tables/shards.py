@@ -21,7 +21,10 @@ class _Shard(NamedTuple):
 
 
 def joined(folder: Path, tables: dict[Path, Table], expected: Collection[str] | None) -> Table:
-    """Rows are numbered through all shards. It warns if one lacks an `expected` column, or with None any."""
+    """Concatenate the shards, numbering their rows consecutively.
+
+    It warns if a shard lacks one of the `expected` columns. None means that every column is expected.
+    """
     shards: list[_Shard] = []
     blanks: Row = {}
     last = 0

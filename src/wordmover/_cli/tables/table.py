@@ -27,7 +27,7 @@ class UnclearColumn(ValueError):
 
 
 def name_key(name: str) -> str:
-    """A column's name without what people vary: case, and spaces or hyphens for underscores."""
+    """Normalise a column's name: ignore letter case, and treat spaces and hyphens as underscores."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().replace("-", " ").split())
 
 
@@ -81,7 +81,7 @@ def match_all(names: Iterable[str], columns: Sequence[str]) -> list[str | None]:
 
 
 def respelled(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
-    """For those of the names that a known one spells differently, that known name. No two get the same."""
+    """Map each name to the known name that differs from it only in spelling. Each is used at most once."""
     ours, theirs = set(names), set(known)
     free = [name for name in known if name not in ours]
     found = match_all(free, [name for name in names if name not in theirs])
@@ -142,7 +142,7 @@ class Table:
         return (spread(row) for _, row in self.numbered())
 
     def blank(self) -> list[Any]:
-        """The cells of a row that is not there. They are empty, and keep the columns' types."""
+        """Return an empty row, as for the unmatched side of a join. Its cells keep the columns' types."""
         return list(self.blanks or [None] * len(self.columns))
 
     def place(self, number: int) -> str:
@@ -155,7 +155,7 @@ class Table:
         return named_column(name, self.columns, self.name)
 
     def column(self, name: str | None, usual: Sequence[str], flag: str) -> str:
-        """Like `find`, for a column that cannot be done without."""
+        """Like `find`, for a required column: if there is none, raise an error that points to `flag`."""
         if (column := self.find(name, usual)) is None:
             raise self.unclear(flag)
         return column

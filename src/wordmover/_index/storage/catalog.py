@@ -24,7 +24,7 @@ from wordmover._support.errors import DamageError
 from wordmover._support.forks import no_fork
 
 FORMAT_VERSION = 2
-STAMP_BYTES = 4096  # so many first bytes of a catalog differ from those of every other commit
+STAMP_BYTES = 4096  # the length of a catalog's first page, which is different in every commit
 _APPLICATION = int.from_bytes(b"WMov")
 _SYSTEM_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 _LOCK_WAIT = 60  # seconds; only the first release locks a catalog

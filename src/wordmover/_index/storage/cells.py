@@ -19,7 +19,7 @@ from wordmover._support.forks import cached_property
 ORDERED_KINDS = frozenset({"number", "date", "day", "time", "zoned time"})
 _MICROSECOND = timedelta(microseconds=1)
 DAY = timedelta(days=1) // _MICROSECOND
-_PROBES = 20  # about so many keys are decoded to find one
+_PROBES = 20  # a binary search for one value decodes about this many keys
 
 
 class Key(NamedTuple):
@@ -42,7 +42,7 @@ class Span:
         return bool(self.among(range(1), lambda _: value))
 
     def among(self, places: range, key_at: Callable[[int], Any]) -> range:
-        """The part of some rising keys' places that lies in the range."""
+        """Return those of the `places` whose keys lie in the range. The keys must be in ascending order."""
         find_low = bisect_left if self.has_low else bisect_right
         find_high = bisect_right if self.has_high else bisect_left
         start = None if self.low is None else find_low(places, self.low, key=key_at)

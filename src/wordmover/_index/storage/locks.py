@@ -65,7 +65,7 @@ def delete_unless_held(path: Path) -> None:
 
 @contextmanager
 def _flock(descriptor: int, is_shared: bool) -> Iterator[bool]:
-    """Give False if another lock is in the way. Where there are no such locks, none is."""
+    """Try to lock a file, and give False if another lock conflicts. Give True where flock is unsupported."""
     if sys.platform == "win32":
         yield True
         return

@@ -63,7 +63,7 @@ class RecordFile:
         return np.where(own[at] == digests, self.serials[self.arrays["id_rows"][at]], -1)
 
     def among(self, removed: Ints) -> Ints:
-        """Those of some rising serials that it holds."""
+        """Return those of the sorted serials `removed` that this file holds."""
         start, stop = removed.searchsorted([self.serials[0], self.serials[-1] + 1])
         some = removed[start:stop]
         held: Ints = some[self.serials[self.serials.searchsorted(some)] == some]
@@ -98,7 +98,7 @@ class RecordBuilder:
         self._checksums.append(xxh32_intdigest(row))
 
     def finish(self) -> RecordFile:
-        """There must be a record."""
+        """Return the file. At least one record must have been added."""
         digests = digests_of(self.serials)
         order = digests.argsort()
         arrays: dict[str, Array] = {
@@ -135,7 +135,7 @@ class Records:
         return self._files
 
     def load(self) -> None:
-        """Read now whatever a writer could take away. Only format 1 has any such texts."""
+        """Load the texts that a writer could delete meanwhile. Only format 1 has such texts, in its catalog."""
         _ = self.files
 
     def at(self, serials: Sequence[int], names: Sequence[str]) -> list[Record]:

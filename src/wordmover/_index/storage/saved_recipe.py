@@ -1,4 +1,4 @@
-"""An index's record of its recipe, and the checks that keep two vector spaces apart."""
+"""Saving and restoring an index's recipe, and checking that its model has not changed."""
 
 import hashlib
 import shutil
@@ -33,12 +33,12 @@ class Overrides(NamedTuple):
 
 
 def is_saved_model(model: Model) -> bool:
-    """Whether it lives inside some index."""
+    """Whether the model's vectors are stored inside an index's folder."""
     return str(model.reference()["location"]).endswith(MODEL_SUFFIX)
 
 
 def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
-    """The record of a recipe. Vectors that have no home of their own are written into the folder."""
+    """Return the recipe as JSON. Vectors that are in memory or in another index are copied to the folder."""
     model = {"name": recipe.model.name, **recipe.model.reference()}
     inside = folder / f"{new_name()}{MODEL_SUFFIX}"
     if model["location"] is None:

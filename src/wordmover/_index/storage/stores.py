@@ -1,4 +1,4 @@
-"""The two homes of an index. Everything else is the same for both."""
+"""Storing an index in memory or in a folder. The code above this module is the same for both."""
 
 import os
 import re
@@ -144,7 +144,7 @@ class FolderStore(Store):
         return cls(folder)
 
     def stamp(self) -> object:
-        """The catalog's first page. Its inode and its times could repeat."""
+        """Return the catalog's first page. Two commits could have the same inode and modification time."""
         try:
             descriptor = _patiently(os.open, self.name, _READ_BYTES)
         except (FileNotFoundError, NotADirectoryError):

@@ -81,9 +81,9 @@ class Transformer(DiskModel):
         return dict(self._network.states([[]]))[0][0] if self._network.pieces.opening else None
 
     def _alone(self, words: list[str]) -> Singles:
-        """How each word moves [CLS] from where an empty text leaves it, plus a share of the mean state.
+        """Embed each word alone: its [CLS] state minus an empty text's, plus a share of its mean state.
 
-        That shift is short for a word that says little, so WRD gives such a word little mass.
+        That difference is short for a word that says little, so WRD gives such a word little mass.
         """
         pieces = self._network.pieces
         split = [pieces.split(Passage(word, [(0, len(word))])) for word in words]
