@@ -81,7 +81,7 @@ class Finder:
         return [record.text for record in self.snapshot.records(self._serials[places].tolist())]
 
     def _batches(self, rows: Sequence[int]) -> Iterator[tuple[list[View] | None, list[int]]]:
-        """Yield batches of rows with the views to search. None means small blocks, which are solved in full."""
+        """Yield batches of rows with the views to search, or None for small blocks, solved in full."""
         by_key: dict[Hashable, list[int]] = defaultdict(list)
         for row in rows:
             by_key[self.keys[row]].append(row)

@@ -135,7 +135,7 @@ class Records:
         return self._files
 
     def load(self) -> None:
-        """Load the texts that a writer could delete meanwhile. Only format 1 has such texts, in its catalog."""
+        """Load the texts that a writer could delete meanwhile: those in a catalog of format 1."""
         _ = self.files
 
     def at(self, serials: Sequence[int], names: Sequence[str]) -> list[Record]:
