@@ -137,7 +137,7 @@ def test_a_filter_applies_before_the_top_k():
         ({"ids": [1]}, ValueError, "ids has 1 values, and texts has more"),
         ({"columns": {"c": [1, 2, 3]}}, ValueError, "column 'c' has more"),
         ({"columns": {"c": "ab"}}, TypeError, "one str"),
-        ({"columns": {"c": [1, object()]}}, TypeError, "what JSON does"),
+        ({"columns": {"c": [1, object()]}}, TypeError, "can hold JSON values"),
     ],
 )
 def test_a_bad_add_adds_nothing(options, error, message):

@@ -85,7 +85,7 @@ def test_a_bad_vector_is_refused(load, vector, cause):
         (Letters(), {"device": "cuda"}, ValueError, "only to a transformer"),
         (Letters(), {"contextual": True}, ValueError, "encode_in_context"),
         (Places(), {}, ValueError, "needs contextual=True"),
-        (np.eye(2), {}, TypeError, "ndarray is no model"),
+        (np.eye(2), {}, TypeError, "ndarray is not a model"),
         ("", {}, ValueError, "empty"),
         ("data/glove.6B.txt", {}, FileNotFoundError, "no such file"),
         ("./missing", {}, FileNotFoundError, "no such file"),

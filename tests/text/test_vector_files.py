@@ -84,7 +84,7 @@ def test_words_cut_inside_a_character_are_counted_at_every_start(load, write, co
     ("content", "cause"),
     [
         (b"", "empty"),
-        (b"Just a sentence.\n", "no vector file"),
+        (b"Just a sentence.\n", "not a vector file"),
         (b"cat\t1\t2\n", "separated by spaces"),
         ("cat 1 2\n".encode("utf-16"), "UTF-8"),
         (b"cat 1 2\rdog 3 4\r", "carriage return"),

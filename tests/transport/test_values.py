@@ -148,7 +148,7 @@ def test_bad_piles():
         wm.Piles([(0, 0), (1, 1)], THIRDS)
     with pytest.raises(ValueError, match=r"points\[0, 1\] is nan"):
         wm.Piles([(0, np.nan)])
-    with pytest.raises(ValueError, match="one dimension"):
+    with pytest.raises(ValueError, match="differ in dimensions"):
         wm.move(PILES, wm.Piles([(1, 2, 3)]))
     with pytest.raises(ValueError, match="no direction"):
         wm.move(PILES, wm.Piles([(0, 0)]), cost="cosine")

@@ -131,7 +131,7 @@ def verify(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) ->
 
 
 def upgrade(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
-    """Bring an older index to today's format, which searches faster."""
+    """Convert an older index to the current format, which searches faster."""
     index = opening.open(folder)
     index.add([])  # any write migrates it
     _report(index, as_json, f"{folder} has format version {index.info()['format_version']}.")

@@ -42,7 +42,9 @@ class TableFlags(CorpusFlags):
     right_id_column: Annotated[
         str | None, flag("--right-id-column", "NAME", "RIGHT's column of ids, if it has another name.")
     ] = None
-    right_encoding: Annotated[str | None, flag("--right-encoding", "NAME", "If not that of LEFT.")] = None
+    right_encoding: Annotated[
+        str | None, flag("--right-encoding", "NAME", "RIGHT's encoding, if it differs.")
+    ] = None
 
     def left(self, path: Path) -> FileSide:
         if is_index(path):
@@ -61,7 +63,7 @@ def match(
     right: Annotated[Path, Argument(metavar="RIGHT", help="The rows to choose from, or a stored index.")],
     *,
     k: Annotated[
-        int, flag("-k", "N", "Matches a row; with --one-to-one, its candidates. Default: 1.", min=1)
+        int, flag("-k", "N", "Matches per row, or candidates with --one-to-one. Default: 1.", min=1)
     ] = 1,
     max_distance: Annotated[
         float | None, flag("--max-distance", "D", "Only matches this near. Without it, see samples.")

@@ -30,7 +30,9 @@ class OpeningFlags:
         str | None, flag("--tokenizer", "MOD:FUNC", "Your own function from a text to its words.")
     ] = None
     device: Annotated[str | None, flag("--device", "NAME", "Where a transformer runs, such as cuda.")] = None
-    threads: Annotated[int | None, flag("--threads", "N", "Default: every core.", min=1)] = None
+    threads: Annotated[int | None, flag("--threads", "N", "How many cores to use. Default: all.", min=1)] = (
+        None
+    )
 
     def options(self) -> dict[str, Any]:
         """The given flags, as Mover's keyword arguments."""
@@ -65,7 +67,7 @@ class RecipeFlags(OpeningFlags):
     stop_words: Annotated[
         str | None, flag("--stop-words", "CODE|FILE", "Words to drop: a language, or one word a line.")
     ] = None
-    language: Annotated[str | None, flag("--language", "CODE", "Of the texts. Default: en.")] = None
+    language: Annotated[str | None, flag("--language", "CODE", "The texts' language. Default: en.")] = None
     contextual: Annotated[
         bool | None, flag("--contextual", None, "Embed each word in its sentence, so order counts.")
     ] = None
@@ -82,7 +84,7 @@ class RecipeFlags(OpeningFlags):
         flag("--ceiling", "COST", "For overlap, cover and relevance: where words stop matching."),
     ] = None
     spelling: Annotated[
-        float | None, flag("--spelling", "SHARE", "From 0 to 1: how far letters count, for typos and codes.")
+        float | None, flag("--spelling", "SHARE", "From 0 to 1: the weight of spelling, for typos and codes.")
     ] = None
     order: Annotated[
         float | None, flag("--order", "PRICE", "For wrd and wmd: the price of moving a word across a text.")

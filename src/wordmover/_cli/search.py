@@ -43,7 +43,7 @@ def search(
     k: Annotated[
         int | None,
         Option(
-            "-k", metavar="N", min=1, help=f"Hits a query. Default: {_HITS}, or all that are near enough."
+            "-k", metavar="N", min=1, help=f"Hits per query. Default: {_HITS}, or all within --max-distance."
         ),
     ] = None,
     max_distance: Annotated[float | None, Option(metavar="D", help="Only hits this near.")] = None,

@@ -55,7 +55,7 @@ class Side(ABC):
         if len(places) < len(self.ids):
             raise ValueError(
                 f"{self.name} has the id {Counter(self.ids).most_common(1)[0][0]!r} twice. "
-                "Mend that, or number its rows with --id-column ''."
+                "Give each row its own id, or number its rows with --id-column ''."
             )
         return places
 

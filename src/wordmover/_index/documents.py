@@ -114,4 +114,4 @@ def _as_json(value: Any, depth: int = 1) -> Any:
         return [_as_json(item, depth + 1) for item in value]
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {key: _as_json(item, depth + 1) for key, item in value.items()}
-    raise TypeError(f"A column holds what JSON does, dates and datetimes, but not {value!r:.60}.")
+    raise TypeError(f"A column can hold JSON values, dates and datetimes, but not {value!r:.60}.")

@@ -123,6 +123,6 @@ def _from_object(model: Any) -> Model:
             "model", f"{type(model).__name__} has only encode_in_context, so it needs ", _CONTEXTUAL, "."
         )
     raise TypeError(
-        f"A {type(model).__name__} is no model. Give a path, a Hugging Face id, a spaCy model, gensim's "
+        f"A {type(model).__name__} is not a model. Give a path, a Hugging Face id, a spaCy model, gensim's "
         "KeyedVectors, a mapping of word to vector, or an object with the method encode(words)."
     )

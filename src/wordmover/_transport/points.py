@@ -105,7 +105,7 @@ def _as_pair(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
 
 def _check_dimensions(x: Floats, y: Floats) -> None:
     if x.shape[1] != y.shape[1]:
-        raise ValueError(f"The points must have one dimension, but their shapes are {x.shape} and {y.shape}.")
+        raise ValueError(f"The points differ in dimensions: their shapes are {x.shape} and {y.shape}.")
 
 
 def _power_of_two(size: Floats) -> Floats:

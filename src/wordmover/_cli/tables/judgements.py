@@ -38,7 +38,7 @@ def read_texts(path: Path, reading: Reading, text_column: Sequence[str] | None, 
         corpus = read_corpus(path, reading, "2" if bare else text_column, "1" if bare else None, flag=flag)
         if corpus.id_column is None:
             raise ValueError(
-                f"{corpus.table.name} needs a column named id or _id, for the judgements to name."
+                f"{corpus.table.name} needs a column named id or _id, since the judgements refer to ids."
             )
         title = None if text_column else match("title", corpus.other_columns)
         pairs = [

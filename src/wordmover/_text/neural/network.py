@@ -42,7 +42,7 @@ class Network:
         config = read_json(files.folder / "config.json")
         self.size: int = _setting(config, "hidden_size", "dim", "d_model", "n_embd")
         if not self.size:
-            raise ValueError(f"{files.folder / 'config.json'} gives no hidden_size: it is no text model's.")
+            raise ValueError(f"{files.folder / 'config.json'} has no hidden_size, so it is not a text model.")
         self._layer = _resolve_layer(
             layer, _setting(config, "num_hidden_layers", "n_layers", "num_layers", "n_layer")
         )

@@ -37,7 +37,7 @@ def check_listing(source: str | Path, has: Callable[[str], bool], choices: list[
         lacking.append("ONNX or safetensors weights")
     if lacking:
         raise ValueError(
-            f"{source} is no model that can be run: it has no {' and no '.join(lacking)}. "
+            f"{source} cannot be run as a model: it has no {' and no '.join(lacking)}. "
             "Pickled weights (pytorch_model.bin) are never loaded. If you trust the model, load it and its "
             "tokenizer with transformers, and write both to a folder with save_pretrained."
         )

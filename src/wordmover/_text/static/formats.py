@@ -35,7 +35,7 @@ def read_vectors(file: BufferedIOBase) -> Iterator[Block]:
         file.seek(0)
         size = _usual_size(file)
         if not size:
-            raise ValueError(f"it is no vector file: {_FORMAT}" if first else "it is empty")
+            raise ValueError(f"it is not a vector file: {_FORMAT}" if first else "it is empty")
         yield from _read_text(_lines(file, 1), size)
         return
     promised, size = map(int, header.groups())

@@ -75,7 +75,7 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
         if self.max_distance is None:
             return
         if not isinstance(self.max_distance, Real) or not self.max_distance >= 0:
-            raise bad_option("max_distance", "None, 0 or more", self.max_distance)
+            raise bad_option("max_distance", "None, or a number that is not negative", self.max_distance)
         if self.outlier_label is None:
             raise ValueError("max_distance rejects texts, so it needs an outlier_label to give them.")
 
