@@ -133,6 +133,21 @@ def test_scores_are_against_the_best_reference(options):
         assert [scores.precision[at], scores.recall[at]] == pytest.approx(expected, abs=1e-7)
 
 
+@pytest.mark.parametrize("metric", ["wmd", "relevance"])
+def test_scoring_embeds_each_text_in_context_once(metric):
+    asked = []
+
+    class Encoder:
+        def encode_in_context(self, texts):
+            asked.extend(texts)
+            return [[AXES[word] * len(words) for word in words] for words in texts]
+
+    mover = wm.Mover(Encoder(), metric=metric, contextual=True).fit(["a b", "a"])
+    scores = mover.score(["a"], ["a b"])
+    assert asked == [["a"], ["a", "b"]]
+    assert (scores.precision.tolist(), scores.recall.tolist()) == ([1], [0.5])
+
+
 def test_an_empty_output_scores_lowest_and_an_empty_reference_is_never_the_best():
     with pytest.warns(wm.WordMoverWarning, match="no usable word"):
         scores = wm.Mover(AXES).score(["", "a"], ["a", ""], ["b", "a b"])
