@@ -22,7 +22,15 @@ def nlp(vectors):
     return pipeline
 
 
-@pytest.mark.parametrize("config", [{}, {"metric": "wmd", "stop_words": ["a"], "weighting": {"dog": 3.0}}])
+@pytest.mark.parametrize(
+    "config",
+    [
+        {},
+        {"metric": "wmd", "stop_words": ["a"], "weighting": {"dog": 3.0}},
+        {"metric": "overlap", "ceiling": 0.8},
+        {"spelling": 0.3, "order": 0.5},
+    ],
+)
 def test_docs_and_spans_use_the_pipelines_vectors(nlp, vectors, config):
     nlp.add_pipe("wordmover", config=config)
     a, b = nlp.pipe([A, B])

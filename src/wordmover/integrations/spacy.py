@@ -18,7 +18,7 @@ _Language = require("spacy.language", "spacy", "The spaCy component").Language
 
 
 class WordMoverComponent:
-    """What `nlp.add_pipe("wordmover", config=options)` adds. The options are those of `Mover`.
+    """What `nlp.add_pipe("wordmover", config=options)` adds. The options are `Mover`'s, except `tokenizer`.
 
     By default `language` is the pipeline's, and `model` is its word vectors or, if it has none or
     `contextual` is set, the default model.
@@ -60,6 +60,9 @@ def _make(
     converter: bool = False,
     device: str | None = None,
     layer: int | None = None,
+    ceiling: float | None = None,
+    spelling: float = 0.0,
+    order: float = 0.0,
 ) -> WordMoverComponent:
     """spaCy checks a component's config against this signature."""
     given = locals()
