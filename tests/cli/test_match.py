@@ -1,6 +1,7 @@
 import csv
 import json
 from datetime import date
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -156,3 +157,18 @@ def test_duplicates_say_what_they_spared(run, folder):
     (folder / "texts.txt").write_text("the dog runs 👍\nthe dog runs 👎\n", "utf-8")
     assert "Spared 1 pair" in run("duplicates texts.txt MODEL --max-distance 0 --keep out.txt").err
     assert (folder / "out.txt").read_text("utf-8") == (folder / "texts.txt").read_text("utf-8")
+
+
+def test_two_tables_saved_in_different_ways(run):
+    Path("a.csv").write_text("id,text\n7,café dog\n8,rain falls\n", "utf-8-sig")
+    Path("b.csv").write_text("id;Frage;topic\n1;café dog;é\n", "cp1252")
+    command = "duplicates a.csv --against b.csv --against-column Frage --max-distance 0 MODEL"
+    assert "--against-encoding" in run(command, status=1).err
+    assert [row["id_a"] for row in run(f"{command} --against-encoding cp1252").rows] == ["7"]
+
+    Path("gold.csv").write_text("left,right\n7.0,1.0\n8.0,\n")
+    command = "match a.csv b.csv --right-column Frage --right-encoding cp1252 --gold gold.csv MODEL --json"
+    assert run(f"{command} --max-distance 0").json["gold"]["chosen"]["f1"] == 1
+    assert run(f"{command} --max-distance 2 --metric wrd").json["gold"]["chosen"]["precision"] == 0.5
+    command = "search b.csv --text-column Frage --encoding cp1252 --queries a.csv --query-encoding utf-8"
+    assert "no row: 1 of 2" in run(f"{command} --max-distance 0 MODEL").err

@@ -20,7 +20,7 @@ _SAMPLE = 500
 _PAIRS_SHOWN = 2
 # Scales differ by model and metric, so the edges are quantiles: close together where duplicates are.
 _QUANTILES = (0.01, 0.03, 0.1, 0.25, 0.5)
-MATCH_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
+MATCH_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.97)
 
 
 class Pair(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -72,6 +72,12 @@ def duplicates(
     against: Annotated[
         Path | None, flag("--against", "CORPUS", "Find only the texts that have a copy in this other corpus.")
     ] = None,
+    against_column: Annotated[
+        list[str] | None, flag("--against-column", "NAME", "Its column of texts, if that has another name.")
+    ] = None,
+    against_encoding: Annotated[
+        str | None, flag("--against-encoding", "NAME", "Its encoding, if not that of the first corpus.")
+    ] = None,
     cleaning: Cleaning,
     scheduler: Scheduler = None,
     files: CorpusFlags,
@@ -90,9 +96,17 @@ def duplicates(
     )
     if not against:
         METRICS[recipe.metric or "wrd"].require_symmetry("Without --against, finding duplicates")
+    if (against_column or against_encoding) and (not against or is_index(against)):
+        raise ValueError("--against-column and --against-encoding need a file as --against.")
     paths = [path, against] if against else [path]
+    second = replace(
+        files, text_column=against_column or files.text_column, encoding=against_encoding or files.encoding
+    )
     if not all(map(is_index, paths)):  # the flags that name columns describe whichever is a file
-        corpora = [None if is_index(each) else files.read(each) for each in paths]
+        corpora = [
+            None if is_index(each) else flags.read(each)
+            for each, flags in zip(paths, (files, second), strict=False)
+        ]
     else:
         corpora = [read_unless_stored(each, files) for each in paths]
     with executor_at(scheduler) as executor, ExitStack() as stack:

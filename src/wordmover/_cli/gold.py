@@ -47,7 +47,10 @@ def read_gold(path: Path, reading: Reading, left: Side, right: Side) -> set[tupl
 
 
 def _places(side: Side) -> dict[str, int]:
-    return {str(id): at for id, at in side.places_by_id().items()}
+    """A column of whole numbers that has a gap comes out of pandas as 7.0, in either file."""
+    places = {str(id): at for id, at in side.places_by_id().items()}
+    whole = {id.removesuffix(".0"): at for id, at in places.items() if id.removesuffix(".0").isdecimal()}
+    return whole | {f"{id}.0": at for id, at in whole.items()} | places
 
 
 def _truths(table: Table, label: str | None) -> list[bool]:
@@ -75,8 +78,11 @@ def show_gold(report: dict[str, Any]) -> None:
         best = report[method]["best"]
         say(
             f"{method}: the first match is right for {_percent(report[method]['first_hit'])}%. "
-            f"The best F1 is {_percent(best['f1'])}, within {best['max_distance']:g}."
+            f"The best F1 is {_percent(best['f1'])}, with --max-distance {best['max_distance']:g}."
         )
+    if own := report.get("chosen"):
+        precision, recall, f1 = (_percent(own[name]) for name in figures)
+        say(f"With --max-distance {own['max_distance']:g}: precision {precision}, recall {recall}, F1 {f1}.")
 
 
 def _percent(share: float) -> str:

@@ -87,6 +87,7 @@ def match(
     recipe: RecipeFlags,
 ) -> None:
     """Join two tables by their names, titles or other texts."""
+    from wordmover._evaluation.matching import outcome
     from wordmover._index.index import pinned
     from wordmover._index.layout import built_for
     from wordmover._index.matching import join_index
@@ -122,6 +123,8 @@ def match(
                     candidates=join_index(index, own.texts, blocks, k, None, one_to_one, executor)[1]
                 )
             report = _judge(joined, found.candidates, truth, blocks, k, one_to_one)
+            if max_distance is not None:
+                report["chosen"] = outcome(found.matches, truth, max_distance)._asdict()
         if output:
             save_table(output, *joined.table(), joined.count, "row")
         if html:

@@ -1,5 +1,6 @@
 """`wordmover search`."""
 
+import sys
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -106,6 +107,8 @@ def search(
         return
     if not output:
         answers.show(explain)
+    if queries and (missed := hits.count([])) and (output or not sys.stdout.isatty()):
+        note(f"Queries with no hit have no row: {missed:,} of {len(hits):,}. `wordmover match` keeps them.")
     if pruning:
         _show_pruning(counts)
 

@@ -22,7 +22,7 @@ def moves_table(explanation: WordPlan) -> str:
     """The heavy moves, and the lighter ones folded away below them."""
     moves = explanation._heaviest_first()
     heavy, light = moves.split(int(np.clip(np.sum(moves.mass >= _SLIVER), _FEWEST_ROWS, _MOST_ROWS)))
-    unmoved = f" It includes {explanation.surplus:.4f} for the mass that stays where it is." * (
+    unmoved = f" It includes {explanation.surplus:.4f} for what the words left unmatched cost." * (
         explanation.surplus > 0
     )
     both = _BOTH_WAYS * METRICS[explanation.metric].moves_both_texts

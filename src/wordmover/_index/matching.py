@@ -55,8 +55,8 @@ def match(
         k: How many matches a text may have, nearest first; None for all within `max_distance`. With
             `one_to_one`, a k above 1 is the number of candidates that a text chooses among.
         max_distance: The greatest distance of a match, inclusive.
-        one_to_one: Use each text at most once, at the least total distance. A text that stays unmatched
-            counts as the greatest distance allowed.
+        one_to_one: Use each text at most once, at the least total distance over each text's candidates: up
+            to its 100 nearest. A text that stays unmatched counts as the greatest distance allowed.
         block: A key for each left text, and one for each right text. Only equal keys match.
 
     Raises:

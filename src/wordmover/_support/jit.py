@@ -22,7 +22,7 @@ from wordmover._support.forks import no_fork
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+if vars(numba.config)["DISABLE_JIT"]:
     raise ImportError(
         "wordmover cannot run with NUMBA_DISABLE_JIT set, since its kernels use vector instructions that "
         "Python has no form of. Unset it for this program."

@@ -131,7 +131,7 @@ def _one_sided(name: str, ceiling: float, both_ways: bool = False) -> Metric:
     return metric.with_ceiling(ceiling)
 
 
-_TWO_SIDED = "near words", "all costs", "wcd"
+_TWO_SIDED = "near words", "wcd"
 WMD = Metric("wmd", "Word Mover’s Distance", _by_weight, EUCLIDEAN, False, True, _TWO_SIDED, _reciprocal)
 WRD = Metric("wrd", "Word Rotator’s Distance", np.multiply, COSINE, True, True, _TWO_SIDED, _complement)
 COVER, OVERLAP = _one_sided("cover", 1.0), _one_sided("overlap", 1.0, both_ways=True)

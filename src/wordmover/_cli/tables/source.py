@@ -28,7 +28,10 @@ FORMATS: dict[str, Format] = {
     ".pq": "parquet",
 }
 STDIN = Path("-")
-_WHICH_FLAG = "--encoding holds for every table, and --query-encoding overrides it for --queries."
+_WHICH_FLAG = (
+    "--encoding holds for every table. For the second table alone, search has --query-encoding, match has "
+    "--right-encoding, and duplicates has --against-encoding."
+)
 _GZIP_MAGIC = b"\x1f\x8b"
 _HEAD = 1 << 16
 
