@@ -1,6 +1,6 @@
 """The figures of docs/quality.md for matching, spelling and word order.
 
-python benchmarks/matching.py --data DIR [--only tables meaning typos order speed]
+python benchmarks/matching.py --data DIR [--only tables meaning typos order speed duplicates]
 """
 
 import csv
@@ -12,10 +12,11 @@ import tempfile
 from collections import defaultdict
 
 import numpy as np
-from common import arguments, header, read_texts, row, timed
+from common import arguments, header, row, timed
 from scipy.optimize import linear_sum_assignment
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
+from wikipedia import sentences
 
 import wordmover as wm
 
@@ -165,6 +166,11 @@ def order(data):
         row(str(options), 100 * float(roc_auc_score(np.float64(labels), -wm.Mover(**options).paired(a, b))))
 
 
+def some_sentences(data, count):
+    texts = sentences(data)
+    return [texts[at] for at in np.random.default_rng(0).permutation(len(texts))[:count]]
+
+
 def speed(data, count=100_000):
     """From raw strings, on all cores. Our first run has an empty cache of word vectors."""
     from sparse_dot_topn import sp_matmul_topn
@@ -178,11 +184,7 @@ def speed(data, count=100_000):
         found = wm.match(left, right, max_distance=SEPARATE)
         return {each.left: each.right for each in found if each.right is not None}
 
-    shards = sorted((data / "wikipedia").glob("*.jsonl.gz"))
-    texts = [
-        text for shard in shards for text in read_texts(shard.parent, shard.name.removesuffix(".jsonl.gz"))
-    ]
-    texts = [texts[at] for at in np.random.default_rng(0).permutation(len(texts))[: count * 3 // 2]]
+    texts = some_sentences(data, count * 3 // 2)
     right, clean = texts[:count], texts[count // 2 :]  # half of the left texts have an original on the right
     left = with_typos(clean)
     ours(left[:1000], right[:5000])  # compiles
@@ -199,8 +201,36 @@ def speed(data, count=100_000):
             row(name, seconds, 200 * hits / count, len(found) - hits)
 
 
+def duplicates(data, count=100_000):
+    """As `speed`. The peer compares each block of texts only with itself and the earlier ones."""
+    from sparse_dot_topn import sp_matmul_topn
+
+    def theirs(texts):
+        rows, pairs, cores = trigram_rows(texts, [], dtype=np.float32)[0], 0, len(os.sched_getaffinity(0))
+        for start in range(0, len(texts), 5000):
+            block, earlier = rows[start : start + 5000], rows[: start + 5000].T.tocsr()
+            a, b = sp_matmul_topn(block, earlier, 100, 0.95, n_threads=cores).nonzero()
+            pairs += np.count_nonzero(b < a + start)
+        return int(pairs)
+
+    def ours(texts):
+        return wm.Index.build(texts).duplicates(0.05).count
+
+    texts = some_sentences(data, count)
+    ours(texts[:5000])  # compiles
+    header("Method", "Seconds", "Pairs")
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["WORDMOVER_CACHE"] = cache
+        for name, method in [
+            ("wordmover, new words", ours),
+            ("words cached", ours),
+            ("trigram TF-IDF", theirs),
+        ]:
+            row(name, *timed(method, texts))
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tables, meaning, typos, order, speed)}
+    parts = {part.__name__: part for part in (tables, meaning, typos, order, speed, duplicates)}
     options = arguments(__doc__, *parts)
     for name in options.only:
         parts[name](options.data)

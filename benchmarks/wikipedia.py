@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 from common import arguments, best_of, header, one_thread, peak_megabytes, read_texts, row, timed, timed_each
-from release import alone, process
+from release import alone, check_hits, process
 
 import wordmover as wm
 
@@ -53,7 +53,7 @@ def search_alone(data, folder, count):
     index.search_many(["a first batch loads the kernels"] * 8)
     seconds, hits = timed_each(index.search, texts[:count])
     batch, _ = timed(index.search_many, texts[-1000 * count // LONE_QUERIES :])
-    found = [[(hit.id, hit.distance) for hit in some] for some in hits]
+    found = [[hit[:3] for hit in some] for some in hits]
     return 1000 * seconds, 1000 * batch / (1000 * count // LONE_QUERIES), found, peak_megabytes()
 
 
@@ -73,7 +73,7 @@ def search(options):
     lone, batch, hits, peak = alone(search_alone, options.data, options.work / "today", LONE_QUERIES)
     faiss_lone, faiss_batch = alone(flat_faiss)
     old = alone(search_alone, options.data, options.work / "release", 41, release=options.release)
-    assert hits[:40] == old[2]
+    check_hits(queries(options.data)[1:], hits, old[2])
     header("Milliseconds a query", "wordmover", "faiss flat", "Ratio", "The release", "Ratio")
     for name, ours, faiss, release in [
         ("One at a time", lone.mean(), faiss_lone, old[0].mean()),

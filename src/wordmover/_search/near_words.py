@@ -21,7 +21,7 @@ from wordmover._support.progress import progress
 from wordmover._support.scheduler import run_each
 from wordmover._support.scratch import Borrowed, aligned
 from wordmover._transport.bags import Bags, vectors_of
-from wordmover._transport.kernels.simd import BYTES, SINGLES
+from wordmover._transport.kernels.simd import BYTES, HAS_VNNI, SINGLES
 
 _COMMON_WORDS = 32_768  # they are about 95% of the texts in English
 _LONGEST_LIST = 4096
@@ -29,7 +29,7 @@ _FULL_LISTS = 2304  # later words are asked for less often, and their lists are 
 _PRODUCTS_A_TEXT = 4_200_000  # so that lists take about as long to make as the corpus took to tokenise
 _MATCHES = 384  # few words have more within the ceiling of relevance, so a one-sided list may hold them all
 _AT_ONCE = 32  # words in one pass over the codes
-_ROUGH_WORDS = 5  # a rough product for eight is quicker than an exact one for so many
+_ROUGH_WORDS = 3 if HAS_VNNI else 5  # a rough product for eight is quicker than an exact one for so many
 _THREADED_BYTES = 20_000_000  # of codes that are worth starting threads for
 
 
