@@ -12,7 +12,7 @@ import bm25s
 import numpy as np
 import Stemmer
 from common import arguments, best_of, header, one_thread, read_texts, row, timed_each
-from wikipedia import sentences
+from wikipedia import opened, sentences
 
 import wordmover as wm
 from wordmover._evaluation.retrieval import DEPTH, Judged, judge
@@ -93,7 +93,7 @@ def race(name, documents, queries, options):
     shutil.rmtree(cache := options.work / "query-cache", ignore_errors=True)
     shutil.copytree(os.environ["WORDMOVER_CACHE"], cache)
     os.environ["WORDMOVER_CACHE"], peer = str(cache), Bm25s(documents)
-    stored = partial(wm.Index.open, options.work / name, threads=1)
+    stored = partial(opened, options.work / name)
     cases = {"Stored, embedding new words": stored, "Stored": stored}
     if len(documents) < 100_000:
         cases["In memory"] = partial(wm.Index.build, documents, wm.Mover(metric="relevance", threads=1))

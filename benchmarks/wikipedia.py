@@ -47,14 +47,29 @@ def build(options):
             row(name, *job.result())
 
 
+def opened(folder, threads=1):
+    """Read its files first, so that it is searched in memory, as the peers are."""
+    for path in folder.iterdir():
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
+    return wm.Index.open(folder, threads=threads)
+
+
 def search_alone(data, folder, count):
     """Milliseconds for each lone query, and for one of a batch of others; their hits; and the memory."""
-    index, texts = wm.Index.open(folder, threads=1), queries(data)
+    index, texts = opened(folder), queries(data)
     index.search_many(["a first batch loads the kernels"] * 8)
     seconds, hits = timed_each(index.search, texts[:count])
     batch, _ = timed(index.search_many, texts[-1000 * count // LONE_QUERIES :])
     found = [[hit[:3] for hit in some] for some in hits]
     return 1000 * seconds, 1000 * batch / (1000 * count // LONE_QUERIES), found, peak_megabytes()
+
+
+def compile_kernels(data, folder):
+    index, texts = wm.Index.open(folder), read_texts(data, SHARDS[0])[::5000]
+    index.search_many(texts)
+    list(map(index.search, texts))
 
 
 def flat_faiss():
@@ -70,9 +85,13 @@ def flat_faiss():
 
 
 def search(options):
+    shutil.rmtree(cache := options.work / "query-cache", ignore_errors=True)
+    os.environ["WORDMOVER_CACHE"] = str(cache)  # an empty one, so that the queries' new words are embedded
+    alone(compile_kernels, options.data, options.work / "today")
     lone, batch, hits, peak = alone(search_alone, options.data, options.work / "today", LONE_QUERIES)
     faiss_lone, faiss_batch = alone(flat_faiss)
     old = alone(search_alone, options.data, options.work / "release", 41, release=options.release)
+    os.environ["WORDMOVER_CACHE"] = str(options.work / "today-cache")
     check_hits(queries(options.data)[1:], hits, old[2])
     header("Milliseconds a query", "wordmover", "faiss flat", "Ratio", "The release", "Ratio")
     for name, ours, faiss, release in [
@@ -85,7 +104,7 @@ def search(options):
 
 
 def search_and_duplicates(data, folder):
-    index = wm.Index.open(folder, threads=1)
+    index = opened(folder)
     seconds, _ = timed_each(index.search, queries(data)[:101])
     took, found = timed(index.duplicates, 0.05)
     return 1000 * seconds.mean(), took, found.count, peak_megabytes()
@@ -103,7 +122,7 @@ def growth(options):
 
 
 def threads(options):
-    texts, indexes = queries(options.data), [wm.Index.open(options.work / "today", threads=n) for n in (1, 2)]
+    texts, indexes = queries(options.data), [opened(options.work / "today", n) for n in (1, 2)]
     header("Seconds", "One thread", "Two", "Ratio")
     for name, job in [
         ("100 queries, one at a time", lambda index: list(map(index.search, texts[:100]))),
@@ -116,7 +135,7 @@ def threads(options):
 
 def filters(options):
     alone(write, options.data, options.work / "columns", options.work / "today-cache", 1, True)
-    index, texts = wm.Index.open(options.work / "columns", threads=1), queries(options.data)[:100]
+    index, texts = opened(options.work / "columns"), queries(options.data)[:100]
     index.search(texts[0])
     first, _ = timed(index.search, texts[0], where={"language": "en"})
     (plain, hits), (filtered, same) = best_of(
@@ -134,7 +153,7 @@ def filters(options):
 def cluster(options):
     from distributed import Client, LocalCluster
 
-    index, texts = wm.Index.open(options.work / "today", threads=1), queries(options.data)
+    index, texts = opened(options.work / "today"), queries(options.data)
     workers = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with workers, Client(workers) as client:
         executor = client.get_executor(pure=False)
