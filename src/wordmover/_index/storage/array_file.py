@@ -73,12 +73,16 @@ class ArrayFile(Mapping[str, Array]):
             flat = self.unchecked(name)
             if xxh3_64_hexdigest(flat.data) != layout["xxh3"] or not self._points_inside(name, flat):
                 raise damaged(self.path, f"its array {name!r} is altered")
-            # The check read all of it, and a search may need little.
-            if flat.nbytes > _LARGE_BYTES and hasattr(mmap, "MADV_DONTNEED"):
-                before = layout["offset"] % mmap.PAGESIZE
-                self._map.madvise(mmap.MADV_DONTNEED, layout["offset"] - before, flat.nbytes + before)
+            self.release(name)  # the check read all of it, and a search may need little
             self._checked[name] = flat.reshape(layout["shape"])
         return self._checked[name]
+
+    def release(self, name: str) -> None:
+        """Take a large array's pages out of this process's memory. The system still caches them."""
+        offset, size = self.entry["arrays"][name]["offset"], self.unchecked(name).nbytes
+        if size > _LARGE_BYTES and hasattr(mmap, "MADV_DONTNEED"):
+            before = offset % mmap.PAGESIZE
+            self._map.madvise(mmap.MADV_DONTNEED, offset - before, size + before)
 
     def unchecked(self, name: str) -> Array:
         """An array as it lies in the file, flat."""

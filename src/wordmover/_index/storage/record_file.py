@@ -18,6 +18,7 @@ from wordmover._support.ids import Id
 from wordmover._support.scheduler import batches
 
 # A file is full at any of these, which bounds the memory of a build and the cost of a merge.
+_KEPT_ROWS = 256
 _FULL_TEXTS, _FULL_BYTES, _FULL_KEYS = 500_000, 200_000_000, 3_000_000
 
 
@@ -26,6 +27,7 @@ class RecordFile:
 
     def __init__(self, arrays: Mapping[str, Array], entry: Entry | None = None) -> None:
         self.arrays, self.entry, self.cells = arrays, entry, Cells(arrays)
+        self._reads = 0
 
     @cached_property
     def serials(self) -> Ints:
@@ -49,8 +51,12 @@ class RecordFile:
         for serial in serials:
             at = bisect_left(own, serial) if has_gaps else serial - first
             row = rows[starts[at] : starts[at + 1]]
-            if type(arrays) is ArrayFile and xxh32_intdigest(row) != checksums[at]:
-                raise damaged(arrays.path, f"the text with id {self.ids()[at]!r} is altered")
+            if type(arrays) is ArrayFile:
+                if xxh32_intdigest(row) != checksums[at]:
+                    raise damaged(arrays.path, f"the text with id {self.ids()[at]!r} is altered")
+                self._reads += 1
+                if not self._reads % _KEPT_ROWS:  # each read also maps the pages around it
+                    arrays.release("rows")
             yield row
 
     def ids(self) -> list[Id]:
