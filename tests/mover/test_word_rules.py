@@ -48,6 +48,7 @@ def test_signs_and_symbols_are_meaning(options):
         ("5€-10€ or 10%-20%", "5 € 10 € or 10 % 20 %"),
         ("C++ and C#", "c++ and c#"),
         ("> quoted\n>> twice\n=====\n<b>bold</b>", "quoted twice b bold b"),
+        ("|> quoted\n>|> twice\n| > apart", "quoted twice apart"),
         ("−5 and –5", "-5 and -5"),
         ("Brand™ at 20℃", "brand at 20 ° c"),
     ],

@@ -17,7 +17,7 @@ _SYMBOL = regex.compile(
     rf"(?:{_DECORATION}|{_PREFIX.pattern})(*SKIP)(*FAIL)|{_SIGN}(?=\p{{Sc}})|{_MARK}", regex.V1
 )
 _WHOLE_SYMBOL = regex.compile(_MARK, regex.V1)
-_QUOTING = regex.compile(r"(?m)^[ \t]*+>[> \t]*+(?![=\-−–+.\p{Sc}]*\d)")
+_QUOTING = regex.compile(r"(?m)^[| \t]*+>[>| \t]*+(?![=\-−–+.\p{Sc}]*\d)")
 _LONGEST_NUMBER = 40  # characters; a longer one with commas is a list
 _LISTED = regex.compile(r"[^,;]+")
 
@@ -27,7 +27,7 @@ def is_symbol(token: str) -> bool:
 
 
 def without_quoting(text: str) -> str:
-    """Blank the ">" that opens a quoted line of an e-mail, which is no comparison. The length stays."""
+    """Blank the ">" or "|>" that opens a quoted line of an e-mail. It is no comparison. The length stays."""
     return _QUOTING.sub(lambda marks: " " * len(marks[0]), text) if ">" in text else text
 
 
