@@ -6,11 +6,15 @@ from operator import add
 import numpy as np
 
 from wordmover._search.kernels.cascade import STAGES
+from wordmover._search.kernels.sums import LANES
 from wordmover._search.scheduling import run_search
 from wordmover._search.segment import View, largest_first
 from wordmover._search.task import Queries, Task
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.metrics import Metric
+
+# Within a cutoff, few queries need new lists of near words. More in a task share the pass that makes them.
+_TASK_WITHIN_CUTOFF = 256
 
 Ranking = list[tuple[float, int]]  # the distances and serials of a query's nearest texts, in order
 
@@ -30,7 +34,8 @@ def find_nearest(
         Task(views, queries, metric, k, np.array([cutoff] * count)),
         [Ranking() for _ in range(count)],
     )
-    for places, results in run_search(job, np.arange(count), scheduler):
+    size = _TASK_WITHIN_CUTOFF if cutoff < np.inf and not scheduler.is_remote else LANES
+    for places, results in run_search(job, np.arange(count), scheduler, size):
         owners = [rankings[place] for place in places.tolist()]
         for view, near in zip(views, results, strict=True):
             starts, members = view.member_starts.data, view.members.data
