@@ -13,6 +13,7 @@ from oracles import brute_force, make_texts, make_vectors, ranking, text_distanc
 
 import wordmover as wm
 from wordmover._index import layout
+from wordmover._index.storage import array_file
 
 VECTORS = make_vectors()
 TEXTS, QUERIES = make_texts(VECTORS, 300), make_texts(VECTORS, 5, seed=1)
@@ -23,10 +24,11 @@ def write_vectors(path, vectors):
     return path
 
 
-@pytest.fixture(params=["own words", "shared words"])
+@pytest.fixture(params=["small", "large"])
 def folder(tmp_path, request, monkeypatch):
-    if request.param == "shared words":
+    if request.param == "large":
         monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1000)
+        monkeypatch.setattr(array_file, "_LARGE_BYTES", 1000)
     wm.Index.build(TEXTS, wm.Mover(VECTORS), columns={"n": range(300)}, path=tmp_path / "index")
     return tmp_path / "index"
 

@@ -2,6 +2,8 @@
 
 import math
 import mmap
+import os
+import weakref
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from json import dumps, loads
@@ -53,6 +55,10 @@ class ArrayFile(Mapping[str, Array]):
         with path.open("rb") as file:
             self._expect_size(file.seek(0, 2))
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            is_read = entry["bytes"] > _LARGE_BYTES and hasattr(os, "pread")
+            self._descriptor = os.dup(file.fileno()) if is_read else None
+        if self._descriptor is not None:
+            weakref.finalize(self, os.close, self._descriptor)
         if not _shapes_agree({name: layout["shape"] for name, layout in entry["arrays"].items()}):
             raise damaged(path, "the shapes of its arrays do not agree")
 
@@ -73,16 +79,23 @@ class ArrayFile(Mapping[str, Array]):
             flat = self.unchecked(name)
             if xxh3_64_hexdigest(flat.data) != layout["xxh3"] or not self._points_inside(name, flat):
                 raise damaged(self.path, f"its array {name!r} is altered")
-            self.release(name)  # the check read all of it, and a search may need little
+            self._release(name)  # the check read all of it, and a search may need little
             self._checked[name] = flat.reshape(layout["shape"])
         return self._checked[name]
 
-    def release(self, name: str) -> None:
+    def _release(self, name: str) -> None:
         """Take a large array's pages out of this process's memory. The system still caches them."""
         offset, size = self.entry["arrays"][name]["offset"], self.unchecked(name).nbytes
         if size > _LARGE_BYTES and hasattr(mmap, "MADV_DONTNEED"):
             before = offset % mmap.PAGESIZE
             self._map.madvise(mmap.MADV_DONTNEED, offset - before, size + before)
+
+    def read(self, name: str, start: int, stop: int) -> bytes:
+        """Some bytes of an array, unchecked. The map would keep the pages around them in memory too."""
+        offset = self.entry["arrays"][name]["offset"]
+        if self._descriptor is None:
+            return self._map[offset + start : offset + stop]
+        return os.pread(self._descriptor, stop - start, offset + start)
 
     def unchecked(self, name: str) -> Array:
         """An array as it lies in the file, flat."""

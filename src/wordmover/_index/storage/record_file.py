@@ -18,7 +18,6 @@ from wordmover._support.ids import Id
 from wordmover._support.scheduler import batches
 
 # A file is full at any of these, which bounds the memory of a build and the cost of a merge.
-_KEPT_ROWS = 256
 _FULL_TEXTS, _FULL_BYTES, _FULL_KEYS = 500_000, 200_000_000, 3_000_000
 
 
@@ -27,7 +26,6 @@ class RecordFile:
 
     def __init__(self, arrays: Mapping[str, Array], entry: Entry | None = None) -> None:
         self.arrays, self.entry, self.cells = arrays, entry, Cells(arrays)
-        self._reads = 0
 
     @cached_property
     def serials(self) -> Ints:
@@ -43,20 +41,19 @@ class RecordFile:
         arrays = self.arrays
         return (arrays.unchecked("rows") if isinstance(arrays, ArrayFile) else arrays["rows"]).data
 
-    def packed(self, serials: Iterable[int]) -> Iterator[memoryview]:
+    def packed(self, serials: Iterable[int]) -> Iterator[bytes | memoryview]:
         """The rows of these texts, all of which it holds."""
         arrays, rows, own = self.arrays, self._rows, self.serials.data
         starts, checksums = arrays["row_starts"].data, arrays["row_checksums"].data
         first, has_gaps = own[0], own[-1] - own[0] >= len(own)
         for serial in serials:
             at = bisect_left(own, serial) if has_gaps else serial - first
-            row = rows[starts[at] : starts[at + 1]]
-            if type(arrays) is ArrayFile:
-                if xxh32_intdigest(row) != checksums[at]:
-                    raise damaged(arrays.path, f"the text with id {self.ids()[at]!r} is altered")
-                self._reads += 1
-                if not self._reads % _KEPT_ROWS:  # each read also maps the pages around it
-                    arrays.release("rows")
+            if type(arrays) is not ArrayFile:
+                yield rows[starts[at] : starts[at + 1]]
+                continue
+            row = arrays.read("rows", starts[at], starts[at + 1])
+            if xxh32_intdigest(row) != checksums[at]:
+                raise damaged(arrays.path, f"the text with id {self.ids()[at]!r} is altered")
             yield row
 
     def ids(self) -> list[Id]:
