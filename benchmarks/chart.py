@@ -5,7 +5,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).parents[1] / "docs"
-COLOURS = {"gensim": "#999999", "NumPy + POT": "#E69F00", "wordmover": "#0072B2"}
+COLOURS = {"gensim": "#999999", "NumPy + POT": "#E69F00", "wordmover": "#0072B2", "faiss": "#CC79A7"}
+LABELS = {"faiss": "faiss, on mean vectors"}
 
 
 def read_rows():
@@ -16,19 +17,22 @@ def read_rows():
 
 
 def draw(rows):
-    figure = Figure(figsize=(8, 3.9), layout="constrained")
+    figure = Figure(figsize=(8, 4.6), layout="constrained")
     panels = figure.subplots(len(rows), sharex=True)
     for panel, row in zip(panels, rows, strict=True):
         milliseconds = [float(row[name].replace(",", "")) for name in COLOURS]
-        bars = panel.barh(list(COLOURS), milliseconds, color=list(COLOURS.values()), height=0.75)
+        labels = [LABELS.get(name, name) for name in COLOURS]
+        bars = panel.barh(labels, milliseconds, color=list(COLOURS.values()), height=0.75)
         panel.bar_label(bars, [f"{row[name]} ms" for name in COLOURS], padding=4)
         panel.set_title(
             f"{row['Corpus']}, {row['Texts']} texts", loc="left", fontsize=10, weight="bold", pad=2
         )
-        panel.set(xscale="log", xlim=(0.2, 5e5))
+        panel.set(xscale="log", xlim=(0.1, 5e5))
+        panel.invert_yaxis()
         panel.spines[["top", "right", "bottom"]].set_visible(False)
         panel.tick_params(which="both", length=0, labelbottom=False)
-    figure.suptitle("One exact top-10 WMD search on one thread (log scale)", x=0.01, ha="left")
+    title = "One top-10 search on one thread, by exact WMD except for faiss (log scale)"
+    figure.suptitle(title, x=0.01, ha="left")
     return figure
 
 

@@ -1,4 +1,4 @@
-"""The figures of docs/quality.md for matching, spelling and word order.
+"""The quality of matching, spelling and word order, and the speed of `match` and `duplicates`.
 
 python benchmarks/matching.py --data DIR [--only tables meaning typos order speed duplicates]
 """
