@@ -25,7 +25,8 @@ from wordmover._transport.kernels.simd import BYTES, HAS_VNNI, SINGLES
 
 _COMMON_WORDS = 32_768  # they are about 95% of the texts in English
 _LONGEST_LIST = 4096
-_FULL_LISTS = 2304  # later words are asked for less often, and their lists are shorter in proportion
+_FULL_LISTS = 2304  # later words are asked for less often, so their lists shrink with the root of their rank
+_ROOT_LENGTH = 100_000  # the most for a list's length times that root, which keeps all the lists in 140 MB
 _PRODUCTS_A_TEXT = 4_200_000  # so that lists take about as long to make as the corpus took to tokenise
 _MATCHES = 384  # few words have more within the ceiling of relevance, so a one-sided list may hold them all
 _AT_ONCE = 32  # words in one pass over the codes
@@ -40,6 +41,7 @@ class _Target(NamedTuple):
     size: int
     common: int
     is_rough: bool  # whether quick lists are better than tight ones
+    common_share: float = 0.3  # the least part of a list that common words may take
 
 
 def near_word_arrays(
@@ -50,14 +52,15 @@ def near_word_arrays(
     common, before = min(_COMMON_WORDS, round_up(size, BYTES)), len(old.lists.floors) if old else 0
     count = max(before, min(size, _COMMON_WORDS, texts * _PRODUCTS_A_TEXT // vectors_of(words).size))
     longest, shortest = _longest_list(size), _MATCHES if is_one_sided else 0
-    lists = _empty_lists(
-        np.minimum(np.maximum(longest * _FULL_LISTS / np.arange(1, count + 1), shortest), longest) + 16
-    )
+    lengths = min(longest * _FULL_LISTS**0.5, _ROOT_LENGTH) / np.sqrt(np.arange(1, count + 1))
+    lists = _empty_lists(np.minimum(np.maximum(lengths, shortest), longest) + 16)
+    # A scan's radii reach to the common words' floor, but those of postings only to the lower one.
+    target = _Target(codes, size, common, True) if is_one_sided else _Target(codes, size, common, False, 0.5)
 
     def fill(first: int) -> int:
         chosen = np.arange(first, min(first + _AT_ONCE, count))
         earlier = old if old and chosen[-1] < before and 2 * len(old) > size else None
-        _fill_lists(words, chosen, _Target(codes, size, common, is_one_sided), _from(lists, first), earlier)
+        _fill_lists(words, chosen, target, _from(lists, first), earlier)
         return len(chosen)
 
     with progress("Finding near words", count) as advance:
@@ -93,7 +96,7 @@ def _fill_lists(
     bags: Bags, words: Ints, target: _Target, into: Lists, old: Vocabulary | None, threads: int = 1
 ) -> None:
     """With `old`, which has lists for these words, only the vocabulary's new words need a product."""
-    codes, size, common, is_rough = target
+    codes, size, common, is_rough, common_share = target
     width, start = round_up(size, BYTES), len(old) & -SINGLES if old else 0
     stride = round_up(1 + (size - start) // (threads if codes.codes.size > _THREADED_BYTES else 1), SINGLES)
     with Borrowed(_allocate, _AT_ONCE * width) as (flat,):
@@ -114,7 +117,7 @@ def _fill_lists(
         list(run_each(fill, range(start, size, stride), threads))
         levels[:, size:] = 255
         spare = np.empty(into.starts[1] - into.starts[0] + 256, np.uint32)
-        select_lists(levels, common, min(max(common / size, 0.3), 1.0), into, spare)
+        select_lists(levels, common, min(max(common / size, common_share), 1.0), into, spare)
 
 
 def _recall(old: Vocabulary, word: int, levels: Array) -> None:

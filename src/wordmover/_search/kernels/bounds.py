@@ -6,6 +6,7 @@ lane, and `spare` likewise.
 
 import numpy as np
 
+from wordmover._search.kernels.sums import WHOLE_SHARE
 from wordmover._search.kernels.table import TOP_COST, CostTable
 from wordmover._support.arrays import Array, Singles
 from wordmover._support.jit import inline, step
@@ -27,9 +28,9 @@ def query_rwmd(table: CostTable, words: Array, width: int, v: Array) -> float:
 
 
 @step
-def dual_step(table: CostTable, words: Array, mass: Singles, width: int, v: Array, spare: Array) -> float:
+def dual_step(table: CostTable, words: Array, shares: Array, width: int, v: Array, spare: Array) -> float:
     """Give the bag's words the greatest potentials that v allows, then raise v as far as those allow."""
-    bound, top = 0.0, splat(np.uint16(TOP_COST))
+    bound, top = 0, splat(np.uint16(TOP_COST))
     for j in range(0, width, SHORTS):
         store(spare, j, top)
     for i in range(len(words)):
@@ -37,10 +38,10 @@ def dual_step(table: CostTable, words: Array, mass: Singles, width: int, v: Arra
         for j in range(0, width, SHORTS):
             lowest = simd.minimum(lowest, load(table.costs, row + j) - load(v, j))
         u = simd.least_short(lowest)
-        bound += np.float64(mass[i]) * u
+        bound += (np.int64(shares[i]) - 1) * u  # shares are rounded up, and u is not negative
         for j in range(0, width, SHORTS):
             store(spare, j, simd.minimum(load(spare, j), load(table.costs, row + j) - splat(u)))
-    return bound + _weighted(spare, table.mass, width)
+    return bound / WHOLE_SHARE + _weighted(spare, table.mass, width)
 
 
 @inline

@@ -134,8 +134,7 @@ def _queue_chunk(
             bound = max(item & 0xFFFF, query_rwmd(table, words[starts[bag] : starts[bag + 1]], width, v))
             if bound <= limit:
                 push(queue, bound, bag * STAGES + DUAL_STEP)
-                simd.prefetch(corpus.totals, bag)
-                simd.prefetch(corpus.bags.counts8, starts[bag])
+                simd.prefetch(corpus.shares, starts[bag])
 
 
 @inline
@@ -149,16 +148,16 @@ def _improve_bound(
     fill_rows(table, corpus, query)
     if stage > DUAL_STEP:
         refine_rows(table, bags, query, words)
-    per_mass = 1 / corpus.totals[bag]
-    for i in range(len(words)):
-        duals.a[i] = mass_at(bags, bags.starts[bag] + i) * per_mass
+        per_mass = 1 / corpus.totals[bag]
+        for i in range(len(words)):
+            duals.a[i] = mass_at(bags, bags.starts[bag] + i) * per_mass
     if len(words) > query.size:  # the longer side's nearest costs are the better start
         for j in range(width):
             v[j] = 0
     else:
         query_rwmd(table, words, width, v)
     if stage == DUAL_STEP:
-        bound = max(bound, dual_step(table, words, duals.a, width, v, v[width:]))
+        bound = max(bound, dual_step(table, words, corpus.shares[bags.starts[bag] :], width, v, v[width:]))
     else:
         is_fine = stage == FINE_SINKHORN
         bound = max(bound, sinkhorn_bound(table, words, query.size, v, duals, is_fine, limit, query.order))

@@ -33,6 +33,7 @@ def start_frontier(candidates: Candidates, minima: Array, k: int) -> Frontier:
     for at in range(candidates.size, padded(candidates.size, SHORTS * BLOCK)):
         bounds[at] = TOP_COST
     for block in range(padded(candidates.size, SHORTS * BLOCK) // BLOCK):
+        simd.prefetch(bounds, (block + 64) * BLOCK)
         both = simd.minimum(load(bounds, block * BLOCK), load(bounds, block * BLOCK + SHORTS))
         lowest = simd.least_short(both)
         minima[np.uint64(block)], least = lowest, min(least, lowest)

@@ -176,7 +176,7 @@ def spread_gains(
         level, gain, cap, rare_cap = -1, 0, 0.0, 0.0
         items = list_at(near, circles.rows[j])[0][: circles.lengths[j]]
         for place, item in enumerate(items):
-            simd.prefetch(table, 2 * (items[np.uint64(min(place + 16, len(items) - 1))] & WORD_MASK) * stride)
+            simd.prefetch(table, 2 * (items[np.uint64(min(place + 48, len(items) - 1))] & WORD_MASK) * stride)
             if item >> WORD_BITS != level:
                 level = item >> WORD_BITS
                 inside = (circles.radii[j] - least_cost(level, circles.norms[j], query)) / unit

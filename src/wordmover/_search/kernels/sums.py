@@ -17,6 +17,7 @@ from wordmover._transport.kernels.simd import BYTES, SHORTS, load, splat, store
 
 WHOLE_SHARE = 65_535
 LANES = BYTES  # queries in one scan
+_AHEAD = 1024  # entries that are fetched early; the processor's own prefetching leaves a scan half idle
 RUN = 2048  # entries whose terms are computed together
 POSTING_SHARE_BITS = 11  # a posting has its bag above so many bits, for its share or, if one-sided, its count
 WHOLE_POSTING = (1 << POSTING_SHARE_BITS) - 1
@@ -61,6 +62,8 @@ def scan(
             stop = (first + stop + 1) // 2
         _fill_terms(words[offset : starts[stop]], shares[offset:], table, terms)
         for bag in range(first, stop):
+            simd.prefetch(starts, bag + _AHEAD // 4)
+            simd.prefetch(bounds, bag + _AHEAD // 4)
             at, end = starts[_Unsigned(bag)] - offset, starts[_Unsigned(bag + 1)] - offset
             size, sums = end - at, splat(np.uint16(0))
             while end - at > SHORTS:
@@ -75,6 +78,8 @@ def scan(
 def _fill_terms(words: Array, shares: Array, table: Array, terms: Array) -> None:
     whole = len(words) & -SHORTS
     for at in range(0, whole, SHORTS):
+        simd.prefetch(words, at + _AHEAD)
+        simd.prefetch(shares, at + _AHEAD)
         gains, caps = simd.look_up_pairs(table, words, at)
         store(terms, at, _terms(gains, caps, load(shares, at)))
     for at in range(whole, len(words)):
@@ -101,9 +106,13 @@ def scan_together(
         for bag in range(first, min(first + SHORTS, count)):
             start, stop = starts[_Unsigned(bag)], starts[_Unsigned(bag + 1)]
             even = odd = splat(np.uint16(stop - start))  # each product is rounded down by less than 1
-            ahead = min(48, last - stop)
+            later = words[max(min(_AHEAD // 4, last - stop), 0) :]
+            simd.prefetch(words, start + _AHEAD)
+            simd.prefetch(words, start + _AHEAD + SHORTS)
+            simd.prefetch(shares, start + _AHEAD)
+            simd.prefetch(bounds, bag % LANES * bounds.shape[1] + first + 2 * LANES)
             for entry in range(start, stop):
-                simd.prefetch(table, np.int64(words[_Unsigned(max(entry + ahead, 0))]) * 2 * LANES)
+                simd.prefetch(table, np.int64(later[_Unsigned(entry)]) * 2 * LANES)
                 at, share = words[_Unsigned(entry)] * 2 * LANES, splat(shares[_Unsigned(entry)])
                 gains, caps = simd.load_high_bytes(table, at), simd.load_high_bytes(table, at + LANES)
                 even = simd.add_saturated(even, _terms(gains[0], caps[0], share))
