@@ -54,7 +54,7 @@ class Segment:
 
     @cached_property
     def postings(self) -> Postings:
-        return Postings(self.arrays["posting_starts"], self.arrays["postings"], len(self.arrays["totals"]))
+        return Postings(self.arrays["posting_starts"], self.arrays["postings"])
 
     @cached_property
     def used_words(self) -> Array:

@@ -172,7 +172,7 @@ def _unshared(queries: Queries) -> Shared:
     lists = Lists(np.zeros(1, np.int64), np.empty(0, np.uint32), np.empty((0, 2), np.uint8))
     near, postings = (
         NearWords(lists, lists, np.full(len(queries.numbers), -1), 0),
-        Postings(np.zeros(2, np.int64), lists.items, 0),
+        Postings(np.zeros(2, np.int64), lists.items),
     )
     return Shared(near, postings, lists.items, 0, False, False, True)
 

@@ -168,6 +168,10 @@ def from_postings(
     reached = -1 if 16 * spent > stop - first else 0  # then one pass over all the sums is quicker than a list
     for j in range(size):
         if circles.lengths[j]:
+            for item in radii.list_at(near, circles.rows[j])[0][: min(circles.lengths[j], sums.FETCHED)]:
+                sums.fetch_postings(postings, item)
+    for j in range(size):
+        if circles.lengths[j]:
             items = radii.list_at(near, circles.rows[j])[0][: circles.lengths[j]]
             reached = sums.read_postings(postings, items, table, part, by_bag, touched, reached)
     if reached < 0:

@@ -25,7 +25,13 @@ from wordmover._search.kernels.frontier import CHUNK, advance, start_frontier
 from wordmover._search.kernels.matches import Rule
 from wordmover._search.kernels.near_words import END, WORD_BITS, WORD_MASK
 from wordmover._search.kernels.state import Batch, Candidates, Workspace
-from wordmover._search.kernels.sums import POSTING_SHARE_BITS, WHOLE_POSTING, postings_of
+from wordmover._search.kernels.sums import (
+    FETCHED,
+    POSTING_SHARE_BITS,
+    WHOLE_POSTING,
+    fetch_postings,
+    postings_from,
+)
 from wordmover._search.kernels.table import TOP_COST, Corpus, Query, is_whole
 from wordmover._support.arrays import Array
 from wordmover._support.jit import inline, kernel, step
@@ -141,23 +147,23 @@ def _fill_postings(memory: Memory, shared: Shared, rule: Rule, query: Query, par
             inside = circles.radii[j] - radii.least_cost(item >> WORD_BITS, circles.norms[j], query)
             if inside <= 0 or item == END:
                 break
-            ahead = min(items[min(place + 2, len(items) - 1)] & WORD_MASK, len(postings.starts) - 2)
-            simd.prefetch(postings.items, postings.starts[ahead])
-            start, stop = postings_of(postings, item & WORD_MASK, part)
+            fetch_postings(postings, items[min(place + FETCHED, len(items) - 1)])
+            start, stop = postings_from(postings, item & WORD_MASK, part[0])
             some = postings.items[start:stop]
-            count = _fill_word(memory, rule, some, j, circles.mass[j] * inside / query.top, count)
+            count = _fill_word(memory, rule, some, part[1], j, circles.mass[j] * inside / query.top, count)
     return count
 
 
 @inline
-def _fill_word(memory: Memory, rule: Rule, postings: Array, j: int, saving: float, count: int) -> int:
-    """Let query word j go on to fill one word's uses, in each bag that holds it."""
+def _fill_word(
+    memory: Memory, rule: Rule, postings: Array, stop: int, j: int, saving: float, count: int
+) -> int:
+    """Let query word j go on to fill one word's uses, in each bag before `stop` that holds it."""
     filling, lengths = rule
-    for at in range(len(postings)):
-        bag, more = (
-            _Unsigned(postings[_Unsigned(at)] >> POSTING_SHARE_BITS),
-            postings[_Unsigned(at)] & WHOLE_POSTING,
-        )
+    for posting in postings:
+        bag, more = _Unsigned(posting >> POSTING_SHARE_BITS), posting & WHOLE_POSTING
+        if bag >= _Unsigned(stop):
+            break
         state = np.int64(memory.filled[bag])
         memory.touched[_Unsigned(count)], count = bag, count + (state == 0)
         before = (state & _MANY_USES) * (state >> 16 == j + 1)

@@ -120,6 +120,13 @@ def cheapest_radii(
     heap.items[0] = 0
     for j in range(query.size):
         if circles.rows[j] >= 0:
+            simd.prefetch(list_at(near, circles.rows[j])[0], 0)
+    for j in range(query.size):
+        if circles.rows[j] >= 0:
+            for item in list_at(near, circles.rows[j])[0][:4]:
+                simd.prefetch(starts, item & WORD_MASK)
+    for j in range(query.size):
+        if circles.rows[j] >= 0:
             _offer_widening(circles, near, query, starts, j)
     while base < wanted and heap.items[0]:
         j = heap.items[1]

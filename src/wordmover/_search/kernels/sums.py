@@ -18,6 +18,7 @@ from wordmover._transport.kernels.simd import BYTES, SHORTS, load, splat, store
 WHOLE_SHARE = 65_535
 LANES = BYTES  # queries in one scan
 _AHEAD = 1024  # entries that are fetched early; the processor's own prefetching leaves a scan half idle
+FETCHED = 6  # words of a list whose postings are fetched early
 RUN = 2048  # entries whose terms are computed together
 POSTING_SHARE_BITS = 11  # a posting has its bag above so many bits, for its share or, if one-sided, its count
 WHOLE_POSTING = (1 << POSTING_SHARE_BITS) - 1
@@ -29,7 +30,6 @@ class Postings(NamedTuple):
 
     starts: Ints
     items: Array
-    bags: int
 
 
 @inline
@@ -142,42 +142,35 @@ def read_postings(
         word = items[place] & WORD_MASK
         gain, cap = np.int64(table[2 * word]), np.int64(table[2 * word + 1])
         table[2 * word] = table[2 * word + 1] = 0
-        ahead = min(items[min(place + 2, len(items) - 1)] & WORD_MASK, len(postings.starts) - 2)
-        simd.prefetch(postings.items, postings.starts[ahead])
+        fetch_postings(postings, items[min(place + FETCHED, len(items) - 1)])
         if not gain:
             continue
-        start, stop = postings_of(postings, word, part)
-        some = postings.items[start:stop]
-        for at in range(len(some) if count >= 0 else 0):
-            touched[_Unsigned(count)], count = some[_Unsigned(at)] >> POSTING_SHARE_BITS, count + 1
-            simd.prefetch(sums, some[_Unsigned(at)] >> POSTING_SHARE_BITS)
-        for at in range(len(some)):
-            posting = some[_Unsigned(at)]
+        start, stop = postings_from(postings, word, part[0])
+        for posting in postings.items[start:stop]:
             bag = _Unsigned(posting >> POSTING_SHARE_BITS)
+            if bag >= _Unsigned(part[1]):
+                break
+            if count >= 0:
+                touched[_Unsigned(count)], count = bag, count + 1
             sums[bag] = min(sums[bag] + min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap * cap), 0xFFFF)
     return count
 
 
 @inline
-def postings_of(postings: Postings, word: int, part: tuple[int, int]) -> tuple[int, int]:
-    """Where a word's postings start and stop, for a part of the bags."""
+def fetch_postings(postings: Postings, item: int) -> None:
+    """Start to bring the first postings of a list's item into the cache."""
+    start = postings.starts[min(item & WORD_MASK, len(postings.starts) - 2)]
+    simd.prefetch(postings.items, start)
+    simd.prefetch(postings.items, start + 16)
+
+
+@inline
+def postings_from(postings: Postings, word: int, bag: int) -> tuple[int, int]:
+    """Where a word's postings start, for this bag and the later ones, and where they stop."""
     at = min(word, len(postings.starts) - 2)
-    start, stop = postings.starts[at], postings.starts[at + 1]
-    if part[0] == 0 and part[1] == postings.bags:
-        return start, stop
-    some = postings.items[start:stop]
-    return start + _first_from(some, part[0]), start + _first_from(some, part[1])
-
-
-@step
-def _first_from(postings: Array, bag: int) -> int:
-    """The place of the first posting of this bag or a later one."""
-    low, high, key = 0, len(postings), bag << POSTING_SHARE_BITS
-    if not bag or not high or postings[high - 1] < key:
-        return high if bag else 0
-    while high - low > 256:
+    low, high = postings.starts[at], postings.starts[at + 1]
+    stop, key = high, bag << POSTING_SHARE_BITS
+    while bag and low < high:
         middle = (low + high) // 2
-        low, high = (middle + 1, high) if postings[middle] < key else (low, middle)
-    while postings[_Unsigned(low)] < key:  # in order, so that the processor fetches ahead
-        low += 1
-    return low
+        low, high = (middle + 1, high) if postings.items[middle] < key else (low, middle)
+    return low, stop
