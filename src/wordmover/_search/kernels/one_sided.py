@@ -43,6 +43,7 @@ _SURPLUS, _LAST_SURPLUS = 0.09, 0.25  # how far the radii should pass the cutoff
 _CROWD, _GREAT_CROWD = 300, 1500  # with more candidates, wider radii are quicker; and so are new lists
 _QUICK = 0.97  # radii that leave out so little, of the lightest words, spare most of the postings
 _MANY_USES = 0xFFFF  # stands for any greater number
+_AHEAD = 24  # postings whose bags are fetched early
 _Unsigned = np.uint64
 
 
@@ -160,7 +161,12 @@ def _fill_word(
 ) -> int:
     """Let query word j go on to fill one word's uses, in each bag before `stop` that holds it."""
     filling, lengths = rule
-    for posting in postings:
+    for posting in postings[:_AHEAD]:
+        _fetch_bag(memory, lengths, posting >> POSTING_SHARE_BITS)
+    for at, posting in enumerate(postings):
+        _fetch_bag(
+            memory, lengths, postings[_Unsigned(min(at + _AHEAD, len(postings) - 1))] >> POSTING_SHARE_BITS
+        )
         bag, more = _Unsigned(posting >> POSTING_SHARE_BITS), posting & WHOLE_POSTING
         if bag >= _Unsigned(stop):
             break
@@ -179,6 +185,13 @@ def _fill_word(
     return count
 
 
+@inline
+def _fetch_bag(memory: Memory, lengths: Array, bag: int) -> None:
+    simd.prefetch(memory.filled, bag)
+    simd.prefetch(memory.savings, bag)
+    simd.prefetch(lengths, bag)
+
+
 @step
 def _collect(
     memory: Memory,
@@ -193,7 +206,10 @@ def _collect(
     (first, stop), bounds, count = part, memory.bounds[0], 0
     for at in range(stop - first if wants_all else 0):
         bounds[at] = _bound(base, rule)
-    for bag in memory.touched[:touched]:
+    for at, bag in enumerate(memory.touched[:touched]):
+        later = memory.touched[_Unsigned(min(at + 2 * _AHEAD, touched - 1))]
+        simd.prefetch(memory.filled, later)
+        simd.prefetch(memory.savings, later)
         bound = _bound(base - memory.savings[bag], rule)
         memory.savings[bag] = memory.filled[bag] = 0
         if wants_all:
