@@ -104,6 +104,9 @@ def request_chunk(table: CostTable, corpus: Corpus, query: Query, chunk: Ints) -
     """Compute the rows of these admitted bags."""
     starts, words = corpus.bags.starts, corpus.bags.words
     for item in chunk:
+        simd.prefetch(starts, item >> 16)
+        simd.prefetch(corpus.copies, item >> 16)
+    for item in chunk:
         simd.prefetch(words, starts[item >> 16])
         simd.prefetch(words, starts[item >> 16] + 16)
     for item in chunk:

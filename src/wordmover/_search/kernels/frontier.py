@@ -68,8 +68,6 @@ def advance(
             while marks:
                 at, marks = start + trailing_zeros(marks), marks & (marks - 1)
                 bag = np.int64(given.bags[at]) if len(given.bags) else first + at
-                simd.prefetch(corpus.bags.starts, bag)
-                simd.prefetch(corpus.copies, bag)
                 items[count], count = bag << 16 | bounds[at], count + 1
     admitted += count  # each leap should add about half as many again
     leap = 2 * leap if 4 * count < admitted + CHUNK else leap // 2 if 2 * count > admitted else leap
