@@ -11,7 +11,7 @@ from oracles import brute_force, make_texts, make_vectors, ranking
 import wordmover as wm
 from wordmover._cli import main
 from wordmover._index import layout
-from wordmover._search import near_words, scheduling
+from wordmover._search import near_words, scheduling, vocabulary
 from wordmover._transport.kernels import simd
 
 VECTORS = make_vectors(words=901, dimension=21)
@@ -34,14 +34,23 @@ def check_lists(shared):
     assert floors.min() > 0
 
 
+@pytest.mark.parametrize("hashed", [hash, len], ids=["distinct hashes", "equal hashes"])
+def test_a_vocabulary_finds_its_own_words_and_no_others(hashed, monkeypatch):
+    monkeypatch.setattr(vocabulary, "hash", hashed, raising=False)
+    words = ["cat", "", "é", "😀", "act", "a\ud800", "cats", "a b"]
+    number_of = vocabulary.Vocabulary({"spellings": vocabulary.spelled(words)}).number_of
+    assert list(map(number_of, words)) == list(range(len(words)))
+    assert set(map(number_of, ["tac", "a", "caté", "a long one"])) == {-1}
+
+
 @pytest.mark.usefixtures("small_segments")
 def test_one_vocabulary_grows_with_the_index(tmp_path):
     index, sizes, words = wm.Index.build([], wm.Mover(VECTORS), path=tmp_path), [], []
     for seed in range(5):
         index.add(make_texts(VECTORS, 150, seed))
         shared = wm.Index.open(tmp_path)._reader.current().shared
-        assert list(shared.numbers)[: len(words)] == words
-        words = list(shared.numbers)
+        assert shared.spellings()[: len(words)] == words
+        words = shared.spellings()
         sizes.append(len(words))
         check_lists(shared)
         assert len(list(tmp_path.glob("*.vocabulary"))) == 1

@@ -81,10 +81,9 @@ def _answer(
 def rank(
     snapshot: Snapshot, views: list[View], encoded: Encoded, request: Request
 ) -> tuple[list[Ranking], list[int]]:
-    numbers, (k, cutoff, _, scheduler) = snapshot.shared.numbers if snapshot.shared else {}, request
-    queries = Queries(
-        encoded.bags, np.array([numbers.get(term.word, -1) for term in encoded.terms], np.int64)
-    )
+    shared, (k, cutoff, _, scheduler) = snapshot.shared, request
+    numbers = [shared.number_of(term.word) if shared else -1 for term in encoded.terms]
+    queries = Queries(encoded.bags, np.array(numbers, np.int64))
     return find_nearest(views, queries, snapshot.recipe.metric, k, cutoff, scheduler)
 
 

@@ -94,7 +94,7 @@ class _OwnTerms(dict[str, Term | None]):
 
     def __missing__(self, word: str) -> Term | None:
         for vocabulary in self._vocabularies:
-            if (row := vocabulary.numbers.get(word)) is not None:
+            if (row := vocabulary.number_of(word)) >= 0:
                 if len(self) >= _REMEMBERED_TERMS:
                     self.clear()
                 words, vector = vocabulary.words, vectors_of(vocabulary.words)[row]

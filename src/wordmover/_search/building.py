@@ -30,7 +30,7 @@ class Piece(NamedTuple):
     @classmethod
     def of(cls, view: View) -> "Piece":
         owners = np.repeat(np.arange(len(view.copies)), view.copies)
-        return cls(view.segment.bags, list(view.segment.vocabulary.numbers), view.members, owners)
+        return cls(view.segment.bags, view.segment.vocabulary.spellings(), view.members, owners)
 
 
 class Builder:
@@ -94,8 +94,8 @@ def share(arrays: Arrays, old: Vocabulary | None, metric: Metric, texts: int, th
     Return the vocabulary's arrays if it has grown. Its old words keep their numbers, and the new ones follow,
     commonest first. `texts` counts those of the whole index.
     """
-    spellings, known = list(Vocabulary(arrays).numbers), old.numbers if old else {}
-    numbers = np.array([known.get(word, -1) for word in spellings])
+    spellings, known = Vocabulary(arrays).spellings(), old.spellings() if old else []
+    numbers = np.array([old.number_of(word) if old else -1 for word in spellings])
     new = np.flatnonzero(numbers < 0)
     new = new[np.argsort(-np.bincount(arrays["words"])[new], kind="stable")]
     numbers[new] = np.arange(len(new)) + len(known)

@@ -72,7 +72,7 @@ class Segment:
             return np.arange(len(self.vocabulary))
         if self.shared is None:
             return np.full(len(self.vocabulary), -1)
-        return np.array([self.shared.numbers.get(word, -1) for word in self.vocabulary.numbers])
+        return np.array(list(map(self.shared.number_of, self.vocabulary.spellings())))
 
 
 class View:

@@ -1,7 +1,9 @@
 """Words with their vectors: those that an index's large segments share, or a small segment's own."""
 
 import json
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from wordmover._transport.bags import Bags, make_bags
 WORD_ARRAYS = ("weights", "scales", "norms", "vectors")
 CODE_ARRAYS = ("codes", "code_scales", "code_errors")
 LIST_ARRAYS = ("near_starts", "near_words", "floors")
+_REMEMBERED_WORDS = 20_000
 
 
 class Vocabulary:
@@ -40,11 +43,15 @@ class Vocabulary:
         norms = self.arrays["norms" if "norms" in self.arrays else "radii"]  # as format 1 called them
         return make_bags([0], [], [], weights, scales, norms, vectors)
 
+    def spellings(self) -> list[str]:
+        """The words in order. Contextual vectors have none."""
+        spellings: list[str] = json.loads(self.arrays["spellings"].tobytes())
+        return spellings
+
     @cached_property
-    def numbers(self) -> dict[str, int]:
-        """Each word's number, in order. Contextual vectors have no spellings."""
-        spellings = json.loads(self.arrays["spellings"].tobytes())
-        return dict(zip(spellings, range(len(spellings)), strict=True))
+    def number_of(self) -> Callable[[str], int]:
+        """A word's number, or −1."""
+        return lru_cache(_REMEMBERED_WORDS)(_Numbers(self.spellings()))
 
     @cached_property
     def norm_range(self) -> tuple[float, float]:
@@ -63,6 +70,29 @@ class Vocabulary:
     def common(self) -> int:
         """Words from this number on are rare."""
         return int(self.arrays["common"][0])
+
+
+class _Numbers:
+    """Finds words by their hashes, in a fraction of the memory of a dict."""
+
+    def __init__(self, words: list[str]) -> None:
+        hashes = np.fromiter(map(hash, words), np.int64, len(words))
+        order, ends = hashes.argsort(), np.cumsum([0, *map(len, words)])
+        self._text, self._hashes, self._order, self._ends = (
+            "".join(words),
+            hashes[order].data,
+            order.data,
+            ends.data,
+        )
+
+    def __call__(self, word: str) -> int:
+        for at in range(bisect_left(self._hashes, hash(word)), len(self._order)):
+            if self._hashes[at] != hash(word):
+                break
+            number: int = self._order[at]
+            if self._text[self._ends[number] : self._ends[number + 1]] == word:
+                return number
+        return -1
 
 
 def spelled(words: Sequence[str]) -> Array:
