@@ -154,6 +154,7 @@ class _Search:
             self._lists = lists
         # Where no word is rare, most queries have their k nearest well inside the lists.
         may_guess = len(shared) <= shared.common and len(pending) < TOGETHER and task.shard[1] == 1
+        may_guess &= budget > _GUESS_POSTINGS  # or else the segment is so small that a scan is as quick
         may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
         budget += may_guess * (budget * 2 // 3 + _GUESS_POSTINGS)
         yield Shared(lists, *given, budget, may_guess, may_scan, True)
