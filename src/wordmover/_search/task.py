@@ -28,6 +28,7 @@ from wordmover._transport.metrics import Metric
 
 # A query may read one posting in so many and a few more, or else a scan is quicker. A guess may read more.
 _POSTINGS_SHARE, _FEW_POSTINGS, _GUESS_POSTINGS = 10, 1000, 20_000
+_FEW_WORDS = 256
 _NEAR_COPY = 0.07  # a distance; a batch that wants one hit for each query often finds it this near
 _NO_LENGTHS = np.empty(0, np.float32)
 _NO_CODES = Codes(np.empty((0, 0), np.int8), _NO_LENGTHS, _NO_LENGTHS)
@@ -154,7 +155,8 @@ class _Search:
             self._lists = lists
         # Where no word is rare, most queries have their k nearest well inside the lists.
         may_guess = len(shared) <= shared.common and len(pending) < TOGETHER and task.shard[1] == 1
-        may_guess &= budget > _GUESS_POSTINGS  # or else the segment is so small that a scan is as quick
+        # A small segment is scanned sooner, unless its words are so few that the widest radii hold them all.
+        may_guess &= budget > _GUESS_POSTINGS or len(shared) < _FEW_WORDS
         may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
         budget += may_guess * (budget * 2 // 3 + _GUESS_POSTINGS)
         yield Shared(lists, *given, budget, may_guess, may_scan, True)
