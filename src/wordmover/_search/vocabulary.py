@@ -77,13 +77,9 @@ class _Numbers:
 
     def __init__(self, words: list[str]) -> None:
         hashes = np.fromiter(map(hash, words), np.int64, len(words))
-        order, ends = hashes.argsort(), np.cumsum([0, *map(len, words)])
-        self._text, self._hashes, self._order, self._ends = (
-            "".join(words),
-            hashes[order].data,
-            order.data,
-            ends.data,
-        )
+        order = hashes.argsort()
+        self._hashes, self._order = hashes[order].data, order.data
+        self._text, self._ends = "".join(words), np.cumsum([0, *map(len, words)]).data
 
     def __call__(self, word: str) -> int:
         for at in range(bisect_left(self._hashes, hash(word)), len(self._order)):

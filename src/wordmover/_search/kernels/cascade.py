@@ -80,9 +80,7 @@ def run_cascade(
         limit = limit_of(batch.cutoffs[query.number], query)
         least = queue.keys[1] if queue.items[0] else np.inf
         if frontier.edge <= min(least, limit, TOP_COST):
-            frontier, count = advance(
-                frontier, candidates, corpus, batch.first, limit, work.minima, work.admitted
-            )
+            frontier, count = advance(frontier, candidates, batch.first, limit, work.minima, work.admitted)
             for at in range(0, count, together):
                 chunk = work.admitted[at : min(at + together, count)]
                 _queue_chunk(table, queue, work.potentials, corpus, query, chunk, limit, counts)

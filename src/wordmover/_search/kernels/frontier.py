@@ -9,7 +9,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordmover._search.kernels.state import Candidates
-from wordmover._search.kernels.table import TOP_COST, Corpus
+from wordmover._search.kernels.table import TOP_COST
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
@@ -42,13 +42,7 @@ def start_frontier(candidates: Candidates, minima: Array, k: int) -> Frontier:
 
 @step
 def advance(
-    frontier: Frontier,
-    given: Candidates,
-    corpus: Corpus,
-    first: int,
-    limit: float,
-    minima: Array,
-    items: Ints,
+    frontier: Frontier, given: Candidates, first: int, limit: float, minima: Array, items: Ints
 ) -> tuple[Frontier, int]:
     """Leap once. Write the bags that it passes to `items`, each with its bound in the low 16 bits."""
     (low, leap, admitted), bounds, count = frontier, given.bounds, 0

@@ -164,9 +164,8 @@ def _fill_word(
     for posting in postings[:_AHEAD]:
         _fetch_bag(memory, lengths, posting >> POSTING_SHARE_BITS)
     for at, posting in enumerate(postings):
-        _fetch_bag(
-            memory, lengths, postings[_Unsigned(min(at + _AHEAD, len(postings) - 1))] >> POSTING_SHARE_BITS
-        )
+        later = postings[_Unsigned(min(at + _AHEAD, len(postings) - 1))]
+        _fetch_bag(memory, lengths, later >> POSTING_SHARE_BITS)
         bag, more = _Unsigned(posting >> POSTING_SHARE_BITS), posting & WHOLE_POSTING
         if bag >= _Unsigned(stop):
             break
@@ -248,9 +247,7 @@ def _run_cascade(
     while not simd.is_set(halt):
         limit, least = _limit(batch.cutoffs[query.number]), queue.keys[1] if queue.items[0] else np.inf
         if frontier.edge <= min(least, limit, TOP_COST):
-            frontier, count = advance(
-                frontier, candidates, corpus, batch.first, limit, work.minima, work.admitted
-            )
+            frontier, count = advance(frontier, candidates, batch.first, limit, work.minima, work.admitted)
             for at in range(0, count, together):
                 chunk = work.admitted[at : min(at + together, count)]
                 if not is_listed:

@@ -118,7 +118,7 @@ def cheapest_radii(
     """
     heap, base, spent = circles.heap, 0.0, 0
     heap.items[0] = 0
-    for j in range(query.size):
+    for j in range(query.size):  # all the lists' heads are fetched side by side, and then what they point to
         if circles.rows[j] >= 0:
             simd.prefetch(list_at(near, circles.rows[j])[0], 0)
     for j in range(query.size):
