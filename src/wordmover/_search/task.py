@@ -155,11 +155,11 @@ class _Search:
             self._lists = lists
         # Where no word is rare, most queries have their k nearest well inside the lists.
         may_guess = len(shared) <= shared.common and len(pending) < TOGETHER and task.shard[1] == 1
-        # A small segment is scanned sooner, unless its words are so few that the widest radii hold them all.
-        may_guess &= budget > _GUESS_POSTINGS or len(shared) < _FEW_WORDS
         may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
+        # A small segment is scanned sooner, unless its words are so few that the widest radii hold them all.
+        is_scan_quicker = budget <= _GUESS_POSTINGS and len(shared) >= _FEW_WORDS
         budget += may_guess * (budget * 2 // 3 + _GUESS_POSTINGS)
-        yield Shared(lists, *given, budget, may_guess, may_scan, True)
+        yield Shared(lists, *given, budget, may_guess and not is_scan_quicker, may_scan, True)
 
     def _copies_round(self, stored: Shared, pending: Array) -> Iterator[Shared]:
         """Search at a low cutoff, which is quick. Only the queries with no text below it stay pending."""
