@@ -94,18 +94,20 @@ def share(arrays: Arrays, old: Vocabulary | None, metric: Metric, texts: int, th
     Return the vocabulary's arrays if it has grown. Its old words keep their numbers, and the new ones follow,
     commonest first. `texts` counts those of the whole index.
     """
-    spellings, known = Vocabulary(arrays).spellings(), old.spellings() if old else []
+    spellings, known = Vocabulary(arrays).spellings(), len(old or ())
     numbers = np.array([old.number_of(word) if old else -1 for word in spellings])
     new = np.flatnonzero(numbers < 0)
     new = new[np.argsort(-np.bincount(arrays["words"])[new], kind="stable")]
-    numbers[new] = np.arange(len(new)) + len(known)
-    grown = {"spellings": spelled([*known, *(spellings[word] for word in new.tolist())])} if len(new) else {}
+    numbers[new] = np.arange(len(new)) + known
+    grown, added = {}, [spellings[word] for word in new.tolist()]
+    if added:
+        grown["spellings"] = spelled(old.spellings() + added if old else added)
     del arrays["spellings"]
     for name in WORD_ARRAYS:
         rows = arrays.pop(name)[new]
         grown[name] = np.concatenate([old.arrays[name], rows]) if old and len(new) else rows
     arrays["words"] = numbers.astype(np.uint32)[arrays["words"]]
-    arrays["posting_starts"], arrays["postings"] = _postings(arrays, len(known) + len(new), metric)
+    arrays["posting_starts"], arrays["postings"] = _postings(arrays, known + len(new), metric)
     if not len(new):
         return None
     if metric.filling:  # such a search is quick only where a word has a list

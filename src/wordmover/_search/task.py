@@ -157,7 +157,7 @@ class _Search:
         may_guess = len(shared) <= shared.common and len(pending) < TOGETHER and task.shard[1] == 1
         may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
         # A small segment is scanned sooner, unless its words are so few that the widest radii hold them all.
-        is_scan_quicker = budget <= _GUESS_POSTINGS and len(shared) >= _FEW_WORDS
+        is_scan_quicker = may_scan and budget <= _GUESS_POSTINGS and len(shared) >= _FEW_WORDS
         budget += may_guess * (budget * 2 // 3 + _GUESS_POSTINGS)
         yield Shared(lists, *given, budget, may_guess and not is_scan_quicker, may_scan, True)
 

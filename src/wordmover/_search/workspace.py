@@ -63,7 +63,6 @@ def allocate_search(
         group=np.empty(LANES, np.int64),
         zeros=(np.zeros(2 * words, np.uint8), np.zeros(bags + SHORTS, np.uint16)),
         touched=np.empty(max(bags + BYTES, longest), np.uint32),
-        savings=np.zeros(bags),
-        filled=np.zeros(bags, np.uint32),
+        tallies=np.zeros(bags, np.int64),
         greedy=allocate_greedy(longest),
     )

@@ -12,7 +12,7 @@ from wordmover._search.kernels.radii import Circles, NearWords, Signature
 from wordmover._search.kernels.state import Batch, Candidates, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
 from wordmover._search.kernels.table import TOP_COST, Corpus, CostTable, Query, fill_rows, request_rows
-from wordmover._support.arrays import Array, Floats, Ints, Singles
+from wordmover._support.arrays import Array, Ints, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import Duals, padded
@@ -34,10 +34,7 @@ class Memory(NamedTuple):
     circles: Circles
     zeros: tuple[Array, Array]  # a table of gains, and sums by bag: both are zero between queries
     touched: Array
-    savings: Floats  # by bag, for a one-sided metric: zero between queries, as is the next
-    filled: (
-        Array  # uint32: the last query word that reached the bag, plus 1; and in 16 bits, the uses it filled
-    )
+    tallies: Ints  # by bag, for a one-sided metric: zero between queries
     greedy: GreedyWorkspace
 
 

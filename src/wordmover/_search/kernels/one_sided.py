@@ -43,6 +43,9 @@ _SURPLUS, _LAST_SURPLUS = 0.09, 0.25  # how far the radii should pass the cutoff
 _CROWD, _GREAT_CROWD = 300, 1500  # with more candidates, wider radii are quicker; and so are new lists
 _QUICK = 0.97  # radii that leave out so little, of the lightest words, spare most of the postings
 _MANY_USES = 0xFFFF  # stands for any greater number
+# A bag's tally has three fields, so that a posting touches one place in memory. From the top: 32 bits for its
+# savings, rounded up; 16 for the last query word that reached it, plus 1; and 16 for the uses that it filled.
+_WHOLE_SAVING = 1 << 30
 _AHEAD = 24  # postings whose bags are fetched early
 _Unsigned = np.uint64
 
@@ -151,7 +154,8 @@ def _fill_postings(memory: Memory, shared: Shared, rule: Rule, query: Query, par
             fetch_postings(postings, items[min(place + FETCHED, len(items) - 1)])
             start, stop = postings_from(postings, item & WORD_MASK, part[0])
             some = postings.items[start:stop]
-            count = _fill_word(memory, rule, some, part[1], j, circles.mass[j] * inside / query.top, count)
+            saving = _WHOLE_SAVING * circles.mass[j] * inside / query.top
+            count = _fill_word(memory, rule, some, part[1], j, saving, count)
     return count
 
 
@@ -169,25 +173,22 @@ def _fill_word(
         bag, more = _Unsigned(posting >> POSTING_SHARE_BITS), posting & WHOLE_POSTING
         if bag >= _Unsigned(stop):
             break
-        state = np.int64(memory.filled[bag])
-        memory.touched[_Unsigned(count)], count = bag, count + (state == 0)
-        before = (state & _MANY_USES) * (state >> 16 == j + 1)
+        tally = memory.tallies[bag]
+        memory.touched[_Unsigned(count)], count = bag, count + (tally == 0)
+        before = (tally & _MANY_USES) * (tally >> 16 & 0xFFFF == j + 1)
         after = min(before + (more if more < WHOLE_POSTING else _MANY_USES), _MANY_USES)
-        memory.filled[bag] = (j + 1) << 16 | after
         if filling.base > 0:
             constant, uses = room_constant(filling, lengths[bag]), after if after < _MANY_USES else 1e18
-            memory.savings[bag] += (
-                saving * constant * (uses - before) / ((uses + constant) * (before + constant))
-            )
+            share = constant * (uses - before) / ((uses + constant) * (before + constant))
         else:
-            memory.savings[bag] += saving * (before == 0)
+            share = before == 0
+        memory.tallies[bag] = (tally >> 32) + int(saving * share) + 1 << 32 | j + 1 << 16 | after
     return count
 
 
 @inline
 def _fetch_bag(memory: Memory, lengths: Array, bag: int) -> None:
-    simd.prefetch(memory.filled, bag)
-    simd.prefetch(memory.savings, bag)
+    simd.prefetch(memory.tallies, bag)
     simd.prefetch(lengths, bag)
 
 
@@ -207,10 +208,8 @@ def _collect(
         bounds[at] = _bound(base, rule)
     for at, bag in enumerate(memory.touched[:touched]):
         later = memory.touched[_Unsigned(min(at + 2 * _AHEAD, touched - 1))]
-        simd.prefetch(memory.filled, later)
-        simd.prefetch(memory.savings, later)
-        bound = _bound(base - memory.savings[bag], rule)
-        memory.savings[bag] = memory.filled[bag] = 0
+        simd.prefetch(memory.tallies, later)
+        bound, memory.tallies[bag] = _bound(base - (memory.tallies[bag] >> 32) / _WHOLE_SAVING, rule), 0
         if wants_all:
             bounds[bag - first] = bound
         else:
