@@ -103,7 +103,9 @@ class View:
     def corpus(self) -> Corpus:
         segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
         codes, first_rough = (words.codes, _EXACT_WORDS) if segment.is_shared else (None, NO_ROW)
-        return Corpus(segment.bags, totals, self.copies, segment.shares, codes, first_rough, words.norm_range)
+        fine = words.fine_codes if segment.is_shared else np.empty((0, 0), np.int16)
+        given = codes, fine, first_rough, words.norm_range
+        return Corpus(segment.bags, totals, self.copies, segment.shares, *given)
 
 
 def largest_first(views: Iterable[View]) -> list[View]:

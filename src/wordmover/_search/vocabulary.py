@@ -9,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from wordmover._search.kernels.near_words import Lists
-from wordmover._search.kernels.product import Codes
+from wordmover._search.kernels.product import CODE_SCALE, Codes
 from wordmover._support.arrays import Array
 from wordmover._support.forks import cached_property
-from wordmover._transport.bags import Bags, make_bags
+from wordmover._support.scratch import aligned
+from wordmover._transport.bags import Bags, make_bags, vectors_of
 
 WORD_ARRAYS = ("weights", "scales", "norms", "vectors")
 CODE_ARRAYS = ("codes", "code_scales", "code_errors")
 LIST_ARRAYS = ("near_starts", "near_words", "floors")
+_FINE_WORDS = 4096
 _REMEMBERED_WORDS = 20_000
 
 
@@ -60,6 +62,16 @@ class Vocabulary:
     @cached_property
     def codes(self) -> Codes:
         return Codes._make(self.arrays[name] for name in CODE_ARRAYS)
+
+    @cached_property
+    def fine_codes(self) -> Array:
+        """The int16 codes of the commonest words, as `quantise` would write them."""
+        words, part = self.words, slice(_FINE_WORDS)
+        vectors, stride = vectors_of(words)[part], self.codes.codes.shape[1]
+        codes = aligned(len(vectors) * stride, np.int16).reshape(-1, stride)
+        scales = CODE_SCALE * words.scales[part] / np.maximum(words.norms[part], 1e-150)
+        codes[:, : vectors.shape[1]], codes[:, vectors.shape[1] :] = np.rint(vectors * scales[:, None]), 0
+        return codes
 
     @cached_property
     def lists(self) -> Lists:

@@ -148,7 +148,7 @@ def _improve_bound(
     request_rows(table, words, width)
     fill_rows(table, corpus, query)
     if stage > DUAL_STEP:
-        refine_rows(table, bags, query, words)
+        refine_rows(table, corpus, query, words)
         per_mass = 1 / corpus.totals[bag]
         for i in range(len(words)):
             duals.a[i] = mass_at(bags, bags.starts[bag] + i) * per_mass
@@ -165,6 +165,8 @@ def _improve_bound(
     if bound <= limit:
         is_small = stage == ROUGH_SINKHORN and len(words) * query.size < _SMALL_CELLS
         push(work.queue, bound, bag * STAGES + (SOLVE if is_small else stage + 1))
+        simd.prefetch(corpus.totals, bag)
+        simd.prefetch(bags.counts8, bags.starts[bag])
 
 
 @inline

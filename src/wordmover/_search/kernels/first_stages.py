@@ -137,12 +137,12 @@ def widest_gains(
         for at, q in enumerate(group):
             query = describe_query(batch, q, norm_range)
             radii.start_circles(memory.circles, batch.bags, query, near.rows)
-            signature, lane = radii.widest_radii(memory.circles, near, query), sums.lane_of(at)
-            memory.lanes[lane], memory.lanes[LANES + lane] = int(signature.base), sums.factor_of(signature)
-            for place in range(at, 2 * LANES, 2 * stride):
-                rare[place], rare[place + stride] = signature.rare_gain, signature.rare_cap
+            signature = radii.widest_radii(memory.circles, near, query)
+            memory.lanes[at], memory.lanes[LANES + at] = sums.base_of(signature), sums.factor_of(signature)
+            for place in range(2 * at, 2 * LANES, 2 * stride):
+                rare[place], rare[place + 1] = signature.rare_gain, signature.rare_cap
             if is_spreading:
-                radii.spread_gains(memory.circles, near, query, signature.unit, table[at:], stride)
+                radii.spread_gains(memory.circles, near, query, signature.unit, table[2 * at :], stride)
         for at in range(0, 0 if is_spreading else 2 * stride * padded(words, BYTES), BYTES):
             store(table, at, load(rare, at & BYTES) if at >= 2 * stride * near.common else splat(np.uint8(0)))
     return signature
@@ -161,7 +161,7 @@ def from_postings(
 ) -> Candidates:
     """Sum the gains in `memory.zeros` for a part of the bags, and leave zeros there again."""
     (table, by_bag), bounds, touched, circles = memory.zeros, memory.bounds[0], memory.touched, memory.circles
-    (first, stop), base, factor = part, int(signature.base), sums.factor_of(signature)
+    (first, stop), base, factor = part, sums.base_of(signature), sums.factor_of(signature)
     reached = -1 if 16 * spent > stop - first else 0  # then one pass over all the sums is quicker than a list
     for j in range(size):
         if circles.lengths[j]:
@@ -180,7 +180,7 @@ def from_postings(
     count = 0
     for bag in touched[:reached]:
         gain, by_bag[bag] = by_bag[bag], 0
-        bound = max(base - 1 - (gain * factor >> 16), 0)
+        bound = max(base - (gain * factor >> 16), 0)
         if bound <= limit and gain:  # a bag that is listed again has none
             touched[count], bounds[count], count = bag, bound, count + 1
     return Candidates(bounds, touched, count)

@@ -7,7 +7,7 @@ each word, and both are 0 outside all the radii.
 
 Radii are in the units of quantised costs. A gain is rounded up to a byte, in units of `Signature.unit`.
 Most caps are below one unit, so a cap's byte is its square root in 256ths of a unit, rounded up.
-A table has word w's gain at `2 · w · stride`, and its cap `stride` later.
+A table has word w's gain at `2 · w · stride`, and its cap in the next byte.
 """
 
 import math
@@ -25,6 +25,7 @@ from wordmover._transport.kernels.heap import Heap, pop, push
 
 _FINDING = 16  # finding a word's postings takes about as long as reading so many
 _RARE_SHARE = 0.25  # of the mass of a bag that is nearly a hit: what a gain for all rare words costs us
+_ROOTS = np.ceil(np.sqrt(np.arange(255**2 + 1))).astype(np.uint8)
 
 
 class NearWords(NamedTuple):
@@ -169,7 +170,7 @@ def _signature(circles: Circles, size: int) -> Signature:
 
 @inline
 def cap_byte(cap: float) -> int:
-    return min(math.ceil(math.sqrt(cap)), 255)
+    return int(np.int64(_ROOTS[min(np.uint64(math.ceil(cap)), np.uint64(255**2))]))
 
 
 @step
@@ -180,7 +181,7 @@ def spread_gains(
     for j in range(query.size):
         if not circles.lengths[j]:
             continue
-        level, gain, cap, rare_cap = -1, 0, 0.0, 0.0
+        level, gain, cap, rare_cap = -1, 0, 0, 0
         items = list_at(near, circles.rows[j])[0][: circles.lengths[j]]
         for place, item in enumerate(items):
             simd.prefetch(table, 2 * (items[np.uint64(min(place + 48, len(items) - 1))] & WORD_MASK) * stride)
@@ -189,10 +190,10 @@ def spread_gains(
                 inside = (circles.radii[j] - least_cost(level, circles.norms[j], query)) / unit
                 if inside <= 0 or item == END:
                     break
-                gain, cap = math.ceil(inside), 256 * circles.mass[j] * inside
-                rare_cap = 256 * circles.mass[j] * max(inside - circles.gaps[j] / unit, 0.0)
+                gain, cap = math.ceil(inside), math.ceil(256 * circles.mass[j] * inside)
+                rare_cap = math.ceil(256 * circles.mass[j] * max(inside - circles.gaps[j] / unit, 0.0))
             word = item & WORD_MASK
-            at, cap_at = np.uint64(2 * word * stride), np.uint64((2 * word + 1) * stride)
+            at, cap_at = np.uint64(2 * word * stride), np.uint64(2 * word * stride + 1)
             table[at] = max(table[at], gain)
             before = np.int64(table[cap_at])
             table[cap_at] = cap_byte(before * before + (cap if word < near.common else rare_cap))

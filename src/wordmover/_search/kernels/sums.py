@@ -39,8 +39,14 @@ def factor_of(signature: Signature) -> int:
 
 
 @inline
+def base_of(signature: Signature) -> int:
+    """What a sum is taken from. It is 1 less than the base, since `to_bounds` rounds the sum down."""
+    return max(int(signature.base) - 1, 0)
+
+
+@inline
 def to_bounds(sums: simd.Vector, bases: simd.Vector, factors: simd.Vector) -> simd.Vector:
-    return simd.subtract_saturated(bases, simd.multiply_high(sums, factors) + splat(np.uint16(1)))
+    return simd.subtract_saturated(bases, simd.multiply_high(sums, factors))
 
 
 @inline
@@ -54,7 +60,7 @@ def scan(
     starts: Ints, words: Array, shares: Array, table: Array, signature: Signature, terms: Array, bounds: Array
 ) -> None:
     """Bound the bags that start at `starts`, for one query. `terms` has space for `RUN` and a bag more."""
-    base, factor, first, count = int(signature.base) - 1, factor_of(signature), 0, len(starts) - 1
+    base, factor, first, count = base_of(signature), factor_of(signature), 0, len(starts) - 1
     while first < count:
         size = starts[first + 1] - starts[first]
         stop, offset = min(first + 1 + RUN // size, count), starts[first]
@@ -87,12 +93,6 @@ def _fill_terms(words: Array, shares: Array, table: Array, terms: Array) -> None
         terms[at] = min(gain * shares[at] >> 8, cap * cap)
 
 
-@inline
-def lane_of(query: int) -> int:
-    """In a scan's vectors, the even queries come before the odd ones."""
-    return query // 2 + query % 2 * SHORTS
-
-
 @step
 def scan_together(
     starts: Ints, words: Array, shares: Array, table: Array, lanes: Array, bounds: Array
@@ -102,10 +102,11 @@ def scan_together(
     `lanes` holds their bases, then their factors, then space for the bounds of 16 bags.
     """
     tile, count, last = lanes[2 * LANES :], len(starts) - 1, len(words) - 1
+    bases, factors = simd.load_double(lanes, 0), simd.load_double(lanes, LANES)
     for first in range(0, count, SHORTS):
         for bag in range(first, min(first + SHORTS, count)):
             start, stop = starts[_Unsigned(bag)], starts[_Unsigned(bag + 1)]
-            even = odd = splat(np.uint16(stop - start))  # each product is rounded down by less than 1
+            sums = simd.doubled(splat(np.uint16(stop - start)))  # each term is rounded down by less than 1
             later = words[max(min(_AHEAD // 4, last - stop), 0) :]
             simd.prefetch(words, start + _AHEAD)
             simd.prefetch(words, start + _AHEAD + SHORTS)
@@ -113,15 +114,11 @@ def scan_together(
             simd.prefetch(bounds, bag % LANES * bounds.shape[1] + first + 2 * LANES)
             for entry in range(start, stop):
                 simd.prefetch(table, np.int64(later[_Unsigned(entry)]) * 2 * LANES)
-                at, share = words[_Unsigned(entry)] * 2 * LANES, splat(shares[_Unsigned(entry)])
-                gains, caps = simd.load_high_bytes(table, at), simd.load_high_bytes(table, at + LANES)
-                even = simd.add_saturated(even, _terms(gains[0], caps[0], share))
-                odd = simd.add_saturated(odd, _terms(gains[1], caps[1], share))
-            at = (bag - first) * SHORTS
-            store(tile, at, to_bounds(even, load(lanes, 0), load(lanes, LANES)))
-            store(tile, at + SHORTS**2, to_bounds(odd, load(lanes, SHORTS), load(lanes, LANES + SHORTS)))
-        for parity in range(2):
-            simd.transpose(tile[parity * SHORTS**2 :], bounds[parity, first:], 2 * bounds.shape[1])
+                gains, caps = simd.load_high_bytes(table, words[_Unsigned(entry)] * 2 * LANES)
+                sums = simd.add_saturated(sums, _terms(gains, caps, simd.doubled(splat(shares[_Unsigned(entry)]))))
+            store(tile, (bag - first) * LANES, to_bounds(sums, bases, factors))
+        for lane in range(0, LANES, SHORTS):
+            simd.transpose(tile[lane:], bounds[lane, first:], bounds.shape[1])
 
 
 @inline

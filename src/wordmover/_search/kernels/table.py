@@ -41,6 +41,7 @@ class Corpus(NamedTuple):
     copies: Array  # by bag: how many texts that may be hits have it
     shares: Array  # by entry: its share of the bag's mass, rounded up to uint16
     codes: Codes | None  # None spares a kernel the compiling of rough rows
+    fine_codes: Array  # int16, ready for the first words: half as much to read as their vectors
     first_rough: int  # the rows of words from this number on start rough
     norm_range: tuple[float, float]
 
@@ -115,7 +116,7 @@ def fill_rows(table: CostTable, corpus: Corpus, query: Query) -> None:
         table.is_rough[table.rows[word]] = word >= first_rough
         count += word < first_rough
     if count:
-        _fill_from_vectors(table, corpus.bags, query, words[:count])
+        _fill_from_vectors(table, corpus.bags, corpus.fine_codes, query, words[:count])
     if count < len(words):
         _fill_roughly(table, corpus.codes, corpus.bags.norms, query, words[count:])
 
@@ -127,32 +128,34 @@ def _fill_roughly(table: CostTable, codes: Codes | None, norms: Floats, query: Q
 
 
 @inline
-def refine_rows(table: CostTable, corpus: Bags, query: Query, words: Array) -> None:
+def refine_rows(table: CostTable, corpus: Corpus, query: Query, words: Array) -> None:
     count = 0
     for word in words:
         table.refined[count] = word
         count, table.is_rough[table.rows[word]] = count + table.is_rough[table.rows[word]], False
-    _fill_from_vectors(table, corpus, query, table.refined[:count])
+    _fill_from_vectors(table, corpus.bags, corpus.fine_codes, query, table.refined[:count])
 
 
 @step
-def _fill_from_vectors(table: CostTable, corpus: Bags, query: Query, words: Array) -> None:
+def _fill_from_vectors(table: CostTable, corpus: Bags, ready: Array, query: Query, words: Array) -> None:
     """It takes eight words at a time, so that their codes stay in the cache."""
     dimension, per_norm = corpus.vectors32.shape[1], 1 / query.max_norm
     stride, error = padded(dimension, CODE_ROW), code_error(dimension)
     scale, slack = splat(np.float32(CODE_SCALE**-2.0)), splat(np.float32(2 * error + error * error + 1e-6))
     for word in words[:SINGLES]:
-        _prefetch_vector(corpus, word)
+        _prefetch_vector(corpus, ready, word)
     for first in range(0, len(words), SINGLES):
         some = words[first : first + SINGLES]
         for i, word in enumerate(some):
-            quantise(corpus, np.int64(word), table.codes[i * stride :])
+            if word >= len(ready):
+                quantise(corpus, np.int64(word), table.codes[i * stride :])
         for j in range(0, query.size, SINGLES):
             lanes = table.codes[(SINGLES + j) * stride :]
             for i, word in enumerate(some):
                 if j == 0 and first + i + SINGLES < len(words):
-                    _prefetch_vector(corpus, words[first + i + SINGLES])
-                dots = dots_of_eight(table.codes[i * stride :], lanes, stride, dimension)
+                    _prefetch_vector(corpus, ready, words[first + i + SINGLES])
+                code = ready[word] if word < len(ready) else table.codes[i * stride :]
+                dots = dots_of_eight(code, lanes, stride, dimension)
                 cosines = simd.multiply_add(dots, scale, slack)
                 _put_costs(table, query, word, j, cosines, corpus.norms[word] * per_norm)
 
@@ -178,12 +181,16 @@ def _fill_from_codes(table: CostTable, codes: Codes, norms: Floats, query: Query
 
 
 @inline
-def _prefetch_vector(bags: Bags, word: int) -> None:
+def _prefetch_vector(bags: Bags, ready: Array, word: int) -> None:
     dimension = bags.vectors32.shape[1]
-    simd.prefetch(bags.scales, word)
     simd.prefetch(bags.norms, word)
-    for k in range(0, dimension if len(bags.vectors32) else 0, 16):
-        simd.prefetch(bags.vectors32, word * dimension + k)
+    if word < len(ready):
+        for k in range(0, dimension, 32):
+            simd.prefetch(ready, word * ready.shape[1] + k)
+    else:
+        simd.prefetch(bags.scales, word)
+        for k in range(0, dimension if len(bags.vectors32) else 0, 16):
+            simd.prefetch(bags.vectors32, word * dimension + k)
 
 
 @inline

@@ -224,7 +224,7 @@ def least_short(builder: Any, vector: Any) -> Any:
 @_same_type
 def multiply_high(builder: Any, x: Any, y: Any) -> Any:
     """The upper halves of the products of uint16."""
-    wide = ir.VectorType(_I32, SHORTS)
+    wide = ir.VectorType(_I32, x.type.count)
     return builder.trunc(
         builder.lshr(builder.mul(builder.zext(x, wide), builder.zext(y, wide)), wide(16)), x.type
     )
@@ -236,10 +236,21 @@ def square_high_bytes(builder: Any, vector: Any) -> Any:
     return builder.mul(high, high)
 
 
-@_operation(lambda *_: types.UniTuple(_Vector(types.uint16), 2))
+@_operation(lambda vector: _Vector(vector.dtype, 2 * vector.count))
+def doubled(builder: Any, vector: Any) -> Any:
+    """The vector twice over. Where registers have 256 bits, LLVM works on the result in halves."""
+    return _shuffle(builder, vector, 2 * list(range(vector.type.count)))
+
+
+@_operation(lambda array, at: _Vector(array.dtype, 512 // array.dtype.bitwidth))
+def load_double(builder: Any, data: Any, at: Any) -> Any:
+    return _read(builder, data, at, 2 * _lanes_in(data.type.pointee))
+
+
+@_operation(lambda *_: types.UniTuple(_Vector(types.uint16, 2 * SHORTS), 2))
 def load_high_bytes(builder: Any, data: Any, at: Any) -> Any:
-    """Read 32 bytes as the upper halves of uint16: the even ones, then the odd ones."""
-    return _high_bytes(builder, builder.bitcast(_read(builder, data, at, BYTES), ir.VectorType(_I16, SHORTS)))
+    """Read 32 pairs of bytes as the upper halves of uint16: the first of each pair, then the second."""
+    return _high_bytes(builder, builder.load(_address(builder, data, at, ir.VectorType(_I16, BYTES)), align=1))
 
 
 @_operation(lambda *_: types.UniTuple(_Vector(types.uint16), 2))
@@ -274,7 +285,7 @@ def total_short(builder: Any, vector: Any) -> Any:
 
 @_effect
 def transpose(builder: Any, source: Any, target: Any, stride: Any) -> None:
-    """Write the columns of 16 × 16 uint16 as rows that lie `stride` apart."""
+    """Write 16 columns of 16 rows of 32 uint16 as rows that lie `stride` apart."""
 
     def mix(x: Any, y: Any, lanes: list[int]) -> Any:
         return builder.shuffle_vector(x, y, ir.VectorType(_I32, SHORTS)(lanes))
@@ -283,7 +294,7 @@ def transpose(builder: Any, source: Any, target: Any, stride: Any) -> None:
     low = [half + lane + side for half in (0, 8) for lane in range(4) for side in (0, SHORTS)]
     halves = []
     for first in (0, 8):
-        rows = [_read(builder, source, _I64((first + row) * SHORTS), SHORTS) for row in range(8)]
+        rows = [_read(builder, source, _I64((first + row) * 2 * SHORTS), SHORTS) for row in range(8)]
         for _ in range(3):
             rows = [mix(rows[i], rows[i + 4], [at + up for at in low]) for i in range(4) for up in (0, 4)]
         halves.append(rows)
