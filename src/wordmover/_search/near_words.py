@@ -29,7 +29,7 @@ _FULL_LISTS = 2304  # later words are asked for less often, so their lists shrin
 _ROOT_LENGTH = 100_000  # the most for a list's length times that root, which keeps all the lists in 140 MB
 _PRODUCTS_A_TEXT = 4_200_000  # so that lists take about as long to make as the corpus took to tokenise
 _MATCHES = 384  # few words have more within the ceiling of relevance, so a one-sided list may hold them all
-_AT_ONCE = 32  # words in one pass over the codes
+_AT_ONCE = 64  # words in one pass over the codes
 _ROUGH_WORDS = 3 if HAS_VNNI else 5  # a rough product for eight is quicker than an exact one for so many
 _THREADED_BYTES = 20_000_000  # of codes that are worth starting threads for
 
@@ -60,7 +60,8 @@ def near_word_arrays(
     def fill(first: int) -> int:
         chosen = np.arange(first, min(first + _AT_ONCE, count))
         earlier = old if old and chosen[-1] < before and 2 * len(old) > size else None
-        _fill_lists(words, chosen, target, _from(lists, first), earlier)
+        with Borrowed(_allocate, len(chosen) * round_up(size, BYTES)) as (space,):
+            _fill_lists(words, chosen, target, _from(lists, first), earlier, space)
         return len(chosen)
 
     with progress("Finding near words", count) as advance:
@@ -70,12 +71,19 @@ def near_word_arrays(
     return dict(zip((*CODE_ARRAYS, *LIST_ARRAYS, "common"), arrays, strict=True))
 
 
-def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int) -> Lists:
-    """The lists of these words of the queries. They are not kept, so they may as well be long."""
+def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int, idle: Array) -> Lists:
+    """The lists of these words of the queries. They are not kept, so they may as well be long.
+
+    It works in the `idle` array if that is large enough.
+    """
     target = _Target(vocabulary.codes, len(vocabulary), vocabulary.common, is_rough=True)
     lists = _empty_lists(np.full(len(words), 2 * _longest_list(target.size) + 16))
-    for first in range(0, len(words), _AT_ONCE):
-        _fill_lists(queries, words[first : first + _AT_ONCE], target, _from(lists, first), None, threads)
+    needed = min(len(words), _AT_ONCE) * round_up(target.size, BYTES)
+    idle = idle.reshape(-1).view(np.uint8)
+    with Borrowed(_allocate, needed * (needed > len(idle))) as (own,):
+        for first in range(0, len(words), _AT_ONCE):
+            some, space = words[first : first + _AT_ONCE], max(own, idle, key=len)
+            _fill_lists(queries, some, target, _from(lists, first), None, space, threads)
     return lists
 
 
@@ -93,31 +101,36 @@ def _from(lists: Lists, first: int) -> Lists:
 
 
 def _fill_lists(
-    bags: Bags, words: Ints, target: _Target, into: Lists, old: Vocabulary | None, threads: int = 1
+    bags: Bags,
+    words: Ints,
+    target: _Target,
+    into: Lists,
+    old: Vocabulary | None,
+    space: Array,
+    threads: int = 1,
 ) -> None:
     """With `old`, which has lists for these words, only the vocabulary's new words need a product."""
     codes, size, common, is_rough, common_share = target
     width, start = round_up(size, BYTES), len(old) & -SINGLES if old else 0
     stride = round_up(1 + (size - start) // (threads if codes.codes.size > _THREADED_BYTES else 1), SINGLES)
-    with Borrowed(_allocate, _AT_ONCE * width) as (flat,):
-        levels = flat[: len(words) * width].reshape(len(words), width)
+    levels = space[: len(words) * width].reshape(len(words), width)
 
-        def fill(first: int) -> None:
-            buffer = aligned((SINGLES + len(words)) * codes.codes.shape[1], np.int16)
-            buffer[:] = 0
-            given = bags, words, codes, first, min(first + stride, size), buffer
-            if is_rough and len(words) >= _ROUGH_WORDS:
-                fill_levels_roughly(*given, allocate_rough(len(words), codes.codes.shape[1]), levels)
-            else:
-                fill_levels(*given, levels)
+    def fill(first: int) -> None:
+        buffer = aligned((SINGLES + len(words)) * codes.codes.shape[1], np.int16)
+        buffer[:] = 0
+        given = bags, words, codes, first, min(first + stride, size), buffer
+        if is_rough and len(words) >= _ROUGH_WORDS:
+            fill_levels_roughly(*given, allocate_rough(len(words), codes.codes.shape[1]), levels)
+        else:
+            fill_levels(*given, levels)
 
-        if old:
-            for word, row in zip(words, levels, strict=True):
-                _recall(old, word, row)
-        list(run_each(fill, range(start, size, stride), threads))
-        levels[:, size:] = 255
-        spare = np.empty(into.starts[1] - into.starts[0] + 256, np.uint32)
-        select_lists(levels, common, min(max(common / size, common_share), 1.0), into, spare)
+    if old:
+        for word, row in zip(words, levels, strict=True):
+            _recall(old, word, row)
+    list(run_each(fill, range(start, size, stride), threads))
+    levels[:, size:] = 255
+    spare = np.empty(into.starts[1] - into.starts[0] + 256, np.uint32)
+    select_lists(levels, common, min(max(common / size, common_share), 1.0), into, spare)
 
 
 def _recall(old: Vocabulary, word: int, levels: Array) -> None:

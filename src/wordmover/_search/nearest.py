@@ -10,11 +10,12 @@ from wordmover._search.kernels.sums import LANES
 from wordmover._search.scheduling import run_search
 from wordmover._search.segment import View, largest_first
 from wordmover._search.task import Queries, Task
+from wordmover._support.arrays import round_up
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.metrics import Metric
 
-# Within a cutoff, few queries need new lists of near words. More in a task share the pass that makes them.
-_TASK_WITHIN_CUTOFF = 256
+# The queries of a task share the passes that make new lists of near words. Within a cutoff, few need any.
+_LARGEST_TASK, _TASK_WITHIN_CUTOFF = 128, 256
 
 Ranking = list[tuple[float, int]]  # the distances and serials of a query's nearest texts, in order
 
@@ -34,7 +35,7 @@ def find_nearest(
         Task(views, queries, metric, k, np.array([cutoff] * count)),
         [Ranking() for _ in range(count)],
     )
-    size = _TASK_WITHIN_CUTOFF if cutoff < np.inf and not scheduler.is_remote else LANES
+    size = LANES if scheduler.is_remote else _task_size(count, cutoff, scheduler.threads)
     for places, results in run_search(job, np.arange(count), scheduler, size):
         owners = [rankings[place] for place in places.tolist()]
         for view, near in zip(views, results, strict=True):
@@ -44,3 +45,10 @@ def find_nearest(
                     owners[query].append((distance, serial))
             reached = list(map(add, reached, near.reached))
     return [sorted(ranking)[:k] for ranking in rankings], reached
+
+
+def _task_size(count: int, cutoff: float, threads: int) -> int:
+    """Without a cutoff, tasks take long and unequal times, so each of several threads should get a few."""
+    if cutoff < np.inf:
+        return _TASK_WITHIN_CUTOFF
+    return min(round_up(count // (4 * threads) + 1, LANES), _LARGEST_TASK)

@@ -30,7 +30,7 @@ from wordmover._transport.metrics import Metric
 _POSTINGS_SHARE, _FEW_POSTINGS, _GUESS_POSTINGS = 10, 1000, 20_000
 _FEW_WORDS = 256
 _NEAR_COPY = 0.07  # a distance; a batch that wants one hit for each query often finds it this near
-_NO_LENGTHS = np.empty(0, np.float32)
+_NO_LENGTHS, _NO_BYTES = np.empty(0, np.float32), np.empty(0, np.uint8)
 _NO_CODES = Codes(np.empty((0, 0), np.int8), _NO_LENGTHS, _NO_LENGTHS)
 
 
@@ -65,7 +65,9 @@ def run_task(task: Task) -> list[Near]:
     return [search.run(view, task.before if view is task.views[-1] else None) for view in task.views]
 
 
-def near_words(shared: Vocabulary, queries: Queries, wanted: Array | None, threads: int = 1) -> NearWords:
+def near_words(
+    shared: Vocabulary, queries: Queries, wanted: Array | None, threads: int = 1, idle: Array = _NO_BYTES
+) -> NearWords:
     """The stored lists of the queries' words, and new ones for the other words of the `wanted` queries."""
     (bags, numbers), stored = queries, len(shared.lists.floors)
     is_unlisted = numbers.view(np.uint64) >= stored  # −1 too
@@ -76,7 +78,7 @@ def near_words(shared: Vocabulary, queries: Queries, wanted: Array | None, threa
         words = bags.words[wanted.repeat(np.diff(bags.starts))]
         missing = np.unique(words[is_unlisted[words]]).astype(np.int64)
         rows[missing] = np.arange(stored, stored + len(missing))
-    return NearWords(shared.lists, lists_for(shared, bags, missing, threads), rows, shared.common)
+    return NearWords(shared.lists, lists_for(shared, bags, missing, threads, idle), rows, shared.common)
 
 
 def has_near_words(view: View, metric: Metric) -> bool:
@@ -108,7 +110,7 @@ class _Search:
         with Borrowed(allocate_search, *sizes) as memory:
             (*columns, counts), near = memory[0].found, Near([], [], [], [])
             counts.fill(0)
-            for kernel, given in self._kernels(view, batch.pending):
+            for kernel, given in self._kernels(view, batch.pending, memory[1].bounds):
                 is_unfinished = True
                 while is_unfinished:
                     is_unfinished = kernel(*memory, corpus, batch, given, halt_flag())
@@ -119,24 +121,33 @@ class _Search:
         refuse_nan(sum(near.distances))
         return near
 
-    def _kernels(self, view: View, pending: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
-        """The kernels to call, each with what it reads, for as long as any query is pending."""
+    def _kernels(self, view: View, pending: Array, idle: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
+        """The kernels to call, each with what it reads, for as long as any query is pending.
+
+        `idle` is memory that holds nothing between their calls.
+        """
         task, segment = self._task, view.segment
         if filling := task.metric.filling:
             from wordmover._search.kernels.matches import Rule
             from wordmover._search.kernels.one_sided import OneSided, search_one_sided
 
             rule = Rule(filling, segment.lengths if filling.base else _NO_LENGTHS)
-            rounds = self._shared_rounds(segment, pending) if segment.is_shared else [_unshared(task.queries)]
+            rounds = (
+                self._shared_rounds(segment, pending, idle)
+                if segment.is_shared
+                else [_unshared(task.queries)]
+            )
             yield from ((search_one_sided, OneSided(given, rule)) for given in rounds)
         elif has_near_words(view, task.metric):
-            yield from ((entries.search_shared, given) for given in self._shared_rounds(segment, pending))
+            yield from (
+                (entries.search_shared, given) for given in self._shared_rounds(segment, pending, idle)
+            )
         elif "centroids" in segment.arrays and "wcd" in task.metric.bounds:
             yield entries.search_in_context, segment.arrays["centroids"]
         else:
             yield entries.search_own, segment.used_words
 
-    def _shared_rounds(self, segment: Segment, pending: Array) -> Iterator[Shared]:
+    def _shared_rounds(self, segment: Segment, pending: Array, idle: Array) -> Iterator[Shared]:
         task, shared, has_cutoff = self._task, segment.vocabulary, min(self._cutoffs.tolist()) < np.inf
         given = segment.postings, segment.used_words
         budget = len(segment.shares) // _POSTINGS_SHARE + _FEW_POSTINGS
@@ -150,7 +161,8 @@ class _Search:
                 yield stored
             if not np.count_nonzero(pending):
                 return
-        lists = self._lists or near_words(shared, task.queries, pending & (self._sizes <= SHORT_QUERY))
+        wanted = pending & (self._sizes <= SHORT_QUERY)
+        lists = self._lists or near_words(shared, task.queries, wanted, 1, idle)
         if not has_cutoff:  # then every short query has its lists, which will serve the next view too
             self._lists = lists
         # Where no word is rare, most queries have their k nearest well inside the lists.

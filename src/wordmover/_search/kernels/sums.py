@@ -115,7 +115,9 @@ def scan_together(
             for entry in range(start, stop):
                 simd.prefetch(table, np.int64(later[_Unsigned(entry)]) * 2 * LANES)
                 gains, caps = simd.load_high_bytes(table, words[_Unsigned(entry)] * 2 * LANES)
-                sums = simd.add_saturated(sums, _terms(gains, caps, simd.doubled(splat(shares[_Unsigned(entry)]))))
+                sums = simd.add_saturated(
+                    sums, _terms(gains, caps, simd.doubled(splat(shares[_Unsigned(entry)])))
+                )
             store(tile, (bag - first) * LANES, to_bounds(sums, bases, factors))
         for lane in range(0, LANES, SHORTS):
             simd.transpose(tile[lane:], bounds[lane, first:], bounds.shape[1])

@@ -14,7 +14,7 @@ from wordmover._support.jit import inline, kernel, step
 from wordmover._support.scratch import aligned
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
-from wordmover._transport.kernels.simd import DOUBLES, load, splat
+from wordmover._transport.kernels.simd import DOUBLES, SIDE_BY_SIDE, load, splat
 from wordmover._transport.kernels.solver import solve
 from wordmover._transport.kernels.workspace import Workspace, allocate_workspace
 from wordmover._transport.metrics import GroundCost
@@ -213,25 +213,31 @@ def write_costs(
     """The costs from n points to m. They are left unfinished if `halt` is set.
 
     Working from differences keeps small costs accurate, and puts equal points at exactly 0.
-    Blocks of 3 × 3 reuse each load; at an edge they repeat the last point.
+    Blocks of 3 × 3 reuse each load, and wide registers hold two blocks. At an edge the last point repeats.
     """
-    zero = splat(0.0)
+    zero, last, second = simd.joined((splat(0.0), splat(0.0))), n - 1, 3 * (SIDE_BY_SIDE - 1)
     for first in range(0, m, _CACHED_POINTS):
-        for i0 in range(0, n, 3):
+        for i in range(0, n, 3 * SIDE_BY_SIDE):
             if simd.is_set(halt):
                 return
-            i1, i2 = min(i0 + 1, n - 1), min(i0 + 2, n - 1)
+            rows0 = i, min(i + second, last)
+            rows1 = min(i + 1, last), min(i + second + 1, last)
+            rows2 = min(i + 2, last), min(i + second + 2, last)
             for j0 in range(first, min(first + _CACHED_POINTS, m), 3):
-                j1, j2 = min(j0 + 1, m - 1), min(j0 + 2, m - 1)
+                columns = j0, j1, j2 = j0, min(j0 + 1, m - 1), min(j0 + 2, m - 1)
                 sums0 = sums1 = sums2 = (zero, zero, zero)
                 for k in range(0, depth, DOUBLES):
-                    ys = load(y, j0 * depth + k), load(y, j1 * depth + k), load(y, j2 * depth + k)
-                    sums0 = _add_squares(sums0, load(x, i0 * depth + k), ys)
-                    sums1 = _add_squares(sums1, load(x, i1 * depth + k), ys)
-                    sums2 = _add_squares(sums2, load(x, i2 * depth + k), ys)
-                _put_totals(cost[i0 * m :], j0, j1, j2, sums0)
-                _put_totals(cost[i1 * m :], j0, j1, j2, sums1)
-                _put_totals(cost[i2 * m :], j0, j1, j2, sums2)
+                    ys = (
+                        _both(y, (j0, j0), depth, k),
+                        _both(y, (j1, j1), depth, k),
+                        _both(y, (j2, j2), depth, k),
+                    )
+                    sums0 = _add_squares(sums0, _both(x, rows0, depth, k), ys)
+                    sums1 = _add_squares(sums1, _both(x, rows1, depth, k), ys)
+                    sums2 = _add_squares(sums2, _both(x, rows2, depth, k), ys)
+                _put_totals(cost, m, rows0, columns, sums0)
+                _put_totals(cost, m, rows1, columns, sums1)
+                _put_totals(cost, m, rows2, columns, sums2)
     for at in range(n * m):
         cost[at] = _cost_of(cost[at], ground)
 
@@ -262,5 +268,14 @@ def _add_squares(sums: simd.Vectors, x: simd.Vector, ys: simd.Vectors) -> simd.V
 
 
 @inline
-def _put_totals(row: Floats, j0: int, j1: int, j2: int, sums: simd.Vectors) -> None:
-    row[j0], row[j1], row[j2] = simd.total(sums[0]), simd.total(sums[1]), simd.total(sums[2])
+def _both(points: Floats, rows: tuple[int, int], depth: int, k: int) -> simd.Vector:
+    return simd.joined((load(points, rows[0] * depth + k), load(points, rows[1] * depth + k)))
+
+
+@inline
+def _put_totals(
+    cost: Floats, m: int, rows: tuple[int, int], columns: tuple[int, ...], sums: simd.Vectors
+) -> None:
+    for at in range(3):
+        first, second = np.uint64(rows[0] * m + columns[at]), np.uint64(rows[1] * m + columns[at])
+        cost[first], cost[second] = simd.joined_totals(sums[at])

@@ -22,6 +22,7 @@ _FEATURES = vars(config)["CPU_FEATURES"]  # those that Numba compiles for: the u
 _FEATURES = (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES).split(",")
 # Integer products are exact, so their width changes no result. LLVM turns them into VNNI where there is any.
 WIDE = 32 if "+avx512bw" in _FEATURES else 16  # lanes of int16 in a product
+SIDE_BY_SIDE = WIDE // 16  # vectors in one register
 HAS_VNNI = "+avx512vnni" in _FEATURES
 
 Vector = Any  # in annotations
@@ -242,6 +243,22 @@ def doubled(builder: Any, vector: Any) -> Any:
     return _shuffle(builder, vector, 2 * list(range(vector.type.count)))
 
 
+@_operation(lambda vectors: _Vector(vectors.dtype.dtype, vectors.dtype.count * SIDE_BY_SIDE))
+def joined(builder: Any, vectors: Any) -> Any:
+    """As many of two vectors as a register holds, side by side."""
+    low, high = cgutils.unpack_tuple(builder, vectors)
+    count = low.type.count * SIDE_BY_SIDE
+    return builder.shuffle_vector(low, high, ir.VectorType(_I32, count)(list(range(count))))
+
+
+@_operation(lambda vector: types.UniTuple(vector.dtype, 2))
+def joined_totals(builder: Any, vector: Any) -> Any:
+    """The `total` of the first vector that was joined, and that of the last."""
+    size = vector.type.count // SIDE_BY_SIDE
+    parts = (_shuffle(builder, vector, range(at, at + size)) for at in (0, vector.type.count - size))
+    return cgutils.pack_array(builder, [_reduce(builder, part, ir.IRBuilder.fadd) for part in parts])
+
+
 @_operation(lambda array, at: _Vector(array.dtype, 512 // array.dtype.bitwidth))
 def load_double(builder: Any, data: Any, at: Any) -> Any:
     return _read(builder, data, at, 2 * _lanes_in(data.type.pointee))
@@ -250,7 +267,9 @@ def load_double(builder: Any, data: Any, at: Any) -> Any:
 @_operation(lambda *_: types.UniTuple(_Vector(types.uint16, 2 * SHORTS), 2))
 def load_high_bytes(builder: Any, data: Any, at: Any) -> Any:
     """Read 32 pairs of bytes as the upper halves of uint16: the first of each pair, then the second."""
-    return _high_bytes(builder, builder.load(_address(builder, data, at, ir.VectorType(_I16, BYTES)), align=1))
+    return _high_bytes(
+        builder, builder.load(_address(builder, data, at, ir.VectorType(_I16, BYTES)), align=1)
+    )
 
 
 @_operation(lambda *_: types.UniTuple(_Vector(types.uint16), 2))
