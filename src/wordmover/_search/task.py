@@ -110,7 +110,7 @@ class _Search:
         with Borrowed(allocate_search, *sizes) as memory:
             (*columns, counts), near = memory[0].found, Near([], [], [], [])
             counts.fill(0)
-            for kernel, given in self._kernels(view, batch.pending, memory[1].bounds):
+            for kernel, given in self._kernels(view, batch.pending, memory[1].rows):
                 is_unfinished = True
                 while is_unfinished:
                     is_unfinished = kernel(*memory, corpus, batch, given, halt_flag())

@@ -10,7 +10,7 @@ from wordmover._search.kernels.radii import Circles
 from wordmover._search.kernels.rough import allocate_rough
 from wordmover._search.kernels.solving import ExactCosts
 from wordmover._search.kernels.state import Found, Workspace
-from wordmover._search.kernels.sums import LANES, RUN
+from wordmover._search.kernels.sums import LANES, RUN, TILE
 from wordmover._search.kernels.table import NO_ROW, CostTable
 from wordmover._support.arrays import round_up
 from wordmover._support.scratch import aligned
@@ -51,12 +51,14 @@ def allocate_search(
     work = Workspace(pair, exact, table, potentials, minima, admitted, found, *heaps)
 
     # Rows a multiple of 4 kB apart would evict each other from the cache.
-    row = round_up(bags, 2048) + 3 * BYTES
+    row, rows = round_up(bags, 4096) // 2 + 3 * BYTES, together if together > 1 else 0
     return work, Memory(
         gains=aligned(2 * round_up(words, BYTES) * together, np.uint8),
-        bounds=aligned(together * row, np.uint16).reshape(together, row),
+        bounds=aligned(round_up(bags, SHORTS * BLOCK), np.uint16),
+        rows=aligned(rows * row, np.uint16).reshape(rows, row),
         terms=aligned(RUN + longest + SHORTS, np.uint16),
-        lanes=aligned((2 + SHORTS) * LANES, np.uint16),
+        tile=aligned(TILE * LANES, np.uint16),
+        scales=np.empty((LANES, 2), np.int64),
         rare_gains=np.zeros(2 * LANES, np.uint8),
         by_word=np.empty(max(words, dimension + SINGLES), np.float32),
         circles=Circles._make([*np.empty((5, width)), *np.empty((4, width), np.int64), allocate_heap(width)]),

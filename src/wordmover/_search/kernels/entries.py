@@ -48,7 +48,7 @@ def search_in_context(
 ) -> bool:
     for q in range(len(batch.pending)):
         if batch.pending[q] and work.found.counts[STAGES] < FOUND:
-            query, bounds = describe_query(batch, q, corpus.norm_range), memory.bounds[0]
+            query, bounds = describe_query(batch, q, corpus.norm_range), memory.bounds
             start_query(work, batch.bags, query)
             some, scale = centroids[batch.first : batch.stops[q]], corpus.norm_range[1] / query.max_norm
             first_stages.wcd(some, scale, work.pair.right, corpus.bags, query, memory.by_word, bounds)
@@ -78,7 +78,7 @@ def _by_all_costs(
             query, bags, gains = describe_query(batch, q, corpus.norm_range), corpus.bags, memory.gains
             start_query(work, batch.bags, query)
             signature = first_stages.balanced_gains(work, memory, corpus, query, words, halt)
-            candidates = Candidates(memory.bounds[0], memory.touched[:0], batch.stops[q] - batch.first)
+            candidates = Candidates(memory.bounds, memory.touched[:0], batch.stops[q] - batch.first)
             starts = bags.starts[batch.first : batch.stops[q] + 1]
             sums.scan(starts, bags.words, corpus.shares, gains, signature, memory.terms, candidates.bounds)
             run_cascade(work, corpus, batch, query, candidates, halt)
@@ -142,14 +142,15 @@ def _by_scan(
             memory, near, corpus.norm_range, len(bags.weights), batch, group
         )
         if len(group) > 1:
-            sums.scan_together(starts, bags.words, corpus.shares, memory.gains, memory.lanes, memory.bounds)
+            sums.scan_together(starts, bags.words, corpus.shares, memory.gains, memory.tile, memory.rows)
         else:
-            sums.scan(
-                starts, bags.words, corpus.shares, memory.gains, signature, memory.terms, memory.bounds[0]
-            )
+            sums.scan(starts, bags.words, corpus.shares, memory.gains, signature, memory.terms, memory.bounds)
         for at, q in enumerate(group):
             if work.found.counts[STAGES] < FOUND:
                 query = describe_query(batch, q, corpus.norm_range)
-                candidates = Candidates(memory.bounds[at], memory.touched[:0], batch.stops[q] - batch.first)
+                candidates = Candidates(memory.bounds, memory.touched[:0], batch.stops[q] - batch.first)
+                if len(group) > 1:
+                    base, factor = memory.scales[at, 0], memory.scales[at, 1]
+                    sums.row_to_bounds(memory.rows[at], candidates.size, base, factor, memory.bounds)
                 start_query(work, batch.bags, query)
                 run_cascade(work, corpus, batch, query, candidates, halt)

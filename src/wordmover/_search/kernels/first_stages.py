@@ -24,11 +24,13 @@ LEAST_SAMPLE, MOST_SAMPLE = 256, 4096  # entries of the corpus, by which the rad
 
 
 class Memory(NamedTuple):
-    bounds: Array  # a row for each query of a scan
+    bounds: Array
+    rows: Array  # of sums, for each query of a scan
     gains: Array  # the table of gains and caps
     rare_gains: Array  # 64 bytes that repeat through the rare words' part of that table
     terms: Array
-    lanes: Array
+    tile: Array
+    scales: Ints  # for each query of a scan: the base and the factor of its sums
     group: Ints  # the queries of a scan
     by_word: Singles
     circles: Circles
@@ -130,7 +132,7 @@ def _balance_radii(
 def widest_gains(
     memory: Memory, near: NearWords, norm_range: tuple[float, float], words: int, batch: Batch, group: Ints
 ) -> Signature:
-    """Fill the table of gains and the lanes for a group of queries. Return the last one's signature."""
+    """Fill the table of gains and the scales for a group of queries. Return the last one's signature."""
     table, rare, stride = memory.gains, memory.rare_gains, LANES if len(group) > 1 else 1
     signature = Signature(0.0, 0.0, 0, 0)
     for is_spreading in (False, True):  # the lists add to what all rare words have, so that comes first
@@ -138,7 +140,7 @@ def widest_gains(
             query = describe_query(batch, q, norm_range)
             radii.start_circles(memory.circles, batch.bags, query, near.rows)
             signature = radii.widest_radii(memory.circles, near, query)
-            memory.lanes[at], memory.lanes[LANES + at] = sums.base_of(signature), sums.factor_of(signature)
+            memory.scales[at, 0], memory.scales[at, 1] = sums.base_of(signature), sums.factor_of(signature)
             for place in range(2 * at, 2 * LANES, 2 * stride):
                 rare[place], rare[place + 1] = signature.rare_gain, signature.rare_cap
             if is_spreading:
@@ -160,7 +162,7 @@ def from_postings(
     part: tuple[int, int],
 ) -> Candidates:
     """Sum the gains in `memory.zeros` for a part of the bags, and leave zeros there again."""
-    (table, by_bag), bounds, touched, circles = memory.zeros, memory.bounds[0], memory.touched, memory.circles
+    (table, by_bag), bounds, touched, circles = memory.zeros, memory.bounds, memory.touched, memory.circles
     (first, stop), base, factor = part, sums.base_of(signature), sums.factor_of(signature)
     reached = -1 if 16 * spent > stop - first else 0  # then one pass over all the sums is quicker than a list
     for j in range(size):

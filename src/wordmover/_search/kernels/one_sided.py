@@ -203,7 +203,7 @@ def _collect(
     wants_all: bool,
 ) -> Candidates:
     """The touched bags that may be hits, or else all the bags. It leaves the sums at zero."""
-    (first, stop), bounds, count = part, memory.bounds[0], 0
+    (first, stop), bounds, count = part, memory.bounds, 0
     for at in range(stop - first if wants_all else 0):
         bounds[at] = _bound(base, rule)
     for at, bag in enumerate(memory.touched[:touched]):

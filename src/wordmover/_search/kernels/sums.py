@@ -17,6 +17,7 @@ from wordmover._transport.kernels.simd import BYTES, SHORTS, load, splat, store
 
 WHOLE_SHARE = 65_535
 LANES = BYTES  # queries in one scan
+TILE = 2 * LANES  # bags whose sums are written together
 _AHEAD = 1024  # entries that are fetched early; the processor's own prefetching leaves a scan half idle
 FETCHED = 6  # words of a list whose postings are fetched early
 RUN = 2048  # entries whose terms are computed together
@@ -94,33 +95,43 @@ def _fill_terms(words: Array, shares: Array, table: Array, terms: Array) -> None
 
 
 @step
-def scan_together(
-    starts: Ints, words: Array, shares: Array, table: Array, lanes: Array, bounds: Array
-) -> None:
-    """`scan` for 32 queries at once, each with a row of `bounds`.
+def scan_together(starts: Ints, words: Array, shares: Array, table: Array, tile: Array, rows: Array) -> None:
+    """Sum the gains for 32 queries at once, each into one of the `rows`. `row_to_bounds` reads those.
 
-    `lanes` holds their bases, then their factors, then space for the bounds of 16 bags.
+    Sums are rounded up to bytes, to halve their memory. Of every 64 bags, bag i shares a uint16 with bag
+    i + 32. `tile` has space for the sums of 64 bags.
     """
-    tile, count, last = lanes[2 * LANES :], len(starts) - 1, len(words) - 1
-    bases, factors = simd.load_double(lanes, 0), simd.load_double(lanes, LANES)
-    for first in range(0, count, SHORTS):
-        for bag in range(first, min(first + SHORTS, count)):
+    count, last = len(starts) - 1, len(words) - 1
+    for first in range(0, count, TILE):
+        for bag in range(first, min(first + TILE, count)):
             start, stop = starts[_Unsigned(bag)], starts[_Unsigned(bag + 1)]
-            sums = simd.doubled(splat(np.uint16(stop - start)))  # each term is rounded down by less than 1
+            sums = simd.doubled(splat(np.uint16(stop - start + 255)))  # a term is rounded down by less than 1
             later = words[max(min(_AHEAD // 4, last - stop), 0) :]
             simd.prefetch(words, start + _AHEAD)
             simd.prefetch(words, start + _AHEAD + SHORTS)
             simd.prefetch(shares, start + _AHEAD)
-            simd.prefetch(bounds, bag % LANES * bounds.shape[1] + first + 2 * LANES)
+            simd.prefetch(rows, bag % LANES * rows.shape[1] + first // 2 + LANES)
             for entry in range(start, stop):
                 simd.prefetch(table, np.int64(later[_Unsigned(entry)]) * 2 * LANES)
                 gains, caps = simd.load_high_bytes(table, words[_Unsigned(entry)] * 2 * LANES)
-                sums = simd.add_saturated(
-                    sums, _terms(gains, caps, simd.doubled(splat(shares[_Unsigned(entry)])))
-                )
-            store(tile, (bag - first) * LANES, to_bounds(sums, bases, factors))
-        for lane in range(0, LANES, SHORTS):
-            simd.transpose(tile[lane:], bounds[lane, first:], bounds.shape[1])
+                share = simd.doubled(splat(shares[_Unsigned(entry)]))
+                sums = simd.add_saturated(sums, _terms(gains, caps, share))
+            store(tile, (bag - first) * LANES, sums)
+        for at in range(0, LANES**2, SHORTS):
+            store(tile, at, simd.pair_high_bytes(load(tile, at), load(tile, at + LANES**2)))
+        for quarter in range(4):
+            lane, pair = quarter % 2 * SHORTS, quarter // 2 * SHORTS
+            simd.transpose(tile[pair * LANES + lane :], rows[lane, first // 2 + pair :], rows.shape[1])
+
+
+@inline
+def row_to_bounds(row: Array, count: int, base: int, factor: int, bounds: Array) -> None:
+    bases, factors = simd.doubled(splat(np.uint16(base))), simd.doubled(splat(np.uint16(factor)))
+    for first in range(0, count, TILE):
+        simd.prefetch(row, first // 2 + _AHEAD)
+        earlier, later = simd.load_high_bytes(row, first // 2)
+        store(bounds, first, to_bounds(earlier, bases, factors))
+        store(bounds, first + LANES, to_bounds(later, bases, factors))
 
 
 @inline

@@ -259,9 +259,10 @@ def joined_totals(builder: Any, vector: Any) -> Any:
     return cgutils.pack_array(builder, [_reduce(builder, part, ir.IRBuilder.fadd) for part in parts])
 
 
-@_operation(lambda array, at: _Vector(array.dtype, 512 // array.dtype.bitwidth))
-def load_double(builder: Any, data: Any, at: Any) -> Any:
-    return _read(builder, data, at, 2 * _lanes_in(data.type.pointee))
+@_same_type
+def pair_high_bytes(builder: Any, first: Any, second: Any) -> Any:
+    """The upper halves of two vectors of uint16 as pairs of bytes, which `load_high_bytes` reads."""
+    return builder.or_(builder.lshr(first, first.type(8)), builder.and_(second, second.type(0xFF00)))
 
 
 @_operation(lambda *_: types.UniTuple(_Vector(types.uint16, 2 * SHORTS), 2))
