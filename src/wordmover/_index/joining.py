@@ -9,6 +9,7 @@ from wordmover._index.candidates import Finder
 from wordmover._index.querying import Request
 from wordmover._mover.report import Report
 from wordmover._search.nearest import Ranking
+from wordmover._support.garbage import fewer_full_collections
 from wordmover._text.texts import CleanText
 from wordmover._transport.assignment import assign
 
@@ -22,6 +23,7 @@ class Join(NamedTuple):
     candidates: list[Ranking]
 
 
+@fewer_full_collections()
 def join(finder: Finder, request: Request, one_to_one: bool) -> Join:
     """Find each left text's candidates, and choose its matches among them.
 

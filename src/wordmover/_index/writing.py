@@ -26,6 +26,7 @@ from wordmover._mover.terms import Known
 from wordmover._search.building import Piece
 from wordmover._support.arrays import Ints
 from wordmover._support.errors import OptionError, Setting
+from wordmover._support.garbage import fewer_full_collections
 from wordmover._support.ids import Id
 from wordmover._support.progress import Advance, progress
 from wordmover._support.scheduler import Scheduler, batches
@@ -40,6 +41,7 @@ class Addition(NamedTuple):
     recipe: Recipe  # fitted on the texts, if it needed that
 
 
+@fewer_full_collections()
 def add(
     snapshot: Snapshot,
     documents: Iterable[Document],

@@ -13,6 +13,7 @@ from wordmover._transport.bags import sizes_of, slices, take
 
 _REMOTE_FACTOR = 8  # a remote task is larger, to be worth its journey
 _LONG_CELLS = 20_000_000  # a search that could meet more costs is worth a thread, which Ctrl-C can stop
+_GREEDY_FACTOR = 10  # a one-sided search solves no transport problem, so even its worst case is short
 _MOST_SHARDS = 8  # each repeats some of the work
 
 
@@ -26,7 +27,7 @@ def run_search(
     if not job.views or not len(chosen):
         return
     bags, entries = job.queries.bags, sum(len(view.segment.bags.words) for view in job.views)
-    is_long = entries * len(bags.words) > _LONG_CELLS
+    is_long = entries * len(bags.words) > _LONG_CELLS * (_GREEDY_FACTOR if job.metric.filling else 1)
     if len(bags.starts) == 2 and len(bags.words) and job.before is None:
         if is_long or scheduler.is_remote:
             shards = [job] if scheduler.is_remote else _shards(job, scheduler.threads)
