@@ -172,13 +172,15 @@ def from_postings(
     for j in range(size):
         if circles.lengths[j]:
             items = radii.list_at(near, circles.rows[j])[0][: circles.lengths[j]]
-            reached = sums.read_postings(postings, items, table, part, by_bag, touched, reached)
+            reached = sums.read_postings(postings, items, table, part, by_bag, (touched, bounds), reached)
     if reached < 0:
         bases, factors = splat(np.uint16(base)), splat(np.uint16(factor))
         for at in range(0, stop - first, SHORTS):
             store(bounds, at, sums.to_bounds(load(by_bag, first + at), bases, factors))
             store(by_bag, first + at, splat(np.uint16(0)))
         return Candidates(bounds, touched[:0], stop - first)
+    for at, bag in enumerate(touched[:reached]):
+        by_bag[bag] = min(by_bag[bag] + bounds[np.uint64(at)], 0xFFFF)
     count = 0
     for bag in touched[:reached]:
         gain, by_bag[bag] = by_bag[bag], 0

@@ -141,12 +141,13 @@ def read_postings(
     table: Array,
     part: tuple[int, int],
     sums: Array,
-    touched: Array,
+    noted: tuple[Array, Array],
     count: int,
 ) -> int:
     """Add the gains of a list's words to the sums of their bags, and clear them so that none counts twice.
 
-    Unless `count` is −1, append the postings' bags to `touched`, and return the new count.
+    Unless `count` is −1, only append each posting's bag and term to `noted`, and return the new count. The
+    sums are then fetched side by side, and the caller adds to them.
     """
     for place in range(len(items)):
         word = items[place] & WORD_MASK
@@ -160,9 +161,12 @@ def read_postings(
             bag = _Unsigned(posting >> POSTING_SHARE_BITS)
             if bag >= _Unsigned(part[1]):
                 break
+            term = min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap * cap)
             if count >= 0:
-                touched[_Unsigned(count)], count = bag, count + 1
-            sums[bag] = min(sums[bag] + min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap * cap), 0xFFFF)
+                simd.prefetch(sums, bag)
+                noted[0][_Unsigned(count)], noted[1][_Unsigned(count)], count = bag, term, count + 1
+            else:
+                sums[bag] = min(sums[bag] + term, 0xFFFF)
     return count
 
 
