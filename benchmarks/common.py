@@ -104,15 +104,22 @@ def timed_each(function, items):
     return np.array(seconds), results
 
 
-def timed_in_turns(items, *functions):
-    """`timed_each` for each function. They take turns at a tenth of the items, to meet the same machine."""
-    for function in functions:
-        function(items[0])
+def timed_all(function, items):
+    return [timed(function, item) for item in items]
+
+
+def timed_in_turns(items, *sides):
+    """`timed_each` for several sides, which take turns at a tenth of the items, to meet the same machine.
+
+    A side takes some items and times them as `timed_all` does, so it may run in another process.
+    """
+    for side in sides:
+        side(items[:1])
     settle()
-    runs, step = [[] for _ in functions], 1 + len(items) // 10
+    runs, step = [[] for _ in sides], 1 + len(items) // 10
     for start in range(1, len(items), step):
-        for function, run in zip(functions, runs, strict=True):
-            run += [timed(function, item) for item in items[start : start + step]]
+        for side, run in zip(sides, runs, strict=True):
+            run += side(items[start : start + step])
     return [(np.array([seconds for seconds, _ in run]), [result for _, result in run]) for run in runs]
 
 

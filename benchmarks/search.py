@@ -11,7 +11,9 @@ from common import (
     one_thread,
     read_tokens,
     row,
+    settle,
     timed,
+    timed_all,
     timed_each,
     timed_in_turns,
 )
@@ -23,20 +25,17 @@ import wordmover as wm
 
 QUERIES = {"banking77": 300, "captions": 200, "20news": 30}
 GENSIM_QUERIES, GENSIM_SAMPLE = 30, 100
+_search = None  # each process holds the search that it is timing
 
 
-def searcher(corpus, metric, k):
-    index = wm.Index.build(corpus, wm.Mover(keyed_vectors(), metric=metric, threads=1))
-    return partial(index.search, k=k)
+def start(corpus, metric, k):
+    global _search
+    _search = partial(wm.Index.build(corpus, wm.Mover(keyed_vectors(), metric=metric, threads=1)).search, k=k)
+    settle()
 
 
-def rankings(hits):
-    return [[(hit.id, hit.distance) for hit in found] for found in hits]
-
-
-def search_each(corpus, queries, metric, k):
-    seconds, hits = timed_each(searcher(corpus, metric, k), queries)
-    return 1000 * seconds.mean(), rankings(hits)
+def search_each(queries):
+    return [(took, [(hit.id, hit.distance) for hit in hits]) for took, hits in timed_all(_search, queries)]
 
 
 def race(release, corpus, queries, metric, k=10):
@@ -45,9 +44,15 @@ def race(release, corpus, queries, metric, k=10):
     The release's hits must be ours to the last bit, and the float32 answers of NumPy + POT must be close.
     """
     peer = partial(NumpyPot(corpus, keyed_vectors(), metric).search, k=k)
-    (own, hits), (seconds, answers) = timed_in_turns(queries, searcher(corpus, metric, k), peer)
-    ours, hits = 1000 * own.mean(), rankings(hits)
-    old, same = release.submit(search_each, corpus, queries, metric, k).result()
+    start(corpus, metric, k)
+    release.submit(start, corpus, metric, k).result()
+    (own, hits), (released, same), (seconds, answers) = timed_in_turns(
+        queries,
+        search_each,
+        lambda some: release.submit(search_each, some).result(),
+        partial(timed_all, peer),
+    )
+    ours, old = 1000 * own.mean(), 1000 * released.mean()
     assert hits == same
     for found, answer in zip(hits, answers, strict=True):
         np.testing.assert_allclose([distance for _, distance in found], answer, atol=5e-4)
