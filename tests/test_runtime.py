@@ -1,5 +1,6 @@
 """Importing, compiling and interrupting, each in a real process."""
 
+import gc
 import os
 import shutil
 import signal
@@ -7,6 +8,8 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+
+import pytest
 
 import wordmover as wm
 
@@ -95,3 +98,19 @@ def test_disabling_the_compiler_gets_a_clear_message():
         command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True
     )
     assert "ImportError: wordmover cannot run with NUMBA_DISABLE_JIT" in done.stderr
+
+
+def test_a_build_puts_the_garbage_collector_back_even_if_it_fails():
+    before, during = gc.get_threshold(), []
+
+    def texts():
+        wm.Index.build(["a"], mover)
+        during.append(gc.get_threshold())
+        yield "a"
+        raise RuntimeError
+
+    mover = wm.Mover({"a": [1.0, 0.0]})
+    with pytest.raises(RuntimeError):
+        wm.Index.build(texts(), mover)
+    assert gc.get_threshold() == before
+    assert during == [(*before[:2], before[2] and 500)]

@@ -3,7 +3,7 @@ import pytest
 from wordmover._index import layout, writing
 from wordmover._index.storage import record_file
 from wordmover._mover import encoding
-from wordmover._search import near_words, segment, task
+from wordmover._search import near_words, task, vocabulary
 
 TIERS = {"_COMMON_WORDS": 64, "_FULL_LISTS": 32, "_AT_ONCE": 6}  # most words are rare, and have no list
 
@@ -29,7 +29,7 @@ def first_stage(request, monkeypatch):
     if request.param != "own words":
         patch(monkeypatch, layout, {"_SHARED_ENTRIES": 1})
     if "rare" in request.param:
-        patch(monkeypatch, segment, {"_EXACT_WORDS": 20})
+        patch(monkeypatch, vocabulary, {"_FINE_WORDS": 20})
         patch(monkeypatch, near_words, TIERS)
     if "scan" in request.param:
         patch(monkeypatch, task, {"_FEW_POSTINGS": -(10**9)})

@@ -143,6 +143,16 @@ assert out.tolist() == np.float32(codes[1:].astype(int) @ codes[0]).tolist()
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
+@pytest.mark.parametrize("metric", ["wmd", "wrd"])
+def test_a_full_batch_finds_what_solving_every_pair_does(metric, monkeypatch):
+    """It fills all 32 lanes of a scan, and its bags end within a tile."""
+    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+    texts, mover = make_texts(VECTORS, 333 + 70), wm.Mover(VECTORS, metric=metric, threads=1)
+    index, queries = wm.Index.build(texts[:333], mover), texts[333:]
+    nearest = np.sort(mover.matrix(queries, texts[:333]))[:, :3].tolist()
+    assert [[hit.distance for hit in hits] for hits in index.search_many(queries, 3)] == nearest
+
+
 @pytest.mark.parametrize("dimension", [5, 32, 300])
 def test_rough_lists_hold_for_codes_that_fill_their_sums(dimension, monkeypatch):
     """Equal coordinates give the largest products, and a word's product with itself the largest sums."""
@@ -155,7 +165,7 @@ def test_rough_lists_hold_for_codes_that_fill_their_sums(dimension, monkeypatch)
     vectors = {f"w{number}": row for number, row in enumerate([*rows, *-rows])}
     shared = wm.Index.build(zip(vectors), wm.Mover(vectors))._reader.current().shared
     points = shared.arrays["vectors"] * shared.arrays["scales"][:, None]
-    starts, items, floors = near_words.lists_for(shared, shared.words, np.arange(80), 1)
+    starts, items, floors = near_words.lists_for(shared, shared.words, np.arange(80), 1, np.empty(0))
     for word, listed in enumerate(np.split(items, starts[1:-1])):
         listed, levels = listed[listed != 2**32 - 1], np.full(80, floors[word, 0])
         levels[listed % 2**24] = listed >> 24

@@ -91,7 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _collect_less() -> None:
     """Scanning the libraries' objects for garbage, at import and at exit, is a quarter of a short run."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
 
 

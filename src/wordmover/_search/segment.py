@@ -12,8 +12,7 @@ from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.forks import cached_property
 from wordmover._transport.bags import Bags, counts_of, make_bags, vectors_of
 
-# The commonest words are most of every bag, so rough rows for them would loosen its bounds.
-_EXACT_WORDS = 4096
+_NO_FINE_CODES = np.empty((0, 0), np.int16)
 
 
 class Segment:
@@ -102,10 +101,11 @@ class View:
     @cached_property
     def corpus(self) -> Corpus:
         segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
-        codes, first_rough = (words.codes, _EXACT_WORDS) if segment.is_shared else (None, NO_ROW)
-        fine = words.fine_codes if segment.is_shared else np.empty((0, 0), np.int16)
-        given = codes, fine, first_rough, words.norm_range
-        return Corpus(segment.bags, totals, self.copies, segment.shares, *given)
+        codes, fine = (words.codes, words.fine_codes) if segment.is_shared else (None, _NO_FINE_CODES)
+        first_rough = len(fine) if segment.is_shared else NO_ROW
+        return Corpus(
+            segment.bags, totals, self.copies, segment.shares, codes, fine, first_rough, words.norm_range
+        )
 
 
 def largest_first(views: Iterable[View]) -> list[View]:

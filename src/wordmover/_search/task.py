@@ -29,6 +29,7 @@ from wordmover._transport.metrics import Metric
 # A query may read one posting in so many and a few more, or else a scan is quicker. A guess may read more.
 _POSTINGS_SHARE, _FEW_POSTINGS, _GUESS_POSTINGS = 10, 1000, 20_000
 _FEW_WORDS = 256
+_MOST_GUESSED = 200  # hits; a guess at more often fails, and its solves are then lost
 _NEAR_COPY = 0.07  # a distance; a batch that wants one hit for each query often finds it this near
 _NO_LENGTHS, _NO_BYTES = np.empty(0, np.float32), np.empty(0, np.uint8)
 _NO_CODES = Codes(np.empty((0, 0), np.int8), _NO_LENGTHS, _NO_LENGTHS)
@@ -167,6 +168,7 @@ class _Search:
             self._lists = lists
         # Where no word is rare, most queries have their k nearest well inside the lists.
         may_guess = len(shared) <= shared.common and len(pending) < TOGETHER and task.shard[1] == 1
+        may_guess &= (task.k or 0) <= _MOST_GUESSED
         may_scan = shared.norm_range[0] > 0.9 * shared.norm_range[1]  # or a cosine says little of a cost
         # A small segment is scanned sooner, unless its words are so few that the widest radii hold them all.
         is_scan_quicker = may_scan and budget <= _GUESS_POSTINGS and len(shared) >= _FEW_WORDS

@@ -18,7 +18,7 @@ from wordmover._transport.bags import Bags, make_bags, vectors_of
 WORD_ARRAYS = ("weights", "scales", "norms", "vectors")
 CODE_ARRAYS = ("codes", "code_scales", "code_errors")
 LIST_ARRAYS = ("near_starts", "near_words", "floors")
-_FINE_WORDS = 4096
+_FINE_WORDS = 4096  # the commonest are most of every bag, so rough rows for them would loosen its bounds
 _REMEMBERED_WORDS = 20_000
 
 

@@ -195,5 +195,5 @@ def spread_gains(
             word = item & WORD_MASK
             at, cap_at = np.uint64(2 * word * stride), np.uint64(2 * word * stride + 1)
             table[at] = max(table[at], gain)
-            before = np.int64(table[cap_at])
+            before = int(np.int64(table[cap_at]))
             table[cap_at] = cap_byte(before * before + (cap if word < near.common else rare_cap))
