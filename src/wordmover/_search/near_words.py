@@ -26,7 +26,7 @@ from wordmover._transport.kernels.simd import BYTES, HAS_VNNI, SINGLES
 _COMMON_WORDS = 32_768  # they are about 95% of the texts in English
 _LONGEST_LIST = 4096
 _FULL_LISTS = 2304  # later words are asked for less often, so their lists shrink with the root of their rank
-_ROOT_LENGTH = 165_000  # the most for a list's length times that root, which keeps all the lists in 215 MB
+_ROOT_LENGTH = 135_000  # the most for a list's length times that root, which keeps all the lists in 180 MB
 _PRODUCTS_A_TEXT = 4_200_000  # so that lists take about as long to make as the corpus took to tokenise
 _MATCHES = 384  # few words have more within the ceiling of relevance, so a one-sided list may hold them all
 _AT_ONCE = 64  # words in one pass over the codes
