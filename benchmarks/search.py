@@ -125,6 +125,6 @@ if __name__ == "__main__":
     one_thread()
     with process(options.release) as release:
         # Only some queries need some kernels. A discarded race keeps their compiling out of the times.
-        race(release, *corpus_and_queries(options.data, "banking77", 100), "wmd")
+        race(release, *corpus_and_queries(options.data, "banking77", 1000), "wmd")
         for part in options.only:
             parts[part](options.data, release)
