@@ -72,7 +72,7 @@ class Finder:
             rankings = self._solve_all(rows, encoded, request)
         else:
             check_queries(snapshot, views, encoded.bags, rows)
-            rankings = rank(snapshot, views, encoded, request)[0]
+            rankings = rank(snapshot, views, encoded, request, list)[0]
         places = iter(self._serials.searchsorted([at for each in rankings for _, at in each]).tolist())
         placed = ([(distance, next(places)) for distance, _ in each] for each in rankings)
         return dict(zip(rows, placed, strict=True)), encoded.report

@@ -1,6 +1,7 @@
 """From query texts to hits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
@@ -12,15 +13,17 @@ from wordmover._index.sizes import check_queries
 from wordmover._index.snapshot import Snapshot
 from wordmover._mover.encoding import Encoded, encode
 from wordmover._mover.report import Report
-from wordmover._search.nearest import Ranking, find_nearest
+from wordmover._search.nearest import Item, Ranking, find_nearest
 from wordmover._search.segment import View
 from wordmover._search.task import Queries
 from wordmover._support.ids import Id
 from wordmover._support.progress import progress
-from wordmover._support.scheduler import Scheduler
+from wordmover._support.rows import named_rows
+from wordmover._support.scheduler import Scheduler, batches
 from wordmover._text.texts import CleanText
 
 _QUERIES_AT_ONCE = 1024
+_RANKINGS_AT_ONCE = 8  # so that what unpacking leaves behind is freed before the garbage collector sees it
 
 
 class Hit(NamedTuple):
@@ -66,25 +69,37 @@ def answer_many(
 def _answer(
     snapshot: Snapshot, views: list[View], texts: Sequence[CleanText], request: Request, first: int | None
 ) -> Answer:
-    encoded, metric = encode(snapshot.recipe, texts, snapshot.known), snapshot.recipe.metric
+    encoded = encode(snapshot.recipe, texts, snapshot.known)
     check_queries(snapshot, views, encoded.bags, None if first is None else range(first, first + len(texts)))
-    rankings, reached = rank(snapshot, views, encoded, request)
-    distances, serials = zip(*chain(*rankings), strict=True) if any(rankings) else ((), ())
-    similarities = metric.similarity(np.array(distances)).tolist()
-    found = zip(snapshot.records(serials), distances, similarities, strict=True)
-    flat = iter([Hit(id, text or "", far, near, cells) for (id, text, cells), far, near in found])
+    hits, reached = rank(snapshot, views, encoded, request, partial(_hits, snapshot))
     candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
-    hits = [list(islice(flat, len(ranking))) for ranking in rankings]
     return Answer(hits, encoded.report, [snapshot.state.texts, candidates, *reached])
 
 
+def _hits(snapshot: Snapshot, rankings: list[Ranking]) -> list[list[Hit]]:
+    if len(rankings) > _RANKINGS_AT_ONCE:
+        return [hits for some in batches(rankings, _RANKINGS_AT_ONCE) for hits in _hits(snapshot, some)]
+    if not any(rankings):
+        return [[] for _ in rankings]
+    distances, serials = zip(*chain(*rankings), strict=True)
+    similarities = snapshot.recipe.metric.similarity(np.array(distances)).tolist()
+    ids, texts, cells = zip(*snapshot.records(serials), strict=True)
+    hits = named_rows(Hit, ids, texts, distances, similarities, cells)
+    return [list(islice(hits, len(ranking))) for ranking in rankings]
+
+
 def rank(
-    snapshot: Snapshot, views: list[View], encoded: Encoded, request: Request
-) -> tuple[list[Ranking], list[int]]:
+    snapshot: Snapshot,
+    views: list[View],
+    encoded: Encoded,
+    request: Request,
+    convert: Callable[[list[Ranking]], list[list[Item]]],
+) -> tuple[list[list[Item]], list[int]]:
+    """`find_nearest` for encoded texts."""
     shared, (k, cutoff, _, scheduler) = snapshot.shared, request
     numbers = [shared.number_of(term.word) if shared else -1 for term in encoded.terms]
     queries = Queries(encoded.bags, np.array(numbers, np.int64))
-    return find_nearest(views, queries, snapshot.recipe.metric, k, cutoff, scheduler)
+    return find_nearest(views, queries, snapshot.recipe.metric, k, cutoff, scheduler, convert)
 
 
 def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Words with their vectors and masses, by the recipe."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, filterfalse
@@ -135,20 +136,21 @@ def _converted(recipe: Recipe, parts: list[Array]) -> Array:
 
 def _weigh(recipe: Recipe, words: list[str], meant: list[str], vectors: Array) -> list[Term]:
     vectors = recipe.spelling(words, vectors) if recipe.spelling else vectors
-    norms = np.empty(len(words))
+    squares = np.empty(len(words))
     for at in range(0, len(words), _BLOCK):
-        norms[at : at + _BLOCK] = np.sqrt(np.square(vectors[at : at + _BLOCK], dtype=np.float64).sum(axis=1))
-    weights, faults = recipe.weigh(words, meant), np.zeros(len(words), np.int8)
-    if (extreme := (norms > LARGEST) | ((norms < SMALLEST) & (norms > 0))).any():
-        raise LimitError(
-            f"The vector of {words[extreme.argmax()]!r} has length {norms[extreme][0]:g}. "
-            f"Scale the vectors so that lengths lie between {SMALLEST:g} and {LARGEST:g}."
-        )
-    faults[weights == 0] = ZERO_WEIGHT
-    if recipe.normalize:
-        faults[norms == 0] = ZERO_VECTOR
-    faults[np.isnan(norms)] = UNKNOWN
-    scales = 1 / np.where(faults, 1, norms) if recipe.normalize else np.ones(len(words))
-    keys = faults.tolist(), vectors[:, 0].tolist(), vectors[:, -1].tolist()
-    numbers = recipe.metric.mass(weights, norms).tolist(), scales.tolist(), (norms * scales).tolist()
-    return list(map(Term, *keys, words, vectors, *numbers))
+        block = vectors[at : at + _BLOCK].astype(np.float64)
+        np.add.reduce(np.square(block, block), 1, out=squares[at : at + _BLOCK])
+    weights, norms, terms = recipe.weigh(words, meant), np.sqrt(squares), []
+    # A loop, since most calls bring one or two new words, and each NumPy call costs as much as a word.
+    numbers = weights.tolist(), recipe.metric.mass(weights, norms).tolist(), norms.tolist()
+    for at, (word, weight, mass, norm) in enumerate(zip(words, *numbers, strict=True)):
+        if norm > LARGEST or 0 < norm < SMALLEST:
+            raise LimitError(
+                f"The vector of {word!r} has length {norm:g}. "
+                f"Scale the vectors so that lengths lie between {SMALLEST:g} and {LARGEST:g}."
+            )
+        is_zero = recipe.normalize and not norm
+        fault = UNKNOWN if math.isnan(norm) else ZERO_VECTOR if is_zero else 0 if weight else ZERO_WEIGHT
+        vector, scale = vectors[at], 1 / norm if recipe.normalize and not fault else 1.0
+        terms.append(Term(fault, vector.item(0), vector.item(-1), word, vector, mass, scale, norm * scale))
+    return terms

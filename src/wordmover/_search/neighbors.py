@@ -37,7 +37,7 @@ def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int,
             for chosen, among in _rounds(view, views):
                 bags, used = take(view.segment.bags, chosen)
                 queries = Queries(bags, view.segment.shared_numbers[used])
-                rankings, _ = find_nearest(among, queries, metric, k + 1, np.inf, scheduler)
+                rankings, _ = find_nearest(among, queries, metric, k + 1, np.inf, scheduler, list)
                 rows = serials.searchsorted(view.members[runs(view.member_starts, chosen)[1]])
                 # A one-sided metric may find fewer. The filler is at inf, and so is left out at the end.
                 rankings = [some + [(np.inf, -1)] * (width + 1 - len(some)) for some in rankings]

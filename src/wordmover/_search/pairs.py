@@ -42,9 +42,8 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
                 np.flatnonzero(view.copies),
             )
             job = Task(views[: at + 1], queries, metric, None, np.full(len(chosen), cutoff), before=chosen)
-            for places, results in run_search(
-                job, chosen, scheduler, _TASK_SIZE if view.segment.is_shared else LANES
-            ):
+            size = _TASK_SIZE if view.segment.is_shared else LANES
+            for places, results in run_search(job, chosen, scheduler, size, lambda *both: both):
                 for offset, near in zip(offsets, results, strict=False):
                     a, b = chosen[places[near.queries]] + offsets[at], np.array(near.bags, np.int64) + offset
                     found.append(Pairs(a, b, np.array(near.distances)))

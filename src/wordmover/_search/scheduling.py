@@ -1,15 +1,19 @@
 """Dividing a search among threads or an executor."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
+from itertools import chain, pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from wordmover._search.kernels.entries import SHORT_QUERY
 from wordmover._search.kernels.sums import LANES
 from wordmover._search.task import Near, Queries, Task, has_near_words, near_words, run_task
-from wordmover._support.arrays import Ints
+from wordmover._support.arrays import Ints, round_up
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import sizes_of, slices, take
+
+Result = TypeVar("Result")
 
 _REMOTE_FACTOR = 8  # a remote task is larger, to be worth its journey
 _LONG_CELLS = 20_000_000  # a search that could meet more costs is worth a thread, which Ctrl-C can stop
@@ -18,29 +22,29 @@ _MOST_SHARDS = 8  # each repeats some of the work
 
 
 def run_search(
-    job: Task, chosen: Ints, scheduler: Scheduler, size: int = LANES
-) -> Iterator[tuple[Ints, list[Near]]]:
+    job: Task, chosen: Ints, scheduler: Scheduler, size: int, finish: Callable[[Ints, list[Near]], Result]
+) -> Iterable[Result]:
     """Search for the chosen bags of a job's queries, about `size` short ones a task.
 
-    The job's arrays have a place for each of the chosen. Yield each task's places and its result.
+    The job's arrays have a place for each of the chosen. `finish` gets each task's places, and what it found
+    in each view, shard by shard. It runs on the task's own thread, while the other threads are in kernels.
     """
     if not job.views or not len(chosen):
-        return
+        return []
     bags, entries = job.queries.bags, sum(len(view.segment.bags.words) for view in job.views)
     is_long = entries * len(bags.words) > _LONG_CELLS * (_GREEDY_FACTOR if job.metric.filling else 1)
     if len(bags.starts) == 2 and len(bags.words) and job.before is None:
-        if is_long or scheduler.is_remote:
-            shards = [job] if scheduler.is_remote else _shards(job, scheduler.threads)
-            yield from ((chosen, near) for near in scheduler.map(run_task, shards, long=True))
-        else:
-            yield chosen, run_task(job)
-        return
+        if not (is_long or scheduler.is_remote):
+            return [finish(chosen, run_task(job))]
+        shards = [job] if scheduler.is_remote else _shards(job, scheduler.threads)
+        return [finish(chosen, list(chain(*scheduler.map(run_task, shards, long=True))))]
     sizes = sizes_of(bags, chosen)
     work = np.where(sizes > SHORT_QUERY, sizes // 8, sizes > 0)
     fair_share = -(-int(work.sum()) // scheduler.threads)
     size = size * _REMOTE_FACTOR if scheduler.is_remote else min(size, fair_share)
     usable = np.flatnonzero(sizes)
-    parts = [usable[part] for part in slices(work[usable], size)]
+    threads = 1 if scheduler.is_remote else scheduler.threads
+    parts = [usable[part] for part in _stretches(work[usable], size, threads)]
 
     def task(places: Ints) -> Task:
         bags, used = take(job.queries.bags, chosen[places])
@@ -48,7 +52,26 @@ def run_search(
         before = None if job.before is None else job.before[places]
         return job._replace(queries=queries, cutoffs=job.cutoffs[places], before=before)
 
-    yield from zip(parts, scheduler.map(run_task, map(task, parts), is_long), strict=True)
+    tasks = map(task, parts)
+    if scheduler.is_remote:
+        return map(finish, parts, scheduler.map(run_task, tasks))
+    both = zip(parts, tasks, strict=True)
+    return scheduler.map(lambda pair: finish(pair[0], run_task(pair[1])), both, is_long)
+
+
+def _stretches(work: Ints, size: int, threads: int) -> list[slice]:
+    """Cut the queries into tasks of about `size` work each.
+
+    For several threads, the first task is half as large, so that they need the GIL at different times. The
+    last tasks are small, so that they end together.
+    """
+    total = int(work.sum())
+    if threads == 1 or size <= LANES or total <= threads * size:
+        return slices(work, size)
+    tail = round_up(total - threads * size // 2, LANES)
+    marks = [0, *range(round_up(size // 2, LANES), tail, size), *range(tail, total, LANES), total]
+    cuts = np.unique((work.cumsum() - work).searchsorted(marks)).tolist()
+    return [slice(start, stop) for start, stop in pairwise(cuts)]
 
 
 def _shards(job: Task, threads: int) -> list[Task]:

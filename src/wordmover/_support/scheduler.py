@@ -19,7 +19,13 @@ Result = TypeVar("Result")
 LONG_CELLS = 500_000  # a transport problem this large may take long enough to want Ctrl-C
 _TASKS_IN_FLIGHT = 32  # on an executor, whose number of workers we cannot know
 _NEVER = np.zeros(1, np.uint8)
-_worker = threading.local()
+
+
+class _Worker(threading.local):
+    halt: Array = _NEVER
+
+
+_worker = _Worker()
 
 
 def thread_count(threads: int | None) -> int:
@@ -31,7 +37,7 @@ def thread_count(threads: int | None) -> int:
 
 def halt_flag() -> Array:
     """The byte that kernels on this thread watch: it is set when their caller has given up."""
-    return getattr(_worker, "halt", _NEVER)
+    return _worker.halt
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

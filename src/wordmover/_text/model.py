@@ -116,7 +116,10 @@ def as_vectors(values: Any, words: Sequence[str], owner: str) -> Array:
         raise ValueError(
             f"Expected one vector for each of {len(words)} words, but {owner} gave shape {rows.shape}."
         )
-    broken = ~(np.isfinite(rows).all(axis=1) | np.isnan(rows).all(axis=1))
+    is_finite = np.isfinite(rows)
+    if np.count_nonzero(is_finite) == rows.size:
+        return rows
+    broken = ~(is_finite.all(axis=1) | np.isnan(rows).all(axis=1))
     if broken.any():
         raise ValueError(f"The vector of {words[broken.argmax()]!r} in {owner} holds NaN or infinity.")
     return rows

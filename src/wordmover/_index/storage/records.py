@@ -6,9 +6,11 @@ from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 from wordmover._support.ids import Id
+from wordmover._support.rows import named_rows
 
 _DATE_TYPES: dict[str, type[date]] = {"datetime": datetime, "date": date}
 _sorted_json = json.JSONEncoder(sort_keys=True).encode
+_parse = json.JSONDecoder().raw_decode
 
 
 class Record(NamedTuple):
@@ -35,8 +37,12 @@ def pack(record: Record) -> bytes:
 
 def unpack(packed: Iterable[bytes | memoryview], names: Sequence[str] = ()) -> list[Record]:
     """Each record has None in those of the named columns for which it has no value."""
-    rows, blank = json.loads(f"[{b','.join(packed).decode()}]"), dict.fromkeys(names)
-    for _, _, cells, dates in rows:
+    rows, _ = _parse(f"[{b','.join(packed).decode()}]")
+    if not rows:
+        return []
+    ids, texts, all_cells, all_dates = zip(*rows, strict=True)
+    for cells, dates in zip(all_cells, all_dates, strict=True) if any(all_dates) else ():
         for name in dates:
             cells[name] = _DATE_TYPES[dates[name]].fromisoformat(cells[name])
-    return [Record(id, text, blank | cells) for id, text, cells, _ in rows]
+    columns = map(dict.fromkeys(names).__or__, all_cells) if names else all_cells
+    return list(named_rows(Record, ids, texts, columns))
