@@ -191,8 +191,9 @@ class Index:
                 They are `$lt`, `$lte`, `$gt`, `$gte` and `$ne`. A hit meets every condition.
         """
         text, request = as_text(query), self._request(k, max_distance, where, None)
-        (hits,), report, _ = self._reader.read(lambda snapshot: querying.answer(snapshot, text, request))
-        report.warn()
+        hits, report = self._reader.read(lambda snapshot: querying.answer(snapshot, text, request))
+        if report:
+            report.warn()
         return hits
 
     def search_many(

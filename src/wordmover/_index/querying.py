@@ -11,11 +11,13 @@ from wordmover._index.conditions import Conditions
 from wordmover._index.filters import views_where
 from wordmover._index.sizes import check_queries
 from wordmover._index.snapshot import Snapshot
-from wordmover._mover.encoding import Encoded, encode
+from wordmover._mover.encoding import Encoded, encode, encode_words, words_of
 from wordmover._mover.report import Report
+from wordmover._search.kernels.entries import SHORT_QUERY
 from wordmover._search.nearest import Item, Ranking, find_nearest
+from wordmover._search.prepared import PreparedSearch
 from wordmover._search.segment import View
-from wordmover._search.task import Queries
+from wordmover._search.task import Queries, has_near_words
 from wordmover._support.ids import Id
 from wordmover._support.progress import progress
 from wordmover._support.rows import named_rows
@@ -43,14 +45,36 @@ class Request(NamedTuple):
     scheduler: Scheduler
 
 
-class Answer(NamedTuple):
-    hits: list[list[Hit]]
-    report: Report
-    left: list[int]  # how many texts are in the index, pass the filter, and reach each stage of the cascade
+def answer(snapshot: Snapshot, text: CleanText, request: Request) -> tuple[list[Hit], Report | None]:
+    views, words = views_where(snapshot, request.conditions), words_of(snapshot.recipe, text)
+    if len(views) == 1 and (ranking := _rank_stored_words(snapshot, views[0], words, request)) is not None:
+        return _hits_of(snapshot, ranking), None
+    encoded = encode_words(snapshot.recipe, [text], [words], snapshot.known)
+    (hits,), _ = _search(snapshot, views, encoded, request, None)
+    return hits, encoded.report
 
 
-def answer(snapshot: Snapshot, text: CleanText, request: Request) -> Answer:
-    return _answer(snapshot, views_where(snapshot, request.conditions), [text], request, None)
+def _rank_stored_words(snapshot: Snapshot, view: View, words: list[str], request: Request) -> Ranking | None:
+    """Rank by a `PreparedSearch`, or return None if that cannot serve the query.
+
+    It takes only ASCII words that the index holds, since those never earn a warning.
+    """
+    metric, distinct, k = snapshot.recipe.metric, set(words), request.k
+    if len(distinct) > SHORT_QUERY or not "".join(distinct).isascii():
+        return None
+    try:
+        search = snapshot.prepared.pop()
+    except IndexError:
+        search = None
+    if not search or search.view is not view or search.k != k:
+        if metric.is_ordered or not (has_near_words(view, metric) and len(view.members)):
+            return None
+        search = PreparedSearch(view, metric, k)
+    in_order, ranking = [term.word for term in sorted(filter(None, map(snapshot.known, distinct)))], None
+    if len(in_order) == len(distinct):
+        ranking = search.rank(in_order, list(map(words.count, in_order)), request.cutoff)
+    snapshot.prepared.append(search)
+    return ranking
 
 
 def answer_many(
@@ -59,33 +83,36 @@ def answer_many(
     views, hits, report = views_where(snapshot, request.conditions), [], Report()
     with progress("Searching", len(texts)) as advance:
         for first in range(0, len(texts), _QUERIES_AT_ONCE):
-            found = _answer(snapshot, views, texts[first : first + _QUERIES_AT_ONCE], request, first)
-            hits += found.hits
-            report.add(found.report)
-            advance(len(found.hits))
+            some = texts[first : first + _QUERIES_AT_ONCE]
+            encoded = encode(snapshot.recipe, some, snapshot.known)
+            hits += _search(snapshot, views, encoded, request, range(first, first + len(some)))[0]
+            report.add(encoded.report)
+            advance(len(some))
     return hits, report
 
 
-def _answer(
-    snapshot: Snapshot, views: list[View], texts: Sequence[CleanText], request: Request, first: int | None
-) -> Answer:
-    encoded = encode(snapshot.recipe, texts, snapshot.known)
-    check_queries(snapshot, views, encoded.bags, None if first is None else range(first, first + len(texts)))
-    hits, reached = rank(snapshot, views, encoded, request, partial(_hits, snapshot))
-    candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
-    return Answer(hits, encoded.report, [snapshot.state.texts, candidates, *reached])
+def _search(
+    snapshot: Snapshot, views: list[View], encoded: Encoded, request: Request, places: range | None
+) -> tuple[list[list[Hit]], list[int]]:
+    check_queries(snapshot, views, encoded.bags, places)
+    return rank(snapshot, views, encoded, request, partial(_hits_of_each, snapshot))
 
 
-def _hits(snapshot: Snapshot, rankings: list[Ranking]) -> list[list[Hit]]:
-    if len(rankings) > _RANKINGS_AT_ONCE:
-        return [hits for some in batches(rankings, _RANKINGS_AT_ONCE) for hits in _hits(snapshot, some)]
-    if not any(rankings):
-        return [[] for _ in rankings]
-    distances, serials = zip(*chain(*rankings), strict=True)
-    similarities = snapshot.recipe.metric.similarity(np.array(distances)).tolist()
+def _hits_of_each(snapshot: Snapshot, rankings: list[Ranking]) -> list[list[Hit]]:
+    found = []
+    for some in batches(rankings, _RANKINGS_AT_ONCE):
+        hits = iter(_hits_of(snapshot, list(chain(*some))))
+        found += [list(islice(hits, len(ranking))) for ranking in some]
+    return found
+
+
+def _hits_of(snapshot: Snapshot, ranking: Ranking) -> list[Hit]:
+    if not ranking:
+        return []
+    distances, serials = zip(*ranking, strict=True)
     ids, texts, cells = zip(*snapshot.records(serials), strict=True)
-    hits = named_rows(Hit, ids, texts, distances, similarities, cells)
-    return [list(islice(hits, len(ranking))) for ranking in rankings]
+    similarities = snapshot.recipe.metric.similarities(distances)
+    return list(named_rows(Hit, ids, texts, distances, similarities, cells))
 
 
 def rank(
@@ -104,9 +131,12 @@ def rank(
 
 def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, int]:
     request = request._replace(scheduler=Scheduler(1))  # threads would race each other to the cutoff
-    _, report, (*left, _, solved) = answer(snapshot, text, request)  # both Sinkhorn stages count as one
-    report.warn()
-    recipe = snapshot.recipe
+    recipe, views = snapshot.recipe, views_where(snapshot, request.conditions)
+    encoded = encode(recipe, [text], snapshot.known)
+    _, (*reached, _, solved) = _search(snapshot, views, encoded, request, None)  # Sinkhorn's two count as one
+    encoded.report.warn()
+    candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
+    left = [snapshot.state.texts, candidates, *reached, solved, 0]
     first = "centroid" if recipe.contextual and "wcd" in recipe.metric.bounds else "nearest word"
     stages = "filtered", first, "relaxed", "dual step", "sinkhorn", "solved"
-    return dict(zip(stages, (before - after for before, after in pairwise([*left, solved, 0])), strict=True))
+    return dict(zip(stages, (before - after for before, after in pairwise(left)), strict=True))

@@ -14,6 +14,7 @@ from wordmover._index.storage.stores import FolderStore, Store
 from wordmover._mover.encoding import encode
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.terms import Term
+from wordmover._search.prepared import PreparedSearch
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Ints
@@ -52,6 +53,7 @@ class Snapshot:
         own = [segment.vocabulary for segment in self.segments.values() if not segment.is_shared]
         self.known = _OwnTerms([self.shared, *own] if self.shared else own).__getitem__
         self.filtered: dict[object, tuple[list[View], list[str]]] = {}  # recent filters' views and warnings
+        self.prepared: list[PreparedSearch] = []  # those that no thread is using
 
     @cached_property
     def views(self) -> list[View]:

@@ -49,7 +49,13 @@ def text_batches(
 
 
 def encode(recipe: Recipe, texts: Sequence[CleanText], known: Known | None = None) -> Encoded:
-    words = [_words_of(recipe, text) for text in texts]
+    return encode_words(recipe, texts, [words_of(recipe, text) for text in texts], known)
+
+
+def encode_words(
+    recipe: Recipe, texts: Sequence[CleanText], words: list[list[str]], known: Known | None
+) -> Encoded:
+    """`encode` for texts whose `words_of` are at hand."""
     if recipe.contextual:
         terms = look_up_in_context(recipe, texts, words)
         order = np.argsort([term.fault for term in terms], kind="stable")
@@ -84,7 +90,7 @@ def bags_of(terms: Sequence[Term], uses: Iterable[Iterable[int]], is_ordered: bo
     return make_bags(starts, words, counts, weights, scales, norms, np.array(vectors))
 
 
-def _words_of(recipe: Recipe, text: CleanText) -> list[str]:
+def words_of(recipe: Recipe, text: CleanText) -> list[str]:
     words = recipe.lexicon.words(text)
     limit, is_by_use = DISTINCT_WORDS_IN_TEXT, recipe.contextual or recipe.metric.is_ordered
     if len(words) > limit and (count := len(words if is_by_use else set(words))) > limit:

@@ -38,13 +38,8 @@ def find_nearest(
     views, count = largest_first(views), len(queries.bags.starts) - 1
 
     def finish(places: Ints, results: list[Near]) -> tuple[Ints, Iterable[list[Item]], list[list[int]]]:
-        rankings: list[Ranking] = [[] for _ in range(len(places))]
-        for view, near in zip(cycle(views), results):
-            starts, members = view.member_starts.data, view.members.data
-            for query, bag, distance in zip(near.queries, near.bags, near.distances, strict=True):
-                for serial in members[starts[bag] : starts[bag + 1]][:k]:
-                    rankings[query].append((distance, serial))
-        return places, convert([sorted(each)[:k] for each in rankings]), [near.reached for near in results]
+        rankings = rankings_of(zip(cycle(views), results), len(places), k)
+        return places, convert(rankings), [near.reached for near in results]
 
     job = Task(views, queries, metric, k, np.array([cutoff] * count))
     size = LANES if scheduler.is_remote else _task_size(count, cutoff, scheduler.threads)
@@ -55,6 +50,17 @@ def find_nearest(
             found[place] = items
         reached += counts
     return found, list(map(sum, zip(*reached, strict=True)))
+
+
+def rankings_of(results: Iterable[tuple[View, Near]], count: int, k: int | None) -> list[Ranking]:
+    """Rank the texts of the bags that so many queries found."""
+    rankings: list[Ranking] = [[] for _ in range(count)]
+    for view, near in results:
+        starts, members = view.member_starts.data, view.members.data
+        for query, bag, distance in zip(near.queries, near.bags, near.distances, strict=True):
+            for serial in members[starts[bag] : starts[bag + 1]][:k]:
+                rankings[query].append((distance, serial))
+    return [sorted(ranking)[:k] for ranking in rankings]
 
 
 def _task_size(count: int, cutoff: float, threads: int) -> int:

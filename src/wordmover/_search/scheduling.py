@@ -8,10 +8,12 @@ import numpy as np
 
 from wordmover._search.kernels.entries import SHORT_QUERY
 from wordmover._search.kernels.sums import LANES
+from wordmover._search.segment import View
 from wordmover._search.task import Near, Queries, Task, has_near_words, near_words, run_task
 from wordmover._support.arrays import Ints, round_up
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import sizes_of, slices, take
+from wordmover._transport.metrics import Metric
 
 Result = TypeVar("Result")
 
@@ -31,8 +33,8 @@ def run_search(
     """
     if not job.views or not len(chosen):
         return []
-    bags, entries = job.queries.bags, sum(len(view.segment.bags.words) for view in job.views)
-    is_long = entries * len(bags.words) > _LONG_CELLS * (_GREEDY_FACTOR if job.metric.filling else 1)
+    bags = job.queries.bags
+    is_long = len(bags.words) > most_quick_words(job.views, job.metric)
     if len(bags.starts) == 2 and len(bags.words) and job.before is None:
         if not (is_long or scheduler.is_remote):
             return [finish(chosen, run_task(job))]
@@ -57,6 +59,12 @@ def run_search(
         return map(finish, parts, scheduler.map(run_task, tasks))
     both = zip(parts, tasks, strict=True)
     return scheduler.map(lambda pair: finish(pair[0], run_task(pair[1])), both, is_long)
+
+
+def most_quick_words(views: Iterable[View], metric: Metric) -> int:
+    """Queries with more words than this, in all, are searched on worker threads."""
+    entries = sum(len(view.segment.bags.words) for view in views)
+    return _LONG_CELLS * (_GREEDY_FACTOR if metric.filling else 1) // entries
 
 
 def _stretches(work: Ints, size: int, threads: int) -> list[slice]:

@@ -1,6 +1,7 @@
 """One task of a search: a batch of queries against some segments. It chooses each query's first stage."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import sub
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,12 +9,13 @@ import numpy as np
 from wordmover._search.kernels import entries
 from wordmover._search.kernels.cascade import STAGES
 from wordmover._search.kernels.entries import SHORT_QUERY, TOGETHER, Shared
-from wordmover._search.kernels.first_stages import MOST_SAMPLE
+from wordmover._search.kernels.first_stages import MOST_SAMPLE, Memory
 from wordmover._search.kernels.near_words import Lists
 from wordmover._search.kernels.product import Codes
 from wordmover._search.kernels.radii import NearWords
-from wordmover._search.kernels.state import Batch
+from wordmover._search.kernels.state import Batch, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
+from wordmover._search.kernels.table import Corpus
 from wordmover._search.near_words import lists_for
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
@@ -60,23 +62,35 @@ class Near(NamedTuple):
     reached: list[int]
 
 
+class Setup(NamedTuple):
+    """What every kernel needs to search one view."""
+
+    corpus: Corpus
+    batch: Batch
+    sizes: tuple[int, ...]  # of the workspace
+
+
+Call = tuple[Callable[..., bool], Any]  # a kernel, and what else it reads
+
+
 def run_task(task: Task) -> list[Near]:
     """Search each view in turn, from the cutoffs that those before it found."""
-    search = _Search(task)
+    search = Search(task)
     return [search.run(view, task.before if view is task.views[-1] else None) for view in task.views]
 
 
 def near_words(
     shared: Vocabulary, queries: Queries, wanted: Array | None, threads: int = 1, idle: Array = _NO_BYTES
 ) -> NearWords:
-    """The stored lists of the queries' words, and new ones for the other words of the `wanted` queries."""
+    """The stored lists of the queries' words, and new ones for the other words of short `wanted` queries."""
     (bags, numbers), stored = queries, len(shared.lists.floors)
-    is_unlisted = numbers.view(np.uint64) >= stored  # −1 too
-    if not np.count_nonzero(is_unlisted):
+    unsigned = numbers.view(np.uint64)  # so that −1 has no list either
+    if max(unsigned.data) < stored:
         return NearWords(shared.lists, shared.lists, numbers, shared.common)
+    is_unlisted, sizes = unsigned >= stored, bags.starts[1:] - bags.starts[:-1]
     rows, missing = np.where(is_unlisted, -1, numbers), np.empty(0, np.int64)
     if wanted is not None:
-        words = bags.words[wanted.repeat(np.diff(bags.starts))]
+        words = bags.words[(wanted & (sizes <= SHORT_QUERY)).repeat(sizes)]
         missing = np.unique(words[is_unlisted[words]]).astype(np.int64)
         rows[missing] = np.arange(stored, stored + len(missing))
     return NearWords(shared.lists, lists_for(shared, bags, missing, threads, idle), rows, shared.common)
@@ -86,14 +100,35 @@ def has_near_words(view: View, metric: Metric) -> bool:
     return view.segment.is_shared and "near words" in metric.bounds
 
 
-class _Search:
+def call_kernels(setup: Setup, memory: tuple[Workspace, Memory], calls: Iterable[Call]) -> Near:
+    (queries, bags, distances, counts), near = memory[0].found, Near([], [], [], [])
+    counts.fill(0)
+    for kernel, given in calls:
+        is_unfinished = True
+        while is_unfinished:
+            is_unfinished = kernel(*memory, setup.corpus, setup.batch, given, halt_flag())
+            count, counts[STAGES] = counts.item(STAGES), 0
+            near.queries.extend(queries.data[:count])
+            near.bags.extend(bags.data[:count])
+            near.distances.extend(distances.data[:count])
+    near.reached.extend(counts.data[:STAGES])
+    refuse_nan(sum(near.distances))
+    return near
+
+
+class Search:
     def __init__(self, task: Task) -> None:
-        self._task, self._lists, starts = task, task.near, task.queries.bags.starts
-        self._sizes = starts[1:] - starts[:-1]
+        self._task, self._lists, starts = task, task.near, task.queries.bags.starts.tolist()
+        self._sizes = list(map(sub, starts[1:], starts))  # for a lone query, NumPy is slower than lists
         self._cutoffs = task.cutoffs if task.cutoffs.flags.writeable else task.cutoffs.copy()
 
     def run(self, view: View, before: Ints | None) -> Near:
-        task, segment, size = self._task, view.segment, max(self._sizes.tolist())
+        setup = self.set_up(view, before)
+        with Borrowed(allocate_search, *setup.sizes) as memory:
+            return call_kernels(setup, memory, self.calls(view, setup.batch.pending, memory[1].rows))
+
+    def set_up(self, view: View, before: Ints | None) -> Setup:
+        task, segment, size = self._task, view.segment, max(self._sizes)
         k, (first, stop) = task.k if task.k and task.k <= len(view.members) else 0, _part(view, *task.shard)
         stops = np.array([stop] * len(self._sizes)) if before is None else before
         longest = segment.longest
@@ -101,29 +136,18 @@ class _Search:
             stop, needed = _last_live(view, first, int(stops.max()))
             limits.check_problem(needed, size)
             stops, longest = np.minimum(stops, stop), max(needed, min(longest, MOST_SAMPLE))
-        batch = Batch(task.queries.bags, first, stops, self._cutoffs, self._sizes > 0, k, task.metric.cost)
+        pending = np.array(self._sizes, bool)
+        batch = Batch(task.queries.bags, first, stops, self._cutoffs, pending, k, task.metric.cost)
         shape = longest, round_up(size, SHORTS), shared_dimension(segment.bags, batch.bags)
         together = LANES if segment.is_shared and len(stops) >= TOGETHER and not task.metric.filling else 1
         sizes = len(view.copies), len(segment.vocabulary), *shape, k, together
         corpus = view.corpus
         if task.metric.filling:  # one kernel serves both kinds of segment, and rough rows suffice for it
             corpus = corpus._replace(first_rough=0) if segment.is_shared else corpus._replace(codes=_NO_CODES)
-        with Borrowed(allocate_search, *sizes) as memory:
-            (*columns, counts), near = memory[0].found, Near([], [], [], [])
-            counts.fill(0)
-            for kernel, given in self._kernels(view, batch.pending, memory[1].rows):
-                is_unfinished = True
-                while is_unfinished:
-                    is_unfinished = kernel(*memory, corpus, batch, given, halt_flag())
-                    count, counts[STAGES] = counts.item(STAGES), 0
-                    for found, column in zip(near, columns, strict=False):
-                        found += column[:count].tolist()
-            near.reached.extend(counts.tolist()[:STAGES])
-        refuse_nan(sum(near.distances))
-        return near
+        return Setup(corpus, batch, sizes)
 
-    def _kernels(self, view: View, pending: Array, idle: Array) -> Iterator[tuple[Callable[..., bool], Any]]:
-        """The kernels to call, each with what it reads, for as long as any query is pending.
+    def calls(self, view: View, pending: Array, idle: Array = _NO_BYTES) -> Iterator[Call]:
+        """The kernels to call, for as long as any query is pending.
 
         `idle` is memory that holds nothing between their calls.
         """
@@ -162,8 +186,7 @@ class _Search:
                 yield stored
             if not np.count_nonzero(pending):
                 return
-        wanted = pending & (self._sizes <= SHORT_QUERY)
-        lists = self._lists or near_words(shared, task.queries, wanted, 1, idle)
+        lists = self._lists or near_words(shared, task.queries, pending, 1, idle)
         if not has_cutoff:  # then every short query has its lists, which will serve the next view too
             self._lists = lists
         # Where no word is rare, most queries have their k nearest well inside the lists.

@@ -53,7 +53,7 @@ def bad_option(name: str, rule: str, value: object) -> OptionError:
 
 
 def positive_integer(name: str, value: Any) -> int:
-    if not isinstance(value, int | Integral) or int(value) < 1:
+    if not isinstance(value, (int, Integral)) or int(value) < 1:
         raise bad_option(name, "a positive integer", value)
     return int(value)
 

@@ -1,7 +1,7 @@
 """The metrics between texts. Everything that tells one from another is here."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Literal, NamedTuple, Self
@@ -55,7 +55,7 @@ class Metric:
     needs_unit_vectors: bool
     symmetric: bool
     bounds: tuple[str, ...]  # the first stages of a search that are valid for it, the best first
-    similarity: Callable[[Floats], Floats]
+    least_similarity: float | None  # at which 1 − d stops, or None if the similarity is 1 / (1 + d)
     filling: Filling | None = None  # for the one-sided metrics
     ceiling: float | None = None  # the 1 − cos at which two of their words no longer match
     needs_collection: bool = False  # its masses have BM25's IDF, and its K depends on the mean length
@@ -99,6 +99,15 @@ class Metric:
         """As tables name it."""
         return self.name if self.filling else self.name.upper()
 
+    def similarity(self, distances: Floats) -> Floats:
+        least = self.least_similarity
+        return 1 / (1 + distances) if least is None else np.maximum(1 - distances, least)
+
+    def similarities(self, distances: Iterable[float]) -> list[float]:
+        """`similarity` for a few distances, which NumPy would slow."""
+        least = self.least_similarity
+        return [1 / (1 + each) if least is None else max(1 - each, least) for each in distances]
+
     def require_symmetry(self, job: str) -> None:
         if not self.symmetric:
             reason = (
@@ -111,29 +120,15 @@ def _by_weight(weights: Floats, norms: Floats) -> Floats:
     return weights
 
 
-def _reciprocal(distances: Floats) -> Floats:
-    return 1 / (1 + distances)
-
-
-def _complement(distances: Floats) -> Floats:
-    return np.maximum(1 - distances, -1)
-
-
-def _matched_share(distances: Floats) -> Floats:
-    return np.maximum(1 - distances, 0)
-
-
 def _one_sided(name: str, ceiling: float, both_ways: bool = False) -> Metric:
     title, bounds = f"{name.capitalize()} distance", ("near words",)
-    metric = Metric(
-        name, title, np.multiply, COSINE, True, both_ways, bounds, _matched_share, Filling(both_ways)
-    )
+    metric = Metric(name, title, np.multiply, COSINE, True, both_ways, bounds, 0.0, Filling(both_ways))
     return metric.with_ceiling(ceiling)
 
 
 _TWO_SIDED = "near words", "wcd"
-WMD = Metric("wmd", "Word Mover’s Distance", _by_weight, EUCLIDEAN, False, True, _TWO_SIDED, _reciprocal)
-WRD = Metric("wrd", "Word Rotator’s Distance", np.multiply, COSINE, True, True, _TWO_SIDED, _complement)
+WMD = Metric("wmd", "Word Mover’s Distance", _by_weight, EUCLIDEAN, False, True, _TWO_SIDED, None)
+WRD = Metric("wrd", "Word Rotator’s Distance", np.multiply, COSINE, True, True, _TWO_SIDED, -1.0)
 COVER, OVERLAP = _one_sided("cover", 1.0), _one_sided("overlap", 1.0, both_ways=True)
 RELEVANCE = replace(_one_sided("relevance", 0.6), needs_collection=True)
 METRICS = {metric.name: metric for metric in (WRD, WMD, COVER, OVERLAP, RELEVANCE)}
