@@ -53,6 +53,9 @@ def as_documents(
     texts: Iterable[Text], ids: Iterable[Id] | None, columns: Columns | SparseColumns | None
 ) -> Iterator[Document]:
     """Read texts, ids and columns in step."""
+    if ids is None and columns is None:
+        yield from ((None, text, {}) for text in as_texts(texts))
+        return
     names = column_names(columns)
     streams: dict[str, Iterator[Any]] = {"texts": as_texts(texts)}
     if isinstance(columns, SparseColumns):
@@ -76,7 +79,7 @@ def as_documents(
 def as_id(value: Any) -> Id:
     if isinstance(value, str):
         return _valid_text(value, "id")
-    if not isinstance(value, Integral) or isinstance(value, bool):
+    if not isinstance(value, (int, Integral)) or isinstance(value, bool):
         raise TypeError(f"An id must be an int or a str, not {value!r}.")
     if not -(2**63) <= int(value) < 2**63:
         raise ValueError(f"The id {value} does not fit in 64 bits. Use str ids.")

@@ -25,7 +25,7 @@ from wordmover._support.scheduler import Scheduler, batches
 from wordmover._text.texts import CleanText
 
 _QUERIES_AT_ONCE = 1024
-_RANKINGS_AT_ONCE = 8  # so that what unpacking leaves behind is freed before the garbage collector sees it
+_RANKINGS_AT_ONCE = 8  # few, so that their temporary objects are freed before a garbage collection
 
 
 class Hit(NamedTuple):
@@ -100,7 +100,8 @@ def _search(
 
 def _hits_of_each(snapshot: Snapshot, rankings: list[Ranking]) -> list[list[Hit]]:
     found = []
-    for some in batches(rankings, _RANKINGS_AT_ONCE):
+    # In format 1, each reading of records opens the catalog.
+    for some in batches(rankings, _RANKINGS_AT_ONCE) if snapshot.catalog.version > 1 else [rankings]:
         hits = iter(_hits_of(snapshot, list(chain(*some))))
         found += [list(islice(hits, len(ranking))) for ranking in some]
     return found
@@ -133,7 +134,8 @@ def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, 
     request = request._replace(scheduler=Scheduler(1))  # threads would race each other to the cutoff
     recipe, views = snapshot.recipe, views_where(snapshot, request.conditions)
     encoded = encode(recipe, [text], snapshot.known)
-    _, (*reached, _, solved) = _search(snapshot, views, encoded, request, None)  # Sinkhorn's two count as one
+    _, counts = _search(snapshot, views, encoded, request, None)
+    *reached, _, solved = counts  # both Sinkhorn stages count as one
     encoded.report.warn()
     candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
     left = [snapshot.state.texts, candidates, *reached, solved, 0]

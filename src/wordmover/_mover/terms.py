@@ -141,7 +141,7 @@ def _weigh(recipe: Recipe, words: list[str], meant: list[str], vectors: Array) -
         block = vectors[at : at + _BLOCK].astype(np.float64)
         np.add.reduce(np.square(block, block), 1, out=squares[at : at + _BLOCK])
     weights, norms, terms = recipe.weigh(words, meant), np.sqrt(squares), []
-    # A loop, since most calls bring one or two new words, and each NumPy call costs as much as a word.
+    # Most calls bring one or two new words, and for so few a loop is quicker than NumPy.
     numbers = weights.tolist(), recipe.metric.mass(weights, norms).tolist(), norms.tolist()
     for at, (word, weight, mass, norm) in enumerate(zip(words, *numbers, strict=True)):
         if norm > LARGEST or 0 < norm < SMALLEST:

@@ -33,7 +33,7 @@ def find_nearest(
 ) -> tuple[list[list[Item]], list[int]]:
     """Rank the texts for each query. Also return how many texts reached each stage of the cascade, in all.
 
-    `convert` turns the rankings of one task into what the caller wants of them, on that task's thread.
+    `convert` turns the rankings of one task into what the caller wants of them. It may run on any thread.
     """
     views, count = largest_first(views), len(queries.bags.starts) - 1
 
@@ -53,7 +53,7 @@ def find_nearest(
 
 
 def rankings_of(results: Iterable[tuple[View, Near]], count: int, k: int | None) -> list[Ranking]:
-    """Rank the texts of the bags that so many queries found."""
+    """For each of `count` queries, rank the texts of the bags that it found."""
     rankings: list[Ranking] = [[] for _ in range(count)]
     for view, near in results:
         starts, members = view.member_starts.data, view.members.data

@@ -1,4 +1,4 @@
-"""A search that is set up once for many queries, since that is a fifth of a query on a small corpus."""
+"""A task that is kept between lone queries. Setting one up is much of a quick search's time."""
 
 from typing import Any
 

@@ -29,7 +29,7 @@ def run_search(
     """Search for the chosen bags of a job's queries, about `size` short ones a task.
 
     The job's arrays have a place for each of the chosen. `finish` gets each task's places, and what it found
-    in each view, shard by shard. It runs on the task's own thread, while the other threads are in kernels.
+    in each view, shard by shard. A batch runs it on the task's thread, to overlap the other tasks' kernels.
     """
     if not job.views or not len(chosen):
         return []

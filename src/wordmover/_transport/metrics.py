@@ -55,7 +55,7 @@ class Metric:
     needs_unit_vectors: bool
     symmetric: bool
     bounds: tuple[str, ...]  # the first stages of a search that are valid for it, the best first
-    least_similarity: float | None  # at which 1 − d stops, or None if the similarity is 1 / (1 + d)
+    least_similarity: float | None  # the similarity is max(1 − d, this), or with None 1 / (1 + d)
     filling: Filling | None = None  # for the one-sided metrics
     ceiling: float | None = None  # the 1 − cos at which two of their words no longer match
     needs_collection: bool = False  # its masses have BM25's IDF, and its K depends on the mean length

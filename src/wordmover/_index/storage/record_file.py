@@ -94,7 +94,8 @@ class RecordBuilder:
     def add(self, serial: int, record: Record) -> None:
         if record.id in self.serials:
             raise repeated(record.id)
-        self._cells.add(len(self.serials), record.columns)
+        if record.columns:
+            self._cells.add(len(self.serials), record.columns)
         self.serials[record.id], row = serial, pack(record)
         self._rows += row
         self._starts.append(len(self._rows))

@@ -9,8 +9,7 @@ from wordmover._support.ids import Id
 from wordmover._support.rows import named_rows
 
 _DATE_TYPES: dict[str, type[date]] = {"datetime": datetime, "date": date}
-_sorted_json = json.JSONEncoder(sort_keys=True).encode
-_parse = json.JSONDecoder().raw_decode
+_json, _sorted_json = json.JSONEncoder().encode, json.JSONEncoder(sort_keys=True).encode
 
 
 class Record(NamedTuple):
@@ -30,14 +29,16 @@ def cell_key(value: Any) -> str:
 
 def pack(record: Record) -> bytes:
     id, text, cells = record
+    if not cells:  # the same bytes, several times as fast
+        return f"[{id if type(id) is int else _json(id)}, {_json(text)}, {{}}, {{}}]".encode()
     dated = (name for name, value in cells.items() if isinstance(value, date))
     dates = {name: "datetime" if isinstance(cells[name], datetime) else "date" for name in dated}
-    return json.dumps([id, text, cells | {name: cells[name].isoformat() for name in dates}, dates]).encode()
+    return _json([id, text, cells | {name: cells[name].isoformat() for name in dates}, dates]).encode()
 
 
 def unpack(packed: Iterable[bytes | memoryview], names: Sequence[str] = ()) -> list[Record]:
     """Each record has None in those of the named columns for which it has no value."""
-    rows, _ = _parse(f"[{b','.join(packed).decode()}]")
+    rows = json.loads(f"[{b','.join(packed).decode()}]")
     if not rows:
         return []
     ids, texts, all_cells, all_dates = zip(*rows, strict=True)
