@@ -118,7 +118,7 @@ def threads(data):
     movers = [wm.Mover(keyed_vectors(), metric="wmd", threads=count) for count in (1, 2)]
 
     def compare(name, job, subjects):
-        one, two = race(3, [0], *(lambda subject=subject: job(subject) for subject in subjects))
+        one, two = race(9, [0], *(lambda subject=subject: job(subject) for subject in subjects))
         row(name, one, two, one / two)
 
     for name, count in [("banking77", 2000), ("captions", 300), ("20news", 40)]:

@@ -1,6 +1,6 @@
 """From query texts to hits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
@@ -11,9 +11,9 @@ from wordmover._index.conditions import Conditions
 from wordmover._index.filters import views_where
 from wordmover._index.sizes import check_queries
 from wordmover._index.snapshot import Snapshot
+from wordmover._index.storage.records import Packed, unpack_fields
 from wordmover._mover.encoding import Encoded, encode, encode_words, words_of
 from wordmover._mover.report import Report
-from wordmover._search.kernels.entries import SHORT_QUERY
 from wordmover._search.nearest import Item, Ranking, find_nearest
 from wordmover._search.prepared import PreparedSearch
 from wordmover._search.segment import View
@@ -48,20 +48,16 @@ class Request(NamedTuple):
 def answer(snapshot: Snapshot, text: CleanText, request: Request) -> tuple[list[Hit], Report | None]:
     views, words = views_where(snapshot, request.conditions), words_of(snapshot.recipe, text)
     if len(views) == 1 and (ranking := _rank_stored_words(snapshot, views[0], words, request)) is not None:
-        return _hits_of(snapshot, ranking), None
+        distances, serials = zip(*ranking, strict=True) if ranking else ((), ())
+        return list(_hits(snapshot, distances, snapshot.texts.packed(serials))), None
     encoded = encode_words(snapshot.recipe, [text], [words], snapshot.known)
     (hits,), _ = _search(snapshot, views, encoded, request, None)
     return hits, encoded.report
 
 
 def _rank_stored_words(snapshot: Snapshot, view: View, words: list[str], request: Request) -> Ranking | None:
-    """Rank by a `PreparedSearch`, or return None if that cannot serve the query.
-
-    It takes only ASCII words that the index holds, since those never earn a warning.
-    """
-    metric, distinct, k = snapshot.recipe.metric, set(words), request.k
-    if len(distinct) > SHORT_QUERY or not "".join(distinct).isascii():
-        return None
+    """Rank by a `PreparedSearch`, or return None if that cannot serve the query."""
+    metric, k = snapshot.recipe.metric, request.k
     try:
         search = snapshot.prepared.pop()
     except IndexError:
@@ -70,9 +66,7 @@ def _rank_stored_words(snapshot: Snapshot, view: View, words: list[str], request
         if metric.is_ordered or not (has_near_words(view, metric) and len(view.members)):
             return None
         search = PreparedSearch(view, metric, k)
-    in_order, ranking = [term.word for term in sorted(filter(None, map(snapshot.known, distinct)))], None
-    if len(in_order) == len(distinct):
-        ranking = search.rank(in_order, list(map(words.count, in_order)), request.cutoff)
+    ranking = search.rank(words, request.cutoff)
     snapshot.prepared.append(search)
     return ranking
 
@@ -99,21 +93,17 @@ def _search(
 
 
 def _hits_of_each(snapshot: Snapshot, rankings: list[Ranking]) -> list[list[Hit]]:
-    found = []
-    # In format 1, each reading of records opens the catalog.
-    for some in batches(rankings, _RANKINGS_AT_ONCE) if snapshot.catalog.version > 1 else [rankings]:
-        hits = iter(_hits_of(snapshot, list(chain(*some))))
+    rows, found = snapshot.texts.packed([serial for _, serial in chain(*rankings)]), []
+    for some in batches(rankings, _RANKINGS_AT_ONCE):
+        distances = [distance for distance, _ in chain(*some)]
+        hits = _hits(snapshot, distances, islice(rows, len(distances)))
         found += [list(islice(hits, len(ranking))) for ranking in some]
     return found
 
 
-def _hits_of(snapshot: Snapshot, ranking: Ranking) -> list[Hit]:
-    if not ranking:
-        return []
-    distances, serials = zip(*ranking, strict=True)
-    ids, texts, cells = zip(*snapshot.records(serials), strict=True)
-    similarities = snapshot.recipe.metric.similarities(distances)
-    return list(named_rows(Hit, ids, texts, distances, similarities, cells))
+def _hits(snapshot: Snapshot, distances: Sequence[float], rows: Iterable[Packed]) -> Iterator[Hit]:
+    ids, texts, cells = unpack_fields(rows, snapshot.state.columns)
+    return named_rows(Hit, ids, texts, distances, snapshot.recipe.metric.similarities(distances), cells)
 
 
 def rank(

@@ -9,7 +9,7 @@ from wordmover._index.storage.array_file import ArrayFile, check_vocabulary
 from wordmover._index.storage.catalog import Catalog
 from wordmover._index.storage.format_1 import CatalogRecords
 from wordmover._index.storage.record_file import RecordFile, Records
-from wordmover._index.storage.records import Record
+from wordmover._index.storage.records import Record, unpack
 from wordmover._index.storage.stores import FolderStore, Store
 from wordmover._mover.encoding import encode
 from wordmover._mover.recipe import Recipe
@@ -65,7 +65,7 @@ class Snapshot:
                 arrays.check_size()
 
     def records(self, serials: Sequence[int]) -> list[Record]:
-        return self.texts.at(serials, self.state.columns)
+        return unpack(self.texts.packed(serials), self.state.columns)
 
     def records_by_id(self, ids: Sequence[Id]) -> list[Record]:
         return self.records(self.texts.serials_of(ids))

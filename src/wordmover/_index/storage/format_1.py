@@ -11,7 +11,7 @@ import numpy as np
 
 from wordmover._index.storage.catalog import Catalog, Stale, checksum, damaged, document_in, transaction
 from wordmover._index.storage.record_file import RecordFile, Records, files_of
-from wordmover._index.storage.records import Record, unpack
+from wordmover._index.storage.records import Packed, Record, unpack
 from wordmover._support.arrays import Ints
 from wordmover._support.forks import cached_property
 from wordmover._support.ids import Id
@@ -47,13 +47,13 @@ class CatalogRecords(Records):
     def _is_copied(self) -> bool:
         return "files" in vars(self)
 
-    def at(self, serials: Sequence[int], names: Sequence[str]) -> list[Record]:
+    def packed(self, serials: Sequence[int]) -> Iterator[Packed]:
         if self._is_copied:
-            return super().at(serials, names)
+            return super().packed(serials)
         found = {serial: packed for serial, _, packed in self._look_up("serial", serials)}
         if found.keys() != set(serials):
             raise damaged(self._path, "texts are missing from it")
-        return unpack(map(found.__getitem__, serials), names)
+        return map(found.__getitem__, serials)
 
     def ids(self) -> dict[int, Id]:
         if self._is_copied:

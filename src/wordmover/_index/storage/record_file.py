@@ -11,7 +11,7 @@ from xxhash import xxh3_128_digest, xxh32_intdigest
 from wordmover._index.storage.array_file import ArrayFile
 from wordmover._index.storage.catalog import Entry, damaged
 from wordmover._index.storage.cells import CellBuilder, Cells
-from wordmover._index.storage.records import Record, pack, unpack
+from wordmover._index.storage.records import Packed, Record, pack, unpack
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.forks import cached_property
 from wordmover._support.ids import Id
@@ -41,10 +41,13 @@ class RecordFile:
         arrays = self.arrays
         return (arrays.unchecked("rows") if isinstance(arrays, ArrayFile) else arrays["rows"]).data
 
-    def packed(self, serials: Iterable[int]) -> Iterator[bytes | memoryview]:
+    @cached_property
+    def _by_row(self) -> list[memoryview]:
+        return [self.arrays[name].data for name in ("serials", "row_starts", "row_checksums")]
+
+    def packed(self, serials: Iterable[int]) -> Iterator[Packed]:
         """The rows of these texts, all of which it holds."""
-        arrays, rows, own = self.arrays, self._rows, self.serials.data
-        starts, checksums = arrays["row_starts"].data, arrays["row_checksums"].data
+        arrays, rows, (own, starts, checksums) = self.arrays, self._rows, self._by_row
         first, has_gaps = own[0], own[-1] - own[0] >= len(own)
         for serial in serials:
             at = bisect_left(own, serial) if has_gaps else serial - first
@@ -142,16 +145,16 @@ class Records:
         """Load the texts that a writer could delete meanwhile: those in a catalog of format 1."""
         _ = self.files
 
-    def at(self, serials: Sequence[int], names: Sequence[str]) -> list[Record]:
-        """The records of these live texts, with all the named columns."""
+    def packed(self, serials: Sequence[int]) -> Iterator[Packed]:
+        """The rows of these live texts."""
         if len(files := self.files) == 1:
-            return unpack(files[0].packed(serials), names)
+            return files[0].packed(serials)
         firsts, wanted = self._firsts, list[list[int]]([] for _ in files)
         owners = [bisect_right(firsts, serial) - 1 for serial in serials]
         for owner, serial in zip(owners, serials, strict=True):
             wanted[owner].append(serial)
         rows = [file.packed(some) for file, some in zip(files, wanted, strict=True)]
-        return unpack([next(rows[owner]) for owner in owners], names)
+        return (next(rows[owner]) for owner in owners)
 
     @cached_property
     def _firsts(self) -> list[int]:

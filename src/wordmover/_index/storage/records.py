@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from wordmover._support.ids import Id
 from wordmover._support.rows import named_rows
 
+Packed = bytes | memoryview
+
 _DATE_TYPES: dict[str, type[date]] = {"datetime": datetime, "date": date}
 _json, _sorted_json = json.JSONEncoder().encode, json.JSONEncoder(sort_keys=True).encode
 
@@ -36,14 +38,17 @@ def pack(record: Record) -> bytes:
     return _json([id, text, cells | {name: cells[name].isoformat() for name in dates}, dates]).encode()
 
 
-def unpack(packed: Iterable[bytes | memoryview], names: Sequence[str] = ()) -> list[Record]:
+def unpack(packed: Iterable[Packed], names: Sequence[str] = ()) -> list[Record]:
     """Each record has None in those of the named columns for which it has no value."""
-    rows = json.loads(f"[{b','.join(packed).decode()}]")
-    if not rows:
-        return []
+    return list(named_rows(Record, *unpack_fields(packed, names)))
+
+
+def unpack_fields(packed: Iterable[Packed], names: Sequence[str]) -> tuple[Iterable[Any], ...]:
+    """As `unpack`, but as all the ids, all the texts and all the columns."""
+    if not (rows := json.loads(f"[{b','.join(packed).decode()}]")):
+        return (), (), ()
     ids, texts, all_cells, all_dates = zip(*rows, strict=True)
     for cells, dates in zip(all_cells, all_dates, strict=True) if any(all_dates) else ():
         for name in dates:
             cells[name] = _DATE_TYPES[dates[name]].fromisoformat(cells[name])
-    columns = map(dict.fromkeys(names).__or__, all_cells) if names else all_cells
-    return list(named_rows(Record, ids, texts, columns))
+    return ids, texts, map(dict.fromkeys(names).__or__, all_cells) if names else all_cells
