@@ -42,7 +42,7 @@ def test_the_commands_of_the_how_tos_do_their_jobs(tmp_path, monkeypatch, capsys
     assert re.search(r"(index|command|how-to)\.md#", shown["docs/"][1])
     assert column("routed.csv", "team") == ["cards", "login", "refunds"]
     assert column("joined.csv", "sku") == ["A2", "B7", "C3", ""]
-    assert column("dropped.csv", "id") == ["9", "10"]
+    assert column("dropped.csv", "id") == ["10"]
     recall = list(map(float, column("scored.csv", "recall")))
     assert recall[0] > max(recall[1:])
 

@@ -4,13 +4,17 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from wordmover._explanation.changes import Change
+    from wordmover._explanation.differences import Difference
     from wordmover._explanation.explanation import Explanation
     from wordmover._explanation.words import Dropped, Word
     from wordmover._index.duplicates import Duplicates
     from wordmover._index.index import Index
     from wordmover._index.matching import Match, match
     from wordmover._index.querying import Hit
+    from wordmover._index.sparing import Spared
     from wordmover._index.storage.records import Record
+    from wordmover._jobs.diff import Diff, diff
     from wordmover._mover.mover import Mover
     from wordmover._mover.scoring import Scores
     from wordmover._support.errors import DamageError, LimitError, OptionError, WordMoverWarning
@@ -21,20 +25,25 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "DamageError", "Dropped", "Duplicates", "Encoder", "Explanation", "Hit", "Index", "LimitError", "Match",
-    "Move", "Mover", "OptionError", "Piles", "Plan", "Record", "Scores", "Word", "WordMoverWarning",
-    "emd", "emd_many", "match", "move", "solve", "wmd", "wmd_bound", "wrd", "wrd_bound",
+    "Change", "DamageError", "Diff", "Difference", "Dropped", "Duplicates", "Encoder", "Explanation", "Hit",
+    "Index", "LimitError", "Match", "Move", "Mover", "OptionError", "Piles", "Plan", "Record", "Scores",
+    "Spared", "Word", "WordMoverWarning",
+    "diff", "emd", "emd_many", "match", "move", "solve", "wmd", "wmd_bound", "wrd", "wrd_bound",
 ]  # fmt: skip
 
 # Names load on first use, so that importing the package loads neither Numba nor a model runtime.
 _HOMES = {
+    "_explanation.changes": ["Change"],
+    "_explanation.differences": ["Difference"],
     "_explanation.explanation": ["Explanation"],
     "_explanation.words": ["Dropped", "Word"],
     "_index.duplicates": ["Duplicates"],
     "_index.index": ["Index"],
     "_index.matching": ["Match", "match"],
     "_index.querying": ["Hit"],
+    "_index.sparing": ["Spared"],
     "_index.storage.records": ["Record"],
+    "_jobs.diff": ["Diff", "diff"],
     "_mover.mover": ["Mover"],
     "_mover.scoring": ["Scores"],
     "_support.errors": ["DamageError", "LimitError", "OptionError", "WordMoverWarning"],

@@ -75,3 +75,14 @@ def test_the_default_model_knows_word_order_only_in_context(run):
     texts = "convert string to int", "convert int to string"
     assert run("compare --json", *texts).json["distance"] == 0
     assert run("compare --json --contextual", *texts).json["distance"] > 1e-4  # runtimes differ by 1e-6
+
+
+def test_compare_leads_with_what_differs(run):
+    lines = run("compare MODEL", "the dog never runs", "The dog runs").out.splitlines()
+    assert lines[:2] == ["The texts differ in negation.", "  Negation: A has an extra “never”."]
+    result = run("compare MODEL --json", "the dog never runs", "dog runs").json
+    assert [(each["kind"], each["source_span"]) for each in result["differences"]] == [
+        ("form", [0, 3]),
+        ("negation", [8, 13]),
+    ]
+    assert result["alignment"] == [[[4, 7], [0, 3]], [[14, 18], [4, 8]]]

@@ -98,7 +98,7 @@ def test_duplicates_refuse_an_asymmetric_metric(run):
 def test_compare_names_what_is_missing_and_what_is_added(run):
     out = run("compare MODEL --metric overlap --ceiling 0.1", "dog runs", "rain dog").out
     assert re.search(r"^runs +\(no match\)", out, re.M)
-    assert re.search(r"Missing from B: runs\nAdded in B.*: rain", out)
+    assert re.search(r"Missing from B: “runs”.\n +Added in B: “rain”", out)
 
 
 def test_the_measures_of_a_ranking():

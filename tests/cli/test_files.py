@@ -29,7 +29,7 @@ def test_keep_writes_parquet_rows_unchanged(run):
         }
     )
     pq.write_table(table, "in.parquet")
-    run("duplicates in.parquet MODEL --max-distance 0.01 --keep out.parquet")
+    run("duplicates in.parquet MODEL --max-distance 0.01 --ignore order --keep out.parquet")
     assert pq.read_table("out.parquet").equals(pq.read_table("in.parquet").take([0, 2]))
 
 

@@ -99,7 +99,7 @@ def test_upgrade(run):
     shutil.copytree(Path(__file__).parents[1] / "search/format-1", "old")
     before = run("search old cat --json").json
     assert run("index info old --json").json["format_version"] == 1
-    assert "format version 2" in run("index upgrade old").out
+    assert "format version 3" in run("index upgrade old").out
     assert run("search old cat --json").json == before
     assert "older rules for words" in run("index info old").out
     run("index build corpus.csv new MODEL")

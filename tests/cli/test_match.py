@@ -133,7 +133,7 @@ def test_terminal_and_page(run, folder):
 
 def test_against_finds_leakage_and_excerpts(run, folder):
     (folder / "test.csv").write_text("text,label\nruns the dog,a\nkitten,b\nrain falls zzz,c\nsnow naps,d\n")
-    line = "duplicates test.csv --against corpus.csv MODEL --max-distance 0.001"
+    line = "duplicates test.csv --against corpus.csv MODEL --max-distance 0.001 --ignore order"
     result = run(f"{line} --keep clean.csv --dropped gone.csv")
     assert [row["label"] for row in read(folder / "clean.csv")] == ["b", "c", "d"]
     assert "Spared 1 text" in result.err
@@ -141,12 +141,15 @@ def test_against_finds_leakage_and_excerpts(run, folder):
     assert (gone["duplicate_of"], gone["label"], gone["kept_topic"]) == ("007", "a", "dogs")
     assert run(f"{line} --metric cover --json").json["keep"] == [2, 3]
     run("index build corpus.csv stored MODEL")
-    assert run("duplicates test.csv --against stored --max-distance 0.001 --json").json["keep"] == [1, 2, 3]
+    assert run("duplicates test.csv --against stored --max-distance 0.001 --json").json["dropped"] == [
+        {"id": 0, "duplicate_of": "012", "distance": 0}  # the first of the two has another order
+    ]
     assert "a text of corpus.csv" in run("duplicates test.csv --against corpus.csv MODEL").out
 
 
 def test_groups_and_both_rows_of_a_dropped_text(run, folder):
-    run("duplicates corpus.csv MODEL --max-distance 0.001 --groups all.jsonl --dropped gone.csv -o pairs.csv")
+    outputs = "--groups all.jsonl --dropped gone.csv -o pairs.csv"
+    run(f"duplicates corpus.csv MODEL --max-distance 0.001 --ignore order {outputs}")
     rows = list(map(json.loads, (folder / "all.jsonl").read_text().splitlines()))
     assert [row["group"] for row in rows] == ["007", "008", "009", "010", "011", "007"]
     assert [(row["year"], row["kept_year"]) for row in read(folder / "gone.csv")] == [("2022", "2020")]

@@ -40,6 +40,7 @@ def test_score_keeps_every_column_and_overwrites_none(run, oracle):
         "precision",
         "recall",
         "line",
+        "differences",
     ]
     assert frame["distance"].tolist() == ["007", "'=1", "NA", ""]
     assert frame["distance_2"].tolist() == [oracle(*pair) for pair in PAIRS]
@@ -107,7 +108,7 @@ def test_several_systems_and_references(run, model):
     assert "95% interval" in run(line, terminal=True).out
     page = Path("page.html").read_text("utf-8")
     assert "s2.txt, line 3" in page
-    assert re.search("Missing from the output:</b> <bdi>runs", page)
+    assert re.search("Missing from the output: “<bdi>runs", page)
     Path("s2.txt").write_text("dog\n")
     assert "s2.txt has 1" in run(line, status=1).err
 

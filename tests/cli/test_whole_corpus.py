@@ -29,18 +29,18 @@ def test_duplicates_and_the_cleaned_corpus(run, oracle, source):
     assert len(near) > 1
     assert [(row["id_a"], row["id_b"]) for row in run(f"duplicates {source} --max-distance 0.4").rows] == near
 
-    run(f"duplicates {source} --max-distance 0 --keep clean.csv --dropped gone.csv -o pairs.csv")
+    run(f"duplicates {source} --max-distance 0 --ignore all --keep clean.csv --dropped gone.csv -o pairs.csv")
     pd.testing.assert_frame_equal(read("clean.csv"), corpus[:5])
     assert read("gone.csv").to_numpy().tolist() == [
         ["012", "007", "0.0", "runs the dog", "the dog runs", "dogs", "2022", "dogs", "2020"]
     ]
     assert read("pairs.csv")["text_b"].tolist() == ["runs the dog"]
-    result = run(f"duplicates {source} --max-distance 0 --json").json
+    result = run(f"duplicates {source} --max-distance 0 --ignore ALL --json").json
     assert result["dropped"] == [{"id": "012", "duplicate_of": "007", "distance": 0}]
 
 
 def test_lines_from_standard_input_stay_lines(run, monkeypatch):
-    Path("a.txt").write_text("dog runs\n\nzzz\nruns dog\n-cat\n")
+    Path("a.txt").write_text("dog runs\n\nzzz\nDog runs!\n-cat\n")
     with Path("a.txt").open() as stdin:
         monkeypatch.setattr(sys, "stdin", stdin)
         run("duplicates - MODEL --max-distance 0 --keep clean.txt")

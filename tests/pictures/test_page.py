@@ -1,5 +1,6 @@
 """The HTML of an explanation, in a real browser."""
 
+import re
 import shutil
 from dataclasses import replace
 
@@ -135,12 +136,14 @@ def test_markup_stays_text(visit, marked_up, in_notebook):
     tab = visit(
         notebook(marked_up)
         if in_notebook
-        else page([Section(heading, marked_up, (heading, heading), (heading, heading), True)], heading)
+        else page(
+            [Section(heading, marked_up, (heading, heading), shown) for shown in (True, False)], heading
+        )
     )
     for each in tab.locator(".wm-text span").all():
         each.hover()
-    assert texts(tab, ".wm-text") == [marked_up.source_text, marked_up.target_text]
-    assert texts(tab, "h1, h2") == ([] if in_notebook else [heading, heading])
+    assert texts(tab, ".wm-text")[-2:] == [marked_up.source_text, marked_up.target_text]
+    assert texts(tab, "h1, h2") == ([] if in_notebook else [heading] * 3)
     assert tab.evaluate("[window.ran, document.scripts.length, document.images.length]") == [None, 1, 0]
 
 
@@ -248,11 +251,83 @@ def test_the_page_opens_with_what_matched_and_what_did_not(visit):
         page([Section("", mover.explain("cat sat mat mat", "kitten sat dog"), shows_passage=True)], "Pair")
     )
     assert texts(tab, ".wordmover > :first-child") == [
-        "2 of the 3 words in the first text have a match in the second text (“sat”, “cat” with “kitten”), "
-        "and the biggest difference is “mat”, which has no match."
+        "2 of the 3 words in the first text have a match in the second text (“sat”, “cat” with “kitten”)."
     ]
-    assert [line.split(": ")[1] for line in texts(tab, ".wm-unmatched")] == ["mat", "dog"]
+    assert texts(tab, ".wm-unmatched") == ["Missing from the second text: mat"]
     assert texts(tab, "mark") == ["kitten", "sat"]
     word(tab, "mat").hover()
     assert "no match" in tab.get_by_role("status").text_content()
-    assert visit(mover.explain("cat", "dog").to_html()).locator("table").count() == 0
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "said", "marked"),
+    [
+        (
+            "cat sat 👍",
+            "cat sat 👎",
+            "Symbol: the first text has “👍” where the second text has “👎”.",
+            ["👍", "👎"],
+        ),
+        ("cat on mat", "mat on cat", "Order: the first text has “cat” where", ["cat", "mat", "mat", "cat"]),
+        ("cat sat", "cat never sat", "Negation: the second text has an extra “never”.", ["never"]),
+    ],
+)
+def test_the_page_opens_with_what_differs_and_marks_it(visit, explain, a, b, said, marked):
+    tab = visit(explain(a, b).to_html())
+    assert texts(tab, ".wordmover > :first-child")[0].startswith("The texts differ in")
+    assert texts(tab, ".wm-differences li")[0].startswith(said)
+    assert texts(tab, ".wm-text .wm-material") == marked
+    assert texts(tab, ".wm-text") == [a, b]
+
+
+def test_the_nearest_match_is_lit_even_if_no_mass_goes_there(visit):
+    mover = wm.Mover({"cat": [1, 0], "kitten": [1, 0.2], "dog": [0.8, 1]}, metric="wmd")
+    tab = visit(mover.explain("cat kitten", "cat dog").to_html())
+    word(tab, "kitten").hover()
+    assert (texts(tab, ".wm-nearest"), texts(tab, ".wm-partner")) == (["cat"], ["dog"])
+    said = re.sub("[\u2068\u2069]", "", tab.get_by_role("status").text_content())
+    assert said.startswith("kitten, in the first text: its nearest match in the second text is cat;")
+
+
+@pytest.mark.parametrize("metric", ["overlap", "cover", "relevance"])
+def test_words_without_a_match_have_rows_and_the_rows_sum_to_the_distance(visit, metric):
+    axes = dict(zip(["sony", "speaker", "x1", "y2"], np.eye(4), strict=True))
+    texts_ = "sony speaker x1", "sony y2 y2 speakers"
+    plan = wm.Mover(axes | {"speakers": [0.1, 1, 0, 0]}, metric=metric).fit(texts_).explain(*texts_)
+    tab = visit(plan.to_html())
+    assert sum(map(float, texts(tab, "td:nth-child(3)"))) == pytest.approx(plan.distance, abs=1e-3)
+    rows = list(zip(texts(tab, "td:nth-child(1)"), texts(tab, "td:nth-child(2)"), strict=True))
+    assert ("x1", "no match") in rows
+    assert (("no match", "y2") in rows) == (metric == "overlap")
+    moving = plan.source_words + plan.target_words * (metric == "overlap")
+    assert sum(each.cost for each in moving) == pytest.approx(plan.distance)
+
+
+def test_a_word_that_both_texts_have_is_not_shaded(visit):
+    plan = wm.Mover(contextual=True).explain("She paid the bill and left the hotel.", "She paid the bill.")
+    assert [each.text for each in plan.source_words if not each.nearest] == ["and", "left", "hotel"]
+    tab = visit(plan.to_html())
+    assert texts(tab, ".wm-differences li") == ["Missing from the second text: “and left the hotel”."]
+    assert shade(word(tab, "hotel")) > 0.5 > shade(tab.locator(".wm-word", has_text="bill").last) == 0
+
+
+@pytest.mark.parametrize("visit", [{}, PHONE], indirect=True)
+def test_a_diff_is_stepped_through_and_its_markup_stays_text(visit, vectors):
+    filler = " ".join(f"Clause {number} stands." for number in range(60))
+    old = f"The cat sat. {filler} The mat <b>stays</b>. {filler} A rug."
+    new = f"The cat never sat. {filler} the mat <b>stays</b>! {filler} A rug. <script>window.ran=1</script>"
+    tab = visit(wm.diff(old, new, wm.Mover(vectors)).to_html(names=("<i>a</i>", "b")))
+    for key, reached in [("n", "never"), ("n", "<script>"), ("p", "never")]:
+        tab.keyboard.press(key)
+        assert reached in texts(tab, ":focus")[0]
+        assert 0 <= tab.locator(":focus").bounding_box()["y"] < tab.viewport_size["height"]
+    tab.get_by_label("Stop only at material changes").uncheck()
+    tab.get_by_role("button", name="Next").click()
+    assert "in form only" in texts(tab, ":focus")[0]
+    assert tab.get_by_role("status").text_content() == "Change 2 of 3"
+    assert tab.evaluate("[window.ran, document.scripts.length, document.querySelector('i')]") == [
+        None,
+        1,
+        None,
+    ]
+    assert tab.evaluate("document.documentElement.scrollWidth") <= tab.viewport_size["width"]

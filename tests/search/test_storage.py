@@ -1,10 +1,12 @@
 """Saving, opening and updating."""
 
 import filecmp
+import json
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -204,8 +206,8 @@ def test_objects_are_passed_again(tmp_path):
 
 def test_a_newer_format_is_refused(folder):
     with closing(sqlite3.connect(folder / "wordmover.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 3")
-    with pytest.raises(ValueError, match=r"format version 3.*Upgrade"):
+        connection.execute("PRAGMA user_version = 4")
+    with pytest.raises(ValueError, match=r"format version 4.*Upgrade"):
         wm.Index.open(folder)
 
 
@@ -295,7 +297,7 @@ def test_format_1_opens_whole_and_migrates_at_the_first_write(tmp_path):
     index.add([])
     for each in (index, wm.Index.open(tmp_path / "index")):
         each.verify()
-        assert (each.info()["format_version"], each.info()["segments"]) == (2, 1)
+        assert (each.info()["format_version"], each.info()["segments"]) == (3, 1)
         assert (each.get(each.ids), each.search("the fish sat")) == before
     index.add(["fish"], ids=["g"], columns={"legs": [0]})
     assert ranking(index.search("cat", where={"legs": 0})) == brute_force(
@@ -321,3 +323,20 @@ def test_a_flipped_bit_in_format_1_never_gives_a_wrong_id_or_misses_a_row(tmp_pa
             except wm.DamageError:
                 refused += 1
     assert refused > 100
+
+
+@pytest.mark.parametrize("name", ["idf", "relevance"])
+def test_format_2_opens_whole_and_migrates_at_the_first_write(tmp_path, name):
+    """Commit f2d9d92 wrote tests/search/format-2, with its hits. It must never be written again."""
+    stored = Path(__file__).with_name("format-2")
+    index = wm.Index.open(shutil.copytree(stored / name, tmp_path / "index"))
+    for version in (2, 3):
+        index.verify()
+        assert (index.ids, index.info()["format_version"]) == (list("abcdefh"), version)
+        assert index.get(["b"]) == [
+            ("b", ["dog", "dog", "ran"], {"legs": 4, "seen": date(2024, 3, 2), "tags": None})
+        ]
+        assert [hit.id for hit in index.search("bird", where={"tags": "new"})] == ["h"]
+        for query, hits in json.loads((stored / "hits.json").read_text())[name].items():
+            assert dict(ranking(index.search(query))) == pytest.approx(dict(hits), abs=1e-12)
+        index.add([])

@@ -28,7 +28,7 @@ def index_and_matrix(request):
 def test_duplicates(index_and_matrix, share):
     index, matrix = index_and_matrix
     ids, cutoff = index.ids, np.quantile(matrix, share, method="lower")
-    found = index.duplicates(cutoff)
+    found = index.duplicates(cutoff, ignore="all")
     pairs = [(ids[i], ids[j], matrix[i, j]) for i, j in np.argwhere(np.triu(matrix <= cutoff, 1))]
     assert (list(found.pairs()), found.count) == (pairs, len(pairs))
     kept, dropped = [], {}
@@ -43,7 +43,7 @@ def test_duplicates(index_and_matrix, share):
 
 def test_duplicates_do_not_chain():
     mover = wm.Mover({"a": [0], "b": [1], "c": [2]}, metric="wmd", normalize=False)
-    found = wm.Index.build(["a", "b", "c"] + ["c"] * 5000, mover).duplicates(1)
+    found = wm.Index.build(["a", "b", "c"] + ["c"] * 5000, mover).duplicates(1, ignore="replaced")
     assert found.keep == [0, 2]
     assert found.count == 1 + 5001 + 5001 * 5000 // 2
 

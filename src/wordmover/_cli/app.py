@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 import wordmover as wm
-from wordmover._cli import compare, duplicates, emd, evaluate, index, match, matrix, score, search
+from wordmover._cli import compare, diff, duplicates, emd, evaluate, index, match, matrix, score, search
 from wordmover._cli.bars import progress_bars
 from wordmover._cli.flags import with_flag_groups
 from wordmover._cli.recipe import as_flag
@@ -26,6 +26,7 @@ app = typer.Typer(
 )
 for command in (
     compare.compare,
+    diff.diff,
     search.search,
     score.score,
     match.match,

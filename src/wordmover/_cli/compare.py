@@ -7,7 +7,7 @@ from typer import Option
 
 from wordmover._cli.flags import AsJson, Html, Plot, text_argument
 from wordmover._cli.outputs import check_paths, save_picture
-from wordmover._cli.plans import explanation_json, show_dropped, show_moves, show_unmatched, show_words
+from wordmover._cli.plans import explanation_json, show_differences, show_dropped, show_moves, show_words
 from wordmover._cli.recipe import RecipeFlags
 from wordmover._cli.terminal import note, say, show_facts, show_json
 
@@ -22,7 +22,7 @@ def compare(
     as_json: AsJson = False,
     recipe: RecipeFlags,
 ) -> None:
-    """Compare two texts, and show which word moved where."""
+    """Say what differs between two texts, and show which word moved where."""
     from wordmover._transport.metrics import METRICS
 
     check_paths([], others=[html, plot])
@@ -37,11 +37,11 @@ def compare(
     if as_json:
         show_json({**scores, **explanation_json(explanation), "recipe": mover.recipe})
     else:
+        show_differences(explanation)
         names = f"{METRICS[explanation.metric].label} distance", "similarity"
         show_facts(zip(names, scores.values(), strict=True))
         if math.isfinite(explanation.distance):
             (show_moves if moves else show_words)(explanation)
             if moves and explanation.surplus:
                 say(f"{explanation.surplus:.4f} of the mass stays where it is, at a cost of 1.", "dim")
-            show_unmatched(explanation)
         show_dropped(explanation)

@@ -74,7 +74,9 @@ def streams(
     return {
         "texts": (document.text for document in texts),
         "ids": (typed_id(cast(Id, document.id), id_type) for document in ids[0]) if ids else None,
-        "columns": SparseColumns([spelled.get(name, name) for name in others], map(cells, rows)),
+        "columns": SparseColumns(
+            [spelled.get(name, name) for name in others], map(cells, rows), corpus.joined_columns
+        ),
     }
 
 

@@ -1,28 +1,40 @@
 """`wordmover duplicates`."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import wordmover as wm
 from wordmover._cli.bands import Pair, Survey, show_survey, survey, survey_json
 from wordmover._cli.cluster import executor_at
 from wordmover._cli.corpora import is_index, load_index, read_unless_stored
 from wordmover._cli.flags import AsJson, CorpusFlags, CorpusOrIndex, Output, Scheduler, flag
-from wordmover._cli.leakage import Twin, find_leaks, survey_leaks
+from wordmover._cli.leakage import survey_leaks
 from wordmover._cli.outputs import check_paths, save_table
 from wordmover._cli.recipe import RecipeFlags
 from wordmover._cli.sides import Cells, FileSide, IndexSide, Side
+from wordmover._cli.tables.carried import plain
 from wordmover._cli.tables.table import fresh_name, fresh_names
 from wordmover._cli.tables.writing import output_format
-from wordmover._cli.terminal import note, show_json, show_rows
+from wordmover._cli.terminal import cell, console, note, show_json, show_rows, table
 from wordmover._explanation.wording import counted
 from wordmover._support.ids import Id
 
 _BATCH = 2000
 _PAIR_COLUMNS = [*Pair._fields, "group"]
+_SPARED_COLUMNS = ["id_a", "id_b", "distance", "kind", "differences", "text_a", "text_b"]
+
+
+class Twin(NamedTuple):
+    """The positions of a dropped text and of the one that it duplicates."""
+
+    dropped: int
+    kept: int
+    distance: float
 
 
 @dataclass(frozen=True)
@@ -34,12 +46,15 @@ class Cleaning:
     groups: Annotated[
         Path | None, flag("--groups", "FILE", "Write every row, with the id of its group's kept text.")
     ] = None
+    spared: Annotated[
+        Path | None, flag("--spared", "FILE", "Write the near pairs that differ materially, with the reason.")
+    ] = None
     output: Output = None
     as_json: AsJson = False
 
     @property
     def writes(self) -> bool:
-        return bool(self.keep or self.dropped or self.groups or self.output)
+        return bool(self.keep or self.dropped or self.groups or self.spared or self.output)
 
 
 @dataclass(frozen=True)
@@ -49,8 +64,20 @@ class _Found:
     own: Side
     other: Side
     twins: list[Twin]
-    spared: int
     within: "wm.Duplicates | None"
+    spared_texts: "list[wm.Spared]"  # with --against
+
+    @property
+    def spared_kinds(self) -> dict[str, int]:
+        return self.within.spared_kinds if self.within else Counter(each.kind for each in self.spared_texts)
+
+    def spared_pairs(self) -> "Iterable[wm.Spared]":
+        return self.within.spared_pairs() if self.within else self.spared_texts
+
+    def spared_examples(self) -> "Iterable[wm.Spared]":
+        if self.within:
+            return self.within.spared_examples()
+        return {each.kind: each for each in reversed(self.spared_texts)}.values()
 
     @property
     def count(self) -> int:
@@ -69,6 +96,14 @@ def duplicates(
     max_distance: Annotated[
         float | None, flag("--max-distance", "D", "Texts this near are duplicates. Without it, see samples.")
     ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        flag(
+            "--ignore",
+            "KIND",
+            "Let duplicates differ in negation, number, name, symbol, order, replaced or all.",
+        ),
+    ] = None,
     against: Annotated[
         Path | None, flag("--against", "CORPUS", "Find only the texts that have a copy in this other corpus.")
     ] = None,
@@ -85,15 +120,20 @@ def duplicates(
 ) -> None:
     """Find near-duplicates, and clean a corpus of them."""
     from wordmover._index.index import pinned
+    from wordmover._index.sparing import ignored_kinds
     from wordmover._transport.metrics import METRICS
 
     if max_distance is None and cleaning.writes:
         raise ValueError(
-            "--keep, --dropped, --groups and --output need --max-distance. Run without them to choose one."
+            "--keep, --dropped, --groups, --spared and --output need --max-distance. "
+            "Run without them to choose one."
         )
     check_paths(
-        [path, against], tables=[cleaning.output, cleaning.dropped, cleaning.groups], others=[cleaning.keep]
+        [path, against],
+        tables=[cleaning.output, cleaning.dropped, cleaning.groups, cleaning.spared],
+        others=[cleaning.keep],
     )
+    kinds = sorted(ignored_kinds(kind.strip().lower() for some in ignore or () for kind in some.split(",")))
     if not against:
         METRICS[recipe.metric or "wrd"].require_symmetry("Without --against, finding duplicates")
     if (against_column or against_encoding) and (not against or is_index(against)):
@@ -131,12 +171,35 @@ def duplicates(
             _show_bands(result, index, against, cleaning.as_json)
         elif against:
             other = FileSide(corpora[-1]) if corpora[-1] else IndexSide(against, index)
-            found = _Found(own, other, *find_leaks(own, index, max_distance, executor), None)
-            _report(found, cleaning, index, max_distance)
+            _report(_against(own, other, index, max_distance, kinds, executor), cleaning, index, max_distance)
         else:
-            _report(
-                _within(own, index.duplicates(max_distance, executor=executor)), cleaning, index, max_distance
-            )
+            found = index.duplicates(max_distance, ignore=kinds, executor=executor)
+            _report(_within(own, found), cleaning, index, max_distance)
+
+
+def _against(
+    own: Side,
+    other: Side,
+    index: "wm.Index",
+    max_distance: float,
+    ignore: list[str],
+    executor: Executor | None,
+) -> _Found:
+    from wordmover._index.leakage import find_leaks
+    from wordmover._index.sparing import as_row
+
+    theirs = index.info()["text_columns"]
+    places = list(map(own.place_of, own.joined_columns)) if len(own.joined_columns) == len(theirs) else []
+    texts = own.texts_at(range(len(own.ids))).values()
+    rows = [
+        as_row(text, (plain(row[at]) for at in places)) for text, row in zip(texts, own.rows(), strict=True)
+    ]
+    leaks, place = (
+        find_leaks(rows, index, theirs[: len(places)], max_distance, ignore, executor),
+        other.places_by_id(),
+    )
+    twins = [Twin(at, place[id], distance) for at, (id, distance) in leaks.copies.items()]
+    return _Found(own, other, twins, None, [each._replace(a=own.ids[int(each.a)]) for each in leaks.spared])
 
 
 def _show_bands(result: Survey, index: "wm.Index", against: Path | None, as_json: bool) -> None:
@@ -151,7 +214,7 @@ def _within(own: Side, found: "wm.Duplicates") -> _Found:
     twins = [
         Twin(place[copy], place[kept], distance) for copy, (kept, distance) in found.duplicate_of.items()
     ]
-    return _Found(own, own, twins, found.spared, found)
+    return _Found(own, own, twins, found, [])
 
 
 def _report(found: _Found, cleaning: Cleaning, index: "wm.Index", max_distance: float) -> None:
@@ -173,12 +236,13 @@ def _report(found: _Found, cleaning: Cleaning, index: "wm.Index", max_distance: 
         save_table(
             cleaning.groups, [*own.columns, fresh_name("group", own.columns)], rows, len(own.ids), "text"
         )
-    if found.spared:
-        spared = counted(found.spared, "pair" if found.within else "text")
-        note(
-            f"Spared {spared} within {max_distance:g} that differ in words which the model cannot read. "
-            "With --spelling 0.3, such words are compared by their letters."
+    spared = sum(found.spared_kinds.values())
+    if cleaning.spared:
+        save_table(
+            cleaning.spared, _SPARED_COLUMNS, _spared_rows(found, found.spared_pairs()), spared, "pair"
         )
+    if spared:
+        _explain_sparing(found, max_distance)
     if cleaning.as_json:
         show_json(_as_json(found, kept, index.mover.recipe))
         return
@@ -200,27 +264,41 @@ def _as_json(found: _Found, kept: list[Id], recipe: dict[str, Any]) -> dict[str,
         "dropped": copies,
         "recipe": recipe,
         "groups": [{"group": id, "dropped": ids} for id, ids in groups.items()],
-        "spared": found.spared,
+        "spared": sum(found.spared_kinds.values()),
+        "spared_kinds": found.spared_kinds,
     }
+
+
+def _explain_sparing(found: _Found, max_distance: float) -> None:
+    kinds = found.spared_kinds
+    spared = counted(sum(kinds.values()), "pair" if found.within else "text")
+    note(f"Spared {spared} within {max_distance:g} with a material difference. By kind, with an example:")
+    for _, _, _, kind, reason, a, b in _spared_rows(found, found.spared_examples()):
+        rows = [[f"{kind}: {kinds[kind]:,}", cell(reason, "yellow")], ["", a], ["", b]]
+        console(stderr=True).print(table(["", ""], rows, header=False))
+    note("List them with --spared FILE. To drop those of a kind too, add --ignore KIND, or --ignore all.")
+
+
+def _spared_rows(found: _Found, pairs: "Iterable[wm.Spared]") -> Iterator[Cells]:
+    for (a, b, distance, kind, differences), texts in _with_texts(found, pairs):
+        yield [a, b, distance, kind, "; ".join(map(str, differences)), *texts]
+
+
+def _with_texts(found: _Found, pairs: Iterable[Any]) -> Iterator[tuple[Any, Cells]]:
+    """Yield each pair, which begins with two ids, and their texts."""
+    from wordmover._support.scheduler import batches
+
+    firsts, seconds = found.own.places_by_id(), found.other.places_by_id()
+    for batch in batches(pairs, _BATCH):
+        own = found.own.texts_at({firsts[pair[0]] for pair in batch})
+        other = found.other.texts_at({seconds[pair[1]] for pair in batch})
+        yield from ((pair, [own[firsts[pair[0]]], other[seconds[pair[1]]]]) for pair in batch)
 
 
 def _pair_rows(found: _Found, group_of: dict[Id, Id]) -> Iterator[Cells]:
     """A pair's group is that of its second text."""
-    from wordmover._support.scheduler import batches
-
-    firsts, seconds = found.own.places_by_id(), found.other.places_by_id()
-    for batch in batches(found.pairs(), _BATCH):
-        own = found.own.texts_at({firsts[a] for a, _, _ in batch})
-        other = found.other.texts_at({seconds[b] for _, b, _ in batch})
-        for a, b, distance in batch:
-            yield [
-                a,
-                b,
-                distance,
-                own[firsts[a]],
-                other[seconds[b]],
-                group_of.get(b, b) if found.within else b,
-            ]
+    for (a, b, distance), texts in _with_texts(found, found.pairs()):
+        yield [a, b, distance, *texts, group_of.get(b, b) if found.within else b]
 
 
 def _dropped_rows(found: _Found) -> tuple[list[str], Iterator[Cells]]:

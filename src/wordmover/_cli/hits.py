@@ -98,13 +98,11 @@ class Answers:
         from wordmover._explanation.page import Section
 
         heading = "Query {query}, hit {rank}: id {id}" if self.many else "Hit {rank}: id {id}"
-        unmatched = "Missing from the hit", "" if self._has_passages else "Only in the hit"
         return [
             Section(
                 heading.format(query=query.id, rank=rank, id=hit.id),
                 self.index.explain(query.text, hit),
                 ("the query", "the hit"),
-                unmatched,
                 self._has_passages,
             )
             for query, rank, hit in self._ranked()

@@ -123,13 +123,12 @@ class Joined:
         if len(pairs) > _SECTIONS:
             title += f": the {_SECTIONS} farthest of {len(pairs):,}"
             pairs = sorted(pairs, reverse=True)[:_SECTIONS]
-        names, unmatched = ("the left text", "the right text"), ("Only on the left", "Only on the right")
+        names = "the left text", "the right text"
         return [
             Section(
                 f"Left {self.left.label(row)}, right {self.right.label(at)}",
                 self._explain(row, at),
                 names,
-                unmatched,
             )
             for _, row, at in pairs
         ], title

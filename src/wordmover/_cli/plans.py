@@ -6,7 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from wordmover._cli.terminal import cell, say, show_table
-from wordmover._explanation.wording import counted, listed
+from wordmover._explanation.wording import counted
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -55,16 +55,13 @@ def show_moves(plan: Plan, limit: int | None = None) -> None:
         say(f"… and {counted(len(rest), 'lighter move')}, with {share:.0%} of the mass. See --moves.", "dim")
 
 
-def show_unmatched(explanation: Explanation) -> None:
-    from wordmover._explanation.nearness import unmatched
+def show_differences(explanation: Explanation) -> None:
+    from wordmover._explanation.phrases import in_sentences, verdict
 
-    sides = {
-        "Missing from B": explanation.source_words,
-        "Added in B, with no support in A": explanation.target_words,
-    }
-    lines = [f"{label}: {listed(*found)}" for label, words in sides.items() if (found := unmatched(words))[0]]
-    for line in ["", *lines] if lines else []:
-        say(line)
+    say(verdict(explanation.differences), "bold")
+    for sentence, is_material in in_sentences(explanation.differences, ("A", "B")):
+        say(f"  {sentence}", "yellow" if is_material else "")
+    say()
 
 
 def show_dropped(explanation: Explanation) -> None:
@@ -85,9 +82,10 @@ def matches(explanation: Explanation) -> str:
 
 
 def explanation_json(explanation: Explanation) -> dict[str, Any]:
-    """Return the words and moves as JSON, without the scores and texts that the caller already prints."""
+    """Return the differences, words and moves as JSON, without the scores and texts."""
     whole = explanation.to_dict()
-    return {part: whole[part] for part in ("source_words", "target_words", "dropped", "moves", "surplus")}
+    parts = "differences", "alignment", "source_words", "target_words", "dropped", "moves", "surplus"
+    return {part: whole[part] for part in parts}
 
 
 def _bar(cost: float, dearest: float) -> Text:

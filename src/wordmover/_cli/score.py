@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from wordmover._explanation.page import Section
 
 _FIGURES = "distance", "similarity", "precision", "recall"
+_MOST_FLAGGED = 200  # sections of a page, beyond the most distant pairs
+_NAMED_KINDS = "negation", "number", "name", "symbol", "order"  # a paraphrase always replaces words
 
 
 def score(
@@ -61,12 +63,16 @@ def score(
     mover = recipe.mover().fit(text for _, texts in given.references + given.outputs for text in texts)
     result = _Scored(given, mover)
     ranked = result.worst_first()[: worst or ROWS_ON_SCREEN]
+    flagged = [number for number in result.worst_first()[len(ranked) :] if html and result.named(number)]
     if output:
         save_table(output, result.names, result.rows(), result.count, "pair")
     if html:
         name = given.table.name if given.table else ", ".join(name for name, _ in given.outputs)
         title = f"The most distant {counted(len(ranked), 'pair')} of {name}"
-        save_page(html, list(map(result.section, ranked)), title)
+        if flagged:  # a negation hardly moves the distance
+            some = f"{_MOST_FLAGGED} of the " * (len(flagged) > _MOST_FLAGGED)
+            title += f", and {some}{len(flagged):,} more with a named difference"
+        save_page(html, list(map(result.section, ranked + flagged[:_MOST_FLAGGED])), title)
     shown = _pick(result.rows(), ranked) if worst else result.rows()
     if as_json:
         pairs = (dict(zip(result.names, row, strict=True)) for row in shown)
@@ -86,7 +92,7 @@ class _Scored:
         self._given, self._mover, references = given, mover, [texts for _, texts in given.references]
         self._scores = [mover.score(texts, *references) for _, texts in given.outputs]
         self.count, self._has_many = len(given.lines) * len(given.outputs), len(given.outputs) > 1
-        added = [*_FIGURES, "line"] + ["system"] * self._has_many
+        added = [*_FIGURES, "line"] + ["system"] * self._has_many + ["differences"]
         self.names = [*given.columns, *(fresh_name(name, given.columns) for name in added)]
 
     def worst_first(self) -> list[int]:
@@ -94,11 +100,11 @@ class _Scored:
         return sorted(range(self.count), key=lambda number: -distances[number])
 
     def rows(self) -> Iterator[list[Any]]:
-        for (name, texts), scores in zip(self._given.outputs, self._scores, strict=True):
+        for system, ((name, texts), scores) in enumerate(zip(self._given.outputs, self._scores, strict=True)):
             figures = (getattr(scores, figure).tolist() for figure in _FIGURES)
             cells = self._given.cells(texts, scores.reference.tolist())
-            for row, *added in zip(cells, *figures, self._given.lines, strict=True):
-                yield [*row, *added] + [name] * self._has_many
+            for at, (row, *added) in enumerate(zip(cells, *figures, self._given.lines, strict=True)):
+                yield [*row, *added, *[name] * self._has_many, self.named(system * len(texts) + at)]
 
     def show(self, numbers: list[int] | None) -> None:
         """Show these pairs, or all of them, on a terminal. The table's other columns would not fit."""
@@ -106,26 +112,50 @@ class _Scored:
         def row(number: int) -> list[Any]:
             at, scores, (_, reference), (system, text) = self._pair(number)
             figures = (float(getattr(scores, figure)[at]) for figure in _FIGURES)
-            return [*[system] * self._has_many, self._given.lines[at], *figures, reference, text]
+            return [
+                *[system] * self._has_many,
+                self._given.lines[at],
+                *figures,
+                reference,
+                text,
+                self.named(number),
+            ]
 
         named = [self._given.references[0][0], self._given.outputs[0][0]]
         names = ["system"] * self._has_many + ["line", *_FIGURES]
         names += ["reference", "output"] if self._has_many or self._given.references[1:] else named
-        show_rows(names, map(row, numbers or range(self.count)), count=None if numbers else self.count)
+        show_rows(
+            [*names, "differences"],
+            map(row, numbers or range(self.count)),
+            count=None if numbers else self.count,
+        )
 
     def section(self, number: int) -> "Section":
         from wordmover._explanation.page import Section
         from wordmover._mover.mover import recipe_of
+        from wordmover._mover.revisions import differences_by_sentence
+        from wordmover._text.sentences import is_long
 
         at, scores, (source, reference), (system, text) = self._pair(number)
         figures = f"precision {scores.precision[at]:.2f}, recall {scores.recall[at]:.2f}"
         heading = f"{system}, {self._given.place(at)}: {figures}"
-        sides = [
-            (reference, f"the reference ({source})", "Missing from the output"),
-            (text, f"the output ({system})", "In the output, with no support"),
-        ]
-        a, b = sides if recipe_of(self._mover).metric.symmetric else sides[::-1]  # as it was scored
-        return Section(heading, self._mover.explain(a[0], b[0]), (a[1], b[1]), (a[2], b[2]))
+        sides, recipe = [(reference, "the reference"), (text, "the output")], recipe_of(self._mover)
+        (a, first), (b, second) = sides if recipe.metric.symmetric else sides[::-1]  # as it was scored
+        found = list(differences_by_sentence(recipe, a, b)) if is_long(a) or is_long(b) else None
+        heading += f", against {source}" * bool(self._given.references[1:])
+        return Section(heading, self._mover.explain(a, b), (first, second), differences=found)
+
+    def named(self, number: int) -> str:
+        """A pair's gravest differences, for one cell. In long texts, each has the number of its sentence."""
+        from wordmover._explanation.summary import by_sentence
+        from wordmover._text.sentences import is_long
+
+        at, scores, (_, reference), (_, text) = self._pair(number)
+        found = [each for each in scores.differences[at] if each.kind in _NAMED_KINDS]
+        if not (is_long(reference) or is_long(text)):
+            return "; ".join(map(str, found))
+        groups = by_sentence(reference, text, found, ("the reference", "the output"))
+        return " ".join(f"In {place}, {'; '.join(map(str, some))}." for place, some in groups)
 
     def means(self) -> list[dict[str, Any]]:
         from wordmover._evaluation.bootstrap import mean_interval

@@ -28,6 +28,7 @@ class Side(ABC):
     name: str
     columns: list[str]
     text_columns: list[str]
+    joined_columns: list[str]  # that the texts were joined from, if several
     other_columns: list[str]
 
     @property
@@ -67,6 +68,7 @@ class FileSide(Side):
     def __init__(self, corpus: Corpus) -> None:
         self.corpus, self.name, self.columns = corpus, corpus.table.name, corpus.table.columns
         self.text_columns, self.other_columns = corpus.text_columns, corpus.other_columns
+        self.joined_columns = corpus.joined_columns
 
     @cached_property
     def ids(self) -> list[Id]:
@@ -101,6 +103,7 @@ class IndexSide(Side):
 
     def __init__(self, path: Path, index: wm.Index) -> None:
         self.index, self.name, self.other_columns = index, str(path), index.info()["columns"]
+        self.joined_columns = index.info()["text_columns"]
         self.text_columns = [fresh_name("text", self.other_columns)]
         self.columns = [fresh_name("id", self.other_columns), *self.text_columns, *self.other_columns]
 

@@ -4,14 +4,13 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+from wordmover._explanation.document import saved
 from wordmover._explanation.nearness import PASSAGE_WORDS, best_passage
-from wordmover._explanation.page import Section, fragment, page
+from wordmover._explanation.page import Section, page, page_fragment
 from wordmover._explanation.words import Dropped, Word, WordPlan
 from wordmover._support.errors import positive_integer
-from wordmover._support.files import replacing
 from wordmover._transport.plan import Piles
 
 
@@ -29,6 +28,8 @@ class Explanation(WordPlan):
     Attributes:
         source_text, target_text: What the spans point into. A list of tokens is joined by spaces.
         source_words, target_words: A `Word` for each row, and for each column.
+        alignment, differences: Which words correspond as they are written, and what differs. Both are
+            computed when they are first read.
         dropped: A `Dropped` for each word that carries no mass.
         metric, similarity: The metric's name, and the distance as its similarity.
     """
@@ -49,7 +50,7 @@ class Explanation(WordPlan):
         return best_passage(self, positive_integer("words", words))
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the scores, texts, words and moves, ready for JSON. An infinite distance is None."""
+        """Return the scores, texts, words, differences and moves, for JSON. An infinite distance is None."""
 
         def described(word: Word | Dropped) -> dict[str, Any]:
             nearest = {"nearest": word.nearest} if isinstance(word, Word) else {}
@@ -60,17 +61,15 @@ class Explanation(WordPlan):
             "distance": self.cost if math.isfinite(self.cost) else None,
             "similarity": self.similarity,
             **{part: list(map(described, getattr(self, part))) for part in parts},
+            "alignment": [list(map(list, pair)) for pair in self.alignment],
+            "differences": [each.to_dict() for each in self.differences],
             "moves": [move._asdict() for move in self.moves],
             **{name: getattr(self, name) for name in ("surplus", "metric", "source_text", "target_text")},
         }
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return a self-contained page that shows what moved where. `path` saves it, or raises OSError."""
-        document = page([Section("", self)], "Which word moved where")
-        if path is not None:
-            with replacing(Path(path)) as scratch:
-                scratch.write_bytes(document.encode())
-        return document
+        return saved(page([Section("", self)], "What differs, and which word moved where"), path)
 
     def _repr_html_(self) -> str:
-        return fragment(self)
+        return page_fragment(self)

@@ -1,11 +1,22 @@
-"""One text of an explanation as HTML: as written, with its words marked."""
+"""A text as HTML: as written, with its words and its differences marked."""
 
 import html
+import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from wordmover._explanation.differences import Difference
 from wordmover._explanation.wording import printable, short
-from wordmover._explanation.words import Dropped, Word
+from wordmover._explanation.words import WordPlan
 from wordmover._text.tokens import Span
+
+
+class Tag(NamedTuple):
+    start: int
+    end: int
+    opening: str
+    closing: str
 
 
 def escape(text: str) -> str:
@@ -13,35 +24,75 @@ def escape(text: str) -> str:
     return html.escape(printable(text)).replace("\r", "&#13;")
 
 
-def quoted(word: str) -> str:
-    return f"“<bdi>{escape(short(word, 60))}</bdi>”"
+def quoted(words: str) -> str:
+    return f"“<bdi>{escape(short(words, 80))}</bdi>”"
+
+
+def tagged(text: str, outer: Sequence[Tag], inner: Sequence[Tag] = ()) -> str:
+    """Return the text as HTML, with its tags. Each list is in order and has no overlaps.
+
+    An outer tag grows to hold any inner one that it cuts.
+    """
+    # For each place, what closes and what opens there, from the inside out and from the outside in.
+    marks = [(end, 0, closing) for _, end, _, closing in inner] + [
+        (start, 3, opening) for start, _, opening, _ in inner
+    ]
+    starts, ends, cursor = [tag.start for tag in inner], [tag.end for tag in inner], 0
+    for start, end, opening, closing in outer:
+        first, last = bisect_right(ends, start), bisect_left(starts, end) - 1
+        start, end = (min(start, starts[first]), max(end, ends[last])) if first <= last else (start, end)
+        if start >= cursor:
+            marks += (start, 2, opening), (cursor := end, 1, closing)
+    pieces, cursor = list[str](), 0
+    for place, _, html_tag in sorted(marks):
+        pieces += escape(text[cursor:place]), html_tag
+        cursor = place
+    return "".join(pieces) + escape(text[cursor:])
+
+
+def difference_tags(differences: Sequence[Difference], side: str) -> list[Tag]:
+    """Where differences overlap, the earlier and shorter one is marked."""
+    spans = [[span] if (span := getattr(each, f"{side}_span")) else [] for each in differences]
+    tags = []
+    for start, end, owner in _places(spans, math.inf):
+        each = differences[owner]
+        style = " wm-material" if each.material else " wm-form" * (each.kind == "form")
+        tags.append(Tag(start, end, f'<u class="wm-differs{style}" title="{each.kind}">', "</u>"))
+    return tags
 
 
 def marked_text(
-    text: str, side: str, words: Sequence[Word], dropped: Sequence[Dropped], dearest: float
+    plan: WordPlan, side: str, differences: Sequence[Difference], shades: dict[Span, float]
 ) -> str:
-    """The text, and under it any word that has no place of its own there. A cost of `dearest` is darkest."""
-    tags = [_word_tag(side, k, word, dearest) for k, word in enumerate(words)] + [
-        _dropped_tag(word) for word in dropped
-    ]
-    everything: list[Word | Dropped] = [*words, *dropped]
-    places = _places([word.spans for word in everything], len(text))
-    pieces, cursor = [], 0
-    for start, end, owner in places:
-        pieces += [escape(text[cursor:start]), tags[owner], escape(text[start:end]), "</span>"]
-        cursor = end
-    result = f'<div class="wm-text">{"".join(pieces)}{escape(text[cursor:])}</div>'
+    """One of the texts, and under it any word that has no place of its own there."""
+    text, words = getattr(plan, f"{side}_text"), getattr(plan, f"{side}_words")
+    dropped = [word for word in plan.dropped if word.side == side]
+    names = {word.text: number for number, word in enumerate(plan.source_words + plan.target_words)}
 
+    def opening(number: int, span: Span | None) -> str:
+        if number >= len(words):
+            reason = escape(dropped[number - len(words)].reason)
+            return f'<span class="wm-dropped" tabindex="0" title="Dropped: {reason}">'
+        word = words[number]
+        nearest = f' data-nearest="{names[word.nearest]}"' if word.nearest in names else ""
+        return (
+            f'<span class="wm-word" tabindex="0" data-{side}="{number}" data-name="{names[word.text]}"'
+            f'{nearest} data-adds="{word.cost:.4f}" style="--cost:{shades.get(span, 0) if span else 0:.2f}">'
+        )
+
+    places = _places([word.spans for word in (*words, *dropped)], len(text))
+    tags = [Tag(start, end, opening(owner, (start, end)), "</span>") for start, end, owner in places]
+    result = f'<div class="wm-text">{tagged(text, difference_tags(differences, side), tags)}</div>'
     placed = {owner for _, _, owner in places}
     others = " ".join(
-        f"{tags[k]}{escape(short(word.text, 60))}</span>" for k, word in enumerate(words) if k not in placed
+        f"{opening(k, None)}{escape(short(word.text, 60))}</span>"
+        for k, word in enumerate(words)
+        if k not in placed
     )
-    return result + (
-        f'<div class="wm-unplaced"><small>Also counted:</small> {others}</div>' if others else ""
-    )
+    return result + f'<div class="wm-unplaced"><small>Also counted:</small> {others}</div>' * bool(others)
 
 
-def _places(spans: Sequence[Sequence[Span]], length: int) -> list[tuple[int, int, int]]:
+def _places(spans: Sequence[Sequence[Span]], length: float) -> list[tuple[int, int, int]]:
     """Disjoint `(start, end, owner)` in order. Where spans overlap, the earlier and shorter one wins."""
     places, cursor = [], 0
     for start, end, owner in sorted((*span, owner) for owner, own in enumerate(spans) for span in own):
@@ -49,15 +100,3 @@ def _places(spans: Sequence[Sequence[Span]], length: int) -> list[tuple[int, int
             places.append((start, end, owner))
             cursor = end
     return places
-
-
-def _word_tag(side: str, number: int, word: Word, dearest: float) -> str:
-    nearest = f' data-nearest="{escape(short(word.nearest, 60))}"' if word.nearest else ""
-    return (
-        f'<span class="wm-word" tabindex="0" data-{side}="{number}" data-adds="{word.cost:.4f}"{nearest}'
-        f' style="--cost:{word.cost / dearest:.2f}">'
-    )
-
-
-def _dropped_tag(word: Dropped) -> str:
-    return f'<span class="wm-dropped" tabindex="0" title="Dropped: {escape(word.reason)}">'

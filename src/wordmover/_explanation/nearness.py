@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordmover._explanation.reading import unit
 from wordmover._explanation.words import Word, WordPlan
 from wordmover._support.arrays import Floats
 from wordmover._text.sentences import sentence_starts
@@ -25,14 +26,14 @@ class Match(NamedTuple):
     matches: str
 
 
-def likeness(source: Piles | None, target: Piles | None, reach: float) -> Floats:
+def likeness(source: Piles | None, target: Piles | None, reach: float, is_centred: bool) -> Floats:
     """Return the similarity of each pair of words: 1 at equal directions, and 0 where 1 − cos ≥ `reach`.
 
     A pair with the same spelling scores slightly above 1, so that it always wins.
     """
     if source is None or target is None:
         return np.zeros((len(source or ()), len(target or ())))
-    alike = _directions(source) @ _directions(target).T
+    alike = _directions(source, is_centred) @ _directions(target, is_centred).T
     alike -= 1 - reach  # in place, since two long texts make a large matrix
     alike /= max(reach, 1e-9)
     np.clip(alike, 0, 1, out=alike)
@@ -46,9 +47,13 @@ def likeness(source: Piles | None, target: Piles | None, reach: float) -> Floats
     return alike
 
 
-def _directions(piles: Piles) -> Floats:
-    lengths = np.maximum(np.linalg.norm(piles.points, axis=1, keepdims=True), 1e-150)
-    return np.asarray(piles.points / lengths)
+def _likeness_in(plan: WordPlan) -> Floats:
+    return likeness(plan.source, plan.target, plan._reach, plan._is_centred)
+
+
+def _directions(piles: Piles, is_centred: bool) -> Floats:
+    directions = unit(piles.points)
+    return unit(directions - directions.mean(axis=0)) if is_centred and len(piles) > 2 else directions
 
 
 def unmatched(words: list[Word], most: int = 30) -> tuple[list[str], int]:
@@ -65,7 +70,7 @@ def best_passage(plan: WordPlan, size: int) -> Span:
     spans, columns = _places(plan)
     if len(spans) <= size:
         return (spans[0][0], spans[-1][1]) if spans else (0, 0)
-    alike = np.pad(likeness(plan.source, plan.target, plan._reach), ((0, 0), (0, 1)))  # column −1 is no pile
+    alike = np.pad(_likeness_in(plan), ((0, 0), (0, 1)))  # column −1 is no pile
     count, mass = len(spans) - size + 1, np.array([word.mass for word in plan.source_words])
     covered, matched = np.zeros(count), np.zeros(len(spans) + 1)
     for row in np.argsort(-mass, kind="stable")[:_MOST_WORDS]:
@@ -92,7 +97,7 @@ def _matches_within(plan: WordPlan, passage: Span) -> list[Match]:
     )
     if not places or not plan.source_words:
         return []
-    alike = likeness(plan.source, plan.target, plan._reach)[:, [column for _, column in places]]
+    alike = _likeness_in(plan)[:, [column for _, column in places]]
     mass = np.array([word.mass for word in plan.source_words])
     alike *= (alike >= np.minimum(alike.max(axis=1, keepdims=True), 0.5)) & (mass >= 0.1 * mass.mean())[
         :, None

@@ -1,49 +1,78 @@
-"""What a page says in words: what matched, what did not, and the best passage."""
+"""What a page says in words: what differs, or what a query matched and its best passage."""
 
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from wordmover._explanation.differences import Difference
 from wordmover._explanation.markup import escape, quoted
 from wordmover._explanation.nearness import marked_passage, unmatched
+from wordmover._explanation.phrases import in_sentences, verdict
 from wordmover._explanation.wording import counted, listed, short
 from wordmover._explanation.words import Word, WordPlan
-from wordmover._transport.metrics import METRICS
+from wordmover._text.sentences import is_long, sentence_starts
 
 _EXAMPLES = 3
+_ITEMS_IN_VIEW = 12
 
 
-def first_sentence(plan: WordPlan, names: tuple[str, str]) -> str:
-    """What matched, and the biggest difference, for a reader who has not heard of transport."""
+def what_differs(plan: WordPlan, differences: Sequence[Difference], names: tuple[str, str]) -> str:
+    """A verdict, and a list of plain sentences under it. Long texts get one list for each sentence."""
+    if is_long(plan.source_text) or is_long(plan.target_text):
+        groups = by_sentence(plan.source_text, plan.target_text, differences, names)
+        items = [
+            f"<li>{escape(place[0].upper() + place[1:])}:{_list(_items(some, names))}</li>"
+            for place, some in groups
+        ]
+    else:
+        items = _items(differences, names)
+    lead = f'<div class="wm-summary">{verdict(differences)}</div>{_list(items[:_ITEMS_IN_VIEW])}'
+    if rest := items[_ITEMS_IN_VIEW:]:
+        lead += f"<details><summary>{len(rest):,} more</summary>{_list(rest)}</details>"
+    return lead
+
+
+def by_sentence(
+    source: str, target: str, differences: Sequence[Difference], names: tuple[str, str]
+) -> Iterator[tuple[str, list[Difference]]]:
+    """Group neighbouring differences under the name of their sentence: the target's, if they are in it."""
+    starts = sentence_starts(source), sentence_starts(target)
+
+    def place(each: Difference) -> str:
+        side, span = (1, each.target_span) if each.target_span else (0, each.source_span or (0, 0))
+        return f"sentence {bisect_right(starts[side], span[0])} of {names[side]}"
+
+    return ((name, list(some)) for name, some in groupby(differences, place))
+
+
+def _items(differences: Sequence[Difference], names: tuple[str, str]) -> list[str]:
+    sentences = in_sentences(differences, (escape(names[0]), escape(names[1])), quoted)
+    return [
+        f'<li class="wm-{"material" if is_material else "minor"}">{said}</li>'
+        for said, is_material in sentences
+    ]
+
+
+def _list(items: list[str]) -> str:
+    return f'<ul class="wm-differences">{"".join(items)}</ul>' if items else ""
+
+
+def what_matches(plan: WordPlan, names: tuple[str, str]) -> str:
+    """Which words of a query a text has, which it lacks, and its best passage."""
     words, (first, second) = plan.source_words, map(escape, names)
     found = [word for word in words if word.nearest]
     closest = sorted(found, key=lambda word: word.cost - word.mass)[:_EXAMPLES]  # heavy and cheap
     examples = f" ({', '.join(map(_pair, closest))})" if closest else ""
     verb = "has" if len(found) == 1 else "have"
-    matched = f"{len(found):,} of the {counted(len(words), 'word')} in {first} {verb}"
-    judged = words + plan.target_words * METRICS[plan.metric].symmetric
-    differing = [word for word in judged if word.cost > 0]
-    if not differing:
-        return f"{matched} a match in {second}{examples}, and nothing differs."
-    # A word that is in both texts can still have a cost if its mass differs, so prefer any other word.
-    worst = max(differing, key=lambda word: (not _has_equal(word), word.cost))
-    if _has_equal(worst):
-        reason = f"the weight that the texts give to {quoted(worst.text)}"
-    else:
-        reason = f"{quoted(worst.text)}, " + (
-            f"whose nearest word is {quoted(worst.nearest)}" if worst.nearest else "which has no match"
-        )
-    return f"{matched} a match in {second}{examples}, and the biggest difference is {reason}."
+    said = f"{len(found):,} of the {counted(len(words), 'word')} in {first} {verb} a match in {second}"
+    lead = f'<div class="wm-summary">{said}{examples}.</div>'
+    if (lacking := unmatched(words))[0]:
+        missing = listed([f"<bdi>{escape(short(text, 60))}</bdi>" for text in lacking[0]], lacking[1])
+        lead += f'<div class="wm-unmatched"><b>Missing from {second}:</b> {missing}</div>'
+    return lead + _passage_quote(plan)
 
 
-def unmatched_lists(plan: WordPlan, labels: tuple[str, str]) -> str:
-    """Each text's words that have nothing near in the other. A side without a label is left out."""
-    lines = ""
-    for label, words in zip(labels, (plan.source_words, plan.target_words), strict=True):
-        texts, rest = unmatched(words)
-        if label and texts:
-            names = listed([f"<bdi>{escape(short(text, 60))}</bdi>" for text in texts], rest)
-            lines += f'<div class="wm-unmatched"><b>{escape(label)}:</b> {names}</div>'
-    return lines
-
-
-def passage_quote(plan: WordPlan) -> str:
+def _passage_quote(plan: WordPlan) -> str:
     pieces = (
         f'<mark title="Matches {escape(short(match.matches, 60))}">{escape(text)}</mark>'
         if match
@@ -54,9 +83,6 @@ def passage_quote(plan: WordPlan) -> str:
     return f'{title}<blockquote class="wm-passage">{"".join(pieces)}</blockquote>'
 
 
-def _has_equal(word: Word) -> bool:
-    return word.text.casefold() == (word.nearest or "").casefold()
-
-
 def _pair(word: Word) -> str:
-    return quoted(word.text) if _has_equal(word) else f"{quoted(word.text)} with {quoted(word.nearest or '')}"
+    is_same = word.text.casefold() == (word.nearest or "").casefold()
+    return quoted(word.text) if is_same else f"{quoted(word.text)} with {quoted(word.nearest or '')}"

@@ -1,4 +1,4 @@
-"""How pages and plots write names and numbers."""
+"""How pages, plots and the terminal write names and numbers."""
 
 import re
 from collections import Counter
@@ -49,3 +49,7 @@ def nothing_moves(source_count: int, target_count: int) -> str:
 
 def listed(names: list[str], rest: int) -> str:
     return ", ".join(names) + (f" and {rest:,} more" if rest else "")
+
+
+def in_quotes(words: str) -> str:
+    return f"“{short(words, 80)}”"

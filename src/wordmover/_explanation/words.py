@@ -1,8 +1,13 @@
 """A plan over the words of two texts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from wordmover._explanation.alignment import Alignment, align
+from wordmover._explanation.differences import Difference, differences
+from wordmover._explanation.reading import Reading
+from wordmover._support.forks import cached_property
 from wordmover._text.tokens import Span
 from wordmover._transport.plan import Plan
 
@@ -22,7 +27,7 @@ class Word(_WordFields):
 
     Attributes:
         spans: Its `(start, end)` places in the text.
-        mass, cost: Its share of the text, and what moving that costs.
+        mass, cost: Its share of the text, and what that adds to the distance.
         partner: The word of the other text that shares most of that mass; None if none of it moves.
         nearest: The same word in the other text, or else the closest one; None if nothing is near.
     """
@@ -53,4 +58,22 @@ class WordPlan(Plan):
     dropped: list[Dropped]
     metric: str
     similarity: float
+    _read: Callable[[], tuple[Reading, Reading]]  # the two texts' words as they are written
     _reach: float = NEAR  # the 1 − cos below which a word is near
+    _is_centred: bool = False  # for that cosine, each text's mean direction is first taken off its words'
+
+    @cached_property
+    def alignment(self) -> list[tuple[Span, Span]]:
+        """The spans of the words that correspond, one to one, in the order of the source."""
+        a, b, alignment = self._aligned
+        return alignment.spans(a, b)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Each `Difference` between the texts as they are written, in the order of the source."""
+        return differences(*self._aligned)
+
+    @cached_property
+    def _aligned(self) -> tuple[Reading, Reading, Alignment]:
+        a, b = self._read()
+        return a, b, align(a, b)

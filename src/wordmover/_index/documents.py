@@ -26,6 +26,7 @@ class SparseColumns:
 
     names: list[str]
     rows: Iterable[Mapping[str, Any]]
+    joined: list[str]  # those that the texts were joined from, if they are several
 
 
 def column_names(columns: Columns | SparseColumns | None) -> list[str]:

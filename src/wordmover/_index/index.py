@@ -15,12 +15,13 @@ import numpy as np
 from wordmover._explanation.explanation import Explanation
 from wordmover._index import querying, writing
 from wordmover._index.conditions import conditions
-from wordmover._index.documents import Columns, as_documents, as_id, column_names
+from wordmover._index.documents import Columns, SparseColumns, as_documents, as_id, column_names
 from wordmover._index.duplicates import Duplicates
 from wordmover._index.querying import Hit
 from wordmover._index.reader import Reader
 from wordmover._index.sizes import check_pairs
 from wordmover._index.snapshot import Snapshot
+from wordmover._index.sparing import ignored_kinds
 from wordmover._index.storage.catalog import Catalog, State
 from wordmover._index.storage.records import Record
 from wordmover._index.storage.saved_recipe import Overrides, is_saved_model
@@ -87,10 +88,8 @@ class Index:
             ValueError: An id is repeated, or the lengths differ.
             FileExistsError: `path` is neither new, nor empty, nor an index.
         """
-        if mover is not None and not isinstance(mover, Mover):
-            raise TypeError(f"mover must be a Mover, not {type(mover).__name__}: use Mover(model).")
-
-        empty, recipe = Catalog(State()), recipe_of(mover or Mover())
+        joined: list[str] = columns.joined if isinstance(columns, SparseColumns) else []
+        empty, recipe = Catalog(State(text_columns=joined)), recipe_of(Mover() if mover is None else mover)
         store = MemoryStore(empty) if path is None else FolderStore.for_new_index(_folder(path))
         with store.writing():
             documents, scheduler = as_documents(texts, ids, columns), Scheduler(1, executor)
@@ -228,18 +227,36 @@ class Index:
         text = as_text(query)
         return self._reader.read(explain_in)
 
-    def duplicates(self, max_distance: float, *, executor: Executor | None = None) -> Duplicates:
+    def duplicates(
+        self,
+        max_distance: float,
+        *,
+        ignore: str | Iterable[str] = (),
+        columns: Iterable[str] | None = None,
+        executor: Executor | None = None,
+    ) -> Duplicates:
         """Return the `Duplicates`: every pair of texts within the distance, and which texts to keep.
+
+        A text is dropped only for a kept text from which it has no material `Difference`.
+
+        Args:
+            ignore: The kinds of difference that a duplicate may have, such as "replaced", or "all".
+            columns: Columns that must each pass by themselves too. By default, they are those that the
+                texts were joined from.
 
         Raises OptionError for the metrics "cover" and "relevance", which are not symmetric.
         """
-        cutoff = _cutoff(max_distance)
+        cutoff, ignored = _cutoff(max_distance), ignored_kinds(ignore)
         with self._reader.pinned() as reader:
             snapshot = reader.current()
             snapshot.recipe.metric.require_symmetry("Finding duplicates")
+            names = snapshot.state.text_columns if columns is None else list(as_many(columns, "columns"))
+            if strays := [name for name in names if name not in snapshot.state.columns]:
+                raise bad_option("columns", f"among the index's columns, {snapshot.state.columns}", strays[0])
             check_pairs(snapshot)
             views, scheduler = largest_first(snapshot.views), Scheduler(snapshot.recipe.cores, executor)
-            return Duplicates(snapshot, views, find_pairs(views, snapshot.recipe.metric, cutoff, scheduler))
+            graph = find_pairs(views, snapshot.recipe.metric, cutoff, scheduler)
+            return Duplicates(snapshot, graph, cutoff, ignored, names)
 
     def neighbors(self, k: int, *, executor: Executor | None = None) -> Any:
         """Return a SciPy CSR matrix of each text's distances to its k nearest others.
@@ -283,6 +300,7 @@ class Index:
             "texts": state.texts,
             "id_type": state.id_type,
             "columns": list(state.columns),
+            "text_columns": list(state.text_columns),
             "segments": len(state.segments),
             "segment_bytes": sum(entry["bytes"] for entry in state.files if entry not in state.records),
             "format_version": snapshot.catalog.version,

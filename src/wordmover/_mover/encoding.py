@@ -10,10 +10,9 @@ import numpy as np
 
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report, review
-from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, Known, Term, look_up, look_up_in_context
+from wordmover._mover.terms import Known, Term, look_up, look_up_in_context
 from wordmover._support.errors import LimitError
 from wordmover._support.limits import DISTINCT_WORDS_IN_TEXT
-from wordmover._text.forms import fold
 from wordmover._text.texts import CleanText
 from wordmover._transport.bags import Bags, make_bags
 
@@ -99,17 +98,3 @@ def words_of(recipe: Recipe, text: CleanText) -> list[str]:
         )
         raise LimitError(f"A text has {count:,} {kind}, past the limit of {limit:,}. Split it into passages.")
     return words
-
-
-def unread_words(
-    recipe: Recipe, texts: Iterable[CleanText], known: Known | None = None
-) -> list[tuple[str, ...]]:
-    """Each text's words that the model could not read, sorted. No distance says anything about them."""
-    found = []
-    for batch in text_batches(recipe, texts, lambda text: [text]):
-        _, terms, uses, _ = encode(recipe, batch, known)
-        unread = {
-            at: fold(term.word) for at, term in enumerate(terms) if term.fault in (UNKNOWN, ZERO_VECTOR)
-        }
-        found += [tuple(sorted(unread[at] for at in used if at in unread)) for used in uses]
-    return found

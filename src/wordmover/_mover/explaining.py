@@ -8,8 +8,10 @@ import numpy as np
 
 from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.nearness import likeness
+from wordmover._explanation.reading import Reading
 from wordmover._explanation.words import NEAR, Dropped, Word
 from wordmover._mover.encoding import Encoded, bags_of, encode
+from wordmover._mover.reading import read_encoded
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Known, common_terms
 from wordmover._support.arrays import Floats, Ints
@@ -22,7 +24,7 @@ _REASONS = {UNKNOWN: "unknown to the model", ZERO_VECTOR: "zero vector", ZERO_WE
 _SIDES: tuple[Literal["source", "target"], ...] = ("source", "target")
 
 
-class _Reading(NamedTuple):
+class _Side(NamedTuple):
     """A text's piles, in the order in which its words first appear."""
 
     text: str
@@ -41,7 +43,8 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: Known | None = No
     flow, ground_cost, (u, v) = plan.flow[cells], plan.ground_cost[cells], plan.potentials
     ceiling, all_moves = recipe.metric.ceiling, bool(flow.size and not recipe.metric.filling)
     reach = ceiling if ceiling and ceiling < 1 else NEAR
-    alike = likeness(source.piles, target.piles, reach)
+    is_centred = recipe.contextual and reach == NEAR
+    alike = likeness(source.piles, target.piles, reach, is_centred)
     costs = _word_costs(recipe, source, target, flow, ground_cost, u[source.places])
     # Where both texts move, the flow mixes the two directions, but each word's own mass goes to its nearest.
     shared = 1 - ground_cost if recipe.metric.moves_both_texts else flow
@@ -60,12 +63,18 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: Known | None = No
         dropped=source.dropped + target.dropped,
         metric=recipe.metric.name,
         similarity=float(recipe.metric.similarity(np.array(plan.cost))),
+        _read=partial(_read_both, recipe, a, b, encoded),
         _reach=reach,
+        _is_centred=is_centred,
         _background=partial(_common_words, recipe),
     )
 
 
-def _read(recipe: Recipe, text: CleanText, encoded: Encoded, side: int) -> _Reading:
+def _read_both(recipe: Recipe, a: CleanText, b: CleanText, encoded: Encoded) -> tuple[Reading, Reading]:
+    return read_encoded(recipe, a, encoded, 0), read_encoded(recipe, b, encoded, 1)
+
+
+def _read(recipe: Recipe, text: CleanText, encoded: Encoded, side: int) -> _Side:
     string, tokens = recipe.lexicon.read(text)
     groups: dict[tuple[int | str, str | None], tuple[str, list[Span]]] = {}
     uses, is_ordered = iter(encoded.uses[side]), recipe.metric.is_ordered
@@ -81,7 +90,7 @@ def _read(recipe: Recipe, text: CleanText, encoded: Encoded, side: int) -> _Read
     ]
     places, labels = np.argsort(np.argsort(list(kept))), [name for name, _ in kept.values()]
     piles = _piles(encoded.bags, encoded.bags.starts[side] + places, labels)
-    return _Reading(string, piles, places, labels, [tuple(spans) for _, spans in kept.values()], dropped)
+    return _Side(string, piles, places, labels, [tuple(spans) for _, spans in kept.values()], dropped)
 
 
 def _piles(bags: Bags, entries: Ints, labels: list[str]) -> Piles | None:
@@ -92,18 +101,22 @@ def _piles(bags: Bags, entries: Ints, labels: list[str]) -> Piles | None:
 
 
 def _word_costs(
-    recipe: Recipe, source: _Reading, target: _Reading, flow: Floats, ground_cost: Floats, u: Floats
+    recipe: Recipe, source: _Side, target: _Side, flow: Floats, ground_cost: Floats, u: Floats
 ) -> tuple[Floats, Floats]:
     """What each word of the two texts costs. In a text that a one-sided metric moves, unmoved mass counts."""
     filling, moves = recipe.metric.filling, flow * ground_cost
     if not (filling and source.piles and target.piles):
         return moves.sum(axis=1), moves.sum(axis=0)
-    back = target.piles.mass * ground_cost.min(axis=0) if filling.both_ways else moves.sum(axis=0)
-    return source.piles.mass * u, back
+    if not filling.both_ways:
+        return source.piles.mass * u, moves.sum(axis=0)
+    # 1 − 2PR / (P + R) is the mean of 1 − R and 1 − P, weighted by P and R. So both texts' costs sum to it.
+    forth, back = source.piles.mass * u, target.piles.mass * ground_cost.min(axis=0)
+    recall, precision = (max(1 - costs.sum(), 1e-12) for costs in (forth, back))
+    return forth * precision / (precision + recall), back * recall / (precision + recall)
 
 
 def _words(
-    own: _Reading, other: _Reading, flow: Floats, costs: Floats, alike: Floats, all_moves: bool
+    own: _Side, other: _Side, flow: Floats, costs: Floats, alike: Floats, all_moves: bool
 ) -> list[Word]:
     """Describe one text's words. With `all_moves`, even a word whose flow rounds to 0 gets a partner."""
     masses = own.piles.mass.tolist() if own.piles else []

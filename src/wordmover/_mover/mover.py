@@ -15,6 +15,7 @@ from wordmover._explanation.explanation import Explanation
 from wordmover._mover import matrix, scoring
 from wordmover._mover.encoding import encode
 from wordmover._mover.explaining import explain
+from wordmover._mover.paired import paired
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import MULTILINGUAL
 from wordmover._mover.scoring import Scores
@@ -165,12 +166,14 @@ class Mover:
     def paired(self, texts_a: Iterable[Text], texts_b: Iterable[Text]) -> Floats:
         """Return the distances between two lists of texts, row by row. Unequal lengths raise ValueError."""
         try:
-            return scoring.paired(self._recipe, *_aligned({"texts_a": texts_a, "texts_b": texts_b}))
+            distances, report = paired(self._recipe, *_aligned({"texts_a": texts_a, "texts_b": texts_b}))
         except ManyTextsError as error:
             way_out = (
                 "For several references a row, use Mover.score(candidates, references, more_references)."
             )
             raise ManyTextsError(error.args[0], way_out) from None
+        report.warn()
+        return distances
 
     def score(
         self, candidates: Iterable[Text], references: Iterable[Text], *more_references: Iterable[Text]
@@ -214,7 +217,7 @@ class Mover:
         return matrix.in_memory(parts, shape) if path is None else matrix.on_disk(parts, shape, Path(path))
 
     def explain(self, a: Text, b: Text) -> Explanation:
-        """Return an `Explanation`: the distance, which word moved where, and which were dropped."""
+        """Return an `Explanation`: the distance, what differs, and which word moved where."""
         return explain(self._recipe, as_text(a), as_text(b))
 
     def tokenize(self, text: Text) -> list[str]:
@@ -242,6 +245,8 @@ def _aligned(named: dict[str, Iterable[Text]]) -> list[list[CleanText]]:
 
 
 def recipe_of(mover: Mover) -> Recipe:
+    if not isinstance(mover, Mover):
+        raise TypeError(f"mover must be a Mover, not {type(mover).__name__}: use Mover(model).")
     return mover._recipe
 
 

@@ -1,17 +1,24 @@
-"""Aligned lists of texts: their distances, and each candidate's precision and recall."""
+"""Candidates against their references: distance, precision, recall and differences."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import InitVar, dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from wordmover._explanation.differences import Difference, differences
 from wordmover._mover.encoding import encode, text_batches
+from wordmover._mover.paired import between
+from wordmover._mover.reading import read_texts
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
+from wordmover._mover.revisions import differences_by_sentence
 from wordmover._support.arrays import Floats, Ints
+from wordmover._support.forks import cached_property
 from wordmover._support.progress import progress
+from wordmover._text.sentences import is_long
 from wordmover._text.texts import CleanText
-from wordmover._transport.bags import Bags, measure
+from wordmover._transport.bags import Bags
 from wordmover._transport.metrics import COVER, Metric
 
 
@@ -32,19 +39,18 @@ class Scores:
     precision: Floats
     recall: Floats
     reference: Ints
+    find_differences: InitVar[Callable[[], list[list[Difference]]]]
 
+    def __post_init__(self, find_differences: Callable[[], list[list[Difference]]]) -> None:
+        vars(self)["_find_differences"] = find_differences
 
-def paired(recipe: Recipe, a: Sequence[CleanText], b: Sequence[CleanText]) -> Floats:
-    report, parts = Report(), [np.empty(0)]
-    with progress("Comparing", len(a)) as advance:
-        for batch in text_batches(recipe, zip(a, b, strict=True), lambda pair: pair):
-            bags, *_, found = encode(recipe, [text for pair in batch for text in pair])
-            firsts = np.arange(0, 2 * len(batch), 2)
-            parts.append(_between(bags, firsts, firsts + 1, recipe.metric, recipe.cores))
-            report.add(found)
-            advance(len(batch))
-    report.warn()
-    return np.concatenate(parts)
+    @cached_property
+    def differences(self) -> list[list[Difference]]:
+        """For each row, the material differences from its best reference, the source, to its candidate.
+
+        They are computed when first read, and sentence by sentence for long texts. They check no facts.
+        """
+        return list(vars(self)["_find_differences"]())
 
 
 def score(
@@ -56,16 +62,19 @@ def score(
         for batch in text_batches(recipe, zip(candidates, *references, strict=True), lambda row: row):
             texts, own = [text for row in batch for text in row], np.arange(len(batch)) * width
             bags, cover_bags, found = _encode_with_cover(recipe, cover, texts)
-            distances = np.array([_between(bags, own, own + at, metric, cores) for at in range(1, width)])
+            distances = np.array([between(bags, own, own + at, metric, cores) for at in range(1, width)])
             best = distances.argmin(axis=0)
             sides = own, own + 1 + best
-            uncovered = [_between(cover_bags, a, b, cover, cores) for a, b in (sides, sides[::-1])]
+            uncovered = [between(cover_bags, a, b, cover, cores) for a, b in (sides, sides[::-1])]
             parts.append(np.array([distances.min(axis=0), *map(cover.similarity, uncovered), best]))
             report.add(found)
             advance(len(batch))
     report.warn()
     distance, precision, recall, best = np.hstack(parts)
-    return Scores(distance, metric.similarity(distance), precision, recall, best.astype(np.int64))
+    best = best.astype(np.int64)
+    nearest = [references[which][row] for row, which in enumerate(best.tolist())]
+    find = partial(_material_differences, recipe, candidates, nearest)
+    return Scores(distance, metric.similarity(distance), precision, recall, best, find)
 
 
 def _encode_with_cover(recipe: Recipe, cover: Metric, texts: list[CleanText]) -> tuple[Bags, Bags, Report]:
@@ -79,5 +88,23 @@ def _encode_with_cover(recipe: Recipe, cover: Metric, texts: list[CleanText]) ->
     return bags, encode(replace(recipe, metric=cover, normalize=True), texts).bags, report
 
 
-def _between(bags: Bags, a: Ints, b: Ints, metric: Metric, threads: int) -> Floats:
-    return measure(bags, bags, np.column_stack([a, b]).astype(np.int64), metric, threads)
+def _material_differences(
+    recipe: Recipe, candidates: Sequence[CleanText], references: Sequence[CleanText]
+) -> list[list[Difference]]:
+    def long_texts(*pair: CleanText) -> list[str]:
+        texts = [text for text in pair if isinstance(text, str)]
+        return texts if len(texts) == 2 and any(map(is_long, texts)) else []
+
+    pairs, found = list(zip(references, candidates, strict=True)), []
+    readings = read_texts(recipe, (text for pair in pairs if not long_texts(*pair) for text in pair))
+    with progress("Finding differences", len(pairs)) as advance:
+        for pair in pairs:
+            texts = long_texts(*pair)
+            some = (
+                differences_by_sentence(recipe, *texts)
+                if texts
+                else differences(next(readings), next(readings))
+            )
+            found.append([each for each in some if each.material])
+            advance(1)
+    return found

@@ -1,6 +1,6 @@
 """Every pair of bags within a distance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from wordmover._support.errors import LimitError
 from wordmover._support.limits import DUPLICATE_PAIRS
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler
+from wordmover._transport.bags import runs
 from wordmover._transport.metrics import Metric
 
 _TASK_SIZE = 512  # queries, most of which take microseconds
@@ -27,7 +28,7 @@ class Pairs(NamedTuple):
     distances: Floats
 
 
-def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: Scheduler) -> Pairs:
+def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: Scheduler) -> "PairGraph":
     """Search for each bag among the earlier ones, as a symmetric metric allows.
 
     So the bags of the small, late segments are queries against the large ones, and never the other way round.
@@ -54,4 +55,37 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
                         "Lower max_distance, or write all distances with `wordmover matrix`."
                     )
                 advance(len(places))
-    return Pairs._make(map(np.concatenate, zip(*found, strict=True)))
+    return PairGraph(views, Pairs._make(map(np.concatenate, zip(*found, strict=True))))
+
+
+class PairGraph:
+    """The bags within the distance of each other, and their texts."""
+
+    def __init__(self, views: Sequence[View], links: Pairs) -> None:
+        self._starts = np.concatenate([[0], *(view.copies for view in views)]).cumsum()
+        self._members = np.concatenate([np.empty(0, np.int64), *(view.members for view in views)])
+        sizes = np.diff(self._starts)
+        self.count = int(sizes @ (sizes - 1) // 2 + sizes[links.a] @ sizes[links.b])
+        involved = np.union1d(np.flatnonzero(sizes > 1), np.union1d(links.a, links.b))
+        # Each bag's neighbours, itself among them, in one flat array.
+        own = np.concatenate([links.a, links.b, involved])
+        order = np.argsort(own, kind="stable")
+        self._near = np.concatenate([links.b, links.a, involved])[order]
+        self._distances = np.concatenate([links.distances, links.distances, np.zeros(len(involved))])[order]
+        self._near_starts = np.concatenate([[0], np.bincount(own, minlength=len(sizes)).cumsum()])
+        serials, bags = self._members[runs(self._starts, involved)[1]], involved.repeat(sizes[involved])
+        self.bag_of: dict[int, int] = dict(sorted(zip(serials.tolist(), bags.tolist(), strict=True)))
+
+    def neighbors(self, bag: int) -> tuple[Ints, Floats]:
+        part = slice(self._near_starts[bag], self._near_starts[bag + 1])
+        return self._near[part], self._distances[part]
+
+    def pairs(self) -> Iterator[tuple[int, int, float]]:
+        for serial, bag in self.bag_of.items():
+            near, distances = self.neighbors(bag)
+            starts, places = runs(self._starts, near)
+            others, distances = self._members[places], distances.repeat(np.diff(starts))
+            order = np.argsort(others)
+            order = order[others[order] > serial]
+            for other, distance in zip(others[order].tolist(), distances[order].tolist(), strict=True):
+                yield serial, other, distance

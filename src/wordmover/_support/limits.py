@@ -8,6 +8,7 @@ DISTINCT_WORDS_IN_TEXT = 50_000
 PROBLEM_CELLS = 200_000_000
 MATRIX_CELLS = 500_000_000
 SMALLEST, LARGEST = 1e-50, 1e50  # of lengths and weights, whose products must fit float64
+CHARACTERS_IN_DIFF = 20_000_000  # of each document
 DUPLICATE_PAIRS = 50_000_000
 LINE_BYTES = 64_000_000  # also of anything else that is read whole, such as a row of many lines
 CELLS_IN_ROW = 1_000_000

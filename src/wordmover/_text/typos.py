@@ -1,5 +1,6 @@
 """The common word that a typo most likely stands for, by a noisy channel over wordfreq's frequencies."""
 
+import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
@@ -10,27 +11,42 @@ from wordmover._text.tokens import SEGMENTED_LANGUAGES
 _COMMON_WORDS = 50_000
 _RAREST_REAL = 1e-6  # a word that is at least this frequent is never a typo
 _ODDS = 1000  # a listed word is a typo only of one that is so many times as frequent
+_SLIP_ODDS = 50  # the same for a swapped or a doubled letter, which seldom makes another word
+_RAREST_COMMON = 3e-6
 _SHORTEST, _LONGEST = 3, 24
+_DOUBLED = re.compile(r"(.)(?=\1)")
 
 
 def meant(word: str, language: str) -> str:
     """Return the commonest word within one edit, if it is likelier than the word itself."""
     is_plain = _SHORTEST <= len(word) <= _LONGEST and word.isalpha()
-    return _likeliest(word, language) if is_plain and _frequencies(language) else word
+    return _likeliest(word, language) if is_plain and frequencies(language) else word
+
+
+def is_typo_of(typed: str, word: str, language: str) -> bool:
+    """Whether one word in lower case is a typo of another, common one. "asocial" is none of "social"."""
+    own, other = (frequencies(language).get(each, 0.0) for each in (typed, word))
+    if not (own < _RAREST_COMMON <= other and _SHORTEST <= len(typed) <= _LONGEST and typed[0] == word[0]):
+        return False
+    if set(_deletions(typed)).isdisjoint(_deletions(word)) or not _is_one_slip(typed, word):
+        return False
+    is_slip = sorted(typed) == sorted(word) or _DOUBLED.sub("", typed) == _DOUBLED.sub("", word)
+    return other > _SLIP_ODDS * own if is_slip else own < _RAREST_REAL and other > _ODDS * own
 
 
 @lru_cache(100_000)  # fitting asks about a corpus's words, and then embedding does
 def _likeliest(word: str, language: str) -> str:
-    frequencies, typed = _frequencies(language), fold(word)
-    if (own := frequencies.get(typed, 0.0)) >= _RAREST_REAL:
+    listed, typed = frequencies(language), fold(word)
+    if (own := listed.get(typed, 0.0)) >= _RAREST_REAL:
         return word
     found = (other for key in _deletions(typed) for other in _by_deletion(language).get(key, ()))
-    likely = [other for other in found if frequencies[other] > _ODDS * own and _is_one_slip(typed, other)]
-    return max(likely, key=frequencies.__getitem__, default=word)
+    likely = [other for other in found if listed[other] > _ODDS * own and _is_one_slip(typed, other)]
+    return max(likely, key=listed.__getitem__, default=word)
 
 
 @cache
-def _frequencies(language: str) -> dict[str, float]:
+def frequencies(language: str) -> dict[str, float]:
+    """Each listed word's share of all words, commonest first. It is empty for a language without a list."""
     from wordfreq import get_frequency_dict
 
     listed = None if language in (*SEGMENTED_LANGUAGES, "ko") else frequency_list(language)
@@ -41,7 +57,7 @@ def _frequencies(language: str) -> dict[str, float]:
 def _by_deletion(language: str) -> dict[str, tuple[str, ...]]:
     """SymSpell's index: two words that are one edit apart share a form with at most one letter deleted."""
     index: dict[str, tuple[str, ...]] = {}
-    for word, _ in zip(_frequencies(language), range(_COMMON_WORDS), strict=False):
+    for word, _ in zip(frequencies(language), range(_COMMON_WORDS), strict=False):
         for key in _deletions(word) if word.isalpha() else ():
             index[key] = (*index.get(key, ()), word)
     return index

@@ -36,6 +36,10 @@ class Corpus:
         """The first column of the text, which is usually the only one."""
         return self.text_columns[0]
 
+    @property
+    def joined_columns(self) -> list[str]:
+        return self.text_columns if self.text_columns[1:] else []
+
     @cached_property
     def other_columns(self) -> list[str]:
         """All but the id and the text. Joined columns stay here too, or their values would be lost."""

@@ -23,7 +23,7 @@ from wordmover._support.arrays import Ints
 from wordmover._support.errors import DamageError
 from wordmover._support.forks import no_fork
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 STAMP_BYTES = 4096  # the length of a catalog's first page, which is different in every commit
 _APPLICATION = int.from_bytes(b"WMov")
 _SYSTEM_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
@@ -44,6 +44,7 @@ class State:
     next_id: int = 0
     id_type: str | None = None
     columns: list[str] = field(default_factory=list)
+    text_columns: list[str] = field(default_factory=list)  # that the texts were joined from, if several
     records: list[Entry] = field(default_factory=list)  # in the order of their serial numbers
     segments: list[Entry] = field(default_factory=list)
     vocabulary: Entry | None = None  # that the large segments share

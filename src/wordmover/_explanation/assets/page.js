@@ -6,6 +6,7 @@
 
   const WORDS = ".wordmover .wm-word, .wordmover .wm-dropped";
   const MOVES = ".wordmover tr[data-mass]";
+  const LIGHTS = ["wm-chosen", "wm-partner", "wm-nearest"];
   const MOST_LINKS = 8;
   const MOST_NAMES = 4;
   let shown = null;
@@ -77,15 +78,18 @@
     }
     element.classList.add("wm-chosen");
     if (!element.matches(".wm-word")) return element.title;
-    const { nearest: match, adds } = element.dataset;
+    const [side, other] = sides(element);
     const rows = movesOf(root, element);
-    const near = match ? `nearest match ${isolated(match)}` : "no match";
+    const matches = all(root, `.wm-word[data-${other}][data-name="${element.dataset.nearest}"]`);
+    for (const match of matches) match.classList.add("wm-nearest");
+    const [here, there] = [side, other].map((each) => isolated(root.dataset[`${each}Name`]));
+    const near = matches.length ? `its nearest match in ${there} is ${isolated(matches[0].textContent)}` : `no match in ${there}`;
     const moves = rows.length ? showMoves(root, element, rows) : "moves no mass";
-    return `${isolated(element.textContent)}: ${near}; costs ${adds}; ${moves}.`;
+    return `${isolated(element.textContent)}, in ${here}: ${near}; costs ${element.dataset.adds}; ${moves}.`;
   }
 
   function clear(root) {
-    for (const lit of all(root, ".wm-chosen, .wm-partner")) lit.classList.remove("wm-chosen", "wm-partner");
+    for (const lit of all(root, LIGHTS.map((name) => `.${name}`).join())) lit.classList.remove(...LIGHTS);
     for (const drawn of all(root, ".wm-links, [role=status]")) drawn.replaceChildren();
   }
 

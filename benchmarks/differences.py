@@ -1,0 +1,168 @@
+"""The quality and the speed of differences, of safe de-duplication and of `diff`.
+
+python benchmarks/differences.py --data DIR [--only merges alignment rule million diff]
+"""
+
+import gzip
+import json
+import random
+import re
+import tracemalloc
+import warnings
+from collections import defaultdict
+from itertools import accumulate
+
+from common import arguments, best_of, header, read_texts, row, timed
+
+import wordmover as wm
+
+DISTANCE = 0.05
+
+
+def records(path):
+    with gzip.open(path, "rt", encoding="utf-8") as file:
+        return [json.loads(line) for line in file]
+
+
+def merged(mover, pairs):
+    """The percentage of pairs of which one text is dropped: with `ignore="all"`, and by default."""
+    near = [
+        pair for pair, d in zip(pairs, mover.paired(*zip(*pairs, strict=True)), strict=True) if d <= DISTANCE
+    ]
+    dropped = sum(len(wm.Index.build(pair, mover).duplicates(DISTANCE).duplicate_of) for pair in near)
+    return 100 * len(near) / len(pairs), 100 * dropped / len(pairs)
+
+
+def merges(data):
+    mover = wm.Mover()
+    with gzip.open(data / "paws-dev.tsv.gz", "rt", encoding="utf-8") as file:
+        paws = [line.rstrip("\n").split("\t") for line in file][1:]
+    header("Pairs that are merged, %", '`ignore="all"`', "The default")
+    for name, label in (("different", "0"), ("paraphrases", "1")):
+        row(f"PAWS dev, judged {name}", *merged(mover, [(a, b) for score, a, b in paws if score == label]))
+    negations = [(each["a"], each["negated"]) for each in records(data / "negations.jsonl.gz")]
+    row("Negations", *merged(mover, negations))
+    row("Those that are not the same string", *merged(mover, [(a, b) for a, b in negations if a != b]))
+    questions = read_texts(data, "banking77-train")
+    edits = {
+        "in capitals": str.upper,
+        "without punctuation": lambda text: re.sub(r"[,.!?]+(?=\s|$)", "", text),
+        "without articles": lambda text: re.sub(r"\b(?i:an?|the) ", "", text),
+        "with the first word doubled": lambda text: f"{text.split()[0]} {text}",
+    }
+    for name, edit in edits.items():
+        row(
+            f"banking77 questions, and each {name}",
+            *merged(mover, [(each, edit(each)) for each in questions[::10]]),
+        )
+    index = wm.Index.build(questions, mover)
+    row(
+        "Texts dropped from banking77",
+        *(len(index.duplicates(DISTANCE, ignore=each).duplicate_of) for each in ("all", ())),
+    )
+
+
+def equal_words(a, b):
+    """Each word's first use with its first in the other text, and so on."""
+    places = defaultdict(list)
+    for j, word in enumerate(b):
+        places[word].append(j)
+    return {(i, places[word].pop(0)) for i, word in enumerate(a) if places[word]}
+
+
+def aligner(mover):
+    def links(a, b):
+        rows, columns = (
+            {start: at for at, start in enumerate(accumulate((len(word) + 1 for word in words), initial=0))}
+            for words in (a, b)
+        )
+        return {(rows[source[0]], columns[target[0]]) for source, target in mover.explain(a, b).alignment}
+
+    return links
+
+
+def alignment(data):
+    methods = {"Equal words alone": equal_words, "The default": aligner(wm.Mover())}
+    methods["`contextual=True`"] = aligner(wm.Mover(contextual=True))
+    header("MTRef", "Precision", "Recall", "F1", "F1 on the dev pairs")
+    for name, method in methods.items():
+        figures = []
+        for part in ("test", "dev"):
+            pairs = records(data / f"alignments/mtref-{part}.jsonl.gz")
+            links = [(method(each["a"], each["b"]), set(map(tuple, each["sure"]))) for each in pairs]
+            right = 100 * sum(len(ours & sure) for ours, sure in links)
+            found, wanted = (sum(len(each[side]) for each in links) for side in (0, 1))
+            figures += right / found, right / wanted, 2 * right / (found + wanted)
+        row(name, *figures[:3], figures[-1])
+
+
+def cost_of_rule(name, index, repeats):
+    index.duplicates(0)
+    (loose, _), (safe, found) = best_of(
+        repeats, lambda: index.duplicates(DISTANCE, ignore="all"), lambda: index.duplicates(DISTANCE)
+    )
+    row(name, found.count, found.spared, loose, safe, safe / loose)
+
+
+def rule(data):
+    header("`duplicates(0.05)`", "Pairs", "Spared", '`ignore="all"`, s', "The default, s", "Ratio")
+    template = (
+        "Thank you for your order {}, which left our warehouse this morning and should reach your home "
+        "address soon, so please keep the receipt until the parcel arrives."
+    )
+    cost_of_rule(
+        "2,000 copies with other numbers", wm.Index.build(map(template.format, range(10_000, 12_000))), 2
+    )
+    words = sorted(
+        {word for text in read_texts(data, "banking77-train") for word in re.findall(r"\b[a-z]{4,}\b", text)}
+    )
+    cost_of_rule("1,000 copies with other words", wm.Index.build(map(template.format, words[:1000])), 1)
+
+
+def sentences(data):
+    return [text for part in range(4) for text in read_texts(data, f"wikipedia/part-{part}")]
+
+
+def million(data):
+    cost_of_rule("A million sentences", wm.Index.build(sentences(data)), 1)
+
+
+def edited(parts):
+    """Twenty edits: words added, sentences removed and sentences moved."""
+    rng, parts = random.Random(0), list(parts)
+    for _ in range(10):
+        at = rng.randrange(len(parts))
+        parts[at] = parts[at].replace(" ", " not ", 1)
+    for _ in range(5):
+        parts.pop(rng.randrange(len(parts)))
+        parts.insert(rng.randrange(len(parts)), parts.pop(rng.randrange(len(parts))))
+    return " ".join(parts)
+
+
+def diff(data):
+    mover, pool = wm.Mover(), read_texts(data, "wikipedia/part-0")
+    totals = list(accumulate(len(text.split()) for text in pool))
+    small, large = (pool[: sum(total <= words for total in totals)] for words in (100_000, 1_000_000))
+    bare = [re.sub(r"[.!?…]", "", text) for text in small]
+    cases = {
+        "100,000 words, 20 edits": (" ".join(small), edited(small)),
+        "1,000,000 words, 20 edits": (" ".join(large), edited(large)),
+        "100,000 words with no sentence ends, 20 edits": (" ".join(bare), edited(bare)),
+        "Two unrelated documents of 100,000 words": (" ".join(small), " ".join(pool[-len(small) :])),
+    }
+    header("`diff`", "Changes", "Seconds", "Peak of allocated memory, MB")
+    for name, texts in cases.items():
+        wm.diff(*texts, mover)  # so that the words are in the model's cache
+        seconds, result = timed(wm.diff, *texts, wm.Mover())
+        tracemalloc.start()
+        wm.diff(*texts, mover)
+        row(name, len(result.changes), seconds, tracemalloc.get_traced_memory()[1] / 1e6)
+        tracemalloc.stop()
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", wm.WordMoverWarning)
+    parts = {part.__name__: part for part in (merges, alignment, rule, million, diff)}
+    options = arguments(__doc__, *parts)
+    for name in options.only:
+        parts[name](options.data)

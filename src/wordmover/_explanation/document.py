@@ -1,0 +1,52 @@
+"""Self-contained HTML: whole pages that need nothing from the network, and fragments for notebooks."""
+
+import base64
+import hashlib
+import os
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from wordmover._explanation.markup import escape
+from wordmover._support.files import replacing
+
+
+def document(title: str, body: str, assets: str) -> str:
+    """Return a page with the style sheet and the script that are named `assets`. No other script can run."""
+    digest = base64.b64encode(hashlib.sha256(_asset(f"{assets}.js").encode()).digest()).decode()
+    policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    return f"""<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<link rel="icon" href="data:,">
+<title>{escape(title)}</title>
+</head>
+<body class="wm-page">
+<h1 dir="auto">{escape(title)}</h1>
+{fragment(body, assets)}
+</body>
+</html>
+"""
+
+
+def fragment(body: str, assets: str) -> str:
+    """Return HTML that may stand in someone else's document any number of times."""
+    styles = _asset("base.css") + _asset(f"{assets}.css")
+    return f"<style>{styles}</style>{body}<script>{_asset(f'{assets}.js')}</script>"
+
+
+def saved(html: str, path: str | os.PathLike[str] | None) -> str:
+    """Return the page, after writing it to `path` if there is one."""
+    if path is not None:
+        with replacing(Path(path)) as scratch:
+            scratch.write_bytes(html.encode())
+    return html
+
+
+@cache
+def _asset(name: str) -> str:
+    return files("wordmover._explanation").joinpath("assets", name).read_text(encoding="utf-8")

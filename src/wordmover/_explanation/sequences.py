@@ -1,0 +1,80 @@
+"""What two sequences have in common and in the same order, in about linear time."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
+
+Pair = tuple[int, int]  # a place in each sequence
+
+
+def common_ends(a: Sequence[Hashable], b: Sequence[Hashable]) -> tuple[int, int]:
+    """Return the lengths of the common prefix, and of the common suffix of what is left."""
+    head, tail, most = 0, 0, min(len(a), len(b))
+    while head < most and a[head] == b[head]:
+        head += 1
+    while head + tail < most and a[~tail] == b[~tail]:
+        tail += 1
+    return head, tail
+
+
+def increasing(pairs: Sequence[Pair], weights: Sequence[float]) -> list[Pair]:
+    """Return the heaviest subsequence of sorted one-to-one pairs in which no two cross."""
+    # A staircase: for each last column, the best chain that ends there. Totals rise with the columns.
+    columns: list[int] = []
+    chains: list[tuple[float, int]] = []  # the total, and the last pair
+    before = []
+    for at, ((_, column), weight) in enumerate(zip(pairs, weights, strict=True)):
+        step = end = bisect_left(columns, column)
+        total, last = chains[step - 1] if step else (0.0, -1)
+        before.append(last)
+        while end < len(chains) and chains[end][0] <= total + weight:
+            end += 1
+        columns[step:end], chains[step:end] = [column], [(total + weight, at)]
+    chain, at = [], chains[-1][1] if chains else -1
+    while at >= 0:
+        chain.append(pairs[at])
+        at = before[at]
+    return chain[::-1]
+
+
+def gaps(chain: Sequence[Pair], rows: range, columns: range) -> Iterator[tuple[range, range]]:
+    """Yield the places before, between and after the pairs of an increasing chain, if there are any."""
+    for (i, j), (k, m) in pairwise([(rows.start - 1, columns.start - 1), *chain, (rows.stop, columns.stop)]):
+        if k > i + 1 or m > j + 1:
+            yield range(i + 1, k), range(j + 1, m)
+
+
+def anchors(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Pair]:
+    """Return an increasing chain of equal items, as patience diff finds it.
+
+    Items that are equally frequent on both sides pair up in order, and split the problem into smaller ones.
+    """
+    found: list[Pair] = []
+    waiting = [(range(len(a)), range(len(b)))]
+    while waiting:
+        rows, columns = waiting.pop()
+        head, tail = common_ends(a[rows.start : rows.stop], b[columns.start : columns.stop])
+        found += [(rows[at], columns[at]) for at in (*range(head), *range(-tail, 0))]
+        rows, columns = rows[head : len(rows) - tail], columns[head : len(columns) - tail]
+        if pairs := equal_pairs(a, rows, b, columns, True) or equal_pairs(a, rows, b, columns):
+            chain = increasing(pairs, [1] * len(pairs))
+            found += chain
+            waiting += filter(all, gaps(chain, rows, columns))
+    return sorted(found)
+
+
+def equal_pairs(
+    a: Sequence[Hashable],
+    rows: Sequence[int],
+    b: Sequence[Hashable],
+    columns: Sequence[int],
+    equally_often: bool = False,
+) -> list[Pair]:
+    """Pair each item's first use among the rows with its first among the columns, and so on."""
+    uses: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    for side, (items, places) in enumerate(((a, rows), (b, columns))):
+        for place in places:
+            uses[items[place]][side].append(place)
+    chosen = ((own, other) for own, other in uses.values() if len(own) == len(other) or not equally_often)
+    return sorted(pair for own, other in chosen for pair in zip(own, other, strict=False))

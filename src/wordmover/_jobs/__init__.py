@@ -1,0 +1,1 @@
+"""Whole jobs on users' documents and tables."""

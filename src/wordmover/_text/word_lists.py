@@ -1,0 +1,80 @@
+"""What `differences` knows of a language: its closed classes of words, from `lists/CODE.toml`."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from importlib.resources import files
+
+_SHORTEST_BASE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class WordLists:
+    """The lists of one language. All words are in lower case. For a language without a file they are empty.
+
+    Attributes:
+        free: Articles and forms of "be" and "do", which may come, go and change.
+        negations: Words that negate or restrict.
+        numbers: Number words and dates.
+        dates: Words that are dates only after a number, or with a capital inside a sentence.
+        units: Words that count as part of a number when they follow one.
+        function: Pronouns, determiners and auxiliaries. They may move, and stand in the place of a free word.
+        not_names: Other words that often take the possessive ending, but are no names.
+        spellings: For a contraction or a number word, the words that it stands for.
+        clitics: For an ending such as "n't", the word that it stands for.
+        inflections: Patterns and their replacements, each of which gives a possible base of a word.
+        possessive, endings: The ending that names often take, and those that they seldom do.
+    """
+
+    free: frozenset[str] = frozenset()
+    negations: frozenset[str] = frozenset()
+    numbers: frozenset[str] = frozenset()
+    dates: frozenset[str] = frozenset()
+    units: frozenset[str] = frozenset()
+    function: frozenset[str] = frozenset()
+    not_names: frozenset[str] = frozenset()
+    spellings: dict[str, str] = field(default_factory=dict)
+    clitics: dict[str, str] = field(default_factory=dict)
+    inflections: tuple[tuple[re.Pattern[str], str], ...] = ()
+    possessive: str = ""
+    endings: frozenset[str] = frozenset()
+
+    def __bool__(self) -> bool:
+        return bool(self.negations)
+
+    def spelled_out(self, word: str) -> list[str]:
+        """Return the words that a word stands for: "is" and "not" for "isn't", and "7" for "seven"."""
+        if word in self.spellings:
+            return self.spellings[word].split()
+        for clitic, full in self.clitics.items() if "'" in word else ():
+            if word.endswith(clitic):
+                rest = word.removesuffix(clitic)
+                return [*self.spelled_out(rest), full] if rest else [full]
+        return [word]
+
+    @lru_cache(100_000)  # noqa: B019, since the lists are kept for good anyway
+    def bases(self, word: str) -> frozenset[str]:
+        """Return the word, and all that it may be an inflection of.
+
+        A stemmer would not do, since it also joins "internal" and "international".
+        """
+        found = (pattern.sub(base, word) for pattern, base in self.inflections)
+        return frozenset([word, *(base for base in found if len(base) >= _SHORTEST_BASE)])
+
+
+@cache
+def word_lists(language: str) -> WordLists:
+    paths = {path.name: path for path in files("wordmover._text").joinpath("lists").iterdir()}
+    if (path := paths.get(f"{language}.toml")) is None:
+        return WordLists()
+    data = tomllib.loads(path.read_text(encoding="utf-8"))
+    cardinals = {word: str(number) for number, word in enumerate(data["cardinals"].split())}
+    classes = "free", "negations", "numbers", "dates", "units", "function", "not_names", "endings"
+    return WordLists(
+        **{name: frozenset(data[name].split()) for name in classes},
+        spellings=cardinals | data["spellings"],
+        clitics=data["clitics"],
+        inflections=tuple((re.compile(pattern), base) for pattern, base in data["inflections"]),
+        possessive=data["possessive"],
+    )
