@@ -86,11 +86,11 @@ def test_shards_are_indexed_and_a_marker_replaces_no_index(run, folder):
     shards.mkdir()
     (shards / "_SUCCESS").touch()
     run("index build corpus.csv kept MODEL")
-    assert "nothing to read" in run("index build shards kept MODEL", status=1).err
+    assert "nothing to read" in run("index build shards kept MODEL --overwrite", status=1).err
     assert wm.Index.open("kept").ids[0] == "007"
     for number, text in enumerate(["dog", "cat"]):
         pq.write_table(pa.table({"id": [number + 5], "text": [text]}), shards / f"{number}.parquet")
-    run("index build shards kept MODEL")
+    run("index build shards kept MODEL --overwrite")
     assert list(wm.Index.open("kept").ids) == [5, 6]
     refusal = run("duplicates shards MODEL --max-distance 0 --keep shards/0.parquet", status=1)
     assert "already reads" in refusal.err

@@ -115,11 +115,11 @@ def test_gold_gives_precision_and_recall(run, folder, gold):
 def test_trigrams_agree_with_scikit_learn():
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    from wordmover._evaluation.matching import trigram_candidates
+    from wordmover._evaluation.matching import trigram_join
 
     texts = ["a banana stand", "sony sbv40s", "bananas and a band", "sony sbv41s stand"]
     rows = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3)).fit_transform(texts).toarray()
-    found = trigram_candidates(texts[:2], texts[2:], None, 1)
+    found = trigram_join(texts[:2], texts[2:], None, 1, False)(1)
     assert found == [[(pytest.approx(1 - rows[at] @ rows[2 + at]), at)] for at in (0, 1)]
 
 

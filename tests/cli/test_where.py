@@ -59,7 +59,7 @@ def test_a_list_is_found_by_an_item(run):
 
 
 def test_what_cannot_be_compared_is_reported(run):
-    Path("a.csv").write_text('text,price\ndog,5\ndog,"1,250"\ndog,n/a\ndog,\n')
+    Path("a.csv").write_text("text,price\ndog,5\ndog,cheap\ndog,n/a\ndog,\n")
     ids, warning = found(run, "a.csv", "price<9999")
     assert ids == [0]
     assert "leaves out 2 values" in " ".join(warning.split())

@@ -113,11 +113,12 @@ def test_every_recipe_gives_the_same_differences(options):
 
 
 def test_without_word_lists_every_word_that_differs_is_material():
-    words = ["ei", "ole", "hän", "on", "sairas"]
+    words = ["ei", "ole", "vielä", "hän", "on", "sairas"]
     mover = wm.Mover({word: [1, at] for at, word in enumerate(words)}, language="fi")
-    found = mover.explain("Hän ei ole sairas.", "hän ole sairas").differences
+    found = mover.explain("Hän ei ole vielä sairas.", "hän ole sairas").differences
     assert [(each.kind, each.material) for each in found] == [
         ("form", False),
+        ("negation", True),
         ("missing", True),
         ("form", False),
     ]
@@ -133,7 +134,7 @@ def test_tokens_and_words_that_the_model_lacks():
         ((13, 14), (9, 10)),
     ]
     split = wm.Mover({"dog": [1, 0], "runs.": [0, 1]}, tokenizer=str.split)
-    assert material(split.explain("dog not, runs.", "dog runs.")) == [("negation", "not", None)]
+    assert material(split.explain("dog not, runs.", "dog runs.")) == [("negation", "not,", None)]
 
 
 def test_similar_words_are_aligned_wherever_they_stand(mover):

@@ -74,6 +74,8 @@ def test_texts_with_no_usable_word_neither_vote_nor_stop_a_batch(mover, weights)
         model = WordMoverClassifier(mover, n_neighbors=3, weights=weights).fit(["", "dog", None], [2, 1, 2])
     with pytest.warns(WordMoverWarning):
         assert model.predict(["fox", "?"]).tolist() == [1, 2]
+    with pytest.warns(WordMoverWarning):
+        assert model.predict_proba(["", "👍"]).tolist() == [[1 / 3, 2 / 3]] * 2
     distances, positions = model.kneighbors(["dog"])
     assert (distances.tolist(), positions.tolist()) == ([[0, np.inf, np.inf]], [[1, 0, 2]])
     assert model.kneighbors(n_neighbors=2, return_distance=False).tolist() == [[1, 2], [0, 2], [0, 1]]

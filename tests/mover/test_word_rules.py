@@ -141,4 +141,6 @@ def test_a_stored_index_keeps_its_rules(tmp_path):
     for index in (old, wm.Index.open(tmp_path / "copy")):
         assert json.loads(json.dumps(index.info()))["word_rules"] == 1
         assert index.mover.tokenize("-50 < $5 ﬁn") == ["50", "5", "ﬁn"]
-    assert wm.Index.build(["tea"], wm.Mover(VECTORS)).info()["word_rules"] == 2
+    assert wm.Index.build(["tea"], wm.Mover(VECTORS)).info()["word_rules"] == 3
+    second = wm.Index.open(FORMAT_1.with_name("format-2") / "idf")
+    assert (second.info()["word_rules"], second.mover.tokenize("&quot;cat -5")) == (2, ["quot", "cat", "-5"])

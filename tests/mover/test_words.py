@@ -96,7 +96,7 @@ def test_the_default_model():
     with pytest.warns(wm.WordMoverWarning, match="multilingual"):
         mover.distance("Привет, мир", "hello")
     with pytest.warns(wm.WordMoverWarning, match="only English"):
-        wm.Mover(language="de")
+        wm.Mover("Xenova/all-MiniLM-L6-v2", language="de")
 
 
 def test_contextual_vectors_see_order_and_ends():

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import numpy as np
 import pytest
@@ -85,7 +86,7 @@ def test_the_assignment_agrees_with_scipy(seed):
     costs = np.round(random.random(random.integers(1, 40, 2)), 1 + seed % 3 * 4)  # with many ties, or none
     costs[random.random(costs.shape) < seed / 32] = np.inf
     rows = [[(cost, at) for at, cost in enumerate(row) if cost <= 0.8] for row in costs.tolist()]
-    chosen = assign(rows, 0.8)[0]
+    chosen = assign(rows, costs.shape[1], 0.8)[0]
     assert len({some[0][1] for some in chosen if some}) == sum(map(len, chosen))
     assert sum(some[0][0] if some else 0.8 for some in chosen) == pytest.approx(least_total(costs, 0.8))
 
@@ -143,3 +144,44 @@ def test_bad_options_are_named(options):
     with pytest.raises(wm.OptionError) as error:
         wm.match(LEFT, RIGHT, wm.Mover(VECTORS), **options)
     assert error.value.option == next(iter(options))
+
+
+@pytest.mark.parametrize("limit", [None, 10])
+@pytest.mark.parametrize("sizes", [(300, 300), (300, 120), (120, 300)])
+def test_one_to_one_has_no_cap_on_its_candidates(sizes, limit):
+    """Every left row has the same favourites, so most must take a text far down their rankings."""
+    random = np.random.default_rng(0)
+    points = {f"l{at}": random.normal(0, 0.01, 3) for at in range(300)}
+    points |= {f"r{at}": random.normal(1, 1, 3) for at in range(300)}
+    left, right = ([f"{side}{at}" for at in range(size)] for side, size in zip("lr", sizes, strict=True))
+    mover = wm.Mover(points, metric="wmd", normalize=False)
+    found = [
+        each
+        for each in wm.match(left, right, mover, max_distance=limit, one_to_one=True)
+        if each.right is not None
+    ]
+    costs = mover.matrix(left, right)
+    assert len({each.right for each in found}) == min(sizes)
+    assert sum(each.distance for each in found) == pytest.approx(costs[linear_sum_assignment(costs)].sum())
+
+
+def test_one_to_one_is_optimal_within_blocks():
+    mover, keys = wm.Mover(VECTORS), ([at % 4 for at in range(70)], [at % 3 for at in range(90)])
+    found = wm.match(LEFT, RIGHT, mover, max_distance=0.9, one_to_one=True, block=keys)
+    costs = np.where(np.equal.outer(*keys), mover.matrix(LEFT, RIGHT), np.inf)
+    assert sum(min(each.distance, 0.9) for each in found) == pytest.approx(least_total(costs, 0.9))
+
+
+def test_a_day_is_one_block_however_it_is_typed_and_blocks_must_meet():
+    days = [datetime(1980, 3, 5), np.datetime64("1980-03-05"), "1980-03-05 00:00:00"]
+    found = wm.match(["w1"] * 3, ["w1", "w1"], wm.Mover(VECTORS), block=(days, ["1980-03-06", "1980-03-05"]))
+    assert [each.right for each in found] == [1, 1, 1]
+    with pytest.raises(wm.OptionError, match=r"same block.*'05/03/1980'"):
+        wm.match(["w1"] * 3, ["w1"], wm.Mover(VECTORS), block=(days, ["05/03/1980"]))
+
+
+def test_initials_match_with_or_without_their_dots():
+    found = wm.match(
+        ["I.B.M. Corp", "ABC Holdings"], ["I.C.M. Corp", "IBM Corp", "A.B.D. Holdings", "A.B.C. Holdings"]
+    )
+    assert [each[1:3] for each in found] == [(1, 0), (3, 0)]

@@ -86,11 +86,11 @@ def test_names_tell_shards_from_texts(save, tmp_path, names, chosen):
     assert [path.name for path in choose_shards(tmp_path, None)] == chosen.split()
 
 
-def test_an_empty_parquet_shard_is_reported(save, tmp_path):
+def test_an_empty_parquet_shard_is_refused(save, tmp_path):
     save("0.parquet", "")
     save("1.parquet", stored("parquet", ROWS))
-    with pytest.warns(WordMoverWarning, match=r"0\.parquet is empty"):
-        assert list(read_table(tmp_path, Reading())) == ROWS
+    with pytest.raises(ValueError, match=r"0\.parquet is empty"):
+        read_table(tmp_path, Reading())
 
 
 def test_shards_may_differ_in_their_columns(save, tmp_path):

@@ -55,7 +55,7 @@ def test_a_vocabulary_needs_no_frequencies_for_the_converter():
 
 
 @pytest.mark.parametrize(
-    ("language", "word"), [("cs", "nebo"), ("cz", "nebo"), ("no", "ikke"), ("pt-BR", "não"), ("deu", "und")]
+    ("language", "word"), [("cs", "nebo"), ("cz", "nebo"), ("no", "og"), ("pt-BR", "também"), ("deu", "und")]
 )
 def test_stop_lists_take_the_usual_codes(language, word):
     assert Mover(Shapes(), stop_words=language).distance(f"{word} x1", "x1") == 0

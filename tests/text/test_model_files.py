@@ -5,6 +5,7 @@ import json
 import os
 import pickle
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -28,6 +29,7 @@ need("model2vec")
 
 import onnx  # noqa: E402
 from model2vec import StaticModel  # noqa: E402
+from safetensors.numpy import save_file  # noqa: E402
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers  # noqa: E402
 
 pytestmark = pytest.mark.usefixtures("cache")
@@ -193,17 +195,15 @@ def test_every_shard_must_be_there(load, tmp_path, bert):
 
 def test_the_word_cache_keeps_the_newest_words_within_its_size(cache, monkeypatch):
     assert word_cache._MOST_BYTES > 330_000 * 2200  # two vectors of the default model fill a page
-    path = cache / "transformers/model.sqlite"
-    for limit in 4_000_000, 2_000_000:
-        monkeypatch.setattr(word_cache, "_MOST_BYTES", limit)
-        for batch in range(50):
-            words = [f"word{limit}-{batch}-{number}" for number in range(50)]
-            word_cache.remember("model", dict.fromkeys(words, bytes(1536)))
-            assert len(word_cache.recall("model", words)) == 50
-            assert path.stat().st_size <= limit
-        kept = word_cache.recall("model", (f"word{limit}-{b}-{n}" for b in range(50) for n in range(50)))
-        assert len(kept) > 0.85 * limit / 2200
-        assert f"word{limit}-0-0" not in kept
+    monkeypatch.setattr(word_cache, "_MOST_BYTES", limit := 2_000_000)
+    for batch in range(50):
+        words = [f"word-{batch}-{number}" for number in range(50)]
+        word_cache.remember("model", dict.fromkeys(words, bytes(1536)))
+        assert len(word_cache.recall("model", words)) == 50
+        assert (cache / "models/model.sqlite").stat().st_size <= limit
+    kept = word_cache.recall("model", (f"word-{b}-{n}" for b in range(50) for n in range(50)))
+    assert len(kept) > 0.85 * limit / 2200
+    assert "word-0-0" not in kept
 
 
 @pytest.mark.parametrize(
@@ -339,3 +339,17 @@ def test_what_cannot_be_used_is_refused_before_the_download(hub):
     assert "it has no tokenizer.json." in slow
     assert "it has no ONNX or safetensors weights." in pickled
     assert not hub.fetched
+
+
+@pytest.mark.parametrize("place", ["", "0_StaticEmbedding"])
+def test_a_static_model_of_sentence_transformers_has_no_config(load, hub, place):
+    (folder := hub.root / "static" / place).mkdir(parents=True)
+    tokenizer().save(str(folder / "tokenizer.json"))
+    save_file({"embedding.weight": TABLE}, folder / "model.safetensors")
+    assert hub.load("static") == load(hub.root / "static").vectors(["cat"]).tolist() == [TABLE[2].tolist()]
+
+
+def test_a_silent_hub_is_given_up_on(hub):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        (message,) = hub.load("model", HF_ENDPOINT=f"http://127.0.0.1:{silent.getsockname()[1]}")
+    assert "Timeout" in message

@@ -1,6 +1,7 @@
 """`wordmover compare`."""
 
 import math
+import os
 from typing import Annotated
 
 from typer import Option
@@ -25,7 +26,9 @@ def compare(
     """Say what differs between two texts, and show which word moved where."""
     from wordmover._transport.metrics import METRICS
 
-    check_paths([], others=[html, plot])
+    check_paths(recipe.paths(), others=[html, plot])
+    if all(map(os.path.isfile, (a, b))):
+        raise ValueError(f"{a} and {b} are files, and compare takes texts. Use `wordmover diff {a} {b}`.")
     mover = recipe.mover().fit([a, b])
     explanation = mover.explain(a, b)
     if html:  # before printing, which ends the program if a pipe has closed

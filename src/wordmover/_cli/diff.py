@@ -34,7 +34,7 @@ def diff(
     recipe: RecipeFlags,
 ) -> None:
     """Show which sentences of a document changed, and what differs in each."""
-    check_paths([old, new], others=[html])
+    check_paths([old, new, *recipe.paths()], others=[html])
     sources = [Source(path, encoding) for path in (old, new)]
     texts, mover = [source.text() for source in sources], recipe.mover()
     result = wm.diff(texts[0], texts[1], mover)

@@ -129,7 +129,7 @@ def duplicates(
             "Run without them to choose one."
         )
     check_paths(
-        [path, against],
+        [path, against, *recipe.paths()],
         tables=[cleaning.output, cleaning.dropped, cleaning.groups, cleaning.spared],
         others=[cleaning.keep],
     )

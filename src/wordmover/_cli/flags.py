@@ -12,9 +12,12 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from wordmover._cli.tables.corpus import Corpus, read_corpus
+from wordmover._cli.tables.formulas import Guard, guard
 from wordmover._cli.tables.passages import split_corpus
 from wordmover._cli.tables.reading import Reading
 from wordmover._cli.tables.source import Format
+from wordmover._cli.terminal import note
+from wordmover._explanation.wording import counted
 from wordmover._support.errors import warn
 
 
@@ -30,13 +33,26 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         for name, group in groups.items():
             values[name] = group(**{field: values.pop(field) for field in members[name]})
-        command(**values)
+        token = guard.set(state := Guard(not values.pop("no_escape", False)))
+        try:
+            command(**values)
+        finally:
+            guard.reset(token)
+        if state.count:
+            note(
+                f"Put an apostrophe before {counted(state.count, 'cell')} that a spreadsheet would run as a "
+                "formula. To write such cells as they are, give --no-escape."
+            )
 
     flat = [
         each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
         for name, parameter in own.items()
         for each in (members[name].values() if name in groups else [parameter])
     ]
+    if any(each.annotation == Output for each in flat):
+        flat.append(
+            inspect.Parameter("no_escape", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=NoEscape)
+        )
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in flat}
     return run
@@ -68,6 +84,9 @@ CorpusOrIndex = Annotated[Path, Argument(metavar="CORPUS", help=f"{CORPUS_HELP} 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .jsonl or .parquet.")
+]
+NoEscape = Annotated[
+    bool, Option("--no-escape", help="In CSV and TSV, leave cells such as =1+1 as they are.")
 ]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Write a page that shows which word moved where.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the flow: .png, .svg or .pdf.")]

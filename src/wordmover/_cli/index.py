@@ -25,6 +25,7 @@ def build(
     corpus: CorpusPath,
     folder: Folder,
     *,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace an index that is in the folder.")] = False,
     split: Split = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
@@ -34,10 +35,17 @@ def build(
     """Embed a corpus, and store it in a folder."""
     if is_index(corpus):
         raise ValueError(f"{corpus} is an index. Give the corpus first, then the index's folder.")
+    if wm.Index.exists(folder) and not overwrite:
+        raise FileExistsError(
+            f"{folder} already holds an index. To add to it, run `wordmover index add {folder} {corpus}`. "
+            "To replace it, give --overwrite."
+        )
     documents = files.read(corpus, split)
     replaced = ", in place of the index that was there" if wm.Index.exists(folder) else ""
     with executor_at(scheduler) as executor:
-        index = wm.Index.build(mover=recipe.mover(), path=folder, executor=executor, **streams(documents))
+        index = wm.Index.build(
+            mover=recipe.mover(), path=folder, overwrite=overwrite, executor=executor, **streams(documents)
+        )
     _report(
         index, as_json, f"Stored {counted(len(index), 'passage' if split else 'text')} in {folder}{replaced}."
     )
@@ -120,7 +128,7 @@ def info(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> N
     recipe = facts.pop("recipe")
     show_facts((name.replace("_", " "), describe(value)) for name, value in (facts | recipe).items())
     if facts["word_rules"] < NEWEST_RULES:
-        say("This index has older rules for words. Build it again to tell signs and symbols apart.")
+        say("This index has older rules for words. Build it again to get the current ones.")
 
 
 def verify(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:

@@ -29,7 +29,7 @@ from wordmover._support.errors import Setting
 
 if TYPE_CHECKING:
     from wordmover._index.candidates import Blocks
-    from wordmover._search.nearest import Ranking
+    from wordmover._index.joining import Join
 
 _NAMES = ("text", "name", "title")  # a table of things is matched by their names before their descriptions
 
@@ -92,7 +92,7 @@ def match(
     from wordmover._index.layout import built_for
     from wordmover._index.matching import join_index
 
-    check_paths([left, right, gold], tables=[output], others=[html])
+    check_paths([left, right, gold, *recipe.paths()], tables=[output], others=[html])
     if is_index(right) and (files.right_column or files.right_id_column):
         raise ValueError(f"{right} is a stored index, so --right-column and --right-id-column do not apply.")
     with executor_at(scheduler) as executor, ExitStack() as stack:
@@ -118,11 +118,13 @@ def match(
         joined = Joined(index, own, other, found.matches, k > 1 and not one_to_one, outer, explain)
         report = None
         if truth:
-            if max_distance is not None:  # the report covers every threshold
-                found = found._replace(
-                    candidates=join_index(index, own.texts, blocks, k, None, one_to_one, executor)[1]
-                )
-            report = _judge(joined, found.candidates, truth, blocks, k, one_to_one)
+            # The report covers every threshold.
+            whole = (
+                found
+                if max_distance is None
+                else join_index(index, own.texts, blocks, k, None, one_to_one, executor)
+            )
+            report = _judge(joined, whole, truth, blocks, k, one_to_one)
             if max_distance is not None:
                 report["chosen"] = outcome(found.matches, truth, max_distance)._asdict()
         if output:
@@ -174,27 +176,26 @@ def _blocks(names: list[str], left: Side, right: Side) -> "Blocks":
 
 def _key(value: Any) -> Hashable:
     """Normalise a cell for --block: ignore letter case, extra spaces, and a whole number's ".0"."""
+    from wordmover._index.candidates import block_key
+
     text = " ".join(cell_text(value).casefold().split())
-    return text.removesuffix(".0") if text[:-2].lstrip("-").isdecimal() else text
+    return block_key(text.removesuffix(".0") if text[:-2].lstrip("-").isdecimal() else text)
 
 
 def _judge(
     joined: Joined,
-    candidates: "list[Ranking]",
+    whole: "Join",
     truth: set[tuple[int, int]],
     blocks: "Blocks | None",
     k: int,
     one_to_one: bool,
 ) -> dict[str, Any]:
-    from wordmover._evaluation.matching import by_threshold, trigram_candidates
-    from wordmover._index.joining import MOST_CANDIDATES
+    from wordmover._evaluation.matching import by_threshold, trigram_join
 
     others = joined.right.texts_at(range(len(joined.index))).values()
     texts = [text if isinstance(text, str) else " ".join(text or ()) for text in others]
-    trigrams = trigram_candidates(
-        joined.left.texts, texts, blocks, MOST_CANDIDATES if one_to_one and k == 1 else k
-    )
-    farthest = max((some[-1][0] for some in candidates if some), default=0.0)
+    trigrams = trigram_join(joined.left.texts, texts, blocks, k, one_to_one)
+    farthest = max((some[-1][0] for some in whole.matches if some), default=0.0)
     top = max(math.ceil(2 * farthest) / 2, 1.0)
-    reports = (by_threshold(each, truth, top, one_to_one) for each in (candidates, trigrams))
+    reports = (by_threshold(each, truth, top) for each in (whole.within, trigrams))
     return {"true_pairs": len(truth), **dict(zip(METHODS, reports, strict=True))}

@@ -28,7 +28,7 @@ def matrix(
     recipe: RecipeFlags,
 ) -> None:
     """Write the distances of all pairs as a NumPy array."""
-    check_paths([path, other], others=[output])
+    check_paths([path, other, *recipe.paths()], others=[output])
     if output.suffix.lower() != ".npy":
         raise ValueError(f"Cannot write {output}: its name must end in .npy.")
     if other and is_index(other):

@@ -1,5 +1,6 @@
 """Every option of Mover as a flag. A flag that is not given is None, and the library's default holds."""
 
+import inspect
 import pkgutil
 import re
 import sys
@@ -40,6 +41,17 @@ class OpeningFlags:
         given = {name: value for name, value in asdict(self).items() if value is not None}
         return {name: readers[name](value) if name in readers else value for name, value in given.items()}
 
+    def paths(self) -> list[Path]:
+        """The files and folders that these flags name."""
+        named = (getattr(self, name, None) for name in ("model", "weighting", "stop_words"))
+        paths = [Path(name).expanduser() for name in named if name]
+        if self.tokenizer:
+            paths += map(
+                Path,
+                filter(None, [inspect.getmodule(_import_function(self.tokenizer)).__dict__.get("__file__")]),
+            )
+        return paths
+
     def open(self, folder: Path) -> "wm.Index":
         """Open a stored index, whose own recipe the other flags may repeat but not change."""
         options = self.options()
@@ -67,7 +79,9 @@ class RecipeFlags(OpeningFlags):
     stop_words: Annotated[
         str | None, flag("--stop-words", "CODE|FILE", "Words to drop: a language, or one word a line.")
     ] = None
-    language: Annotated[str | None, flag("--language", "CODE", "The texts' language. Default: en.")] = None
+    language: Annotated[
+        str | None, flag("--language", "CODE", "The texts' language. It chooses the default model.")
+    ] = None
     contextual: Annotated[
         bool | None, flag("--contextual", None, "Embed each word in its sentence, so order counts.")
     ] = None
@@ -113,9 +127,12 @@ def describe(value: Any) -> str:
 def _agrees(mover: "wm.Mover", name: str, value: Any) -> bool:
     """Whether the option, once resolved, is what the mover has."""
     from wordmover._mover.mover import recipe_of
+    from wordmover._text.languages import language_code
 
     if name not in ("weighting", "stop_words", "language"):
         return bool(mover.recipe[name] == value)
+    if isinstance(value, str) and isinstance(listed := mover.recipe.get(name), str) and name == "stop_words":
+        return language_code(value) == language_code(listed)  # the list itself may have changed since
     stored, options = recipe_of(mover), {"weighting": "uniform", name: value}
     asked = recipe_of(wm.Mover(stored.model, contextual=stored.contextual, **options))
     if name == "weighting":  # IDF's table was fitted, not given

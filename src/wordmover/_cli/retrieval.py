@@ -1,5 +1,6 @@
 """`wordmover evaluate` on documents, queries and judgements."""
 
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from wordmover._cli.flags import FileFlags
@@ -22,11 +23,18 @@ def evaluate_retrieval(
     documents = read_texts(paths[0], files.reading, text_column, "--text-column")
     queries = read_texts(paths[1], files.reading, None, "a column named text")
     positions, judged = {id: at for at, id in enumerate(documents)}, {}
-    for query, grades in read_judgements(paths[2], files.encoding).items():
-        relevant = {id: grade for id, grade in grades.items() if grade > 0}
+    as_query, as_document = _spelling_in(queries), _spelling_in(documents)
+    for named, grades in read_judgements(paths[2], files.encoding).items():
+        query = as_query(named)
+        relevant = {as_document(id): grade for id, grade in grades.items() if grade > 0}
         present = {positions[id]: grade for id, grade in relevant.items() if id in positions}
         if relevant:
-            judged[query] = Judged(present, [grade for id, grade in relevant.items() if id not in positions])
+            absent_grades = [grade for id, grade in relevant.items() if id not in positions]
+            # A title may stand before the document's text.
+            is_itself = query in queries and query in documents and documents[query].endswith(queries[query])
+            judged[query] = Judged(
+                present, absent_grades, positions[query] if is_itself and query not in relevant else None
+            )
     asked = [id for id in queries if id in judged]
     if not any(judged[id].grades for id in asked):
         raise ValueError(
@@ -56,3 +64,9 @@ def evaluate_retrieval(
     names = ["method", f"nDCG@{TOP}", f"recall@{DEPTH}", f"MRR@{TOP}"]
     rows = [[method, *(f"{100 * figure:.1f}" for figure in figures)] for method, *figures in results]
     show_table(names, rows, numeric=names[1:])
+
+
+def _spelling_in(ids: Collection[str]) -> Callable[[str], str]:
+    """Return a function that spells an id as these do. TREC's topic 051 is 51 in its judgements."""
+    padded = {id.lstrip("0"): id for id in ids if id.isdecimal()}
+    return lambda id: padded.get(id.lstrip("0"), id) if id.isdecimal() and id not in ids else id

@@ -55,10 +55,10 @@ def score(
         raise ValueError("--columns A B is for one table of pairs, and --text-column for aligned files.")
     if are_files:
         sides = [path, *map(Path, references)], [*others, *map(Path, systems)]
-        check_paths([*sides[0], *sides[1]], tables=[output], others=[html])
+        check_paths([*sides[0], *sides[1], *recipe.paths()], tables=[output], others=[html])
         given = from_files(*sides, files.reading, text_column)
     else:
-        check_paths([path], tables=[output], others=[html])
+        check_paths([path, *recipe.paths()], tables=[output], others=[html])
         given = from_table(path, files.reading, columns, references, systems)
     mover = recipe.mover().fit(text for _, texts in given.references + given.outputs for text in texts)
     result = _Scored(given, mover)

@@ -75,7 +75,7 @@ def search(
         raise ValueError("Give either a query, in quotes, or a file of them with --queries.")
     if queries is None and (scheduler or query_column or query_encoding):
         raise ValueError("--scheduler, --query-column and --query-encoding need --queries.")
-    check_paths([path, queries], tables=[output], others=[html])
+    check_paths([path, queries, *recipe.paths()], tables=[output], others=[html])
     corpus = read_unless_stored(path, files, split)
     # --format and --no-header describe the corpus, unless that is a stored index.
     reading = replace(Reading() if corpus else files.reading, encoding=query_encoding or files.encoding)

@@ -3,16 +3,18 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from wordmover._evaluation.baselines import best_rows, tf_idf, word_counts
 from wordmover._index.candidates import Blocks
-from wordmover._index.joining import unmatched_cost
+from wordmover._index.joining import within
+from wordmover._index.one_to_one import Fetch, OneToOne
 from wordmover._search.nearest import Ranking
-from wordmover._transport.assignment import assign
 
 Gold = set[tuple[int, int]]  # positions on the left and on the right
+Within = Callable[[float], list[Ranking]]  # a join's matches, for a limit on the distance
 _PUNCTUATION = re.compile(r"[^\w\s]")
 
 
@@ -24,26 +26,27 @@ class Outcome(NamedTuple):
     f1: float
 
 
-def trigram_candidates(
-    left: Sequence[str], right: Sequence[str], blocks: Blocks | None, k: int
-) -> list[Ranking]:
-    """Return each left text's k nearest right texts by trigram TF-IDF.
+def _trigram_search(left: Sequence[str], right: Sequence[str], keys: Blocks) -> Fetch:
+    """Return a search for left rows' nearest right texts by trigram TF-IDF.
 
     The distance is 1 − cosine, over the character trigrams of lower-case words without punctuation.
     """
     texts = [*left, *right]
-    rows = tf_idf(word_counts(map(_trigrams, texts)), len(texts), sublinear=False).tocsr()
-    members: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-    for side, keys in enumerate(blocks or ([None] * len(left), [None] * len(right))):
-        for at, key in enumerate(keys):
-            members[key][side].append(at)
-    found = [Ranking() for _ in left]
-    for own, others in filter(all, members.values()):
-        for row, best in zip(
-            own, best_rows(rows[[len(left) + at for at in others]], rows[own], k), strict=True
-        ):
-            found[row] = [(max(1 - float(cosine), 0.0), others[at]) for at, cosine in best]
-    return found
+    vectors = tf_idf(word_counts(map(_trigrams, texts)), len(texts), sublinear=False).tocsr()
+
+    def fetch(rows: list[int], k: int) -> list[Ranking]:
+        members: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+        for side, places in enumerate((rows, range(len(right)))):
+            for at in places:
+                members[keys[side][at]][side].append(at)
+        found = dict.fromkeys(rows, Ranking())
+        for own, others in filter(all, members.values()):
+            nearest = best_rows(vectors[[len(left) + at for at in others]], vectors[own], k)
+            for row, best in zip(own, nearest, strict=True):
+                found[row] = [(max(1 - float(cosine), 0.0), others[at]) for at, cosine in best]
+        return list(found.values())
+
+    return fetch
 
 
 def _trigrams(text: str) -> list[str]:
@@ -51,9 +54,15 @@ def _trigrams(text: str) -> list[str]:
     return [word[at : at + 3] for word in words for at in range(len(word) - 2)]
 
 
-def decide(candidates: list[Ranking], limit: float, one_to_one: bool) -> list[Ranking]:
-    near = [[each for each in some if each[0] <= limit] for some in candidates]
-    return assign(near, unmatched_cost(near, limit))[0] if one_to_one else near
+def trigram_join(
+    left: Sequence[str], right: Sequence[str], blocks: Blocks | None, k: int, one_to_one: bool
+) -> Within:
+    """Join by trigrams, with the same blocks and the same assignment."""
+    keys = blocks or Blocks([None] * len(left), [None] * len(right))
+    fetch = _trigram_search(left, right, keys)
+    if not one_to_one:
+        return partial(within, fetch(list(range(len(left))), k))
+    return OneToOne(fetch, [[row] for row in range(len(left))], keys, None if k == 1 else k).solve
 
 
 def outcome(matches: list[Ranking], gold: Gold, limit: float) -> Outcome:
@@ -69,12 +78,12 @@ def first_hit_rate(matches: list[Ranking], gold: Gold) -> float:
     return sum((row, at) in gold for row in rows for _, at in matches[row][:1]) / len(rows)
 
 
-def by_threshold(candidates: list[Ranking], gold: Gold, top: float, one_to_one: bool) -> dict[str, Any]:
+def by_threshold(matches_within: Within, gold: Gold, top: float) -> dict[str, Any]:
     """The outcomes at ten thresholds up to `top`, and the best of fifty."""
     limits = [float(f"{top * step / 50:.3g}") for step in range(1, 51)]
-    outcomes = [outcome(decide(candidates, limit, one_to_one), gold, limit) for limit in limits]
+    outcomes = [outcome(matches_within(limit), gold, limit) for limit in limits]
     return {
-        "first_hit": first_hit_rate(decide(candidates, top, one_to_one), gold),
+        "first_hit": first_hit_rate(matches_within(top), gold),
         "best": max(outcomes, key=lambda each: each.f1)._asdict(),
         "thresholds": [each._asdict() for each in outcomes[4::5]],
     }

@@ -20,6 +20,7 @@ class Judged(NamedTuple):
 
     grades: Mapping[int, float]  # by position in the corpus
     absent: Sequence[float] = ()  # the grades of those that the corpus lacks
+    itself: int | None = None  # the query's own position there, which is no answer to it
 
 
 class Retrieval(NamedTuple):
@@ -36,17 +37,18 @@ def retrieve(
 ) -> list[Retrieval]:
     recipe, rankings = prepared(mover, documents), {}
     for method, variant in each_metric(recipe, (RELEVANCE, COVER, OVERLAP, WRD, WMD), documents).items():
-        hits = Index.build(documents, variant).search_many(queries, DEPTH)
+        hits = Index.build(documents, variant).search_many(queries, DEPTH + 1)
         rankings[method] = [[int(hit.id) for hit in some] for some in hits]
     means = np.split(pooled(recipe, [*documents, *queries]), [len(documents)])
     for method, (rows, asked) in {"BM25": bm25(recipe, documents, queries), "pooled": means}.items():
-        rankings[method] = [[number for number, _ in some] for some in best_rows(rows, asked, DEPTH)]
+        rankings[method] = [[number for number, _ in some] for some in best_rows(rows, asked, DEPTH + 1)]
     return [judge(method, ranked, judged) for method, ranked in rankings.items()]
 
 
 def judge(method: str, rankings: Sequence[Sequence[int]], judged: Sequence[Judged]) -> Retrieval:
     discounts, figures = 1 / np.log2(np.arange(TOP) + 2), []
-    for ranking, (grades, absent) in zip(rankings, judged, strict=True):
+    for hits, (grades, absent, itself) in zip(rankings, judged, strict=True):
+        ranking = [at for at in hits if at != itself][:DEPTH]
         gains, ideal = (
             [grades.get(at, 0) for at in ranking],
             sorted([*grades.values(), *absent], reverse=True),

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from datetime import date, datetime, time
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from wordmover._index.conditions import spelled_time
+from wordmover._index.documents import as_cell
 from wordmover._index.querying import Request, rank
 from wordmover._index.sizes import check_queries
 from wordmover._index.snapshot import Snapshot
@@ -16,9 +19,10 @@ from wordmover._mover.report import Report
 from wordmover._search.nearest import Ranking
 from wordmover._search.segment import View
 from wordmover._support.arrays import Floats, Ints
+from wordmover._support.errors import OptionError
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import batches, run_each
-from wordmover._text.texts import CleanText
+from wordmover._text.texts import CleanText, is_missing
 from wordmover._transport.bags import Bags, measure, take
 from wordmover._transport.metrics import Metric
 
@@ -34,13 +38,32 @@ class Blocks(NamedTuple):
     right: Sequence[Hashable]
 
 
+def block_key(value: Any) -> Hashable:
+    """Return one key for all missing values, and one for a day or a time however it is typed or written."""
+    if isinstance(value, tuple):
+        return tuple(map(block_key, value))
+    if isinstance(value, str) and value[4:5] == "-":
+        value = spelled_time(value.strip().upper()) or value
+    if isinstance(value, date | np.datetime64):
+        value = as_cell(value)
+    if isinstance(value, datetime) and value.time() == time.min:
+        return value.date()
+    return None if is_missing(value) else cast(Hashable, value)
+
+
 class Finder:
     """Finds candidate matches in an index. Its rankings give the index's texts by position, not by serial."""
 
     def __init__(self, snapshot: Snapshot, texts: Sequence[CleanText], blocks: Blocks | None) -> None:
         self.snapshot, self.texts, self.report = snapshot, texts, Report()
-        self.keys = blocks.left if blocks else [None] * len(texts)
         self._serials, self._is_blocked = np.fromiter(snapshot.ids(), np.int64), blocks is not None
+        self.keys = blocks or Blocks([None] * len(texts), [None] * len(self._serials))
+        if all(self.keys) and set(self.keys.left).isdisjoint(self.keys.right):
+            raise OptionError(
+                "block",
+                "No left row is in the same block as any right row, so nothing could match. Their keys are "
+                f"such as {self.keys.left[0]!r:.60} and {self.keys.right[0]!r:.60}: write them the same way.",
+            )
         self._members: dict[Hashable, list[int]] = defaultdict(list)
         for key, serial in zip(blocks.right, self._serials.tolist(), strict=True) if blocks else ():
             self._members[key].append(serial)
@@ -84,7 +107,7 @@ class Finder:
         """Yield batches of rows with the views to search, or None for small blocks, solved in full."""
         by_key: dict[Hashable, list[int]] = defaultdict(list)
         for row in rows:
-            by_key[self.keys[row]].append(row)
+            by_key[self.keys.left[row]].append(row)
         few, small = max(_FEW_TEXTS, _SMALL_SHARE * len(self._serials)), list[int]()
         for key, own in by_key.items():
             if self._is_blocked and len(self._members.get(key, ())) <= few:
@@ -106,7 +129,10 @@ class Finder:
         return [View(view.segment, allowed[view.segment.arrays["members"]]) for view in self.snapshot.views]
 
     def _solve_all(self, rows: list[int], encoded: Encoded, request: Request) -> list[Ranking]:
-        members, metric = [self._members.get(self.keys[row], []) for row in rows], self.snapshot.recipe.metric
+        members, metric = (
+            [self._members.get(self.keys.left[row], []) for row in rows],
+            self.snapshot.recipe.metric,
+        )
         owners = np.arange(len(rows)).repeat(list(map(len, members)))
         serials = np.array([serial for some in members for serial in some], np.int64)
         (homes, bags), distances = self._homes[serials].T, np.full(len(serials), np.inf)

@@ -17,6 +17,9 @@ _OPERATORS = (*RANGES, NOT_EQUAL)
 # The kinds of cell that a date or a time in a filter is compared with. A date counts as its midnight.
 _COMPARED_WITH = {"date": ("date", "day"), "time": ("time", "date")}
 _NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_GROUPED = re.compile(r"[+−-]?[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
+_WITH_COMMAS = re.compile(rf"{_GROUPED.pattern}|[+−-]?[0-9]*,[0-9]+")
+_DOUBTFUL = re.compile(r"[+−-]?[1-9][0-9]{0,2}([,.][0-9]{3}|(\.[0-9]{3})+,[0-9]+)")
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,32 @@ def spelled_value(text: str) -> int | float | date | None:
             return int(text)
         return float(text)
     return spelled_time(text)
+
+
+def spelled_values(column: str, texts: Sequence[str]) -> list[int | float | date | None]:
+    """`spelled_value` for a column's texts. Their numbers may have a decimal comma, or grouped thousands.
+
+    Raises OptionError for a number such as 1,250 if the others do not show which it is.
+    """
+    commas = [text for text in texts if "," in text and _WITH_COMMAS.fullmatch(text.strip())]
+    if not commas:
+        return list(map(spelled_value, texts))
+    is_decimal = any(not _GROUPED.fullmatch(text.strip()) for text in commas)
+    is_grouping = any("." in text or text.count(",") > 1 for text in commas)
+    doubtful = (text for text in texts if _DOUBTFUL.fullmatch(text.strip()))
+    if example := next(
+        (text for text in doubtful if (is_decimal == is_grouping if "," in text else is_decimal)), None
+    ):
+        raise OptionError(
+            "where",
+            f"Column {column!r} holds {example!r}, which is not clearly a number. "
+            "Write numbers like 1234.5: with a point, and no thousands separator.",
+        )
+    plain = {
+        text: text.replace(",", "" if is_grouping and _GROUPED.fullmatch(text.strip()) else ".")
+        for text in commas
+    }
+    return [spelled_value(plain.get(text, text)) for text in texts]
 
 
 def spelled_time(text: str) -> date | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from wordmover._index.conditions import (
     Condition,
     Conditions,
     spelled_value,
+    spelled_values,
     unknown_operator,
 )
 from wordmover._index.snapshot import Snapshot
@@ -108,12 +110,15 @@ class _Test:
     def _matching_texts(self, kinds: frozenset[str]) -> Array:
         """Read each text as the number, date or time that it spells."""
         marks, unread, example = np.zeros(len(self._alive), bool), 0, ""
-        for file in self._files:
-            texts = file.cells.values(self._column, "text")
+        by_file = [file.cells.values(self._column, "text") for file in self._files]
+        every = list(chain(*by_file))
+        is_range = self._condition.operator in RANGES and "number" in self._wanted
+        values = iter(spelled_values(self._column, every) if is_range else map(spelled_value, every))
+        for file, texts in zip(self._files, by_file, strict=True):
             rows_of = partial(file.cells.marked, self._column, "text")
             is_match, is_unread = np.zeros((2, len(texts)), bool)
             for at, text in enumerate(texts):
-                keys = [key for key in keys_of(spelled_value(text)) if key.kind in kinds]
+                keys = [key for key in keys_of(next(values)) if key.kind in kinds]
                 self._spelled_kinds.update(key.kind for key in keys)
                 verdicts = [value in self._wanted[kind] for kind, value in keys if kind in self._wanted]
                 is_match[at], is_unread[at] = any(verdicts), not verdicts and bool(text.strip())

@@ -25,7 +25,7 @@ from wordmover._index.sparing import ignored_kinds
 from wordmover._index.storage.catalog import Catalog, State
 from wordmover._index.storage.records import Record
 from wordmover._index.storage.saved_recipe import Overrides, is_saved_model
-from wordmover._index.storage.stores import CATALOG, FolderStore, MemoryStore
+from wordmover._index.storage.stores import FolderStore, MemoryStore
 from wordmover._index.verifying import verify
 from wordmover._mover.explaining import explain
 from wordmover._mover.mover import Mover, mover_of, recipe_of
@@ -33,10 +33,11 @@ from wordmover._search.neighbors import neighbor_graph
 from wordmover._search.pairs import find_pairs
 from wordmover._search.segment import largest_first
 from wordmover._support.errors import OptionError, Setting, bad_option, positive_integer
+from wordmover._support.files import CATALOG
 from wordmover._support.ids import Id
 from wordmover._support.scheduler import Scheduler
 from wordmover._text.lexicon import Tokenizer
-from wordmover._text.texts import Text, as_many, as_text, as_texts
+from wordmover._text.texts import Text, as_many, as_text, as_texts, naming, numbered
 
 Where = Mapping[str, Any] | None
 PathLike = str | os.PathLike[str]
@@ -75,6 +76,7 @@ class Index:
         ids: Iterable[Id] | None = None,
         columns: Columns | None = None,
         path: PathLike | None = None,
+        overwrite: bool = True,
         executor: Executor | None = None,
     ) -> Self:
         """Return an index of these texts: in memory or, with `path`, streamed into that folder.
@@ -83,6 +85,7 @@ class Index:
             mover: The recipe; `Mover()` by default. One that still needs `fit` is fitted on these texts.
             ids: All int or all str; by default they count up from 0.
             columns: For each name, one value a text. Hits carry them, and `where` filters on them.
+            overwrite: Whether an index that is at `path` is replaced, as `save` would replace it.
 
         Raises:
             ValueError: An id is repeated, or the lengths differ.
@@ -92,11 +95,13 @@ class Index:
         empty, recipe = Catalog(State(text_columns=joined)), recipe_of(Mover() if mover is None else mover)
         store = MemoryStore(empty) if path is None else FolderStore.for_new_index(_folder(path))
         with store.writing():
+            if path is not None and not overwrite and cls.exists(path):
+                raise FileExistsError(f"{path} already holds an index.")
             documents, scheduler = as_documents(texts, ids, columns), Scheduler(1, executor)
             start = Snapshot(store, empty, {}, recipe)
             catalog, _, recipe = writing.add(start, documents, column_names(columns), scheduler)
             if isinstance(store, FolderStore):
-                catalog = writing.with_recipe(catalog, recipe, store.folder)
+                catalog = writing.with_recipe(catalog, recipe, store)
             store.commit(catalog)
         if path is not None and is_saved_model(recipe.model):  # its index may be the one just replaced
             return cls.open(path, tokenizer=recipe.lexicon.tokenizer, threads=recipe.threads)
@@ -144,7 +149,9 @@ class Index:
         """
         folder = _folder(path)
         if folder / CATALOG != self._reader.store.name:  # an opened index is always saved
-            with self._reader.pinned() as reader, (target := FolderStore.for_new_index(folder)).writing():
+            store = self._reader.store
+            target = FolderStore.for_new_index(folder, store.name if isinstance(store, FolderStore) else None)
+            with self._reader.pinned() as reader, target.writing():
                 target.commit(writing.copy(reader.current(), target))
 
     def add(
@@ -206,7 +213,10 @@ class Index:
     ) -> list[list[Hit]]:
         """Search for many queries at once, on all cores. Return one list of hits for each, in order."""
         texts, request = list(as_texts(queries, "queries")), self._request(k, max_distance, where, executor)
-        results, report = self._reader.read_long(partial(querying.answer_many, texts=texts, request=request))
+        with naming(lambda: numbered(queries=texts)):
+            results, report = self._reader.read_long(
+                partial(querying.answer_many, texts=texts, request=request)
+            )
         report.warn()
         return results
 

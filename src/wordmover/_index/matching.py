@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordmover._index.candidates import Blocks, Finder
+from wordmover._index.candidates import Blocks, Finder, block_key
 from wordmover._index.index import Index, pinned
 from wordmover._index.joining import Join, join
 from wordmover._index.layout import built_for
 from wordmover._mover.mover import Mover
 from wordmover._support.errors import OptionError
 from wordmover._support.ids import Id
-from wordmover._text.texts import CleanText, Text, as_many, as_texts, is_missing
+from wordmover._text.texts import CleanText, Text, as_many, as_texts, naming, numbered
 
 # docs/quality.md says how these were chosen.
 RECIPE: dict[str, Any] = {"metric": "overlap", "weighting": "matching", "ceiling": 0.8, "spelling": 0.3}
@@ -55,8 +55,8 @@ def match(
         k: How many matches a text may have, nearest first; None for all within `max_distance`. With
             `one_to_one`, a k above 1 is the number of candidates that a text chooses among.
         max_distance: The greatest distance of a match, inclusive.
-        one_to_one: Use each text at most once, at the least total distance over each text's candidates: up
-            to its 100 nearest. A text that stays unmatched counts as the greatest distance allowed.
+        one_to_one: Use each text at most once, at the least total distance over all pairs. A text that
+            stays unmatched counts as the greatest distance allowed.
         block: A key for each left text, and one for each right text. Only equal keys match.
 
     Raises:
@@ -96,7 +96,8 @@ def join_index(
 ) -> Join:
     """Match texts to an index by position. The caller must pin it, so that positions do not change."""
     request = index._request(k, max_distance, None, executor)
-    return join(Finder(index._reader.current(), texts, blocks), request, bool(one_to_one))
+    with naming(lambda: numbered(left=texts)):
+        return join(Finder(index._reader.current(), texts, blocks), request, bool(one_to_one))
 
 
 def _index_of(texts: Iterable[Text], mover: Mover | None, queries: int, executor: Executor | None) -> Index:
@@ -109,7 +110,7 @@ def _index_of(texts: Iterable[Text], mover: Mover | None, queries: int, executor
 
 
 def _keys(given: Iterable[Hashable], count: int, side: str) -> list[Hashable]:
-    keys = [None if is_missing(key) else key for key in as_many(given, f"The {side} keys of block")]
+    keys = list(map(block_key, as_many(given, f"The {side} keys of block")))
     if len(keys) != count:
         raise OptionError("block", f"block has {len(keys):,} keys for the {count:,} {side} texts.")
     return keys

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from wordmover._explanation.differences import KINDS, Difference, differences_beyond_form
 from wordmover._explanation.excerpts import differences_from_excerpt
 from wordmover._explanation.reading import Reading
+from wordmover._mover.language_check import SAMPLED_TEXTS, check_language
 from wordmover._mover.paired import paired
 from wordmover._mover.reading import read_texts
 from wordmover._mover.recipe import Recipe
@@ -64,6 +65,10 @@ class Rule:
         self._readings: dict[int, list[Reading]] = {}
         self._words = 0
         self.passes_all = ignore >= set(KINDS) and all(len(row) == 1 for row in rows)
+        if "negation" not in ignore:
+            check_language(
+                recipe, [_text(row[0]) for row in rows[:: 1 + len(rows) // SAMPLED_TEXTS]], always=True
+            )
 
     def judge(self, a: int, b: int) -> tuple[str | None, list[Difference]]:
         """Return why row `a` may not be dropped for row `b`, or None, and the differences behind that."""
@@ -91,7 +96,7 @@ class Rule:
         if new := [at for at in places if at not in self._readings]:
             if self._words > _KEPT_WORDS:
                 self._readings, self._words, new = {}, 0, list(places)
-            texts = (list(text) if isinstance(text, tuple) else text for at in new for text in self._rows[at])
+            texts = (_text(text) for at in new for text in self._rows[at])
             readings = list(read_texts(self._recipe, texts, self._known))
             self._readings.update(zip(new, batches(readings, len(self._rows[new[0]])), strict=True))
             self._words += sum(len(reading.words) for reading in readings)
@@ -101,3 +106,7 @@ class Rule:
         for some in batches(places, _ROWS_AT_ONCE):
             self._read(some)
             yield from map(self._readings.__getitem__, some)
+
+
+def _text(text: str | tuple[str, ...]) -> CleanText:
+    return list(text) if isinstance(text, tuple) else text

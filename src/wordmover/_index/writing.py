@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +15,11 @@ from wordmover._index.record_layout import arrange, stored
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import Catalog, State, new_name
 from wordmover._index.storage.record_file import RecordFile, files_of, repeated
-from wordmover._index.storage.records import Record
-from wordmover._index.storage.saved_recipe import describe
+from wordmover._index.storage.records import Record, unpack
+from wordmover._index.storage.saved_recipe import check_model_files, describe
 from wordmover._index.storage.stores import FolderStore
 from wordmover._mover.encoding import encode, text_batches
+from wordmover._mover.language_check import SAMPLED_TEXTS, check_language
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report
 from wordmover._mover.terms import Known
@@ -30,7 +30,7 @@ from wordmover._support.garbage import fewer_full_collections
 from wordmover._support.ids import Id
 from wordmover._support.progress import Advance, progress
 from wordmover._support.scheduler import Scheduler, batches
-from wordmover._text.texts import CleanText
+from wordmover._text.texts import CleanText, naming
 
 _ROWS_AT_ONCE = 20_000
 
@@ -60,16 +60,19 @@ def add(
     if whole_of:
         wholes = set(map(whole_of, intake.ids))
         intake.replaced = [serial for serial, id in snapshot.ids().items() if whole_of(id) in wholes]
-    if recipe.needs_fit:
-        recipe = recipe.fitted(text for _, text in intake.texts())
-    state, replaced = intake.state, np.array(intake.replaced, np.int64)
-    layout, report = Layout(snapshot, recipe, replaced if len(replaced) else None), Report()
-    work = text_batches(recipe, intake.texts(), lambda item: item[1:])
-    with progress("Indexing", len(intake.ids)) as advance:
-        for piece, found in scheduler.map(partial(_make_piece, recipe, snapshot.known), work):
-            layout.add(piece)
-            report.add(found)
-            advance(len(piece.serials))
+    if len(intake.ids) > snapshot.state.texts:  # a smaller part in another language only makes a mixed corpus
+        check_language(recipe, intake.sample())
+    with naming(intake.places):
+        if recipe.needs_fit:
+            recipe = recipe.fitted(text for _, text in intake.texts())
+        state, replaced = intake.state, np.array(intake.replaced, np.int64)
+        layout, report = Layout(snapshot, recipe, replaced if len(replaced) else None), Report()
+        work = text_batches(recipe, intake.texts(), lambda item: item[1:])
+        with progress("Indexing", len(intake.ids)) as advance:
+            for piece, found in scheduler.map(partial(_make_piece, recipe, snapshot.known), work):
+                layout.add(piece)
+                report.add(found)
+                advance(len(piece.serials))
     report.warn()  # before the commit, since a warning may be set to raise
     state = replace(state, columns=list(dict.fromkeys(state.columns + columns)))
     return Addition(_finish(snapshot, state, layout, intake.files, replaced), intake.ids, recipe)
@@ -82,6 +85,8 @@ def remove(snapshot: Snapshot, ids: Sequence[Id]) -> Catalog:
 
 def copy(snapshot: Snapshot, target: FolderStore) -> Catalog:
     """The copy has no record of a removed text."""
+    if isinstance(snapshot.store, FolderStore):  # or the copy would vouch for damaged vectors
+        check_model_files(json.loads(snapshot.catalog.mover), snapshot.store.folder)
     unstored = (RecordFile(file.arrays) for file in snapshot.texts.files)
     state = replace(
         snapshot.state,
@@ -90,11 +95,11 @@ def copy(snapshot: Snapshot, target: FolderStore) -> Catalog:
         segments=[target.keep(segment.arrays, "segment") for segment in snapshot.segments.values()],
         vocabulary=target.keep(snapshot.shared.arrays, "vocabulary") if snapshot.shared else None,
     )
-    return with_recipe(Catalog(state, snapshot.removed), snapshot.recipe, target.folder)
+    return with_recipe(Catalog(state, snapshot.removed), snapshot.recipe, target)
 
 
-def with_recipe(catalog: Catalog, recipe: Recipe, folder: Path) -> Catalog:
-    return catalog._replace(mover=json.dumps(describe(recipe, folder)))
+def with_recipe(catalog: Catalog, recipe: Recipe, store: FolderStore) -> Catalog:
+    return catalog._replace(mover=json.dumps(describe(recipe, store.folder, store.access)))
 
 
 def _finish(
@@ -132,6 +137,15 @@ class _Intake:
 
     def texts(self) -> Iterator[tuple[int, CleanText]]:
         return ((serial, record.text) for file in self.files for serial, record in file.records())
+
+    def places(self) -> Iterator[tuple[str, CleanText]]:
+        return ((f"Id {record.id!r}", record.text) for file in self.files for _, record in file.records())
+
+    def sample(self) -> list[CleanText]:
+        step = 1 + len(self.ids) // SAMPLED_TEXTS
+        return [
+            each.text for file in self.files for each in unpack(file.packed(file.serials[::step].tolist()))
+        ]
 
     def _numbered(self, documents: Iterable[Document], advance: Advance) -> Iterator[tuple[int, Record]]:
         for batch in batches(documents, _ROWS_AT_ONCE):

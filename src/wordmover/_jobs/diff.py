@@ -8,6 +8,7 @@ from typing import Any
 from wordmover._explanation.changes import Change, ChangeKind, Unchanged, summary
 from wordmover._explanation.diff_page import diff_fragment, diff_page
 from wordmover._explanation.document import saved
+from wordmover._mover.language_check import check_language
 from wordmover._mover.mover import Mover, recipe_of
 from wordmover._mover.paired import paired
 from wordmover._mover.revisions import counterparts, differences_of_each, part
@@ -80,6 +81,7 @@ def diff(old: str, new: str, mover: Mover | None = None) -> Diff:
                 "Compare it chapter by chapter."
             )
     recipe = recipe_of(Mover() if mover is None else mover)
+    check_language(recipe, [old, new], always=True)
     if recipe.needs_fit:
         recipe = recipe.fitted(
             [text[slice(*span)] for text in (old, new) for span in sentences(text)] or [""]

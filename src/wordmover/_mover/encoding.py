@@ -11,9 +11,8 @@ import numpy as np
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report, review
 from wordmover._mover.terms import Known, Term, look_up, look_up_in_context
-from wordmover._support.errors import LimitError
 from wordmover._support.limits import DISTINCT_WORDS_IN_TEXT
-from wordmover._text.texts import CleanText
+from wordmover._text.texts import CleanText, TextTooLong
 from wordmover._transport.bags import Bags, make_bags
 
 Item = TypeVar("Item")
@@ -96,5 +95,5 @@ def words_of(recipe: Recipe, text: CleanText) -> list[str]:
         kind = (
             "words in context" if recipe.contextual else "words in order" if is_by_use else "distinct words"
         )
-        raise LimitError(f"A text has {count:,} {kind}, past the limit of {limit:,}. Split it into passages.")
+        raise TextTooLong(text, f"has {count:,} {kind}, past the limit of {limit:,}")
     return words

@@ -15,6 +15,7 @@ from wordmover._explanation.explanation import Explanation
 from wordmover._mover import matrix, scoring
 from wordmover._mover.encoding import encode
 from wordmover._mover.explaining import explain
+from wordmover._mover.language_check import check_language
 from wordmover._mover.paired import paired
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import MULTILINGUAL
@@ -29,7 +30,7 @@ from wordmover._text.languages import check_splitting, language_code
 from wordmover._text.lexicon import Lexicon, Tokenizer, stop_list
 from wordmover._text.loading import load_model
 from wordmover._text.spelling import Spelling, checked_share
-from wordmover._text.texts import CleanText, ManyTextsError, Text, as_text, as_texts
+from wordmover._text.texts import CleanText, ManyTextsError, Text, as_text, as_texts, naming, numbered
 from wordmover._text.weights import Weighting, Weights
 from wordmover._transport.bags import measure_two
 from wordmover._transport.metrics import MetricName, metric_named
@@ -54,7 +55,8 @@ class Mover:
         contextual: Give each word a vector in its sentence, so that word order counts.
         normalize: Compute WMD on unit vectors, as the paper and gensim do.
         stop_words: A language code or a collection of words to leave out, in any letter case.
-        language: The texts' language, for SIF's frequencies and for splitting Chinese and Japanese.
+        language: The texts' language. It chooses the default model, SIF's frequencies and how Chinese and
+            Japanese are split. None means English, and stops a job whose texts are plainly in another.
         tokenizer: A function from a str to its tokens, in place of Unicode's word boundaries.
         threads: How many cores to use; all by default. It changes no result.
         converter: Remove the mean and the top principal directions from raw word vectors.
@@ -89,7 +91,7 @@ class Mover:
         contextual: bool = False,
         normalize: bool = True,
         stop_words: str | Iterable[str] | None = None,
-        language: str = "en",
+        language: str | None = None,
         tokenizer: Tokenizer | None = None,
         threads: int | None = None,
         converter: bool = False,
@@ -108,7 +110,9 @@ class Mover:
             raise OptionError("converter", reason, Setting("contextual", True), ".")
         if tokenizer is not None and not callable(tokenizer):
             raise TypeError(f"tokenizer must be a function from a str to its tokens, not {tokenizer!r}.")
-        language = language_code(language)
+        assumes_english, language = language is None, language_code("en" if language is None else language)
+        if model is None and language != "en":
+            model = MULTILINGUAL
         stop_set = stop_list(stop_words)
         loaded = load_model(
             model, contextual=contextual, device=device, layer=layer, threads=thread_count(threads)
@@ -128,6 +132,7 @@ class Mover:
             device=device,
             layer=layer,
             threads=threads,
+            assumes_english=assumes_english,
         )
         if share:
             self._recipe = replace(self._recipe, spelling=Spelling(share, typical_length(self._recipe)))
@@ -151,7 +156,8 @@ class Mover:
 
     def distance(self, a: Text, b: Text) -> float:
         """Return the exact distance between two texts. For "cover" and "relevance", `a` is the query."""
-        encoded = encode(self._recipe, [as_text(a), as_text(b)])
+        check_language(self._recipe, texts := [as_text(a), as_text(b)])
+        encoded = encode(self._recipe, texts)
         encoded.report.warn()
         return measure_two(encoded.bags, self._recipe.metric)
 
@@ -166,7 +172,9 @@ class Mover:
     def paired(self, texts_a: Iterable[Text], texts_b: Iterable[Text]) -> Floats:
         """Return the distances between two lists of texts, row by row. Unequal lengths raise ValueError."""
         try:
-            distances, report = paired(self._recipe, *_aligned({"texts_a": texts_a, "texts_b": texts_b}))
+            a, b = self._aligned({"texts_a": texts_a, "texts_b": texts_b})
+            with naming(lambda: numbered(texts_a=a, texts_b=b)):
+                distances, report = paired(self._recipe, a, b)
         except ManyTextsError as error:
             way_out = (
                 "For several references a row, use Mover.score(candidates, references, more_references)."
@@ -187,8 +195,9 @@ class Mover:
         True
         """
         more = {f"more_references[{at}]": texts for at, texts in enumerate(more_references)}
-        own, *others = _aligned({"candidates": candidates, "references": references} | more)
-        return scoring.score(self._recipe, own, others)
+        own, *others = self._aligned({"candidates": candidates, "references": references} | more)
+        with naming(lambda: numbered(candidates=own, references=others[0])):
+            return scoring.score(self._recipe, own, others)
 
     def matrix(
         self,
@@ -205,10 +214,12 @@ class Mover:
         sides = [list(as_texts(texts_a, "texts_a"))]
         if texts_b is not None:
             sides.append(list(as_texts(texts_b, "texts_b")))
+        check_language(self._recipe, *sides)
         shape = (len(sides[0]), len(sides[-1]))
         if path is None:
             check_matrix(*shape)
-        left, *right = (encode(self._recipe, texts) for texts in sides)
+        with naming(lambda: numbered(texts_a=sides[0], texts_b=sides[-1])):
+            left, *right = (encode(self._recipe, texts) for texts in sides)
         for other in right:
             left.report.add(other.report)
         left.report.warn()
@@ -218,7 +229,8 @@ class Mover:
 
     def explain(self, a: Text, b: Text) -> Explanation:
         """Return an `Explanation`: the distance, what differs, and which word moved where."""
-        return explain(self._recipe, as_text(a), as_text(b))
+        check_language(self._recipe, texts := [as_text(a), as_text(b)])
+        return explain(self._recipe, texts[0], texts[1])
 
     def tokenize(self, text: Text) -> list[str]:
         """Return the words that are looked up, in the model's spelling and without stop words."""
@@ -233,15 +245,16 @@ class Mover:
         mover._recipe = self._recipe.fitted(as_texts(texts))
         return mover
 
-
-def _aligned(named: dict[str, Iterable[Text]]) -> list[list[CleanText]]:
-    (first, texts), *others = lists = [(name, list(as_texts(some, name))) for name, some in named.items()]
-    for name, some in others:
-        if len(some) != len(texts):
-            raise ValueError(
-                f"{first} and {name} must pair up, but their lengths are {len(texts):,} and {len(some):,}."
-            )
-    return [some for _, some in lists]
+    def _aligned(self, named: dict[str, Iterable[Text]]) -> list[list[CleanText]]:
+        (first, texts), *others = lists = [(name, list(as_texts(some, name))) for name, some in named.items()]
+        for name, some in others:
+            if len(some) != len(texts):
+                raise ValueError(
+                    f"{first} and {name} must pair up, "
+                    f"but their lengths are {len(texts):,} and {len(some):,}."
+                )
+        check_language(self._recipe, *(some for _, some in lists))
+        return [some for _, some in lists]
 
 
 def recipe_of(mover: Mover) -> Recipe:

@@ -37,6 +37,7 @@ class Recipe:
     threads: int | None  # as given, since a pickle may go to a machine with other cores
     rarity: Weights = UNFITTED  # for a metric that needs a collection
     spelling: Spelling | None = None
+    assumes_english: bool = False  # no language was given, so jobs check their texts
     # The terms of words that were looked up lately. A changed copy of the recipe starts with none.
     memo: Memo = field(default_factory=Memo, init=False, repr=False)
 

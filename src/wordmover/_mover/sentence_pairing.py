@@ -89,7 +89,9 @@ class _Revisions:
         arcs: dict[int, list[tuple[float, int]]] = {row: [] for row in rows}
         for (row, column), cost in zip(pairs, self._costs([_single(*pair) for pair in pairs]), strict=True):
             arcs[row] += [(cost, column)] * (cost <= _FARTHEST_PART)
-        chosen = zip(rows, assign(list(arcs.values()), _FARTHEST_PART)[0], strict=True)
+        chosen = zip(
+            rows, assign(list(arcs.values()), len(self._sentences[1]), _FARTHEST_PART)[0], strict=True
+        )
         groups = [_single(row, column) for row, some in chosen for _, column in some]
         free = {*rows} - {each.old.start for each in groups}, {*columns} - {each.new.start for each in groups}
         groups = self._merged([self._grown(group, free) for group in groups])

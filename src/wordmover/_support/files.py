@@ -2,18 +2,69 @@
 
 import errno
 import os
+import re
 import shutil
+import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
+CATALOG = "wordmover.sqlite"
+INDEX_FILE = re.compile(r"wordmover\.(sqlite|lock|queue|draft)(-journal)?|[0-9a-f]{32}\.[a-z-]+")
+
+
+def is_cache_off() -> bool:
+    return os.environ.get("WORDMOVER_CACHE", "").lower() == "off"
+
 
 def cache_folder(name: str) -> Path:
-    """Where to keep one kind of data that can be computed again. The folder may not exist yet."""
-    return Path(os.environ.get("WORDMOVER_CACHE") or platformdirs.user_cache_dir("wordmover")) / name
+    """Return a folder for one kind of data that can be computed again. Only its owner can enter it.
+
+    Raises OSError if it cannot be made, or if the cache is turned off.
+    """
+    if is_cache_off():
+        raise PermissionError("The cache is turned off.")
+    root = Path(os.environ.get("WORDMOVER_CACHE") or platformdirs.user_cache_dir("wordmover"))
+    for folder in (root, root / name):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+    if folder.stat().st_mode & 0o077:
+        with suppress(OSError):  # someone else has shared theirs
+            folder.chmod(0o700)
+    return folder
+
+
+def create_like(path: Path, original: Path | None) -> None:
+    """Make an empty file. If `original` exists, no one who cannot read that can ever read this one."""
+    if original is None or not original.exists():
+        path.touch(exist_ok=False)
+        return
+    path.touch(0o600, exist_ok=False)
+    share_like(path, original)
+
+
+def share_like(path: Path, original: Path) -> None:
+    """Give a file or a folder the access that a file has. Its owner can still write it."""
+    status = original.stat()
+    mode = stat.S_IMODE(status.st_mode) & 0o666 | 0o600
+    if hasattr(os, "chown") and path.stat().st_gid != status.st_gid:
+        try:
+            os.chown(path, -1, status.st_gid)
+        except OSError:
+            mode &= ~0o070 | (mode & 0o007) << 3
+    with suppress(OSError):  # some disks have no modes
+        path.chmod(mode | (mode & 0o444) >> 2 if path.is_dir() else mode)
+
+
+def refuse_part_of_index(path: Path) -> None:
+    real = path.resolve()
+    for part in (real, real.parent):
+        if INDEX_FILE.fullmatch(part.name) and part.with_name(CATALOG).is_file():
+            raise FileExistsError(
+                f"Cannot write {path}: it is part of the index {part.parent}. Use another name."
+            )
 
 
 def sync(path: Path) -> None:
@@ -35,11 +86,13 @@ def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path with the same suffix, which replaces `path` if the block succeeds."""
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    refuse_part_of_index(path)
     path = path.resolve()
     if path.exists() and not path.is_file():
         raise FileExistsError(f"Cannot write {path}: it is not a regular file.")
     scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
     try:
+        create_like(scratch, path)
         yield scratch
         sync(scratch)
         if path.exists():

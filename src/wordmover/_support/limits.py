@@ -1,5 +1,8 @@
 """Sizes past which input is refused at once. docs/guide.md lists them for users."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from wordmover._support.errors import LimitError
 
 LETTERS_IN_WORD = 1_000  # a longer word is unknown
@@ -10,9 +13,11 @@ MATRIX_CELLS = 500_000_000
 SMALLEST, LARGEST = 1e-50, 1e50  # of lengths and weights, whose products must fit float64
 CHARACTERS_IN_DIFF = 20_000_000  # of each document
 DUPLICATE_PAIRS = 50_000_000
+CANDIDATE_PAIRS = 20_000_000  # of a one-to-one match
 LINE_BYTES = 64_000_000  # also of anything else that is read whole, such as a row of many lines
 CELLS_IN_ROW = 1_000_000
 NESTING = 100
+_CELL_BYTES = 40  # the costs, their copies and the flow
 
 
 def check_problem(rows: int, columns: int) -> None:
@@ -46,3 +51,17 @@ def check_matrix(rows: int, columns: int) -> None:
             f"A matrix of {rows:,} × {columns:,} distances is past the limit of {MATRIX_CELLS:,} in memory. "
             "Write it to a file with path= or `wordmover matrix`, or use Index.neighbors."
         )
+
+
+@contextmanager
+def solving(rows: int, columns: int) -> Iterator[None]:
+    """Check a problem's size, and say what it needs if the memory runs out."""
+    check_problem(rows, columns)
+    try:
+        yield
+    except MemoryError:
+        size = _CELL_BYTES * rows * columns / 1e9
+        raise MemoryError(
+            f"A problem of {rows:,} × {columns:,} piles needs about {size:.1f} GB, "
+            "which is more memory than is free. Merge nearby piles, or solve a sample."
+        ) from None

@@ -10,6 +10,7 @@ _SEPARATOR = regex.compile(r"(?<=\w)-(?=\w)")
 _GROUPED = regex.compile(r"[-+]?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _COUNTED = regex.compile(r"([-+]?[\d.,]+)[-‐‑]?(\p{L}(?:[-‐‑]?\p{L}){3,})")
 _RANGE = regex.compile(r"[-+]?(?:(?=.{3,5}$)\d+-\d+|\d*\.\d+-[\d.]+|\d+-\d*\.\d+)")  # 3-5 is not 35
+_INITIALS = regex.compile(r"\p{L}(?:\.\p{L})+\.?")
 _PART = regex.compile(r"\p{L}+")
 
 
@@ -22,6 +23,11 @@ def as_code(word: str) -> str:
     word = fold(word)
     word = word if _RANGE.fullmatch(word) else _SEPARATOR.sub("", word)
     return word.replace(",", "") if _GROUPED.fullmatch(word) else word
+
+
+def without_dots(word: str) -> str:
+    """One form for "I.B.M" and "IBM"."""
+    return word.replace(".", "") if "." in word and _INITIALS.fullmatch(word) else word
 
 
 def code_spans(chunk: str, start: int, end: int) -> list[Span]:

@@ -1,7 +1,10 @@
 """Ways of writing a word that do not change its meaning."""
 
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
+from html import unescape
+from html.entities import html5
 
 import regex
 
@@ -9,6 +12,8 @@ _PLAIN = str.maketrans(
     {"’": "'", "ʼ": "'", "‐": "-", "‑": "-"} | dict.fromkeys("\xad\u200e\u200f\u2060\ufeff")
 )
 _CLUSTER = regex.compile(r"\X")
+_MARKUP = regex.compile(r"(?P<entity>&#?\w{1,31};)|(?P<direction>\p{Bidi_Control})")
+_MARKUP_OR_CLUSTER = regex.compile(rf"{_MARKUP.pattern}|\X")
 # NFKC would turn 10² into 102 and 1½ into 11⁄2, and would take apart a vowel of Thai and of Lao.
 _MEANINGFUL = regex.compile(r"[\p{dt=Super}\p{dt=Sub}\p{dt=Fraction}\u0e33\u0eb3]")
 
@@ -23,16 +28,37 @@ def fold(word: str) -> str:
     return plain(word).lower()
 
 
-def expand(text: str) -> str:
-    """Replace compatibility forms, such as ligatures and full-width letters, by the usual letters."""
-    if unicodedata.is_normalized("NFKC", text):
+def lower_cases(word: str, language: str) -> list[str]:
+    """Return the ways to write a word in lower case, likeliest first. SS may be ß, and in Turkish I is ı."""
+    lower = fold(word).replace("i\u0307", "i")
+    found = [fold(plain(word).replace("I", "ı").replace("İ", "i"))] * (language in ("tr", "az")) + [lower]
+    doubles = regex.finditer("ss", lower, overlapped=True) if word.isupper() else ()
+    return found + [f"{lower[: each.start()]}ß{lower[each.end() :]}" for each in doubles]
+
+
+def expand(text: str, reads_entities: bool = True) -> str:
+    """Replace compatibility forms, such as ligatures and full-width letters, by the usual letters.
+
+    With `reads_entities`, also replace entities such as "&quot;", and leave out the marks that set direction.
+    """
+    if unicodedata.is_normalized("NFKC", text) and not (reads_entities and _MARKUP.search(text)):
         return text
-    return "".join(map(_expand_cluster, _CLUSTER.findall(text)))
+    return "".join(usual for usual, _ in _pieces(text, reads_entities))
 
 
-def origins(text: str) -> list[tuple[int, int]]:
+def origins(text: str, reads_entities: bool = True) -> list[tuple[int, int]]:
     """For each character of `expand(text)`, the span of the text that it came from."""
-    return [cluster.span() for cluster in _CLUSTER.finditer(text) for _ in _expand_cluster(cluster[0])]
+    return [span for usual, span in _pieces(text, reads_entities) for _ in usual]
+
+
+def _pieces(text: str, reads_entities: bool) -> Iterator[tuple[str, tuple[int, int]]]:
+    for piece in (_MARKUP_OR_CLUSTER if reads_entities else _CLUSTER).finditer(text):
+        written = piece[0]
+        if piece.lastgroup == "direction":
+            continue
+        if piece.lastgroup == "entity" and (written[1] == "#" or written[1:] in html5):
+            written = unescape(written)
+        yield _expand_cluster(written), piece.span()
 
 
 def _expand_cluster(cluster: str) -> str:

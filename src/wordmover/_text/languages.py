@@ -1,6 +1,7 @@
 """Language codes, and what each option knows of a language. No option falls back to another language."""
 
 from wordmover._support.errors import OptionError, Setting, require, warn
+from wordmover._text.word_lists import word_lists
 
 _OTHER_CODES = {"cz": "cs", "iw": "he", "in": "id"}  # the stop lists' code for Czech, and two withdrawn ones
 _FREQUENCY_LISTS = {"no": "nb", "bs": "sh", "hr": "sh", "sr": "sh", "tl": "fil"}  # wordfreq's codes
@@ -26,6 +27,7 @@ def language_code(language: object) -> str:
 
 
 def stop_words_of(language: str) -> list[str]:
+    """Return the language's stop list, without its negations."""
     from stop_words import LANGUAGE_MAPPING, get_stop_words
 
     code = language_code(language)
@@ -36,7 +38,9 @@ def stop_words_of(language: str) -> list[str]:
             f"There is no stop list for {language!r}. Give a collection of words, or one of: "
             f"{', '.join(codes)}.",
         )
-    return list(get_stop_words(listed))
+    lists = word_lists("nb" if code == "no" else code)
+    words = (word.strip("\ufeff ") for word in get_stop_words(listed))
+    return [word for word in words if word and lists.negations.isdisjoint(lists.spelled_out(word.lower()))]
 
 
 def sif_language(code: str) -> str:

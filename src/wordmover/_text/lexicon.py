@@ -7,21 +7,21 @@ from typing import Any, NamedTuple
 
 import regex
 
-from wordmover._support.errors import LimitError
 from wordmover._support.limits import LETTERS_IN_WORD, WORDS_IN_TEXT
-from wordmover._text.codes import as_code, code_spans, is_code
-from wordmover._text.forms import expand, fold, origins, plain
+from wordmover._text.codes import as_code, code_spans, is_code, without_dots
+from wordmover._text.forms import expand, fold, lower_cases, origins, plain
 from wordmover._text.languages import stop_words_of
 from wordmover._text.model import Model
 from wordmover._text.symbols import MINUS_SIGNS, is_symbol, symbol_spans, with_signs, without_quoting
-from wordmover._text.texts import CleanText, ManyTextsError
+from wordmover._text.texts import CleanText, ManyTextsError, TextTooLong
 from wordmover._text.tokens import SEGMENTED_LANGUAGES, Span, is_word, locate, segmenter, word_spans
 
 Tokenizer = Callable[[str], Iterable[str]]
 STOP_WORD, PUNCTUATION = "stop word", "punctuation"
 # A stored index keeps the rules that it was built with. Rules 1 drop signs and symbols, keep compatibility
-# forms as they are, and know no limit on a word's length.
-NEWEST_RULES = 2
+# forms as they are, and know no limit on a word's length. Rules 2 keep entities, marks of direction and the
+# dots of initials, and find no word by its ß or its Turkish i.
+NEWEST_RULES = 3
 
 _CHUNK = regex.compile(r"[^\s\x1c-\x1f]+")  # as str.split sees them
 _PART = regex.compile(r"[^.:_'’]+")
@@ -85,7 +85,7 @@ class Lexicon:
     ) -> None:
         self.model, self.language, self.stop_words = model, language, stop_words
         self.tokenizer, self.literal, self.rules, self.joins_codes = tokenizer, literal, rules, joins_codes
-        self._is_current = rules > 1 and not literal
+        self._since_2, self._since_3 = rules >= 2 and not literal, rules >= 3 and not literal
         if language in SEGMENTED_LANGUAGES and tokenizer is None:
             segmenter(language)  # fail now if the extra is missing
         # No word crosses white space, so each distinct chunk between spaces is worked out once.
@@ -109,11 +109,10 @@ class Lexicon:
         elif self.tokenizer:
             memo, pieces = self._made, _run(self.tokenizer, text)
         else:
-            text = without_quoting(text) if self._is_current and ">" in text else text
-            memo, pieces = self._chunks, text.split(None, WORDS_IN_TEXT)
-        _check_length(len(pieces))
+            memo, pieces = self._chunks, self._unquoted(text).split(None, WORDS_IN_TEXT)
+        _check_length(text, len(pieces))
         words = list(chain.from_iterable(map(memo.__getitem__, pieces)))
-        _check_length(len(words))
+        _check_length(text, len(words))
         return words
 
     def read(self, text: CleanText) -> tuple[str, list[Token]]:
@@ -127,15 +126,18 @@ class Lexicon:
         if self.tokenizer:
             made = _run(self.tokenizer, text)
             return text, list(map(self._whole_token, made, locate(made, text)))
-        chunks = _CHUNK.finditer(without_quoting(text) if self._is_current else text)
+        chunks = _CHUNK.finditer(self._unquoted(text))
         return text, [token for chunk in chunks for token in self._split(chunk[0], chunk.start())]
 
     def expanded(self, text: str) -> str:
         """The text as a model should read it."""
-        return expand(text) if self._is_current else text
+        return expand(text, self._since_3) if self._since_2 else text
 
     def is_overlong(self, word: str) -> bool:
-        return len(word) > LETTERS_IN_WORD and self._is_current
+        return len(word) > LETTERS_IN_WORD and self._since_2
+
+    def _unquoted(self, text: str) -> str:
+        return without_quoting(text, self._since_3) if self._since_2 else text
 
     def _given_token(self, token: str, span: Span | None) -> Token:
         is_text = len(token.split(None, _WORDS_IN_PHRASE)) > _WORDS_IN_PHRASE
@@ -151,36 +153,39 @@ class Lexicon:
         if self.literal:
             return Token(token, span)
         usual = self.expanded(token)
-        return self._token(usual, token, span, self._is_current and is_symbol(usual))
+        return self._token(usual, token, span, self._since_2 and is_symbol(usual))
 
     def _token(self, word: str, written: str, span: Span | None, is_symbol: bool) -> Token:
         if not (is_symbol or is_word(word) or written in self.model):
             return Token(written, span, PUNCTUATION)
         if self.is_overlong(word):
             return Token(word, span)
-        if self._is_current and not word.isascii():
+        if self._since_2 and not word.isascii():
             word = _MINUS.sub("-", word)
-        if fold(word) in self.stop_words:
+        if self.joins_codes and self._since_3:
+            word = without_dots(word)
+        lower = lower_cases(word, self.language) if self._since_3 else [fold(word)]
+        if not self.stop_words.isdisjoint([*lower, fold(word)]):
             return Token(word, span, STOP_WORD)
         if self.joins_codes and is_code(word):
             return Token(as_code(word), span)
         if self.model.has_vocabulary:
             return Token(self._find(word) or (written != word and self._find(written)) or word, span)
-        return Token(fold(word) if self.model.lowercases else plain(word), span)
+        return Token(lower[0] if self.model.lowercases else plain(word), span)
 
     def _split(self, written: str, offset: int = 0) -> list[Token]:
         chunk = self.expanded(written)
         words, symbols = word_spans(chunk, self.language), []
-        if self._is_current and not chunk.isalnum():
+        if self._since_2 and not chunk.isalnum():
             words, symbols = list(with_signs(chunk, words)), symbol_spans(chunk, words)
         spans = [span for group in _hyphenated(chunk, words) for span in self._fit_to_model(chunk, group)]
-        tokens, places = [], origins(written) if chunk != written else None
+        tokens, places = [], origins(written, self._since_3) if chunk != written else None
         for start, end in sorted(spans + symbols):
             word = chunk[start:end]
             if places:
                 start, end = places[start][0], places[end - 1][1]
             tokens.append(
-                self._token(word, written[start:end], (offset + start, offset + end), self._is_current)
+                self._token(word, written[start:end], (offset + start, offset + end), self._since_2)
             )
         return tokens
 
@@ -189,6 +194,8 @@ class Lexicon:
         start, end = group[0][0], group[-1][1]
         if self.joins_codes and is_code(chunk[start:end]) and not self.is_overlong(chunk[start:end]):
             yield from code_spans(chunk, start, end)
+        elif self.joins_codes and self._since_3 and without_dots(chunk[start:end]) != chunk[start:end]:
+            yield start, end
         elif not self.model.has_vocabulary:
             is_prefixed = len(group) == 2 and group[0][1] == start + 1 and chunk[start].isalpha()
             yield from [(start, end)] if is_prefixed else group
@@ -216,7 +223,9 @@ class Lexicon:
             return None
         word = plain(word)
         forms = (word, word.replace("'", "’"), *(unicodedata.normalize(f, word) for f in ("NFD", "NFKC")))
-        spellings = (case(form) for case in (str, str.lower, str.capitalize, str.upper) for form in forms)
+        lower = lower_cases(word, self.language) if self._since_3 else []
+        cases = (case(form) for case in (str.lower, str.capitalize, str.upper) for form in forms)
+        spellings = chain(forms, lower[:1], cases, lower, map(str.capitalize, lower))
         return next((spelling for spelling in dict.fromkeys(spellings) if spelling in self.model), None)
 
 
@@ -239,6 +248,6 @@ def _run(tokenizer: Tokenizer, text: str) -> list[str]:
     return tokens
 
 
-def _check_length(count: int) -> None:
+def _check_length(text: CleanText, count: int) -> None:
     if count > WORDS_IN_TEXT:
-        raise LimitError(f"A text is past the limit of {WORDS_IN_TEXT:,} words. Split it into passages.")
+        raise TextTooLong(text, f"is past the limit of {WORDS_IN_TEXT:,} words")

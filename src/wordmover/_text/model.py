@@ -65,7 +65,7 @@ class Model(ABC):
         return not own or not recorded["fingerprint"] or own == recorded["fingerprint"]
 
     def export(self, folder: Path) -> str | None:
-        """Write vectors in memory to a new folder that `load_model` opens, and return their fingerprint.
+        """Write a table of vectors to an empty folder that `load_model` opens, and return their fingerprint.
 
         Other models write nothing and return None.
         """

@@ -10,9 +10,16 @@ from wordmover._text.tokens import Span
 
 _ABBREVIATION = r"\b(?:\p{L}|(?i:e\.g|i\.e|al|cf|vs|figs?|eq|approx)|Mrs?|Ms|Dr|Prof|St|No)\."
 _CLOSING = r"[\p{Pe}\p{Pf}\"']{0,3}"
-_END = regex.compile(rf"[.!?…؟।](?<!{_ABBREVIATION}){_CLOSING}\s+|[。！？]+{_CLOSING}\s*|\n[^\S\n]*+\n\s*")
+# Outside ASCII, a terminator needs no space after it, since many scripts have none.
+_TERMINATOR = r"[\p{Sentence_Terminal}--\p{ASCII}](?!(?<=\d.)\d)"
+_END = regex.compile(
+    rf"[.!?…](?<!{_ABBREVIATION}){_CLOSING}\s+|(?:{_TERMINATOR})+{_CLOSING}\s*|\n[^\S\n]*+\n\s*", regex.V1
+)
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_WORD = regex.compile(rf"[{_UNSPACED}][^\s\w]*|[^\s{_UNSPACED}]+")
+_WORD = regex.compile(
+    rf"[{_UNSPACED}][^\s\w]*|(?=\S)(?:(?!{_TERMINATOR})[^\s{_UNSPACED}])*+(?:(?:{_TERMINATOR})+{_CLOSING})?",
+    regex.V1,
+)
 
 
 _BEFORE_ITEM = regex.compile(r"\n(?=[^\S\n]*+(?:[-*•]|#{1,6}|\d{1,3}[.)]) )")

@@ -26,9 +26,16 @@ def is_symbol(token: str) -> bool:
     return _WHOLE_SYMBOL.fullmatch(token) is not None
 
 
-def without_quoting(text: str) -> str:
+def without_quoting(text: str, reads_entities: bool = True) -> str:
     """Blank the ">" or "|>" that opens a quoted line of an e-mail. It is no comparison. The length stays."""
-    return _QUOTING.sub(lambda marks: " " * len(marks[0]), text) if ">" in text else text
+    same = text.replace("&gt;", ">   ") if reads_entities else text
+    if ">" not in same:
+        return text
+    pieces, cursor = list[str](), 0
+    for marks in _QUOTING.finditer(same):
+        pieces += text[cursor : marks.start()], " " * len(marks[0])
+        cursor = marks.end()
+    return "".join(pieces) + text[cursor:]
 
 
 def with_signs(chunk: str, words: list[Span]) -> Iterator[Span]:

@@ -1,10 +1,13 @@
 """What users may pass as a text, and as many texts."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+
+from wordmover._support.errors import LimitError
 
 Text = str | Iterable[str] | None  # as users give it
 CleanText = str | list[str] | None  # None is a missing text
@@ -20,6 +23,32 @@ class ManyTextsError(TypeError):
 
     def __str__(self) -> str:
         return " ".join(self.args)
+
+
+class TextTooLong(LimitError):
+    """A text is past a limit. A job that knows its place adds that, through `naming`."""
+
+    def __init__(self, text: CleanText, problem: str) -> None:
+        self.text, self.problem = text, problem
+        opening = text[:40] if isinstance(text, str) else " ".join((text or [])[:40])[:40]
+        super().__init__(f"The text that begins {opening!r} {problem}. Split it into passages.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TextTooLong, (self.text, self.problem)
+
+
+@contextmanager
+def naming(places: Callable[[], Iterable[tuple[str, CleanText]]]) -> Iterator[None]:
+    """If a text is past a limit, say which it is. `places` gives each text with the name of its place."""
+    try:
+        yield
+    except TextTooLong as error:
+        place = next((name for name, text in places() if text == error.text), None)
+        raise LimitError(f"{place}: {error}") if place else error from None
+
+
+def numbered(**sides: Iterable[CleanText]) -> Iterator[tuple[str, CleanText]]:
+    return ((f"{name}[{at}]", text) for name, texts in sides.items() for at, text in enumerate(texts))
 
 
 def as_text(text: Any) -> CleanText:

@@ -5,13 +5,14 @@ import tomllib
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from importlib.resources import files
+from typing import Any
 
 _SHORTEST_BASE = 3
 
 
 @dataclass(frozen=True, eq=False)
 class WordLists:
-    """The lists of one language. All words are in lower case. For a language without a file they are empty.
+    """The lists of one language, in lower case. One without a file has only negations, if any.
 
     Attributes:
         free: Articles and forms of "be" and "do", which may come, go and change.
@@ -41,7 +42,7 @@ class WordLists:
     endings: frozenset[str] = frozenset()
 
     def __bool__(self) -> bool:
-        return bool(self.negations)
+        return bool(self.free)
 
     def spelled_out(self, word: str) -> list[str]:
         """Return the words that a word stands for: "is" and "not" for "isn't", and "7" for "seven"."""
@@ -65,16 +66,23 @@ class WordLists:
 
 @cache
 def word_lists(language: str) -> WordLists:
-    paths = {path.name: path for path in files("wordmover._text").joinpath("lists").iterdir()}
-    if (path := paths.get(f"{language}.toml")) is None:
-        return WordLists()
-    data = tomllib.loads(path.read_text(encoding="utf-8"))
+    negations = frozenset(_read("negations").get(language, "").split())
+    if not (data := _read(language) if len(language) < 4 else {}):
+        return WordLists(negations=negations)
     cardinals = {word: str(number) for number, word in enumerate(data["cardinals"].split())}
-    classes = "free", "negations", "numbers", "dates", "units", "function", "not_names", "endings"
+    classes = "free", "numbers", "dates", "units", "function", "not_names", "endings"
     return WordLists(
         **{name: frozenset(data[name].split()) for name in classes},
+        negations=negations,
         spellings=cardinals | data["spellings"],
         clitics=data["clitics"],
         inflections=tuple((re.compile(pattern), base) for pattern, base in data["inflections"]),
         possessive=data["possessive"],
     )
+
+
+def _read(name: str) -> dict[str, Any]:
+    paths = (
+        path for path in files("wordmover._text").joinpath("lists").iterdir() if path.name == f"{name}.toml"
+    )
+    return next((tomllib.loads(path.read_text(encoding="utf-8")) for path in paths), {})

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import regex
 
+from wordmover._text.codes import without_dots
 from wordmover._text.forms import expand, origins, plain
 from wordmover._text.symbols import MINUS_SIGNS, symbol_spans, with_signs, without_quoting
 from wordmover._text.tokens import Span, word_spans
@@ -92,6 +93,7 @@ def _read_chunk(written: str, language: str) -> list[Written]:
     places = origins(written) if chunk != written else None
     for start, end, is_word in _pieces(chunk, language, lists):
         key = _INVISIBLE.sub("", plain(chunk[start:end])).casefold().translate(_DASHES)
+        key = without_dots(key.replace("i\u0307", "i"))
         span = (places[start][0], places[end - 1][1]) if places else (start, end)
         key = key.replace(",", "") if _THOUSANDS.fullmatch(key) else key
         for part in lists.spelled_out(key) if key else ():

@@ -14,12 +14,13 @@ Candidates = list[tuple[float, int]]  # one row's costs and columns
 _LONG_ARCS = 20_000
 
 
-def assign(rows: Sequence[Candidates], unmatched_cost: float) -> tuple[list[Candidates], Floats]:
-    """Return each row's choice, as a list of one or none, at the least total cost; and the rows' potentials.
+def assign(
+    rows: Sequence[Candidates], width: int, unmatched_cost: float
+) -> tuple[list[Candidates], Floats, Floats]:
+    """Return each row's choice, as a list of one or none, at the least total cost; and the potentials.
 
-    A row could gain from a further candidate only if that cost less than its potential.
+    There are `width` columns. A further pair helps only if it costs less than `u[row] + v[column]`.
     """
-    width = 1 + max((column for some in rows for _, column in some), default=-1)
     spare = unmatched_cost * (1 + 1e-9) + 1e-12  # so that a tie goes to the match
     flat = chain.from_iterable([*some, (spare, width + row)] for row, some in enumerate(rows))
     arcs = np.fromiter(flat, [("cost", float), ("column", np.int64)])
@@ -38,4 +39,4 @@ def assign(rows: Sequence[Candidates], unmatched_cost: float) -> tuple[list[Cand
     )
     run_one(lambda: assign_rows(graph, state, halt_flag()), long=len(arcs) > _LONG_ARCS)
     chosen = zip(rows, state.column_of.tolist(), strict=True)
-    return [[arc for arc in some if arc[1] == column] for some, column in chosen], state.u
+    return [[arc for arc in some if arc[1] == column] for some, column in chosen], state.u, state.v[:width]

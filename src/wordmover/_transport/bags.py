@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from wordmover._support.arrays import Array, Floats, Ints
-from wordmover._support.limits import check_problem
+from wordmover._support.limits import solving
 from wordmover._support.scheduler import LONG_CELLS, halt_flag, run_each, run_one
 from wordmover._support.scratch import Borrowed
 from wordmover._transport.costs import costs_between, padded_points
@@ -105,7 +105,7 @@ def measure(left: Bags, right: Bags, pairs: Ints, metric: Metric, threads: int) 
     largest, total = (cells.argmax(), int(cells.sum())) if len(cells) else (0, 0)
     if not total:
         return distances
-    check_problem(rows := int(n[largest]), columns := int(m[largest]))
+    rows, columns = int(n[largest]), int(m[largest])
     dimension = shared_dimension(left, right)
     # Where pairs share many words, each cost is computed once.
     is_tabled = len(left.weights) * len(right.weights) < min(total, _TABLE_CELLS)
@@ -121,7 +121,8 @@ def measure(left: Bags, right: Bags, pairs: Ints, metric: Metric, threads: int) 
             _run_kernel(work, left, right, pairs[part], metric, distances[part])
 
     parts = slices(cells + 100, _TASK_CELLS)
-    list(run_each(measure_part, parts, threads, long=rows * columns > LONG_CELLS))
+    with solving(rows, columns):
+        list(run_each(measure_part, parts, threads, long=rows * columns > LONG_CELLS))
     refuse_nan(distances.sum())
     return distances
 
@@ -172,14 +173,14 @@ def _run_kernel(
 
 def _solve_two(bags: Bags, metric: Metric, with_plan: bool) -> tuple[Floats, Floats, bool]:
     _, n, both = bags.starts.tolist()
-    check_problem(n, m := both - n)
-    out = np.zeros(1 + with_plan * (2 * n * m if metric.filling and n * m else n * m + n + m))
-    with Borrowed(allocate_pair, n, m, n * m, bags.vectors32.shape[1]) as work:
-        is_flipped = run_one(
-            lambda: _run_kernel(work, bags, bags, _FIRST_TWO, metric, out), long=n * m > LONG_CELLS
-        )
-        refuse_nan(out.item(0))
-        return out, work.cost[: n * m].copy() if with_plan else out, is_flipped
+    with solving(n, m := both - n):
+        out = np.zeros(1 + with_plan * (2 * n * m if metric.filling and n * m else n * m + n + m))
+        with Borrowed(allocate_pair, n, m, n * m, bags.vectors32.shape[1]) as work:
+            is_flipped = run_one(
+                lambda: _run_kernel(work, bags, bags, _FIRST_TWO, metric, out), long=n * m > LONG_CELLS
+            )
+            refuse_nan(out.item(0))
+            return out, work.cost[: n * m].copy() if with_plan else out, is_flipped
 
 
 def refuse_nan(total: float) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import bad_option
-from wordmover._support.limits import check_problem
+from wordmover._support.limits import solving
 from wordmover._transport.checks import as_floats, as_points
 from wordmover._transport.costs import costs_between, padded_points
 from wordmover._transport.metrics import COSINE, EUCLIDEAN, GroundCost
@@ -79,7 +79,11 @@ def wrd_bound(x: ArrayLike, y: ArrayLike) -> float:
 
 def ground_cost(x: Floats, y: Floats, cost: Cost) -> Floats:
     """The cost of moving one unit from each of the points x to each of y."""
-    check_problem(len(x), len(y))
+    with solving(len(x), len(y)):
+        return _ground_cost(x, y, cost)
+
+
+def _ground_cost(x: Floats, y: Floats, cost: Cost) -> Floats:
     if callable(cost):
         return as_floats(cost(x.copy(), y.copy()), "What the cost function returns")
     if cost not in ("euclidean", "sqeuclidean", "cosine"):

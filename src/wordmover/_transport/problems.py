@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Array, Floats
 from wordmover._support.errors import bad_option
-from wordmover._support.limits import PROBLEM_CELLS, check_problem
+from wordmover._support.limits import PROBLEM_CELLS, solving
 from wordmover._support.scheduler import LONG_CELLS, halt_flag, run_each, run_one, thread_count
 from wordmover._support.scratch import Borrowed
 from wordmover._transport.checks import as_floats, as_mass, refuse
@@ -41,7 +41,11 @@ def solve(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None 
     [[0.25, 0.25], [0.0, 0.5]]
     """
     a, b = as_mass(a, "a"), as_mass(b, "b")
-    check_problem(len(a), len(b))
+    with solving(len(a), len(b)):
+        return _solve(a, b, cost, penalty)
+
+
+def _solve(a: Floats, b: Floats, cost: ArrayLike, penalty: float | None) -> Plan:
     cost = as_floats(cost, "cost")
     if cost.shape != (len(a), len(b)):
         raise ValueError(
@@ -74,9 +78,9 @@ def emd(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None = 
     1.5
     """
     if penalty is None and (cells := _cells(a, b)) <= PROBLEM_CELLS:
-        value = run_one(lambda: _solve_one(a, b, cost), long=cells > LONG_CELLS)
-        if not math.isnan(value):
-            return value
+        with suppress(MemoryError):  # `solve` says how much it needs
+            if not math.isnan(value := run_one(lambda: _solve_one(a, b, cost), long=cells > LONG_CELLS)):
+                return value
     return solve(a, b, cost, penalty=penalty).cost
 
 

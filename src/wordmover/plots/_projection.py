@@ -46,16 +46,15 @@ def _cached_map(basis: Floats) -> Floats:
     if len(basis) < _CACHED_FROM:
         return _map(basis)
     key = hashlib.sha256(repr(basis.shape).encode() + basis.astype(np.float32).tobytes()).hexdigest()
-    path = cache_folder("tsne") / f"{key[:32]}.npy"
+    name = f"{key[:32]}.npy"
     with suppress(OSError, ValueError, EOFError):  # absent or damaged
-        places: Floats = np.load(path, allow_pickle=False)
+        places: Floats = np.load(cache_folder("tsne") / name, allow_pickle=False)
         if places.shape == (len(basis), 2):
             return places
     places = _map(basis)
-    with suppress(OSError):  # a cache that cannot be written only costs time
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as scratch:
-            np.save(scratch, places)
+    # A cache that cannot be written only costs time.
+    with suppress(OSError), replacing(cache_folder("tsne") / name) as scratch:
+        np.save(scratch, places)
     return places
 
 

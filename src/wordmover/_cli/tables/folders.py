@@ -8,6 +8,7 @@ from pathlib import Path
 from wordmover._cli.tables.source import FORMATS, Format, Source, suffix_of
 from wordmover._cli.tables.table import Row, Table
 from wordmover._support.errors import warn
+from wordmover._support.files import CATALOG
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
 # The shard names of Spark, Hadoop, Beam and Hive. "part-1.txt" is left out, as a likely part of a book.
@@ -29,9 +30,10 @@ def choose_shards(folder: Path, kind: Format | None) -> list[Path]:
     return shards
 
 
-def may_be_shard(folder: Path, path: Path) -> bool:
-    """Whether reading the folder may read this file. Both paths are resolved."""
-    return path.is_file() and folder in path.parents and path in _shards(folder, _data_files(folder), None)
+def readable_files(folder: Path) -> list[Path]:
+    """The files that reading the folder may read, as its shards or as its texts."""
+    texts = [path for path in _visible_files(folder) if suffix_of(path) in _TEXT_SUFFIXES and path.is_file()]
+    return _shards(folder, _data_files(folder), None) or texts
 
 
 def _shards(folder: Path, files: list[Path], kind: Format | None) -> list[Path]:
@@ -112,6 +114,6 @@ def _visible_files(folder: Path) -> list[Path]:
     while waiting:
         with os.scandir(waiting.pop()) as entries:
             for entry in entries:
-                if not entry.name.startswith("."):
+                if not (entry.name.startswith(".") or Path(entry, CATALOG).is_file()):  # or it is an index
                     (waiting if entry.is_dir(follow_symlinks=False) else found).append(Path(entry))
     return sorted(found, key=Path.as_posix)

@@ -17,7 +17,10 @@ _QUERY_NAMES = ("query-id", "qid", "query", "topic", "topic-id")
 _DOCUMENT_NAMES = ("corpus-id", "doc-id", "docid", "docno", "document", "document-id", "pid")
 _GRADE_NAMES = ("score", "relevance", "rel", "grade", "label")
 _TREC_LINE = re.compile(r"(\S+)\s+\S+\s+(\S+)\s+(-?\d+(?:\.\d+)?)")
-_TAG = re.compile(r"<[^<>]*>")
+# A "<" opens a tag only before a name, which only attributes may follow. Elsewhere it is a comparison.
+_TAG = re.compile(
+    r"""</?[A-Za-z][\w.:-]*+(?:\s++[\w:-]++=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++))*+\s*+/?>|<!--[^<]*?-->"""
+)
 
 
 def beir_files(folder: Path) -> tuple[Path, Path, Path] | None:
@@ -64,10 +67,14 @@ def _tagged(path: Path, reading: Reading) -> list[tuple[str, str]] | None:
     pairs: list[tuple[str, str]] = []
     for record in re.split(r"(?i)<(?:doc|top)>", "".join(source.lines()))[1:]:
         id = re.search(r"(?i)<(docno|num)>\s*(?:number:)?\s*([^\s<]+)", record)
-        title = re.search(r"(?i)<title>\s*(?:topic:)?([^<]*)", record)
+        title = re.search(r"(?is)<title>\s*(?:topic:)?(.*)", record)
         if not id or (id[1].lower() == "num" and not title):
             raise ValueError(f"{path}: record {len(pairs) + 1} needs a <DOCNO>, or a <num> and a <title>.")
-        text = title[1] if title and id[1].lower() == "num" else _TAG.sub(" ", record.replace(id[0], "", 1))
+        text = (
+            _TAG.split(title[1])[0]
+            if title and id[1].lower() == "num"
+            else _TAG.sub(" ", record.replace(id[0], "", 1))
+        )
         pairs.append((id[2], " ".join(text.split())))
     return pairs
 
@@ -92,6 +99,8 @@ def _trec_rows(path: Path, encoding: str) -> list[tuple[str, ...]]:
         return []
     rows: list[tuple[str, ...]] = []
     for number, line in enumerate(source.lines(), 1):
+        if line.lstrip().startswith("#"):
+            continue
         if found := _TREC_LINE.fullmatch(line.strip()):
             rows.append((f"{path}, line {number}", *found.groups()))
         elif line.strip() and not rows:

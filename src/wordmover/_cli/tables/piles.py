@@ -11,7 +11,10 @@ from wordmover._cli.tables.values import numbers, texts
 from wordmover._support.errors import warn
 
 _AXES = ("x", "y", "z")
-_MASS_NAMES = ("mass", "weight")
+_MASS_NAMES = (
+    *("mass", "masses", "weight", "weights", "count", "counts"),
+    *("probability", "prob", "frequency", "frequencies", "freq"),
+)
 _LABEL_NAMES = ("label", "name", "id")
 _FRAME_INDEX = re.compile(r"(?i)unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")
 _ROW_NUMBERS = re.compile(r"index|level_\d+|row(_?(id|nr|number|names?))?|unnamed:_\d+")
@@ -50,7 +53,8 @@ def read_piles(
 def _piles(
     table: Table, chosen: Sequence[str], mass_column: str | None, label_column: str | None
 ) -> PileTable:
-    mass, label = table.find(mass_column, _MASS_NAMES), table.find(label_column, _LABEL_NAMES)
+    free = [name for name in _MASS_NAMES if name not in map(name_key, chosen) and table.columns[1:]]
+    mass, label = table.find(mass_column, free), table.find(label_column, _LABEL_NAMES)
     index = [name for at, name in enumerate(table.columns) if _is_frame_index(name, at)]
     rest = [name for name in table.columns if name not in (mass, label, *index)]
     axes = [table.column(name, (), "--coordinate") for name in chosen] or _obvious_axes(table, rest, index)

@@ -14,8 +14,10 @@ from wordmover._cli.tables.parquet import read_parquet
 from wordmover._cli.tables.shards import joined
 from wordmover._cli.tables.source import FORMATS, STDIN, Format, Source, suffix_of
 from wordmover._cli.tables.table import Table, name_key
-from wordmover._support.errors import warn
 
+_MARKUP = re.compile(
+    r"(?i)<(\?xml|!doctype|html|(ref|tst|src)set|mteval|dataset|doc|top|seg|tmx|xliff)(?=[\s>])"
+)
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
@@ -58,7 +60,9 @@ def read_table(
         # The first one decides, so that no line at the top of another can pass for a header.
         kind = format_of(sources[filled[0]], filled[0]) if filled else "lines"
         if kind == "parquet" and (empty := set(shards).difference(filled)):
-            warn(f"{min(empty)} is empty, as after a failed export. Any rows that it had are missing.")
+            raise ValueError(
+                f"{min(empty)} is empty, as after a failed export. Export it again, or delete it."
+            )
         tables = {each: read(sources[each], kind) for each in filled}
         return joined(path, tables, {*usual, *map(name_key, names)} if kind == "jsonl" else None)
 
@@ -83,6 +87,11 @@ def _format_within(source: Source, has_columns: bool) -> Format:
     head = source.head().lstrip()
     if re.match(r'\[?\s*\{\s*"[^"\n]*"\s*:', head):
         return "jsonl"
+    if markup := _MARKUP.match(head):
+        raise ValueError(
+            f"{source.name} is markup (SGML, XML or HTML): it opens with {markup[0]}, and its tags would "
+            "be read as words. Take out its texts, one a line; or give --format lines to read it as it is."
+        )
     first, *rest = re.split("[\r\n]+", head.rstrip(), maxsplit=1)
     if has_columns or _is_header(first, "".join(rest)):
         return "tsv" if "\t" in first else "csv"

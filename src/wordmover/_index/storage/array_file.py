@@ -24,9 +24,9 @@ _LARGE_BYTES = 50_000_000
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Array]) -> dict[str, Any]:
-    """Write a new file, and return its entry for the catalog."""
+    """Fill a new, empty file, and return its entry for the catalog."""
     layout = {}
-    with path.open("xb") as file:
+    with path.open("r+b") as file:
         for name, array in arrays.items():
             data = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
             file.write(bytes(-file.tell() % 64))

@@ -5,6 +5,7 @@ no reader takes a lock. SQLite's own modes cannot give that: with a rollback jou
 the writers, and WAL needs a writable folder on a local disk.
 """
 
+import errno
 import json
 import os
 import sqlite3
@@ -69,24 +70,28 @@ def damaged(name: object, cause: object) -> DamageError:
     return DamageError(f"{name} is damaged: {cause}. Restore it from a copy, or build the index again.", name)
 
 
-def serialize(catalog: Catalog) -> bytes:
-    """The contents of a new catalog file."""
+def write_catalog(path: Path, catalog: Catalog) -> None:
+    """Fill a new, empty file. Nobody reads it until it is renamed, so it needs no journal."""
     documents = {
         "state": json.dumps(vars(catalog.state)),
         "removed": json.dumps(catalog.removed.tolist()),
         "mover": catalog.mover,
     }
     rows = [(name, checksum(name, text), text) for name, text in documents.items()]
-    with no_fork, closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
-        database.execute(f"PRAGMA page_size = {STAMP_BYTES}")
-        database.execute(f"PRAGMA application_id = {_APPLICATION}")
-        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        # The schema lies in the first page, so its comment makes the stamp unique.
-        database.execute(
-            f"CREATE TABLE documents (/* {new_name()} */ name TEXT, checksum INTEGER, json TEXT)"
-        )
-        database.executemany("INSERT INTO documents VALUES (?, ?, ?)", rows)
-        return database.serialize()
+    # The schema lies in the first page, so its comment makes the stamp unique.
+    script = f"""
+        PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA page_size = {STAMP_BYTES}; BEGIN;
+        PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT_VERSION};
+        CREATE TABLE documents (/* {new_name()} */ name TEXT, checksum INTEGER, json TEXT);
+    """
+    try:
+        with no_fork, closing(sqlite3.connect(uri_of(path), uri=True, isolation_level=None)) as database:
+            database.executescript(script)
+            database.executemany("INSERT INTO documents VALUES (?, ?, ?)", rows)
+            database.execute("COMMIT")
+    except sqlite3.OperationalError as error:
+        code = errno.ENOSPC if error.sqlite_errorcode == sqlite3.SQLITE_FULL else errno.EIO
+        raise OSError(code, str(error).capitalize(), str(path)) from None
 
 
 def read_catalog(path: Path) -> Catalog:

@@ -1,7 +1,7 @@
 """Saving and restoring an index's recipe, and checking that its model has not changed."""
 
 import hashlib
-import shutil
+import math
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,18 +9,19 @@ from typing import Any, NamedTuple
 from wordmover._index.storage.catalog import damaged, new_name
 from wordmover._mover.recipe import UNFITTED, Recipe
 from wordmover._support.errors import OptionError
-from wordmover._support.files import sync
+from wordmover._support.files import share_like
 from wordmover._support.scheduler import thread_count
 from wordmover._text.converter import Converter
 from wordmover._text.lexicon import Lexicon, Tokenizer
 from wordmover._text.loading import load_model
 from wordmover._text.model import Model
 from wordmover._text.spelling import Spelling
+from wordmover._text.static.store import checksums_of
 from wordmover._text.weights import Weights
 from wordmover._transport.metrics import metric_named
 
 MODEL_SUFFIX = ".wordmover-model"
-_CHECKED_ON_OPEN = 50_000_000  # bytes; larger files of a saved model are left to `verify`
+_CHECKED_ON_OPEN = 50_000_000  # bytes; in a larger table of vectors, each row is checked as it is used
 
 
 class Overrides(NamedTuple):
@@ -37,18 +38,21 @@ def is_saved_model(model: Model) -> bool:
     return str(model.reference()["location"]).endswith(MODEL_SUFFIX)
 
 
-def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
-    """Return the recipe as JSON. Vectors that are in memory or in another index are copied to the folder."""
+def describe(recipe: Recipe, folder: Path, access: Path | None) -> dict[str, Any]:
+    """Return the recipe as JSON. Vectors that are in memory or in another index are copied to the folder.
+
+    They are as private as the file `access`, if there is one.
+    """
     model = {"name": recipe.model.name, **recipe.model.reference()}
-    inside = folder / f"{new_name()}{MODEL_SUFFIX}"
-    if model["location"] is None:
+    (inside := folder / f"{new_name()}{MODEL_SUFFIX}").mkdir(0o700 if access else 0o777)
+    if model["location"] is None or is_saved_model(recipe.model):
         model["fingerprint"] = recipe.model.export(inside)
-    elif is_saved_model(recipe.model):
-        shutil.copytree(model["location"], inside, copy_function=shutil.copyfile)
-        for path in (*inside.iterdir(), inside):
-            sync(path)
-    if inside.exists():
-        model |= {"location": inside.name, "files": {path.name: _digest(path) for path in inside.iterdir()}}
+    if paths := list(inside.iterdir()):
+        model |= {"location": inside.name, "files": {path.name: _digest(path) for path in paths}}
+        for path in (*paths, inside) if access else ():
+            share_like(path, access or path)
+    else:
+        inside.rmdir()
     return {
         "model": model,
         "metric": recipe.metric.name,
@@ -62,6 +66,7 @@ def describe(recipe: Recipe, folder: Path) -> dict[str, Any]:
         "contextual": recipe.contextual,
         "layer": recipe.layer,
         "language": recipe.lexicon.language,
+        "assumes_english": recipe.assumes_english,
         "stop_words": sorted(recipe.lexicon.stop_words),
         "stop_language": recipe.stop_language,
         "tokenizer": recipe.summary()["tokenizer"],
@@ -87,6 +92,7 @@ def restore(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Recipe
     return Recipe(
         lexicon=Lexicon(model, *words, rules=saved.get("word_rules", 1), joins_codes=spelling is not None),
         spelling=spelling,
+        assumes_english=saved.get("assumes_english", False),
         weights=Weights(**saved["weights"]),
         converter=saved["converter"] and Converter.from_json(saved["converter"]),
         device=overrides.device,
@@ -103,10 +109,12 @@ def needs_trial(saved: dict[str, Any], recipe: Recipe) -> bool:
     return bool(saved["tokenizer"]) or None in fingerprints
 
 
-def check_model_files(saved: dict[str, Any], folder: Path, up_to: float = float("inf")) -> None:
-    for name, digest in saved["model"].get("files", {}).items():
+def check_model_files(saved: dict[str, Any], folder: Path, up_to: float = math.inf) -> None:
+    files = saved["model"].get("files", {})
+    for name, digest in files.items():
         path = folder / saved["model"]["location"] / name
-        if not path.is_file() or (path.stat().st_size <= up_to and _digest(path) != digest):
+        limit = up_to if checksums_of(name) in files else math.inf
+        if not path.is_file() or (path.stat().st_size <= limit and _digest(path) != digest):
             raise damaged(path, "it is missing or altered")
 
 

@@ -21,16 +21,16 @@ from wordmover._index.storage.catalog import (
     journal_of,
     new_name,
     read_catalog,
-    serialize,
+    write_catalog,
 )
 from wordmover._index.storage.locks import LOCK, QUEUE, delete_unless_held, holding, writers_turn
 from wordmover._index.storage.saved_recipe import MODEL_SUFFIX
 from wordmover._support.arrays import Array
-from wordmover._support.files import sync
+from wordmover._support.files import CATALOG, create_like, sync
 
 Result = TypeVar("Result")
 
-CATALOG, _DRAFT = "wordmover.sqlite", "wordmover.draft"
+_DRAFT = "wordmover.draft"
 _DATA = re.compile(
     rf"[0-9a-f]{{32}}(\.records|\.segment|\.vocabulary|{re.escape(MODEL_SUFFIX)})|wordmover\.draft(-journal)?"
 )
@@ -122,14 +122,20 @@ class MemoryStore(Store):
 class FolderStore(Store):
     name: Path
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.name = folder, folder / CATALOG
+    def __init__(self, folder: Path, original: Path | None = None) -> None:
+        """New files are as private as the catalog or, until there is one, as `original`."""
+        self.folder, self.name, self._original = folder, folder / CATALOG, original
+
+    @property
+    def access(self) -> Path | None:
+        """The file whose owner's group and mode new files get."""
+        return self.name if self.name.exists() else self._original
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FolderStore, (self.folder,)
 
     @classmethod
-    def for_new_index(cls, folder: Path) -> "FolderStore":
+    def for_new_index(cls, folder: Path, original: Path | None = None) -> "FolderStore":
         """The folder must be new, empty or an index."""
         if folder.exists() and not (folder / CATALOG).is_file():
             if not folder.is_dir():
@@ -141,7 +147,7 @@ class FolderStore(Store):
         if not folder.exists():
             folder.mkdir(parents=True, exist_ok=True)
             sync(folder.parent)
-        return cls(folder)
+        return cls(folder, original)
 
     def stamp(self) -> object:
         """Return the catalog's first page. Two commits could have the same inode and modification time."""
@@ -172,13 +178,16 @@ class FolderStore(Store):
                     self._sweep(found)
 
     def keep(self, arrays: Mapping[str, Array], kind: str) -> Entry:
-        return write_arrays(self.folder / f"{new_name()}.{kind}", arrays)
+        create_like(path := self.folder / f"{new_name()}.{kind}", self.access)
+        return write_arrays(path, arrays)
 
     def load(self, entry: Entry) -> Mapping[str, Array]:
         return ArrayFile(self.folder / entry["name"], entry)
 
     def commit(self, catalog: Catalog) -> None:
-        (draft := self.folder / _DRAFT).write_bytes(serialize(catalog))
+        (draft := self.folder / _DRAFT).unlink(missing_ok=True)
+        create_like(draft, self.access)
+        write_catalog(draft, catalog)
         sync(draft)
         with suppress(OSError):  # there may be no old one, and some disks have no modes
             shutil.copymode(self.name, draft)

@@ -1,8 +1,14 @@
-"""What a transformer has computed before, on disk. A cache that cannot be read or written only costs time."""
+"""What a transformer has computed before, on disk. A cache that cannot be read or written only costs time.
 
+Keys are users' words, so only their hashes are stored, in a file that only its owner can read.
+"""
+
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
+
+from xxhash import xxh3_128_digest
 
 from wordmover._support.files import cache_folder
 from wordmover._support.forks import no_fork
@@ -12,43 +18,57 @@ _MOST_BYTES = 1_000_000_000  # of one model's file: about 480,000 words of the d
 _INSERT = "INSERT OR REPLACE INTO cache VALUES (?, ?)"
 _DROP_OLDEST_TENTH = """DELETE FROM cache WHERE rowid IN
     (SELECT rowid FROM cache ORDER BY rowid LIMIT (SELECT count(*) / 10 + 1 FROM cache))"""
+_LONG_NUMBER = re.compile(r"(?:\d\D?){7}")
+
+
+def may_be_cached(word: str) -> bool:
+    """A card or telephone number could be found again from its hash, by trying them all."""
+    return _LONG_NUMBER.search(word) is None
 
 
 def recall(name: str, keys: Iterable[str]) -> dict[str, bytes]:
     """The values that the cache of this name has for these keys."""
     found: dict[str, bytes] = {}
-    with suppress(OSError, sqlite3.Error, UnicodeError), _database(name) as database:
+    with suppress(OSError, sqlite3.Error), _database(name) as database:
         for some in batches(keys, 500):
-            marks = ",".join("?" * len(some))
-            found.update(database.execute(f"SELECT key, value FROM cache WHERE key IN ({marks})", some))
+            by_hash = {_hash(key): key for key in some}
+            rows = database.execute(
+                f"SELECT key, value FROM cache WHERE key IN ({','.join('?' * len(by_hash))})", [*by_hash]
+            )
+            found.update((by_hash[digest], value) for digest, value in rows)
     return found
 
 
 def remember(name: str, values: Mapping[str, bytes]) -> None:
     """Store values. A full cache first drops its oldest tenth."""
-    with suppress(OSError, sqlite3.Error, UnicodeError), _database(name) as database:
+    rows = [(_hash(key), value) for key, value in values.items()]
+    with suppress(OSError, sqlite3.Error), _database(name) as database:
         (page,) = database.execute("PRAGMA page_size").fetchone()
         database.execute(f"PRAGMA max_page_count = {_MOST_BYTES // page}")
         try:
             with database:
-                database.executemany(_INSERT, values.items())
+                database.executemany(_INSERT, rows)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
                 raise
             with database:
                 database.execute(_DROP_OLDEST_TENTH)
             with database:
-                database.executemany(_INSERT, values.items())
+                database.executemany(_INSERT, rows)
+
+
+def _hash(key: str) -> bytes:
+    return xxh3_128_digest(key.encode(errors="surrogatepass"))
 
 
 @contextmanager
 def _database(name: str) -> Iterator[sqlite3.Connection]:
     """A connection for one use, since SQLite's do not survive a fork."""
-    path = cache_folder("transformers") / f"{name}.sqlite"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with suppress(OSError):
-        if path.stat().st_size > _MOST_BYTES:  # written with no limit, and SQLite would not shrink it
-            path.unlink()
+    path = cache_folder("models") / f"{name}.sqlite"
+    if not path.exists():
+        path.touch(0o600)
+        for readable in path.parent.with_name("transformers").glob("*.sqlite"):  # 0.1.0 kept words as text
+            readable.unlink()
     with no_fork, closing(sqlite3.connect(path, timeout=2)) as database:
-        database.execute("CREATE TABLE IF NOT EXISTS cache (key TEXT PRIMARY KEY, value BLOB NOT NULL)")
+        database.execute("CREATE TABLE IF NOT EXISTS cache (key BLOB PRIMARY KEY, value BLOB NOT NULL)")
         yield database

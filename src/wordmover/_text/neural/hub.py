@@ -10,6 +10,7 @@ from pathlib import Path
 from wordmover._text.neural.cache import recall, remember
 from wordmover._text.neural.weights import (
     SETTINGS,
+    STATIC,
     check_listing,
     choose_entry,
     is_complete,
@@ -19,6 +20,8 @@ from wordmover._text.neural.weights import (
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 _DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_SETTINGS = [*SETTINGS, f"{STATIC}tokenizer.json"]
+_TIMEOUT = 5  # seconds for the first answer
 _LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
 
 
@@ -40,20 +43,21 @@ def hub_folder(name: str, choices: list[str]) -> Path:
 
 def _downloaded(name: str, choices: list[str]) -> Path | None:
     with suppress(OSError):
-        if is_complete(folder := _snapshot(name, SETTINGS, offline=True), choices):
+        if is_complete(folder := _snapshot(name, _SETTINGS, offline=True), choices):
             return folder
     return None
 
 
 def _download(name: str, choices: list[str]) -> Path:
     """A model that cannot be used is refused from its list of files, before any is fetched."""
-    from huggingface_hub import list_repo_files
+    from huggingface_hub import model_info
 
     repository, _, revision = name.partition("@")
     with _explained(name):
-        listed = list_repo_files(repository, revision=revision or None)
+        files = model_info(repository, revision=revision or None, timeout=_TIMEOUT).siblings or []
+    listed = {file.rfilename for file in files}
     check_listing(name, listed.__contains__, choices)
-    folder = _snapshot(name, SETTINGS)
+    folder = _snapshot(name, _SETTINGS)
     entry = choose_entry(name, folder, choices, listed.__contains__)
     pinned = f"{repository}@{folder.name}"
     _snapshot(pinned, usual_patterns(entry))

@@ -38,7 +38,7 @@ class PieceVectors(DiskModel):
     def __init__(self, source: str | Path) -> None:
         self._files = files = find_files(source, onnx=False)
         self._fingerprint = files.digest()
-        self._pieces = load_pieces(files.folder, self._fingerprint)
+        self._pieces = load_pieces((files.folder / files.entry).parent, self._fingerprint)
         self._table = _load_table(files.folder / files.entry, self._fingerprint)
         self.name, self.lowercases = files.name, self._pieces.lowercases
 

@@ -11,7 +11,7 @@ from wordmover._support.forks import cached_property
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import batches
 from wordmover._text.model import DiskModel, Passage
-from wordmover._text.neural.cache import recall, remember
+from wordmover._text.neural.cache import may_be_cached, recall, remember
 from wordmover._text.neural.files import find_files
 from wordmover._text.neural.hub import DEFAULT
 from wordmover._text.neural.network import Network
@@ -70,7 +70,9 @@ class Transformer(DiskModel):
                     computed = {
                         word: row.tobytes() for word, row in zip(some, self._alone(some), strict=True)
                     }
-                    remember(self._fingerprint, computed)
+                    remember(
+                        self._fingerprint, {word: computed[word] for word in filter(may_be_cached, some)}
+                    )
                     known |= computed
                     advance(len(some))
         return np.frombuffer(bytearray().join(known[word] for word in words), np.float32).reshape(-1, size)

@@ -13,9 +13,10 @@ from wordmover._text.stamps import stamp
 Kind = Literal["onnx", "safetensors"]
 
 SETTINGS = ["config.json", "tokenizer.json"]
+STATIC = "0_StaticEmbedding/"  # where sentence-transformers may keep a table of pieces, with its tokeniser
 _WHOLE, _SHARDED = "model.safetensors", "model.safetensors.index.json"
 # The file that each form is loaded from, best first. A model.onnx at the top often ends in a task's head.
-_ENTRIES = ["onnx/model.onnx", _WHOLE, _SHARDED, "model.onnx"]
+_ENTRIES = ["onnx/model.onnx", _WHOLE, _SHARDED, "model.onnx", STATIC + _WHOLE]
 # In ONNX's protobuf, the key "location" of a tensor's external data, and the length of its value.
 _LOCATION = re.compile(rb"\n\x08location\x12(?:([\x01-\x7f])|([\x80-\xff])([\x01-\x7f]))")
 
@@ -32,7 +33,9 @@ def entries(*, onnx: bool, prefer: Kind | None) -> list[str]:
 
 def check_listing(source: str | Path, has: Callable[[str], bool], choices: list[str]) -> None:
     """Refuse a model that lacks a file that it cannot do without."""
-    lacking = [name for name in SETTINGS if not has(name)]
+    # A static model of sentence-transformers has no config.json.
+    is_static = any(has(f"{place}tokenizer.json") and has(place + _WHOLE) for place in ("", STATIC))
+    lacking = [] if is_static else [name for name in SETTINGS if not has(name)]
     if not any(map(has, _ENTRIES)):
         lacking.append("ONNX or safetensors weights")
     if lacking:
@@ -54,7 +57,9 @@ def choose_entry(
     """The best of the choices that the model has. By default, it has the files in the folder."""
     has = has or (lambda name: (folder / name).is_file())
     check_listing(source, has, choices)
-    config = read_json(folder / "config.json")
+    if has(STATIC + _WHOLE):
+        return STATIC + _WHOLE
+    config = read_json(folder / "config.json") if has("config.json") else {"model_type": "model2vec"}
     if config.get("model_type") == "model2vec" or "embedding_dtype" in config:
         choices = [_WHOLE]  # its ONNX export gives only the mean of a whole text
         if not has(_WHOLE):
@@ -75,13 +80,15 @@ def is_complete(folder: Path, choices: list[str]) -> bool:
 
 def usual_patterns(entry: str) -> list[str]:
     """The files that go with an entry by their names alone."""
+    if entry.startswith(STATIC):
+        return [entry, f"{STATIC}tokenizer.json"]
     return [entry, f"{entry}_data"] if kind_of(entry) == "onnx" else ["model*.safetensors", _SHARDED]
 
 
 def named_parts(folder: Path, entry: str) -> list[str]:
     """The files that an entry itself refers to: ONNX's external data, or the shards in an index."""
     path = folder / entry
-    names = [] if entry == _WHOLE else _shards(path) if entry == _SHARDED else _external_data(path)
+    names = [] if entry.endswith(_WHOLE) else _shards(path) if entry == _SHARDED else _external_data(path)
     for name in names:
         if (parts := PureWindowsPath(name)).anchor or ".." in parts.parts:  # it takes both separators
             raise ValueError(f"Cannot load {path}: it refers to {name}, which is outside its folder.")
@@ -89,6 +96,8 @@ def named_parts(folder: Path, entry: str) -> list[str]:
 
 
 def read_json(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        raise ValueError(f"{path.parent} cannot be run as a model: it has no {path.name}.")
     try:
         return dict(json.loads(path.read_bytes()))
     except (TypeError, ValueError, RecursionError) as error:

@@ -11,7 +11,7 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from wordmover._support.errors import warn
-from wordmover._support.files import cache_folder
+from wordmover._support.files import cache_folder, is_cache_off
 from wordmover._text.stamps import stamp
 from wordmover._text.static.store import StoredVectors
 
@@ -23,13 +23,14 @@ class ConvertedVectors(StoredVectors):
 
     def __init__(self, location: str, source: Path, convert: Convert) -> None:
         self._arguments = location, source, convert
-        home = cache_folder("vectors") / xxh3_64_hexdigest(os.fsencode(source.resolve()))
-        folder = home / stamp(source)
-        if not self._try_open(folder):
-            if _can_write(home):
+        name, folder = Path(xxh3_64_hexdigest(os.fsencode(source.resolve())), stamp(source)), None
+        with suppress(OSError):
+            folder = cache_folder("vectors") / name
+        if not (folder and self._try_open(folder)):
+            if folder and os.access(folder.parents[1], os.W_OK):
                 self._fill_cache(folder)
             else:
-                self._convert_for_this_run(home)
+                self._convert_for_this_run()
         self.name = Path(location).name
         if self.undecodable:
             warn(
@@ -58,11 +59,12 @@ class ConvertedVectors(StoredVectors):
                 raise
             super().__init__(folder)
 
-    def _convert_for_this_run(self, home: Path) -> None:
+    def _convert_for_this_run(self) -> None:
         location, source, convert = self._arguments
-        warn(
-            f"Cannot write to {home.parent}, so {location} is read again at each start. Set WORDMOVER_CACHE."
-        )
+        if not is_cache_off():
+            warn(
+                f"Cannot write to the cache, so {location} is read again at each start. Set WORDMOVER_CACHE."
+            )
         # The memory maps stay valid after their files are deleted.
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             convert(source, Path(scratch))
@@ -73,9 +75,3 @@ class ConvertedVectors(StoredVectors):
 
     def reference(self) -> dict[str, Any]:
         return super().reference() | {"location": self._arguments[0]}
-
-
-def _can_write(home: Path) -> bool:
-    with suppress(OSError):
-        home.parent.mkdir(parents=True, exist_ok=True)
-    return home.parent.is_dir() and os.access(home.parent, os.W_OK)

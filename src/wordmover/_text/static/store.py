@@ -5,6 +5,7 @@
     words, starts            the words in UTF-8, end to end, and where each one starts
     hashes, rows             the words' hashes in ascending order, and the row of each
     ngrams                   fastText's table of subwords, if there is one
+    *-checksums              for each row of the vectors and of the ngrams, its XXH32
 
 Arrays are raw and little-endian. The JSON file is written last, so it marks a whole store.
 """
@@ -12,16 +13,17 @@ Arrays are raw and little-endian. The JSON file is written last, so it marks a w
 import json
 import math
 import mmap
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from xxhash import xxh3_64_intdigest, xxh3_128
+from xxhash import xxh3_64_intdigest, xxh3_128, xxh32_intdigest
 
 from wordmover._support.arrays import Array
 from wordmover._support.errors import DamageError
 from wordmover._support.files import sync
+from wordmover._support.scheduler import batches
 from wordmover._text.model import DiskModel
 from wordmover._text.static.subwords import Subwords
 
@@ -35,6 +37,14 @@ def to_key(word: str) -> bytes:
     return word.encode("utf-8", "surrogatepass")
 
 
+def checksums_of(table: str) -> str:
+    return f"{table}-checksums"
+
+
+def _checksums(table: Array) -> Array:
+    return np.fromiter(map(xxh32_intdigest, table), "<u4", len(table))
+
+
 def _is_utf8(word: bytes) -> bool:
     return word.decode(errors="ignore").encode() == word
 
@@ -44,11 +54,12 @@ def write_store(folder: Path, blocks: Iterable[Block], subwords: Subwords | None
     folder.mkdir(parents=True, exist_ok=True)
     word_digest, vector_digest = xxh3_128(), xxh3_128()
     hashes, lengths = [], [np.zeros(1, np.int64)]
-    undecodable = 0
+    checksums, undecodable = [], 0
     with (folder / "words").open("xb") as word_file, (folder / "vectors").open("xb") as vector_file:
         for words, vectors in blocks:
             word_file.write(b"".join(words))
             vector_file.write(vectors.data)
+            checksums.append(_checksums(vectors))
             hashes.append(np.fromiter(map(xxh3_64_intdigest, words), np.uint64, len(words)))
             lengths.append(np.fromiter(map(len, words), np.int64, len(words)))
             undecodable += sum(not word.isascii() and not _is_utf8(word) for word in words)
@@ -57,9 +68,11 @@ def write_store(folder: Path, blocks: Iterable[Block], subwords: Subwords | None
     all_hashes = np.concatenate(hashes)
     rows = np.argsort(all_hashes, kind="stable")  # stable, so that the first of two equal words is found
     arrays = {"hashes": all_hashes[rows], "rows": rows, "starts": np.concatenate(lengths).cumsum()}
+    arrays[checksums_of("vectors")] = np.concatenate(checksums)
     manifest = {"version": _VERSION, "shape": [len(rows), vectors.shape[1]], "dtype": vectors.dtype.name}
     if subwords:
         arrays["ngrams"] = np.ascontiguousarray(subwords.ngrams, np.float32)
+        arrays[checksums_of("ngrams")] = _checksums(arrays["ngrams"])
         vector_digest.update(arrays["ngrams"].data)
         manifest["subwords"] = [len(subwords.ngrams), subwords.shortest, subwords.longest]
     for name, array in arrays.items():
@@ -102,6 +115,13 @@ class StoredVectors(DiskModel):
         self._starts = self._map("starts", "<i8", count + 1)
         self._words = self._map("words", "u1", int(self._starts[-1]))
         self._subwords = None
+        self._checksums = {  # a store from 0.1.0 has none
+            name: self._map(
+                checksums_of(name), "<u4", (self._folder / checksums_of(name)).stat().st_size // 4
+            )
+            for name in ("vectors", "ngrams")
+            if (self._folder / checksums_of(name)).exists()
+        }
         if "subwords" in manifest:
             buckets, shortest, longest = manifest["subwords"]
             self._subwords = Subwords(self._map("ngrams", "<f4", buckets, size), shortest, longest)
@@ -142,10 +162,30 @@ class StoredVectors(DiskModel):
         result = np.full((len(words), self._vectors.shape[1]), np.nan, self._vectors.dtype)
         for place, word in enumerate(words):
             if (row := self._row(word)) is not None:
+                self._check("vectors", self._vectors, [row])
                 result[place] = self._vectors[row]
             elif self._subwords:
+                self._check("ngrams", self._subwords.ngrams, self._subwords.rows(word))
                 result[place] = self._subwords.vector(word)
         return result
+
+    def _check(self, name: str, table: Array, rows: Iterable[int]) -> None:
+        own = self._checksums.get(name)
+        if own is not None and (
+            len(own) != len(table) or any(xxh32_intdigest(table[row]) != own[row] for row in rows)
+        ):
+            raise DamageError(f"{self._folder / name} is damaged: a row is altered.", self._folder / name)
+
+    def export(self, folder: Path) -> str:
+        def blocks() -> Iterator[Block]:
+            for rows in batches(range(len(self._rows)), 4096):
+                self._check("vectors", self._vectors, rows)
+                yield list(map(self._key, rows)), self._vectors[rows]
+
+        if self._subwords:
+            self._check("ngrams", self._subwords.ngrams, range(len(self._subwords.ngrams)))
+        write_store(folder, blocks(), self._subwords)
+        return str(self._fingerprint)
 
     def common_words(self, count: int, language: str) -> list[str]:
         return [self._key(row).decode(errors="replace") for row in range(min(count, len(self._rows)))]

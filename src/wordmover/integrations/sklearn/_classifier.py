@@ -61,7 +61,11 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
         return np.asarray(np.where(votes.any(axis=1), labels, outlier))
 
     def predict_proba(self, X: Iterable[Text]) -> Floats:
-        """Return each class's share of the votes. A rejected text has 1 for an `outlier_label` class."""
+        """Return each class's share of the votes.
+
+        A rejected text has 1 for an `outlier_label` class. Without such a label, a text with no usable word
+        has the classes' frequencies.
+        """
         votes = self._votes(X)
         outlier = self._outlier()
         votes[~votes.any(axis=1)] = [label == outlier for label in self.classes_.tolist()]
@@ -95,4 +99,6 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
             weights[distances[:, 0] > self.max_distance] = 0
         votes = np.zeros((len(weights), len(self.classes_)))
         np.add.at(votes, (np.arange(len(weights))[:, None], self._codes[positions]), weights)
+        if self.outlier_label in (None, "most_frequent"):
+            votes[np.isinf(distances[:, 0])] = np.bincount(self._codes)
         return votes
