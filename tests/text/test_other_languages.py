@@ -43,7 +43,7 @@ def test_english_names_codes_and_mixed_texts_go_on(tmp_path, capsys):
     ]
     codes = [f"sku-{number} xq{number} blk" for number in range(200)]
     mover = knowing("the", weighting="sif")
-    for texts in (names * 20, codes, prose("de") + prose("en"), prose("de", 5)):
+    for texts in (names * 20, codes, prose("de") + prose("en", 6), prose("de", 5)):
         with pytest.warns(wm.WordMoverWarning):
             assert len(wm.Index.build(texts, mover)) == len(texts)
     (path := tmp_path / "de.txt").write_text("\n".join(prose("de")), "utf-8")

@@ -13,13 +13,14 @@ from wordmover._text.typos import frequencies
 
 SAMPLED_TEXTS = 200
 _SAMPLED_LETTERS = 20_000
-_FEWEST_WORDS = 150
+_FEWEST_WORDS = 100
 # Words in lower case, since names and codes have capitals or digits; or single signs of Chinese and Japanese.
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}]|\b(?:[\p{Ll}\p{Lo}\p{M}--[\p{Han}\p{Hiragana}]])++\b", regex.V1)
 _ONLY_ENGLISH = frozenset({"the", "and", "with", "that", "this", "you", "from", "have", "what", "how", "it"})
 _MOST_ENGLISH = 0.02  # their share, which is about 0.13 in English
 _RAREST_ENGLISH, _LEAST_FOREIGN = 1e-5, 0.5  # a frequency in English, and the share of words below it
-_COMMONEST, _LEAST_COMMON, _FEWEST_DISTINCT = 100, 0.18, 12  # a language's top words, and their uses
+_ODDS = 20  # a word that is so many times as frequent in English is an English word
+_COMMONEST, _LEAST_COMMON, _FEWEST_DISTINCT = 100, 0.18, 10  # a language's top words, and their uses
 
 
 def check_language(recipe: Recipe, *sides: Sequence[CleanText], always: bool = False) -> None:
@@ -63,8 +64,11 @@ def _other_language(text: str) -> str | None:
         return None
     uses = {code: [words[word] for word in common if word in words] for code, common in _commonest().items()}
     best = max(uses, key=lambda code: sum(uses[code]))
-    is_plain = sum(uses[best]) >= _LEAST_COMMON * total and len(uses[best]) >= _FEWEST_DISTINCT
-    return best if is_plain and best != "en" else None
+    if best == "en" or sum(uses[best]) < _LEAST_COMMON * total or len(uses[best]) < _FEWEST_DISTINCT:
+        return None
+    own = frequencies(best)
+    borrowed = (word for word in words if english.get(word, 0) > _ODDS * max(own.get(word, 0), _RAREST_ENGLISH))
+    return best if sum(map(words.__getitem__, borrowed)) < _MOST_ENGLISH * total else None
 
 
 @cache
