@@ -17,15 +17,19 @@ import atheris
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-with atheris.instrument_imports(include=["wordmover._cli.tables"]):
-    from wordmover._cli.tables import parquet_writing  # noqa: F401, since it is otherwise imported late
-    from wordmover._cli.tables.corpus import read_corpus
-    from wordmover._cli.tables.judgements import read_judgements, read_texts
-    from wordmover._cli.tables.pairs import read_aligned, read_pairs
-    from wordmover._cli.tables.piles import read_piles
-    from wordmover._cli.tables.reading import Reading, read_table
-    from wordmover._cli.tables.words import read_stop_words, read_weights
-    from wordmover._cli.tables.writing import write_table
+with atheris.instrument_imports(include=["wordmover._io"]):
+    from wordmover._io.arrow import rows_of
+    from wordmover._io.judgements import read_judgements, read_texts_by_id
+    from wordmover._io.pairs import open_pairs, read_aligned
+    from wordmover._io.reading import open_table
+    from wordmover.tables import (
+        TableFile,
+        open_corpus,
+        read_piles,
+        read_stop_words,
+        read_weights,
+        write_table,
+    )
 
 
 def parquet_sample() -> bytes:
@@ -51,14 +55,14 @@ SAMPLES = {
 }
 OUTPUTS = "out.csv", "out.tsv", "out.jsonl", "out.parquet"
 READERS = (
-    lambda path, reading: list(read_corpus(path, reading)),
-    lambda path, reading: list(read_corpus(path, reading, ["1", "2"], "")),
-    lambda path, reading: read_pairs(path, reading, None),
-    lambda path, reading: read_aligned([path, path], reading, None),
-    lambda path, reading: read_piles((path, path), reading),
-    lambda path, reading: read_texts(path, reading, None, "--text-column"),
-    lambda path, reading: read_judgements(path, reading.encoding),
-    lambda path, reading: (read_weights(path), read_stop_words(path)),
+    lambda file: (open_corpus(file).texts, open_corpus(file).ids),
+    lambda file: open_corpus(file, ["1", "2"], "").texts,
+    lambda file: open_pairs(file, None),
+    lambda file: read_aligned([file, file], None),
+    lambda file: read_piles(file, file),
+    lambda file: read_texts_by_id(file, None, "text"),
+    read_judgements,
+    lambda file: (read_weights(file.path), read_stop_words(file.path)),
 )
 
 
@@ -68,26 +72,26 @@ def check(folder: Path, data: bytes) -> None:
     path = folder / list(SAMPLES)[data[0] % len(SAMPLES)]
     path.write_bytes(data[2:])
     path = path if path.parent == folder else path.parent
-    reading = Reading(None, "utf-16" if data[1] >= 240 else "utf-8", bool(data[1] & 4))
+    file = TableFile(path, encoding="utf-16" if data[1] >= 240 else "utf-8", header=not data[1] & 4)
     try:
-        READERS[data[0] // len(SAMPLES) % len(READERS)](path, reading)
+        READERS[data[0] // len(SAMPLES) % len(READERS)](file)
     except (ValueError, IsADirectoryError) as error:
         if str(path) not in str(error):
             raise
     try:
-        table = read_table(path, reading, usual=["id", "text"])
-        rows = list(table)
+        table = open_table(file, usual=["id", "text"])
+        rows = list(rows_of(table.arrow))
     except ValueError as error:
         if str(path) not in str(error):
             raise
         return
-    assert len(rows) == len(list(table.carried())) == table.count
+    assert len(rows) == len(table)
     if not table.columns:
         return
     output = folder / OUTPUTS[data[1] % len(OUTPUTS)]
-    write_table(output, table.columns, table.carried())
+    write_table(table.arrow, output)
     if output.suffix in (".jsonl", ".parquet"):  # the others skip empty rows
-        assert len(list(read_table(output, Reading()))) == table.count
+        assert len(open_table(output)) == len(table)
 
 
 def main() -> None:

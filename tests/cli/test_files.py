@@ -11,10 +11,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import wordmover as wm
-from wordmover._cli.corpora import streams
-from wordmover._cli.tables.corpus import read_corpus
-from wordmover._cli.tables.reading import Reading
-from wordmover._index.documents import as_documents
 
 
 def test_keep_writes_parquet_rows_unchanged(run):
@@ -135,6 +131,6 @@ def test_redirected_output_is_utf8(folder, encoding):
 def test_rows_hold_only_their_own_columns(folder):
     rows = [{"text": "dog", f"column {number}": number} for number in range(500)]
     (folder / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    given = streams(read_corpus(folder / "a.jsonl", Reading()))
-    assert [cells for *_, cells in as_documents(**given)] == [{f"column {n}": n} for n in range(500)]
-    assert {len(each.columns) for each in read_corpus(folder / "a.jsonl", Reading())} == {1}
+    assert list(wm.tables.open_corpus(folder / "a.jsonl").other_cells()) == [
+        {f"column {n}": n} for n in range(500)
+    ]

@@ -1,6 +1,6 @@
 import pytest
 
-from wordmover._index import layout, writing
+from wordmover._index import intake, layout
 from wordmover._index.storage import record_file
 from wordmover._mover import encoding
 from wordmover._search import near_words, task, vocabulary
@@ -17,7 +17,7 @@ def patch(monkeypatch, module, settings):
 def small_segments(monkeypatch):
     """A few hundred texts then behave as millions do."""
     patch(monkeypatch, encoding, {"_BATCH_CHARACTERS": 1500})
-    patch(monkeypatch, writing, {"_ROWS_AT_ONCE": 50})
+    patch(monkeypatch, intake, {"_ROWS_AT_ONCE": 50})
     patch(monkeypatch, record_file, {"_FULL_TEXTS": 70})
     patch(monkeypatch, layout, {"_FULL_ENTRIES": 500, "_SHARED_ENTRIES": 200})
     patch(monkeypatch, near_words, TIERS)

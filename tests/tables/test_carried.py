@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from table_rows import cells, opened, records, write_rows
 
-from wordmover._cli.tables import parquet_writing
-from wordmover._cli.tables.reading import Reading, read_table
-from wordmover._cli.tables.writing import write_table
-from wordmover._cli.terminal import show_json, show_rows
+from wordmover import write_table
+from wordmover._cli.terminal import show_json
+from wordmover._io.arrow import beside, records_of, take
 
 NANO = 1_700_000_000_123_456_789
 FAR = 300_000_000_000_000  # milliseconds, in the year 11476
@@ -44,14 +44,15 @@ COLUMNS = {
     "nothing": pa.nulls(3),
 }
 WITHOUT_PANDAS = """
-import pathlib, sys
+import sys
 class Refusal:
     def find_spec(self, name, *_):
         if name == "pandas":
             raise ModuleNotFoundError(name)
 sys.meta_path.insert(0, Refusal())
-from wordmover._cli.tables.reading import Reading, read_table
-print(ascii(list(read_table(pathlib.Path(sys.argv[1]), Reading()))))
+from wordmover._io.arrow import rows_of
+from wordmover._io.reading import open_table
+print(ascii(list(map(list, rows_of(open_table(sys.argv[1]).arrow)))))
 """
 
 
@@ -61,17 +62,11 @@ def typed(tmp_path):
     return tmp_path / "in.parquet"
 
 
-@pytest.mark.parametrize("batch", [1, 2, 100])
 @pytest.mark.parametrize("picks", [[0, 1, 2], [2, 0, 0], [None, None, 1, None], [None]])
-def test_any_choice_of_rows_keeps_types_and_values(typed, tmp_path, monkeypatch, picks, batch):
-    monkeypatch.setattr(parquet_writing, "_BATCH_ROWS", batch)
-    table = read_table(typed, Reading())
-    rows = list(table.carried())
-    joined = [
-        [*(table.blank() if at is None else rows[at]), 0.5, *([None] if at is None else rows[at][1:2])]
-        for at in picks
-    ]
-    assert write_table(tmp_path / "out.parquet", [*table.columns, "distance", "again"], joined) == []
+def test_any_choice_of_rows_keeps_types_and_values(typed, tmp_path, picks):
+    rows = take(opened(typed).arrow, picks)
+    added = pa.table({"distance": [0.5] * len(picks), "again": rows["uint64"]})
+    write_table(beside(rows, added), tmp_path / "out.parquet")
     written, expected = (
         pq.read_table(tmp_path / "out.parquet"),
         pq.read_table(typed).take(pa.array(picks, "int8")),
@@ -84,23 +79,23 @@ def test_any_choice_of_rows_keeps_types_and_values(typed, tmp_path, monkeypatch,
 
 
 def test_text_formats_get_every_digit(typed, tmp_path, capsys):
-    table = read_table(typed, Reading())
-    write_table(tmp_path / "out.jsonl", table.columns, table.carried())
+    table = opened(typed)
+    write_table(table.arrow, tmp_path / "out.jsonl")
     rows = list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()))
     assert [rows[0][name] for name in ("uint64", "decimal", "nano", "far", "span", "nanos")] == [
         *(2**64 - 1, "1.50", "2023-11-14T22:13:20.123456789", "11476-08-15T05:20:00.000", "1 ns"),
         ["2023-11-14 22:13:20.123456789"],
     ]
     assert rows[1]["nano"] == "1970-01-01T00:00:00.000001"
-    show_json({"rows": (dict(zip(table.columns, row, strict=True)) for row in table.carried())})
+    show_json({"rows": records_of(table.arrow)})
     assert json.loads(capsys.readouterr().out) == {"rows": rows}
-    show_rows(table.columns, table.carried())
+    write_table(table.arrow, sys.stdout)
     assert "\t2023-11-14 22:13:20.123456789\t" in capsys.readouterr().out
 
 
 def test_times_are_read_without_pandas(typed):
     printed = subprocess.run([sys.executable, "-c", WITHOUT_PANDAS, typed], capture_output=True, text=True)
-    assert printed.stdout.strip() == ascii(list(read_table(typed, Reading()))), printed.stderr
+    assert printed.stdout.strip() == ascii(cells(typed)), printed.stderr
 
 
 def test_a_frame_comes_back_as_pandas_saved_it(tmp_path):
@@ -112,8 +107,8 @@ def test_a_frame_comes_back_as_pandas_saved_it(tmp_path):
         index=pd.Index(["a", "b", "c"], name="key"),
     )
     frame.to_parquet(tmp_path / "in.parquet")
-    table = read_table(tmp_path / "in.parquet", Reading())
-    write_table(tmp_path / "out.parquet", table.columns, list(table.carried())[::2])
+    table = opened(tmp_path / "in.parquet")
+    write_table(take(table.arrow, [0, 2]), tmp_path / "out.parquet")
     pd.testing.assert_frame_equal(
         pd.read_parquet(tmp_path / "out.parquet"), pd.read_parquet(tmp_path / "in.parquet")[::2]
     )
@@ -125,17 +120,16 @@ def test_a_damaged_page_drops_no_row_in_silence(tmp_path):
     data = path.read_bytes()
     path.write_bytes(data[:5] + b"\x46" + data[6:])  # the first page is now of no known kind
     with pytest.raises(ValueError, match=r"a\.parquet is (damaged|not a whole)"):
-        list(read_table(path, Reading()))
+        records(path)
 
 
 def test_spark_times_do_not_wrap_around_and_no_column_hides_another(tmp_path):
     end = datetime(9999, 12, 31)
     stored = pa.table([pa.array([end]), pa.array([1]), pa.array([2])], names=["until", "n", "n"])
     pq.write_table(stored, tmp_path / "a.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
-    assert list(read_table(tmp_path / "a.parquet", Reading())) == [{"until": end, "n": 1, "n_2": 2}]
+    assert records(tmp_path / "a.parquet") == [{"until": end, "n": 1, "n_2": 2}]
 
 
-@pytest.mark.parametrize("batch", [1, 100])
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
@@ -150,11 +144,10 @@ def test_spark_times_do_not_wrap_around_and_no_column_hides_another(tmp_path):
         ([{}, None], ["{}", None]),
     ],
 )
-def test_plain_values_get_one_type_or_become_text(tmp_path, monkeypatch, values, expected, batch):
-    monkeypatch.setattr(parquet_writing, "_BATCH_ROWS", batch)
-    as_text = write_table(tmp_path / "a.parquet", ["a"], ([value] for value in values))
+def test_plain_values_get_one_type_or_become_text(tmp_path, recwarn, values, expected):
+    write_rows(tmp_path / "a.parquet", ["a"], [[value] for value in values])
     assert pq.read_table(tmp_path / "a.parquet")["a"].to_pylist() == expected
-    assert as_text == ["a"] * isinstance(expected[0], str)
+    assert ["'a' as text" in str(each.message) for each in recwarn] == [True] * isinstance(expected[0], str)
 
 
 @pytest.mark.parametrize("indent", [None, 2])

@@ -8,16 +8,12 @@ import subprocess
 import sys
 
 import pytest
+from table_rows import cells, opened, records
 
 from wordmover import LimitError, WordMoverWarning
-from wordmover._cli.tables import json_rows
-from wordmover._cli.tables.reading import Reading, read_table
-from wordmover._cli.tables.words import read_weights
+from wordmover._io import json_rows
 from wordmover._support import limits
-
-
-def cells(path, named=(), **reading):
-    return [list(row.values()) for row in read_table(path, Reading(**reading), named=named, usual=["text"])]
+from wordmover.tables import read_weights
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r\r\n"])
@@ -30,7 +26,7 @@ def test_a_stray_carriage_return_ends_no_line(save, end, at):
     assert cells(save("a.csv", end.join(["text", *texts]))) == expected
     assert cells(save("a.jsonl", end.join(f'{{"text":\r{json.dumps(text)}}}' for text in texts))) == expected
     rows = [[text, "1"] for text in texts]
-    assert cells(save("a.tsv", end.join(map("\t".join, rows))), no_header=True) == rows
+    assert cells(save("a.tsv", end.join(map("\t".join, rows))), header=False) == rows
 
 
 @pytest.mark.parametrize("count", [1, 20_000])
@@ -42,7 +38,7 @@ def test_old_macs_end_lines_with_a_carriage_return(save, count):
 def test_a_code_fence_is_a_text(save):
     texts = [["```python"], ["x = 1"], ["```"]]
     assert cells(save("a.csv", "text\n```python\nx = 1\n```\n")) == texts
-    assert cells(save("a.tsv", "```python\nx = 1\n```\n"), no_header=True) == texts
+    assert cells(save("a.tsv", "```python\nx = 1\n```\n"), header=False) == texts
     assert cells(save("a.csv", "```csv\ntext\n```python\nx = 1\n```\n```\n")) == texts
 
 
@@ -56,7 +52,7 @@ def test_an_empty_text_keeps_its_place_in_one_column(save):
 
 
 def test_a_declared_separator_is_no_row(save):
-    assert cells(save("a.csv", "sep=;\n1;a,b\n"), no_header=True) == [["1", "a,b"]]
+    assert cells(save("a.csv", "sep=;\n1;a,b\n"), header=False) == [["1", "a,b"]]
 
 
 @pytest.mark.parametrize("name", ["sts.csv", "sts.tsv", "sts"])
@@ -70,12 +66,12 @@ def test_rows_of_tabs_with_no_header_may_differ_in_width(save, name, order):
     ]
     rows = [rows[at] for at in order]
     path = save(name, "".join("\t".join(row) + "\n" for row in rows))
-    assert [row[:4] for row in cells(path, ["3", "4"], no_header=True)] == [row[:4] for row in rows]
+    assert [row[:4] for row in cells(path, ["3", "4"], header=False)] == [row[:4] for row in rows]
 
 
 def test_a_bare_comma_is_still_refused_with_no_header(save):
     with pytest.raises(ValueError, match="line 2: 3 cells under 2"):
-        cells(save("a.csv", "1,dog\n2,yes, no\n3,cat\n"), no_header=True)
+        cells(save("a.csv", "1,dog\n2,yes, no\n3,cat\n"), header=False)
 
 
 @pytest.mark.parametrize(
@@ -150,11 +146,11 @@ def test_an_array_is_read_in_pieces_as_json_reads_it_whole(save, monkeypatch, se
     text = json.dumps(rows, indent=rng.choice([None, 1]))
     monkeypatch.setattr(json_rows, "_CHUNK", rng.randint(1, 40))
     monkeypatch.setattr(limits, "LINE_BYTES", 200)  # far less than the array
-    assert list(read_table(save("a.json", text), Reading())) == rows
+    assert records(save("a.json", text)) == rows
 
     at = rng.choice([at for at, character in enumerate(text) if character == "{"])
     broken = text[:at] + "?" + text[at:]
     with pytest.raises(json.JSONDecodeError) as expected:
         json.loads(broken)
     with pytest.raises(ValueError, match=f"line {expected.value.lineno}, character {expected.value.colno}:"):
-        read_table(save("a.json", broken), Reading())
+        opened(save("a.json", broken))

@@ -12,10 +12,11 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 import pytest
+from wordmover._io import arrow
+from table_rows import cells, records
 
-from wordmover import WordMoverWarning
-from wordmover._cli.tables.corpus import read_corpus
-from wordmover._cli.tables.reading import Reading, read_table
+from wordmover import TableFile, WordMoverWarning
+from wordmover.tables import open_corpus
 
 ROWS = [("007", "A dog, running; fast"), ("008", "NA"), ("009", 'He said "café"\nand left'), ("1e3", "null")]
 CLEAN = 'id,text\n007,"A dog, running; fast"\n008,NA\n009,"He said ""café""\nand left"\n1e3,null\n'
@@ -28,7 +29,8 @@ def separated_by(separator, **options):
 
 
 def documents(path, text_column=None, id_column=None, **reading):
-    return [(each.id, each.text) for each in read_corpus(path, Reading(**reading), text_column, id_column)]
+    corpus = open_corpus(TableFile(path, **reading), text_column, id_column)
+    return list(zip(corpus.given_ids or [None] * len(corpus), corpus.texts, strict=True))
 
 
 SAME = {
@@ -83,7 +85,7 @@ def test_a_title_is_skipped_and_reported(save, title):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_must_be_named(save, encoding):
     path = save("a.csv", CLEAN.encode(encoding))
-    with pytest.raises(ValueError, match="--encoding"):
+    with pytest.raises(ValueError, match="name its encoding"):
         documents(path)
     assert documents(path, encoding=encoding) == ROWS
 
@@ -100,10 +102,10 @@ def test_a_single_column_may_hold_bare_commas(save):
 
 def test_a_file_without_a_header_loses_no_row(save):
     path = save("a.csv", "A dog runs\nA cat sleeps\n")
-    with pytest.raises(ValueError, match="--no-header"):
+    with pytest.raises(ValueError, match="header=False"):
         documents(path)
-    assert [text for _, text in documents(path, no_header=True)] == ["A dog runs", "A cat sleeps"]
-    assert documents(save("b.tsv", "7\tdog\n8\tcat\n"), "2", "1", no_header=True) == [
+    assert [text for _, text in documents(path, header=False)] == ["A dog runs", "A cat sleeps"]
+    assert documents(save("b.tsv", "7\tdog\n8\tcat\n"), "2", "1", header=False) == [
         ("7", "dog"),
         ("8", "cat"),
     ]
@@ -115,11 +117,11 @@ def test_tsv_with_and_without_quoting(save, seed):
     plain = ['"opens', 'closes"', '"Yes," she said', 'a "b" c', "word", "x, y", "5'10\""]
     rows = [[str(at), rng.choice(plain), rng.choice(plain)] for at in range(rng.randint(1, 6))]
     path = save("plain.tsv", "".join("\t".join(row) + "\n" for row in [["n", "a", "b"], *rows]))
-    assert [list(row.values()) for row in read_table(path, Reading())] == rows
+    assert cells(path) == rows
 
     rows = [[n, a, rng.choice([b, "two\nlines", "a\ttab", '"whole"'])] for n, a, b in rows]
     pd.DataFrame(rows, columns=["n", "a", "b"]).to_csv(path, sep="\t", index=False)
-    assert [list(row.values()) for row in read_table(path, Reading())] == rows
+    assert cells(path) == rows
 
 
 def test_a_late_stray_quote_decides_for_the_whole_tsv(save):
@@ -129,9 +131,9 @@ def test_a_late_stray_quote_decides_for_the_whole_tsv(save):
 
 
 def test_columns_are_never_lost(save):
-    table = read_table(save("a.csv", ",text,note,note,\n0,dog,a,b,\n"), Reading(), usual=["text"])
+    table = records(save("a.csv", ",text,note,note,\n0,dog,a,b,\n"))
     assert list(table) == [{"column_1": "0", "text": "dog", "note": "a", "note_2": "b"}]
-    table = read_table(save("a.jsonl", '{"text": "a"}\n{"late": [1], "text": "b"}\n'), Reading())
+    table = records(save("a.jsonl", '{"text": "a"}\n{"late": [1], "text": "b"}\n'))
     assert list(table) == [{"text": "a", "late": None}, {"text": "b", "late": [1]}]
 
 
@@ -156,8 +158,8 @@ def test_a_folder_of_texts(save, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "title,summary\nx,y\n", "--text-column .*'title', 'summary'"),
-        ("a.csv", "body,comment\nx,y\n", "--text-column .*'body', 'comment'"),
+        ("a.csv", "title,summary\nx,y\n", "text= .*'title', 'summary'"),
+        ("a.csv", "body,comment\nx,y\n", "text= .*'body', 'comment'"),
         ("a.csv", 'id,text\n1,"open\n2,b\n3,say "x" now\n', 'line 2: a cell opens with "'),
         ("a.csv", "id,text\n1,a\n2,b, c\n", "line 3: 3 cells under 2 columns"),
         ("a.csv", "id,text\n1,a\n,b\n", "line 3 has no id"),
@@ -178,7 +180,8 @@ def test_a_bad_file_is_refused_with_its_name_and_the_cause(save, name, content, 
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl"])
-def test_rows_are_streamed(tmp_path, name):
+def test_rows_are_streamed(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(arrow, "_BATCH_ROWS", 200)
     frame = pl.DataFrame({"id": range(10_000), "text": ["word " * 100] * 10_000})
     path = tmp_path / name
     if name == "a.jsonl":
@@ -187,7 +190,7 @@ def test_rows_are_streamed(tmp_path, name):
         frame.write_csv(path, separator="," if name == "a.csv" else "\t")
     tracemalloc.start()
     try:
-        assert sum(1 for _ in read_corpus(path, Reading())) == 10_000
+        assert sum(1 for _ in open_corpus(path).each_text()) == 10_000
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
     finally:
         tracemalloc.stop()

@@ -6,12 +6,11 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from table_rows import opened, records
 
-from wordmover import WordMoverWarning
-from wordmover._cli.tables.corpus import read_corpus
-from wordmover._cli.tables.folders import choose_shards
-from wordmover._cli.tables.reading import Reading, read_table
-from wordmover._cli.tables.writing import write_table
+from wordmover import WordMoverWarning, write_table
+from wordmover._io.folders import choose_shards
+from wordmover.tables import open_corpus
 
 ROWS = [{"id": id, "text": text} for id, text in zip("abcd", ["one", "two", "three", "four"], strict=True)]
 
@@ -33,16 +32,19 @@ def test_shards_give_their_rows_in_name_order(save, tmp_path, name, kind, is_nam
         save(name.format(n=number, kind=kind), gzip.compress(content) if ".gz" in name else content)
     for marker in ("_SUCCESS", "_metadata", ".part-00000.crc", "README.md", "_temporary/part-00009"):
         save(marker, "marker")
-    table = read_table(tmp_path, Reading(kind if is_named else None))
-    assert (list(table), table.count) == (ROWS, 4)
+    assert records(tmp_path, format=kind if is_named else None) == ROWS
 
 
 def test_shards_of_lines_count_their_lines_through(save, tmp_path):
     save("part-00000", "one\n\n")
     save("part-00001", "id,text\nthree\n")
-    table = read_table(tmp_path, Reading())
-    assert [(at, row["text"]) for at, row in table.numbered()] == [(1, "one"), (3, "id,text"), (4, "three")]
-    assert table.place(4).endswith("part-00001, line 2")
+    table = opened(tmp_path)
+    assert list(zip(table.numbers, table.texts("text"), strict=True)) == [
+        (1, "one"),
+        (3, "id,text"),
+        (4, "three"),
+    ]
+    assert table.place(2).endswith("part-00001, line 2")
 
 
 def test_texts_stay_texts_unless_a_format_is_given(save, tmp_path):
@@ -50,12 +52,12 @@ def test_texts_stay_texts_unless_a_format_is_given(save, tmp_path):
     save("_index.md", "c")
     save("part-2.txt", "d")
     save("sizes.csv", "text\ne")
-    with pytest.warns(WordMoverWarning, match=r"such as sizes\.csv.*give --format"):
-        assert [row["text"] for row in read_table(tmp_path, Reading())] == ["c", "a\nb", "d"]
+    with pytest.warns(WordMoverWarning, match=r"such as sizes\.csv.*format"):
+        assert [row["text"] for row in records(tmp_path)] == ["c", "a\nb", "d"]
     with pytest.warns(WordMoverWarning, match=r"shards of one table: skipped 1 .* sizes\.csv"):
-        assert [row["text"] for row in read_table(tmp_path, Reading("lines"))] == ["c", "a", "b", "d"]
+        assert [row["text"] for row in records(tmp_path, format="lines")] == ["c", "a", "b", "d"]
     with pytest.warns(WordMoverWarning, match=r"skipped 3 .* _index\.md"):
-        assert list(read_table(tmp_path, Reading("csv"))) == [{"text": "e"}]
+        assert records(tmp_path, format="csv") == [{"text": "e"}]
 
 
 def test_files_beside_the_shards_are_reported(save, tmp_path):
@@ -63,7 +65,7 @@ def test_files_beside_the_shards_are_reported(save, tmp_path):
     save("dataset_info.json", "{}")
     save("DONE", "")
     with pytest.warns(WordMoverWarning, match="skipped 2 of its files"):
-        assert list(read_table(tmp_path, Reading())) == ROWS
+        assert records(tmp_path) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -90,24 +92,24 @@ def test_an_empty_parquet_shard_is_refused(save, tmp_path):
     save("0.parquet", "")
     save("1.parquet", stored("parquet", ROWS))
     with pytest.raises(ValueError, match=r"0\.parquet is empty"):
-        read_table(tmp_path, Reading())
+        opened(tmp_path)
 
 
 def test_shards_may_differ_in_their_columns(save, tmp_path):
     save("0.csv", "id,text\na,one\n")
     save("1.csv", "Text;note;ID\ntwo;x;b\n")
     with pytest.warns(WordMoverWarning, match=r"0\.csv lacks 'note'"):
-        table = read_table(tmp_path, Reading())
-    assert list(table) == [ROWS[0] | {"note": None}, ROWS[1] | {"note": "x"}]
-    write_table(tmp_path / "out.jsonl", table.columns, table.carried())
+        table = opened(tmp_path)
+    assert table.arrow.to_pylist() == [ROWS[0] | {"note": None}, ROWS[1] | {"note": "x"}]
+    write_table(table.arrow, tmp_path / "out.jsonl")
     assert (tmp_path / "out.jsonl").read_bytes() == stored("jsonl", [ROWS[0], ROWS[1] | {"note": "x"}])
 
 
 def test_partitions_are_columns_and_types_are_kept(tmp_path):
     table = pa.table({"text": ["a", "b"], "n": pa.array([1, 2], pa.uint8()), "city": ["New York", None]})
     pq.write_to_dataset(table, tmp_path / "in", partition_cols=["city"])
-    shards = read_table(tmp_path / "in", Reading())
-    write_table(tmp_path / "out.parquet", shards.columns, shards.carried())
+    shards = opened(tmp_path / "in")
+    write_table(shards.arrow, tmp_path / "out.parquet")
     assert pq.read_table(tmp_path / "out.parquet").equals(table)
 
 
@@ -117,7 +119,7 @@ def test_partitions_are_columns_and_types_are_kept(tmp_path):
         ({"_SUCCESS": ""}, "nothing to read"),
         ({"DONE": ""}, "nothing to read"),
         ({"_SUCCESS": "", "part-00000": ""}, "nothing to read"),
-        ({"a.csv": "text\na", "b.jsonl": '"a"'}, "as csv and as jsonl. Choose one with --format"),
+        ({"a.csv": "text\na", "b.jsonl": '"a"'}, "as csv and as jsonl. Choose one with format="),
         ({"0.csv": "id,text\n1,a", "1.csv": "2,b\n3,c"}, "Give every shard a header"),
         ({"0.csv": "id,text\n1,a", "1.csv": "id,text\n\n2,b\n,c"}, r"1\.csv, line 4 has no id"),
         ({"0.jsonl": '"a"', "1.jsonl": '"b"\n{'}, r"1\.jsonl, line 2"),
@@ -129,4 +131,4 @@ def test_a_bad_folder_is_refused(save, tmp_path, files, message):
     for name, content in files.items():
         save(name, content)
     with pytest.raises(ValueError, match=message):
-        list(read_corpus(tmp_path, Reading()))
+        assert open_corpus(tmp_path).ids

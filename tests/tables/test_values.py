@@ -2,11 +2,9 @@
 
 import pytest
 
-from wordmover import WordMoverWarning
-from wordmover._cli.tables.pairs import read_aligned
-from wordmover._cli.tables.piles import PileTable, read_piles
-from wordmover._cli.tables.reading import Reading
-from wordmover._cli.tables.words import read_stop_words, read_weights
+from wordmover import TableFile, WordMoverWarning
+from wordmover._io.pairs import read_aligned
+from wordmover.tables import read_piles, read_stop_words, read_weights
 
 
 @pytest.fixture
@@ -21,14 +19,14 @@ def both(tmp_path):
 
 
 def test_coordinates_match_by_name_and_decimal_commas_are_read(both):
-    first, second = read_piles(both("x,y\n1,2\n", "Name;Y;X;Mass\n007;\u22121,5;1,250;2\n"), Reading())
-    assert first == PileTable(["x", "y"], [[1, 2]], None, None)
-    assert second == PileTable(["x", "y"], [[1.25, -1.5]], [2], ["007"])
+    first, second, axes = read_piles(*both("x,y\n1,2\n", "Name;Y;X;Mass\n007;\u22121,5;1,250;2\n"))
+    assert (axes, first.points.tolist(), first.labels) == (["x", "y"], [[1, 2]], None)
+    assert (second.points.tolist(), list(second.mass), list(second.labels)) == ([[1.25, -1.5]], [2], ["007"])
 
 
 def test_a_column_that_is_left_out_is_reported(both):
     with pytest.warns(WordMoverWarning, match="left out 'people'"):
-        read_piles(both("x,y,people\n1,2,3\n", "x,y\n1,2\n"), Reading())
+        read_piles(*both("x,y,people\n1,2,3\n", "x,y\n1,2\n"))
 
 
 @pytest.mark.parametrize(
@@ -40,25 +38,27 @@ def test_a_column_that_is_left_out_is_reported(both):
         ("x,y\n1,NaN\n", "'NaN' in column 'y'"),
         ("x,y\n1,\n", "'' in column 'y'"),
         ("label,x,y\na,1,2\nTotal,1,2\n", "line 3 looks like a row of totals"),
-        ("1,2\n3,4\n", "--no-header"),
+        ("1,2\n3,4\n", "header=False"),
         ("lat,lon\n1,2\n", "'lat', 'lon', but those of .* are 'x', 'y'"),
     ],
 )
 def test_doubtful_piles_are_refused(both, content, message):
     with pytest.raises(ValueError, match=message):
-        read_piles(both(content, "x,y\n1,2\n"), Reading())
+        read_piles(*both(content, "x,y\n1,2\n"))
 
 
 def test_totals_are_refused_with_no_header_too(both):
     with pytest.raises(ValueError, match="line 2 looks like a row of totals"):
-        read_piles(both("a,1\nTotal,1\n", "a,1\n"), Reading(no_header=True), ["2"])
+        read_piles(
+            *(TableFile(path, header=False) for path in both("a,1\nTotal,1\n", "a,1\n")), coordinates=["2"]
+        )
 
 
 def test_blank_lines_keep_aligned_files_in_step(both):
-    sides = read_aligned(both("a\n\nc\nd\n\n\n", "A\nB\nC\n\n", ".txt"), Reading(), None)
-    assert list(zip(*sides, strict=True)) == [("a", "A"), ("", "B"), ("c", "C"), ("d", "")]
+    sides = read_aligned(both("a\n\nc\nd\n\n\n", "A\nB\nC\n\n", ".txt"), None)
+    assert list(zip(*dict(sides).values(), strict=True)) == [("a", "A"), ("", "B"), ("c", "C"), ("d", "")]
     with pytest.raises(ValueError, match=r"has 3 texts and .* has 2"):
-        read_aligned(both("a\nb\nc\n", "A\nB\n", ".txt"), Reading(), None)
+        read_aligned(both("a\nb\nc\n", "A\nB\n", ".txt"), None)
 
 
 def test_weights_and_stop_words(both):

@@ -15,8 +15,7 @@ import typer
 import wordmover as wm
 from wordmover._cli import compare, diff, duplicates, emd, evaluate, index, match, matrix, score, search
 from wordmover._cli.bars import progress_bars
-from wordmover._cli.flags import with_flag_groups
-from wordmover._cli.recipe import as_flag
+from wordmover._cli.flags import as_flag, with_flag_groups
 from wordmover._cli.terminal import note
 
 app = typer.Typer(
@@ -98,7 +97,7 @@ def _collect_less() -> None:
 
 def _describe(error: Exception) -> str:
     if isinstance(error, wm.OptionError):
-        return error._spelled(as_flag)
+        return error.spelled(as_flag)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return f"Out of memory. {error}" if isinstance(error, MemoryError) else str(error)

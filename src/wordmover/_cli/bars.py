@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
+import wordmover as wm
 from wordmover._cli.terminal import console, printable
-from wordmover._support.progress import Advance, display
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -17,13 +17,8 @@ if TYPE_CHECKING:
 _DELAY = 1.0  # seconds of work before a bar appears
 
 
-@contextmanager
-def progress_bars() -> Iterator[None]:
-    token = display.set(_Bars().show if sys.stderr.isatty() else None)
-    try:
-        yield
-    finally:
-        display.reset(token)
+def progress_bars() -> AbstractContextManager[None]:
+    return wm.show_progress(_Bars().show) if sys.stderr.isatty() else nullcontext()
 
 
 class _Bars:
@@ -33,7 +28,7 @@ class _Bars:
         self._busy = threading.Lock()
 
     @contextmanager
-    def show(self, description: str, total: int | None) -> Iterator[Advance]:
+    def show(self, description: str, total: int | None) -> Iterator[Callable[[int], None]]:
         if not self._busy.acquire(blocking=False):
             yield lambda amount: None
             return

@@ -6,7 +6,6 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 
 from wordmover._cli.terminal import note
-from wordmover._support.errors import require
 
 _CONNECT_SECONDS = 10
 
@@ -16,7 +15,12 @@ def executor_at(address: str | None) -> Iterator[Executor | None]:
     if address is None:
         yield None
         return
-    distributed = require("distributed", "dask", "--scheduler")
+    try:
+        import distributed
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            f'--scheduler needs {error.name}. In your clone of wordmover, run: pip install ".[dask]"'
+        ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks of what it also raises
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)

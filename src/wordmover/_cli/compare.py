@@ -6,11 +6,12 @@ from typing import Annotated
 
 from typer import Option
 
+import wordmover as wm
 from wordmover._cli.flags import AsJson, Html, Plot, text_argument
-from wordmover._cli.outputs import check_paths, save_picture
-from wordmover._cli.plans import explanation_json, show_differences, show_dropped, show_moves, show_words
+from wordmover._cli.outputs import check_paths, save_file
+from wordmover._cli.plans import show_differences, show_dropped, show_moves, show_words
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.terminal import note, say, show_facts, show_json
+from wordmover._cli.terminal import say, show_facts, show_json
 
 
 def compare(
@@ -24,24 +25,20 @@ def compare(
     recipe: RecipeFlags,
 ) -> None:
     """Say what differs between two texts, and show which word moved where."""
-    from wordmover._transport.metrics import METRICS
-
     check_paths(recipe.paths(), others=[html, plot])
     if all(map(os.path.isfile, (a, b))):
         raise ValueError(f"{a} and {b} are files, and compare takes texts. Use `wordmover diff {a} {b}`.")
     mover = recipe.mover().fit([a, b])
     explanation = mover.explain(a, b)
-    if html:  # before printing, which ends the program if a pipe has closed
-        explanation.to_html(html)
-        note(f"Wrote {html}.")
-    if plot:
-        save_picture(plot, explanation)
+    save_file(explanation.to_html, html)  # before printing, which ends the program if a pipe has closed
+    save_file(lambda path: wm.plots.save_plot(explanation, path), plot)
     scores = {"distance": explanation.distance, "similarity": explanation.similarity}
     if as_json:
-        show_json({**scores, **explanation_json(explanation), "recipe": mover.recipe})
+        show_json({**scores, **explanation.details(), "recipe": mover.recipe})
     else:
         show_differences(explanation)
-        names = f"{METRICS[explanation.metric].label} distance", "similarity"
+        metric = explanation.metric
+        names = f"{metric.upper() if metric in ('wrd', 'wmd') else metric} distance", "similarity"
         show_facts(zip(names, scores.values(), strict=True))
         if math.isfinite(explanation.distance):
             (show_moves if moves else show_words)(explanation)

@@ -8,11 +8,10 @@ import typer
 from typer import Argument
 
 import wordmover as wm
-from wordmover._cli.flags import AsJson, flag
-from wordmover._cli.outputs import check_paths
+from wordmover._cli.flags import AsJson, Encoding, flag
+from wordmover._cli.outputs import check_paths, save_file
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.tables.source import Source
-from wordmover._cli.terminal import console, note, printable, say, show_json
+from wordmover._cli.terminal import console, printable, say, show_json
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -30,17 +29,15 @@ def diff(
         Path | None, flag("--html", "FILE", "Write a page with the versions side by side.")
     ] = None,
     as_json: AsJson = False,
-    encoding: Annotated[str, flag("--encoding", "NAME", "Such as cp1252 or utf-16, if not UTF-8.")] = "utf-8",
+    encoding: Encoding = "utf-8",
     recipe: RecipeFlags,
 ) -> None:
     """Show which sentences of a document changed, and what differs in each."""
     check_paths([old, new, *recipe.paths()], others=[html])
-    sources = [Source(path, encoding) for path in (old, new)]
-    texts, mover = [source.text() for source in sources], recipe.mover()
+    texts, mover = [wm.tables.read_document(path, encoding) for path in (old, new)], recipe.mover()
     result = wm.diff(texts[0], texts[1], mover)
-    if html:
-        result.to_html(html, names=(sources[0].name, sources[1].name))
-        note(f"Wrote {html}.")
+    first, second = ("standard input" if str(path) == "-" else str(path) for path in (old, new))
+    save_file(lambda path: result.to_html(path, names=(first, second)), html)
     if as_json:
         show_json(result.to_dict() | {"recipe": mover.recipe})
     else:

@@ -4,21 +4,40 @@ import functools
 import inspect
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from wordmover._cli.tables.corpus import Corpus, read_corpus
-from wordmover._cli.tables.formulas import Guard, guard
-from wordmover._cli.tables.passages import split_corpus
-from wordmover._cli.tables.reading import Reading
-from wordmover._cli.tables.source import Format
+import wordmover as wm
 from wordmover._cli.terminal import note
-from wordmover._explanation.wording import counted
-from wordmover._support.errors import warn
+
+# The flags whose names are not those of the library's options.
+_FLAGS = {
+    "text": "text-column",
+    "on": "text-column",
+    "right_on": "right-column",
+    "against_text": "against-column",
+    "query_text": "query-column",
+    "id": "id-column",
+    "right_id": "right-id-column",
+    "columns": "columns A B",
+    "score": "score-column",
+    "label": "label-column",
+    "mass": "mass-column",
+    "coordinates": "coordinate",
+}
+
+
+def as_flag(option: str, value: Any = None) -> str:
+    """Spell one of the library's options as it is typed."""
+    name = _FLAGS.get(option, option.replace("_", "-"))
+    if isinstance(value, str):
+        return f"--{name} {value or repr('')}"
+    return f"--{'no-' * (value is False)}{name}"
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -33,26 +52,13 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         for name, group in groups.items():
             values[name] = group(**{field: values.pop(field) for field in members[name]})
-        token = guard.set(state := Guard(not values.pop("no_escape", False)))
-        try:
-            command(**values)
-        finally:
-            guard.reset(token)
-        if state.count:
-            note(
-                f"Put an apostrophe before {counted(state.count, 'cell')} that a spreadsheet would run as a "
-                "formula. To write such cells as they are, give --no-escape."
-            )
+        command(**values)
 
     flat = [
         each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
         for name, parameter in own.items()
         for each in (members[name].values() if name in groups else [parameter])
     ]
-    if any(each.annotation == Output for each in flat):
-        flat.append(
-            inspect.Parameter("no_escape", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=NoEscape)
-        )
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in flat}
     return run
@@ -74,26 +80,22 @@ def _decoded(text: str | None) -> str | None:
             "Use a UTF-8 terminal and locale, such as LC_ALL=C.UTF-8."
         )
     if text and "." in text and os.path.isfile(text):  # noqa: PTH113, since Path raises for a long text
-        warn(f"{text} is the name of a file, but is taken as the text itself.")
+        note(f"{text} is the name of a file, but is taken as the text itself.", "warning")
     return text
 
 
-CORPUS_HELP = "Lines, CSV, TSV, JSON Lines, Parquet, a folder of these or of texts, or - for standard input."
+CORPUS_HELP = "Lines, CSV, TSV, JSON Lines, Parquet, a workbook, a folder, or - for standard input."
 CorpusPath = Annotated[Path, Argument(metavar="CORPUS", help=CORPUS_HELP)]
 CorpusOrIndex = Annotated[Path, Argument(metavar="CORPUS", help=f"{CORPUS_HELP} Or a stored index.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Output = Annotated[
-    Path | None, Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .jsonl or .parquet.")
-]
-NoEscape = Annotated[
-    bool, Option("--no-escape", help="In CSV and TSV, leave cells such as =1+1 as they are.")
-]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Write a page that shows which word moved where.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the flow: .png, .svg or .pdf.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work on this Dask cluster.")]
+Encoding = Annotated[str, flag("--encoding", "NAME", "Such as cp1252 or utf-16, if not UTF-8.")]
 TextColumn = Annotated[
     list[str] | None, flag("--text-column", "NAME", "The column of texts. Repeat it to join several.")
 ]
+LabelColumn = Annotated[str | None, flag("--label-column", "NAME", "The column of labels.")]
 Split = Annotated[
     int | None, flag("--split", "WORDS", "Cut documents at sentence ends into passages this long.", min=1)
 ]
@@ -103,17 +105,23 @@ PairColumns = Annotated[tuple[str, str] | None, flag("--columns", "A B", "The tw
 @dataclass(frozen=True)
 class FileFlags:
     format: Annotated[
-        Format | None,
-        flag("--format", "NAME", "lines, csv, tsv, jsonl or parquet, if the suffix does not say."),
+        Literal["lines", "csv", "tsv", "jsonl", "parquet", "workbook"] | None,
+        flag("--format", "NAME", "lines, csv, tsv, jsonl, parquet or workbook, if the suffix does not say."),
     ] = None
-    encoding: Annotated[str, flag("--encoding", "NAME", "Such as cp1252 or utf-16, if not UTF-8.")] = "utf-8"
+    encoding: Encoding = "utf-8"
     no_header: Annotated[bool, flag("--no-header", None, "The first row is data. Columns are 1, 2, 3…")] = (
         False
     )
+    sheet: Annotated[str | None, flag("--sheet", "NAME", "The sheet of a workbook that has several.")] = None
 
-    @property
-    def reading(self) -> Reading:
-        return Reading(self.format, self.encoding, self.no_header)
+    def file(self, path: Path, encoding: str | None = None) -> "wm.TableFile":
+        return wm.TableFile(
+            path,
+            format=self.format,
+            encoding=encoding or self.encoding,
+            header=not self.no_header,
+            sheet=self.sheet,
+        )
 
 
 @dataclass(frozen=True)
@@ -123,6 +131,24 @@ class CorpusFlags(FileFlags):
         str | None, flag("--id-column", "NAME", "The column of ids, or '' to count from 0.")
     ] = None
 
-    def read(self, path: Path, split: int | None = None) -> Corpus:
-        corpus = read_corpus(path, self.reading, self.text_column, self.id_column)
-        return split_corpus(corpus, split) if split else corpus
+    def corpus(self, path: Path, preferred: Sequence[str] = ("text",)) -> "wm.tables.Corpus":
+        return wm.tables.open_corpus(self.file(path), self.text_column, self.id_column, preferred=preferred)
+
+    def refuse_columns(self, index: Path) -> None:
+        if self.text_column or self.id_column is not None:
+            raise ValueError(f"{index} is a stored index, so --text-column and --id-column do not apply.")
+
+
+def is_index(path: Path) -> bool:
+    return str(path) != "-" and path.is_dir() and wm.Index.exists(path)
+
+
+@contextmanager
+def encoding_flag(name: str) -> Iterator[None]:
+    """While a second table is read, an error about its encoding points to that table's own flag."""
+    try:
+        yield
+    except wm.OptionError as error:
+        if error.option == "encoding":
+            raise ValueError(f"{error} Its flag is {name}.") from None
+        raise

@@ -1,6 +1,5 @@
 """`wordmover index build`, `add`, `remove`, `info`, `verify` and `upgrade`."""
 
-import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,15 +7,9 @@ from typer import Argument, Option
 
 import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.corpora import is_index, streams, typed_id
-from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler, Split
+from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler, Split, is_index
 from wordmover._cli.recipe import OpeningFlags, RecipeFlags, describe
-from wordmover._cli.tables.passages import split_corpus
-from wordmover._cli.tables.reading import Reading, read_table
-from wordmover._cli.tables.values import texts
-from wordmover._cli.terminal import say, show_facts, show_json
-from wordmover._explanation.wording import counted
-from wordmover._support.ids import Id
+from wordmover._cli.terminal import counted, say, show_facts, show_json
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of the index.")]
 
@@ -40,11 +33,11 @@ def build(
             f"{folder} already holds an index. To add to it, run `wordmover index add {folder} {corpus}`. "
             "To replace it, give --overwrite."
         )
-    documents = files.read(corpus, split)
+    documents = files.corpus(corpus)
     replaced = ", in place of the index that was there" if wm.Index.exists(folder) else ""
     with executor_at(scheduler) as executor:
-        index = wm.Index.build(
-            mover=recipe.mover(), path=folder, overwrite=overwrite, executor=executor, **streams(documents)
+        index = wm.Index.from_table(
+            documents, recipe.mover(), split=split, path=folder, overwrite=overwrite, executor=executor
         )
     _report(
         index, as_json, f"Stored {counted(len(index), 'passage' if split else 'text')} in {folder}{replaced}."
@@ -65,27 +58,8 @@ def add(
 ) -> None:
     """Add a corpus's texts to an index."""
     index = recipe.open(folder)
-    documents = files.read(corpus)
-    facts = index.info()
-    if facts["id_type"] == "str" and documents.id_column is None:
-        raise ValueError(
-            f"The ids of {folder} are strings, so new texts cannot be numbered. "
-            "Give a table with a column named id, or with --id-column."
-        )
-    if split and (documents.id_column is None or facts["id_type"] == "int"):
-        raise ValueError("--split needs documents that have ids, and an index that was built with --split.")
-    if replace and documents.id_column is None:
-        raise ValueError(
-            "--replace needs the ids of the texts: give a table with a column named id, or with --id-column."
-        )
-    documents = split_corpus(documents, split) if split else documents
-    given = streams(documents, facts["id_type"], facts["columns"])
-    if replace and split:
-        from wordmover._index.index import replace_parts
-
-        added = replace_parts(index, _document_of, **given)
-    else:
-        added = index.add(**given, replace=replace)
+    documents = files.corpus(corpus)
+    added = index.add_table(documents, replace=replace, split=split)
     ids = f" as ids {added[0]} to {added[-1]}" if documents.id_column is None and len(added) > 1 else ""
     verb = "Added or replaced" if replace else "Added"
     message = f"{verb} {counted(len(added), 'text')}{ids}. {folder} now holds {len(index):,}."
@@ -103,31 +77,30 @@ def remove(
     opening: OpeningFlags,
 ) -> None:
     """Remove texts from an index, by id."""
-    typed = [*(ids or []), *(_read_ids(ids_file) if ids_file else [])]
+    typed = [*(ids or []), *(wm.tables.read_ids(ids_file) if ids_file else [])]
     if not typed:
         raise ValueError("Name the ids to remove, or a file of them with --ids.")
     index = opening.open(folder)
     id_type = index.info()["id_type"]
-    removed = [typed_id(each, id_type) for each in dict.fromkeys(typed)]
+    removed = [_as_id(each, id_type) for each in dict.fromkeys(typed)]
+    before = len(index)
     try:
         index.remove(removed)
     except KeyError as error:
         raise ValueError(f"{error.args[0]} Nothing was removed from {folder}.") from None
-    message = f"Removed {counted(len(removed), 'text')}. {folder} now holds {len(index):,}."
+    message = f"Removed {counted(before - len(index), 'text')}. {folder} now holds {len(index):,}."
     _report(index, as_json, message, removed=removed)
 
 
 def info(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
     """Show an index's size, columns and recipe."""
-    from wordmover._text.lexicon import NEWEST_RULES
-
     facts = opening.open(folder).info()
     if as_json:
         show_json(facts)
         return
-    recipe = facts.pop("recipe")
+    recipe, is_newest = facts.pop("recipe"), facts.pop("has_newest_word_rules")
     show_facts((name.replace("_", " "), describe(value)) for name, value in (facts | recipe).items())
-    if facts["word_rules"] < NEWEST_RULES:
+    if not is_newest:
         say("This index has older rules for words. Build it again to get the current ones.")
 
 
@@ -145,17 +118,9 @@ def upgrade(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -
     _report(index, as_json, f"{folder} has format version {index.info()['format_version']}.")
 
 
-def _document_of(id: Id) -> str:
-    """Passage n of document D has the id "D#n"."""
-    return re.sub(r"#[0-9]+\Z", "", str(id))
-
-
-def _read_ids(path: Path) -> list[str]:
-    table = read_table(path, Reading(), usual=["id"])
-    column = "text" if table.all_lines else table.find(None, ["id"])
-    if column is None:
-        raise ValueError(f"{table.name} has no column named id.")
-    return texts(table, column, required=True)
+def _as_id(typed: str, id_type: str | None) -> int | str:
+    is_integer = id_type == "int" and typed.removeprefix("-").isdecimal() and str(int(typed)) == typed
+    return int(typed) if is_integer else typed
 
 
 def _report(index: "wm.Index", as_json: bool, message: str, **changes: Any) -> None:

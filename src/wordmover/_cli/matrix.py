@@ -5,12 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.corpora import is_index
-from wordmover._cli.flags import AsJson, CorpusOrIndex, FileFlags, Scheduler, TextColumn
+from wordmover._cli.flags import AsJson, CorpusOrIndex, FileFlags, Scheduler, TextColumn, is_index
 from wordmover._cli.outputs import check_paths
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.tables.corpus import read_corpus
 from wordmover._cli.terminal import note, show_json
 
 
@@ -35,7 +34,7 @@ def matrix(
         raise ValueError(f"{other} is a stored index, which can only come first: its recipe is the one used.")
 
     def read(source: Path) -> list[str]:
-        return read_corpus(source, files.reading, text_column, "").texts()
+        return wm.tables.open_corpus(files.file(source), text_column, "").texts
 
     columns = read(other) if other else None
     if is_index(path):

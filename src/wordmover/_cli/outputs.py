@@ -1,86 +1,53 @@
 """The files that commands write. Their names are checked before the work, not after it."""
 
-import json
-import os
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Annotated, Any
+
+from typer import Option
 
 import wordmover as wm
-from wordmover._cli.tables.folders import readable_files
-from wordmover._cli.tables.source import STDIN
-from wordmover._cli.tables.table import listing
-from wordmover._cli.tables.writing import CellLists, output_format, write_table
-from wordmover._cli.terminal import note
-from wordmover._explanation.wording import counted
-from wordmover._support.errors import warn
-from wordmover._support.files import CATALOG, refuse_part_of_index, replacing
+from wordmover._cli.flags import AsJson
+from wordmover._cli.terminal import counted, note
 
-if TYPE_CHECKING:
-    from wordmover._explanation.page import Section
+Paths = Sequence[Path | None]
 
 
-def check_paths(
-    inputs: Sequence[Path | None], *, tables: Sequence[Path | None] = (), others: Sequence[Path | None] = ()
-) -> None:
-    """Refuse outputs that cannot be written, or that would replace each other or a file that is read."""
-    if inputs.count(STDIN) > 1:
-        raise ValueError("Only one of the files can be standard input.")
-    taken: list[Path] = []
-    for path in filter(None, [*tables, *others]):
-        if path in tables:
-            output_format(path)
-        if path.is_dir():
-            raise IsADirectoryError(f"Cannot write {path}: it is a folder.")
-        refuse_part_of_index(path)
-        if path.resolve() in taken or (path.exists() and any(_reads(each, path) for each in inputs if each)):
-            raise ValueError(
-                f"Cannot write {path}: this command already reads or writes it. Use another name."
+@dataclass(frozen=True)
+class OutputFlags:
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .jsonl or .parquet.")
+    ] = None
+    no_escape: Annotated[
+        bool, Option("--no-escape", help="In CSV and TSV, leave cells such as =1+1 as they are.")
+    ] = False
+    as_json: AsJson = False
+
+    def save(self, table: Any, noun: str, path: Path | None = None) -> None:
+        path = path or self.output
+        note(f"Wrote {counted(self._write(table, path), noun)} to {path}.")
+
+    def pipe(self, table: Any) -> None:
+        self._write(table, sys.stdout)
+
+    def _write(self, table: Any, target: Any) -> int:
+        rows, escaped = wm.write_table(table, target, escape=not self.no_escape)
+        if escaped:
+            note(
+                f"Put an apostrophe before {counted(escaped, 'cell')} that a spreadsheet would run as a "
+                "formula. To write such cells as they are, give --no-escape."
             )
-        if not path.parent.is_dir():
-            raise FileNotFoundError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-        taken.append(path.resolve())
+        return rows
 
 
-def _reads(source: Path, path: Path) -> bool:
-    """Whether reading a source may read this file, which exists."""
-    if source == STDIN:
-        with suppress(OSError, ValueError):
-            return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
-        return False
-    if not source.is_dir():
-        return source.exists() and source.samefile(path)
-    if wm.Index.exists(source):
-        from wordmover._index.storage.catalog import read_catalog
-
-        model = json.loads(read_catalog(source / CATALOG).mover)["model"]["location"]
-        return bool(model) and _reads(Path(model), path)
-    is_model = any(source.glob("tokenizer*"))  # of which any file may be read
-    return (
-        source.resolve() in path.resolve().parents
-        if is_model
-        else any(map(path.samefile, readable_files(source)))
-    )
+def check_paths(inputs: Paths, tables: Paths = (), others: Paths = ()) -> None:
+    if any([*tables, *others]) or Path("-") in inputs:  # otherwise pyarrow need not be loaded
+        wm.tables.check_outputs(inputs, tables, others)
 
 
-def save_table(path: Path, columns: Sequence[str], rows: CellLists, count: int, noun: str) -> None:
-    if mixed := write_table(path, columns, rows):
-        warn(f"{path} has {listing(mixed)} as text, since no Parquet type holds all the values. Use .jsonl.")
-    note(f"Wrote {counted(count, noun)} to {path}.")
-
-
-def save_page(path: Path, sections: "list[Section]", title: str) -> None:
-    from wordmover._explanation.page import page
-
-    with replacing(path) as scratch:
-        scratch.write_text(page(sections, title), encoding="utf-8", errors="backslashreplace")
-    note(f"Wrote {path}.")
-
-
-def save_picture(path: Path, plan: "wm.Plan") -> None:
-    from wordmover.plots._save import save_plot
-
-    save_plot(plan, path)
-    note(f"Wrote {path}.")
+def save_file(write: Callable[[Path], object], path: Path | None) -> None:
+    if path:
+        write(path)
+        note(f"Wrote {path}.")

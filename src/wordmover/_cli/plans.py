@@ -1,12 +1,11 @@
-"""Plans and explanations, for the terminal and as JSON."""
+"""Plans and explanations on a terminal."""
 
 from __future__ import annotations
 
 import sys
 from typing import TYPE_CHECKING, Any
 
-from wordmover._cli.terminal import cell, say, show_table
-from wordmover._explanation.wording import counted
+from wordmover._cli.terminal import cell, counted, say, show_table
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
 
 _NO_MATCH = "(no match)"
 _BAR_WIDTH = 16
-_MATCHES_SHOWN = 8
 
 
 def show_words(explanation: Explanation) -> None:
@@ -38,12 +36,12 @@ def show_words(explanation: Explanation) -> None:
             ]
             for word in sides[name]
         ]
-    show_table([""] * 5, rows, header=False)
+    show_table((), rows)
 
 
 def show_moves(plan: Plan, limit: int | None = None) -> None:
     """The flow, heaviest move first."""
-    moves = plan._labelled(plan._heaviest_first())
+    moves = plan.heaviest_moves
     shown, rest = moves[:limit], moves[len(moves[:limit]) :]
     dearest = max((move.cost for move in moves), default=0)
     say()
@@ -51,15 +49,14 @@ def show_moves(plan: Plan, limit: int | None = None) -> None:
         ["from", "to", "mass", "distance", "cost", ""], [[*move, _bar(move.cost, dearest)] for move in shown]
     )
     if rest:
-        share = sum(move.mass for move in rest) / plan.flow.sum()
+        share = sum(move.mass for move in rest) / sum(move.mass for move in moves)
         say(f"… and {counted(len(rest), 'lighter move')}, with {share:.0%} of the mass. See --moves.", "dim")
 
 
 def show_differences(explanation: Explanation) -> None:
-    from wordmover._explanation.phrases import in_sentences, verdict
-
-    say(verdict(explanation.differences), "bold")
-    for sentence, is_material in in_sentences(explanation.differences, ("A", "B")):
+    (verdict, _), *sentences = explanation.sentences()
+    say(verdict, "bold")
+    for sentence, is_material in sentences:
         say(f"  {sentence}", "yellow" if is_material else "")
     say()
 
@@ -72,20 +69,6 @@ def show_dropped(explanation: Explanation) -> None:
         say()
     for (side, reason), words in groups.items():
         say(f"Dropped from {side} ({reason}): {', '.join(words)}", "dim")
-
-
-def matches(explanation: Explanation) -> str:
-    """The query's heaviest words, each with its nearest match and its cost, as one line."""
-    words = sorted(explanation.source_words, key=lambda word: -word.mass)
-    parts = [f"{word.text}→{word.nearest or _NO_MATCH} {word.cost:.3f}" for word in words[:_MATCHES_SHOWN]]
-    return ", ".join(parts) + (", …" if words[_MATCHES_SHOWN:] else "")
-
-
-def explanation_json(explanation: Explanation) -> dict[str, Any]:
-    """Return the differences, words and moves as JSON, without the scores and texts."""
-    whole = explanation.to_dict()
-    parts = "differences", "alignment", "source_words", "target_words", "dropped", "moves", "surplus"
-    return {part: whole[part] for part in parts}
 
 
 def _bar(cost: float, dearest: float) -> Text:

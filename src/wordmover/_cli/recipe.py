@@ -11,8 +11,6 @@ from typing import Annotated, Any, Literal
 
 import wordmover as wm
 from wordmover._cli.flags import flag
-from wordmover._cli.tables.words import read_stop_words, read_weights
-from wordmover._support.errors import Setting
 
 _WEIGHTINGS = ("auto", "uniform", "sif", "idf", "matching")
 _LISTED = 12
@@ -56,13 +54,12 @@ class OpeningFlags:
         """Open a stored index, whose own recipe the other flags may repeat but not change."""
         options = self.options()
         index = wm.Index.open(folder, **{name: options.pop(name) for name in _OPENING if name in options})
-        for name, value in options.items():
-            if not _agrees(index.mover, name, value):
-                stored = describe(index.mover.recipe.get(name))
-                raise ValueError(
-                    f"{folder} was built with {name.replace('_', ' ')}: {stored}, which "
-                    f"--{name.replace('_', '-')} cannot change. Leave the flag out, or build another index."
-                )
+        for name in index.mover.conflicts(**options):
+            raise ValueError(
+                f"{folder} was built with {name.replace('_', ' ')}: "
+                f"{describe(index.mover.recipe.get(name))}, which "
+                f"--{name.replace('_', '-')} cannot change. Leave the flag out, or build another index."
+            )
         return index
 
 
@@ -108,37 +105,17 @@ class RecipeFlags(OpeningFlags):
         return wm.Mover(**self.options())
 
 
-def as_flag(setting: Setting) -> str:
-    name, value = setting.name.replace("_", "-"), setting.value
-    return f"--{name} {value}" if isinstance(value, str) else f"--{'no-' * (not value)}{name}"
-
-
 def describe(value: Any) -> str:
     """One entry of a recipe, in words."""
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.4g}"
     if isinstance(value, list):
         return ", ".join(map(str, value[:_LISTED])) + (", …" if value[_LISTED:] else "") or "none"
     if isinstance(value, dict):
         return ", ".join(f"{name} {describe(item)}" for name, item in value.items())
     return "none" if value is None else str(value)
-
-
-def _agrees(mover: "wm.Mover", name: str, value: Any) -> bool:
-    """Whether the option, once resolved, is what the mover has."""
-    from wordmover._mover.mover import recipe_of
-    from wordmover._text.languages import language_code
-
-    if name not in ("weighting", "stop_words", "language"):
-        return bool(mover.recipe[name] == value)
-    if isinstance(value, str) and isinstance(listed := mover.recipe.get(name), str) and name == "stop_words":
-        return language_code(value) == language_code(listed)  # the list itself may have changed since
-    stored, options = recipe_of(mover), {"weighting": "uniform", name: value}
-    asked = recipe_of(wm.Mover(stored.model, contextual=stored.contextual, **options))
-    if name == "weighting":  # IDF's table was fitted, not given
-        given, kept = asked.weights, stored.weights
-        return given.kind == kept.kind and given.table in (None, kept.table)
-    return bool(getattr(asked.lexicon, name) == getattr(stored.lexicon, name))
 
 
 def _weighting(value: str) -> str | dict[str, float]:
@@ -148,12 +125,12 @@ def _weighting(value: str) -> str | dict[str, float]:
         raise ValueError(
             f"--weighting takes {', '.join(_WEIGHTINGS)} or a file, and there is no file {value}."
         )
-    return read_weights(Path(value))
+    return wm.tables.read_weights(Path(value))
 
 
 def _stop_words(value: str) -> str | list[str]:
     is_code = value.replace("-", "").replace("_", "").isalpha() and not Path(value).is_file()
-    return value if is_code else read_stop_words(Path(value))
+    return value if is_code else wm.tables.read_stop_words(Path(value))
 
 
 def _import_function(name: str) -> Callable[..., Any]:

@@ -1,40 +1,48 @@
 """`wordmover search`."""
 
+import re
 import sys
-from collections import Counter
-from dataclasses import replace
-from functools import partial
+from itertools import accumulate
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.corpora import load_index, read_unless_stored
 from wordmover._cli.flags import (
-    AsJson,
     CorpusFlags,
     CorpusOrIndex,
+    FileFlags,
     Html,
-    Output,
     Scheduler,
     Split,
+    encoding_flag,
     flag,
+    is_index,
     text_argument,
 )
-from wordmover._cli.groups import group_column, one_per
-from wordmover._cli.hits import Answers, Query
-from wordmover._cli.outputs import check_paths, save_page, save_table
+from wordmover._cli.outputs import OutputFlags, check_paths, save_file
 from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.tables.corpus import read_corpus
-from wordmover._cli.tables.reading import Reading
-from wordmover._cli.terminal import console, note, show_json, table
-from wordmover._cli.where import parse_where
+from wordmover._cli.terminal import (
+    ROWS_ON_SCREEN,
+    cell,
+    console,
+    note,
+    note_rest,
+    printable,
+    say,
+    show_json,
+    show_table,
+)
+
+if TYPE_CHECKING:
+    from rich.text import Text
 
 _HITS = 10
 _FAR_SHORTER = 4  # relevance is suggested when texts have this many times a query's distinct words,
 _LONG_TEXT = 10  # and at least this many
+_LONGEST_PIECE = 400  # characters of an excerpt, since a word may be of any length
 
 
 def search(
@@ -42,10 +50,7 @@ def search(
     query: Annotated[str | None, text_argument("QUERY", "A text, in quotes.")] = None,
     *,
     k: Annotated[
-        int | None,
-        Option(
-            "-k", metavar="N", min=1, help=f"Hits per query. Default: {_HITS}, or all within --max-distance."
-        ),
+        int | None, flag("-k", "N", f"Hits per query. Default: {_HITS}, or all within --max-distance.", min=1)
     ] = None,
     max_distance: Annotated[float | None, Option(metavar="D", help="Only hits this near.")] = None,
     where: Annotated[
@@ -54,14 +59,13 @@ def search(
     ] = None,
     queries: Annotated[Path | None, Option(metavar="FILE", help="Answer every query in this file.")] = None,
     split: Split = None,
-    one_per_column: Annotated[
+    one_per: Annotated[
         str | None, flag("--one-per", "COLUMN", "Only the best hit for each value, such as each document.")
     ] = None,
     explain: Annotated[bool, Option("--explain", help="Show the word matches under each hit.")] = False,
     pruning: Annotated[bool, Option("--pruning", help="Show how many texts each bound ruled out.")] = False,
     html: Html = None,
-    output: Output = None,
-    as_json: AsJson = False,
+    out: OutputFlags,
     scheduler: Scheduler = None,
     files: CorpusFlags,
     query_column: Annotated[str | None, flag("--query-column", "NAME", "The column of --queries.")] = None,
@@ -75,51 +79,65 @@ def search(
         raise ValueError("Give either a query, in quotes, or a file of them with --queries.")
     if queries is None and (scheduler or query_column or query_encoding):
         raise ValueError("--scheduler, --query-column and --query-encoding need --queries.")
-    check_paths([path, queries, *recipe.paths()], tables=[output], others=[html])
-    corpus = read_unless_stored(path, files, split)
-    # --format and --no-header describe the corpus, unless that is a stored index.
-    reading = replace(Reading() if corpus else files.reading, encoding=query_encoding or files.encoding)
-    asked = _read_queries(queries, reading, query_column) if queries else [Query(0, query or "")]
-    k = k or (_HITS if max_distance is None else None)
-    allowed = parse_where(where or [], corpus.other_columns) if corpus else None  # before the long work
-    if corpus and one_per_column:
-        group_column(one_per_column, corpus.other_columns)
+    check_paths([path, queries, *recipe.paths()], [out.output], [html])
+    if is_stored := is_index(path):
+        files.refuse_columns(path)
+    corpus, asked = None if is_stored else files.corpus(path), query
+    if queries:
+        reading = (
+            files if is_stored else FileFlags()
+        )  # --format and --no-header describe the corpus, if it is a file
+        with encoding_flag("--query-encoding"):
+            asked = wm.tables.open_corpus(
+                reading.file(queries, query_encoding or files.encoding), query_column, option="query_text"
+            )  # type: ignore[assignment]
     with executor_at(scheduler) as executor:
-        index = load_index(path, corpus, recipe, executor, len(asked))
-        allowed = allowed or parse_where(where or [], index.info()["columns"])
-        texts = [each.text for each in asked]
-        find = partial(index.search_many, max_distance=max_distance, where=allowed, executor=executor)
-        column = one_per_column and group_column(one_per_column, index.info()["columns"])
-        hits = one_per(find, texts, k, column) if column else find(texts, k)
-    _suggest_relevance(index, texts, is_stored=corpus is None)
-    answers = Answers(index, asked, hits, many=queries is not None, corpus=corpus)
-    counts: Counter[str] = Counter()
-    for text in texts if pruning else []:
-        counts.update(index.pruning(text, k, max_distance=max_distance, where=allowed))
-    if output:
-        save_table(output, *answers.table(explain), sum(map(len, hits)), "hit")
-    if html:
-        save_page(html, answers.sections(), f"Search of {path.name}")
-    if as_json:
+        options: dict[str, Any] = {
+            "split": split,
+            "max_distance": max_distance,
+            "where": where,
+            "one_per": one_per,
+            "explain": explain,
+        }
+        k, mover = k or (_HITS if max_distance is None else None), None if is_stored else recipe.mover()
+        found = wm.search(
+            recipe.open(path) if is_stored else corpus, asked, k, mover=mover, executor=executor, **options
+        )
+    _suggest_relevance(found, is_stored)
+    counts = found.pruning() if pruning else {}
+    if out.output:
+        out.save(found.table, "hit")
+    save_file(found.to_html, html)
+    if out.as_json:
         show_json(
-            answers.json(explain) | ({"pruning": counts} if pruning else {}) | {"recipe": index.mover.recipe}
+            found.to_dict() | ({"pruning": counts} if pruning else {}) | {"recipe": found.index.mover.recipe}
         )
         return
-    if not output:
-        answers.show(explain)
-    if queries and (missed := hits.count([])) and (output or not sys.stdout.isatty()):
-        note(f"Queries with no hit have no row: {missed:,} of {len(hits):,}. `wordmover match` keeps them.")
+    if not out.output and sys.stdout.isatty():
+        _show(found, bool(queries))
+    elif not out.output:
+        out.pipe(found.table)
+    if queries and (missed := found.hits.count([])) and (out.output or not sys.stdout.isatty()):
+        note(
+            f"Queries with no hit have no row: {missed:,} of {len(found.hits):,}. `wordmover match` keeps "
+            "them."
+        )
     if pruning:
-        _show_pruning(counts)
+        left = (sum(counts.values()) - gone for gone in accumulate(counts.values()))
+        note("")
+        show_table(
+            ["stage", "texts", "left"],
+            [[stage, f"{counts[stage]:,}", f"{next(left):,}"] for stage in counts],
+            stderr=True,
+        )
 
 
-def _suggest_relevance(index: "wm.Index", queries: list[str], is_stored: bool) -> None:
-    from wordmover._index.index import mean_distinct_words
-
-    if index.mover.recipe["metric"] not in ("wmd", "wrd"):
+def _suggest_relevance(found: "wm.Results", is_stored: bool) -> None:
+    mover = found.index.mover
+    if mover.recipe["metric"] not in ("wmd", "wrd"):
         return
-    sizes = sorted(len(set(index.mover.tokenize(query))) for query in queries)
-    short, long = sizes[len(sizes) // 2], mean_distinct_words(index)
+    sizes = sorted(len(set(mover.tokenize(query))) for _, query in found.queries)
+    short, long = sizes[len(sizes) // 2], found.index.info()["words_per_text"]
     if 0 < _FAR_SHORTER * short <= long >= _LONG_TEXT:
         remedy = "An index built with --metric relevance" if is_stored else "--metric relevance"
         note(
@@ -128,16 +146,31 @@ def _suggest_relevance(index: "wm.Index", queries: list[str], is_stored: bool) -
         )
 
 
-def _read_queries(path: Path, reading: Reading, column: str | None) -> list[Query]:
-    corpus = read_corpus(path, reading, column, flag="--query-column")
-    return [Query(at if each.id is None else each.id, each.text) for at, each in enumerate(corpus)]
+def _show(found: "wm.Results", has_many: bool) -> None:
+    for at, ((id, query), hits) in enumerate(zip(found.queries[:ROWS_ON_SCREEN], found.hits, strict=False)):
+        if at:
+            say()
+        if has_many:
+            say(f"Query {id}: {cell(query).plain}", "bold cyan")
+        rows = []
+        for hit in hits:
+            explanation, excerpt = found.details(query, hit)
+            text = _marked(excerpt) if excerpt else cell(hit.text)
+            if explanation:
+                text.append("\n").append(cell(explanation.brief(), "cyan"))
+            rows.append([hit.distance, hit.id, text])
+        if rows:
+            show_table(["distance", "id", "text"], rows)
+        else:
+            say("No hits.")
+    note_rest(len(found.queries))
 
 
-def _show_pruning(counts: Counter[str]) -> None:
-    rows, left = [], counts.total()
-    for stage, count in counts.items():
-        left -= count
-        rows.append([stage, f"{count:,}", f"{left:,}"])
-    screen = console(stderr=True)
-    screen.print()
-    screen.print(table(["stage", "texts", "left"], rows, numeric=["texts", "left"]))
+def _marked(excerpt: "wm.Excerpt") -> "Text":
+    """Its matches are in colour, or else between asterisks."""
+    mark, text = "" if console().color_system else "**", cell("")
+    for piece, match in excerpt.pieces:
+        piece = re.sub(r"\s+", " ", piece)
+        shown = printable(piece if len(piece) <= _LONGEST_PIECE else piece[:_LONGEST_PIECE] + "…")
+        text.append(f"{mark}{shown}{mark}" if match else shown, "bold yellow" if match else None)
+    return text

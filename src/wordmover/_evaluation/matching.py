@@ -4,10 +4,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
 from wordmover._evaluation.baselines import best_rows, tf_idf, word_counts
+from wordmover._explanation.figures import Figures, Summarised, hundredfold
+from wordmover._explanation.wording import counted
 from wordmover._index.candidates import Blocks
 from wordmover._index.joining import within
 from wordmover._index.one_to_one import Fetch, OneToOne
@@ -24,6 +27,54 @@ class Outcome(NamedTuple):
     precision: float
     recall: float
     f1: float
+
+
+@dataclass(frozen=True, repr=False)
+class JoinScore(Summarised):
+    """How well a join finds the true pairs.
+
+    Attributes:
+        methods: For each method, the share of rows whose `first_hit` is right, and its precision, recall and
+            F1 at ten `thresholds` and at the `best` one.
+        chosen: The same figures at the join's own `max_distance`, if it has one.
+    """
+
+    true_pairs: int
+    methods: dict[str, dict[str, Any]]
+    chosen: Outcome | None
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figures in plain types."""
+        return {"true_pairs": self.true_pairs, **self.methods} | (
+            {"chosen": self.chosen._asdict()} if self.chosen else {}
+        )
+
+    def summary(self) -> list[Figures]:
+        """Return `Figures` with a row for each threshold, and a sentence for each method."""
+        names = [prefix + name for prefix in ("", "trigram ") for name in ("precision", "recall", "F1")]
+        rows = [
+            [
+                f"{both[0]['max_distance']:g}",
+                *(hundredfold(one[name]) for one in both for name in Outcome._fields[2:]),
+            ]
+            for both in zip(*(each["thresholds"] for each in self.methods.values()), strict=True)
+        ]
+        caption = (
+            f"Against {counted(self.true_pairs, 'true pair')}, in percent. A trigram distance is 1 − cosine."
+        )
+        sentences = [
+            f"{method}: the first match is right for {hundredfold(each['first_hit'])}%. "
+            f"The best F1 is {hundredfold(each['best']['f1'])}, with a max distance of "
+            f"{each['best']['max_distance']:g}."
+            for method, each in self.methods.items()
+        ]
+        if own := self.chosen:
+            sentences.append(
+                "With a max distance of {:g}: precision {}, recall {}, F1 {}.".format(
+                    own[0], *map(hundredfold, own[2:])
+                )
+            )
+        return [Figures(caption, ["max distance", *names], rows), *map(Figures, sentences)]
 
 
 def _trigram_search(left: Sequence[str], right: Sequence[str], keys: Blocks) -> Fetch:

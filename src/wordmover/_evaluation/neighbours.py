@@ -2,13 +2,17 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wordmover._evaluation.baselines import baselines, best_rows
 from wordmover._evaluation.methods import SYMMETRIC, each_metric, in_order, prepared
+from wordmover._explanation.figures import Figures, Summarised
+from wordmover._explanation.wording import counted
 from wordmover._index.index import Index
 from wordmover._mover.mover import Mover
 from wordmover._text.texts import CleanText, Text, as_many, as_texts
@@ -24,9 +28,46 @@ class Cutoff(NamedTuple):
     accuracy: float
 
 
-class Classification(NamedTuple):
-    accuracy: dict[str, float]  # by method; a text with no neighbour counts as wrong
-    cutoffs: list[Cutoff]  # for the mover's own metric
+@dataclass(frozen=True, repr=False)
+class Classification(Summarised):
+    """How well the nearest training texts vote.
+
+    Attributes:
+        train, test: The numbers of texts.
+        accuracy: By method. A text with no neighbour counts as wrong.
+        cutoffs: For the mover's own `metric`: each `max_distance`, with its `coverage` and its `accuracy`.
+    """
+
+    train: int
+    test: int
+    k: int
+    accuracy: dict[str, float]
+    cutoffs: list[Cutoff]
+    metric: str
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figures in plain types."""
+        whole = {name: getattr(self, name) for name in ("train", "test", "k", "accuracy")}
+        return whole | {"cutoffs": [each._asdict() for each in self.cutoffs]}
+
+    def summary(self) -> list[Figures]:
+        """Return `Figures` for the methods, and for the cutoffs."""
+        return [
+            Figures(
+                f"{self.k}-NN on {counted(self.test, 'test text')}, from "
+                f"{counted(self.train, 'training text')}",
+                ["method", "accuracy"],
+                [[method, f"{accuracy:.1%}"] for method, accuracy in self.accuracy.items()],
+            ),
+            Figures(
+                f"With {self.metric} and a cutoff: the share of texts answered, and of those right",
+                ["max distance", "coverage", "accuracy"],
+                [
+                    [each.max_distance, f"{each.coverage:.1%}", f"{each.accuracy:.1%}"]
+                    for each in self.cutoffs
+                ],
+            ),
+        ]
 
 
 def classify(
@@ -36,6 +77,7 @@ def classify(
     test_texts: Iterable[Text],
     test_labels: Iterable[Hashable],
     k: int = 5,
+    executor: Executor | None = None,
 ) -> Classification:
     train, labels = _labelled(train_texts, train_labels, "training")
     test, truth = _labelled(test_texts, test_labels, "test")
@@ -46,13 +88,14 @@ def classify(
     recipe = prepared(mover, train)
     found: dict[str, list[Neighbours]] = {}
     for method, variant in each_metric(recipe, SYMMETRIC, train).items():
-        hits = Index.build(train, variant).search_many(test, k)
+        hits = Index.build(train, variant, executor=executor).search_many(test, k, executor=executor)
         found[method] = [[(labels[int(hit.id)], hit.distance) for hit in some] for some in hits]
     for method, rows in baselines(recipe, train + test, len(train)).items():
         best = best_rows(rows[: len(train)], rows[len(train) :], k)
         found[method] = [[(labels[number], 1 - cosine) for number, cosine in some] for some in best]
     accuracy = {method: _count_right(neighbours, truth) / len(test) for method, neighbours in found.items()}
-    return Classification(in_order(accuracy), _cutoffs(found[recipe.metric.label], truth))
+    own = recipe.metric.label
+    return Classification(len(train), len(test), k, in_order(accuracy), _cutoffs(found[own], truth), own)
 
 
 def _labelled(

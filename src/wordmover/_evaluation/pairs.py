@@ -2,16 +2,22 @@
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import pearsonr, spearmanr
 
 from wordmover._evaluation.baselines import baselines
 from wordmover._evaluation.methods import SYMMETRIC, each_metric, in_order, prepared
+from wordmover._explanation.figures import Figures, Summarised, hundredfold
+from wordmover._explanation.wording import counted
 from wordmover._mover.mover import Mover
 from wordmover._support.arrays import Floats
-from wordmover._text.texts import Text, as_texts
+from wordmover._support.scheduler import Scheduler
+from wordmover._text.texts import CleanText, Text, as_texts
 
 
 class PairScore(NamedTuple):
@@ -22,8 +28,35 @@ class PairScore(NamedTuple):
     pearson: float
 
 
+@dataclass(frozen=True, repr=False)
+class Correlations(Summarised):
+    """The number of `pairs`, and the `scores`: each `method`, with its `spearman` and `pearson`."""
+
+    pairs: int
+    scores: list[PairScore]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figures in plain types."""
+        return {"pairs": self.pairs, "scores": [each._asdict() for each in self.scores]}
+
+    def summary(self) -> list[Figures]:
+        """Return `Figures` with a row for each method."""
+        rows = [[method, *map(hundredfold, figures)] for method, *figures in self.scores]
+        return [
+            Figures(
+                f"Correlation × 100 with the gold scores of {counted(self.pairs, 'pair')}",
+                ["method", "Spearman", "Pearson"],
+                rows,
+            )
+        ]
+
+
 def score_pairs(
-    mover: Mover, texts_a: Iterable[Text], texts_b: Iterable[Text], gold: Iterable[float]
+    mover: Mover,
+    texts_a: Iterable[Text],
+    texts_b: Iterable[Text],
+    gold: Iterable[float],
+    executor: Executor | None = None,
 ) -> list[PairScore]:
     a, b = list(as_texts(texts_a, "texts_a")), list(as_texts(texts_b, "texts_b"))
     scores = np.fromiter(gold, np.float64)
@@ -38,12 +71,19 @@ def score_pairs(
     if len(np.unique(scores)) < 2:
         raise ValueError("A correlation needs pairs with at least two different gold scores.")
     recipe = prepared(mover, a + b)
-    similarities = {}
-    for method, variant in each_metric(recipe, SYMMETRIC, a + b).items():
-        similarities[method] = variant.to_similarity(variant.paired(a, b))
+    variants = each_metric(recipe, SYMMETRIC, a + b)
+    similarities = dict(
+        zip(
+            variants, Scheduler(1, executor).map(partial(_similarities, a, b), variants.values()), strict=True
+        )
+    )
     for method, rows in baselines(recipe, a + b, 2 * len(a)).items():
         similarities[method] = (rows[: len(a)] * rows[len(a) :]).sum(axis=1)
     return [_correlate(method, values, scores) for method, values in in_order(similarities).items()]
+
+
+def _similarities(a: list[CleanText], b: list[CleanText], mover: Mover) -> Floats:
+    return mover.to_similarity(mover.paired(a, b))
 
 
 def _correlate(method: str, similarities: Floats, gold: Floats) -> PairScore:

@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from wordmover._explanation.document import saved
-from wordmover._explanation.nearness import PASSAGE_WORDS, best_passage
+from wordmover._explanation.nearness import PASSAGE_WORDS, Excerpt, best_passage, excerpt
 from wordmover._explanation.page import Section, page, page_fragment
+from wordmover._explanation.phrases import in_sentences, verdict
 from wordmover._explanation.words import Dropped, Word, WordPlan
 from wordmover._support.errors import positive_integer
 from wordmover._transport.plan import Piles
+
+_BRIEF_WORDS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -32,6 +35,10 @@ class Explanation(WordPlan):
             computed when they are first read.
         dropped: A `Dropped` for each word that carries no mass.
         metric, similarity: The metric's name, and the distance as its similarity.
+
+    >>> explanation = wm.Mover().explain("Take 2 tablets", "Do not take 8 tablets")
+    >>> [each.kind for each in explanation.differences if each.material]
+    ['negation', 'number']
     """
 
     # Given a count, returns the model's commonest words in the piles' space, for the word map.
@@ -49,6 +56,26 @@ class Explanation(WordPlan):
         """
         return best_passage(self, positive_integer("words", words))
 
+    def excerpt(self) -> Excerpt:
+        """Return the best passage of 40 words as an `Excerpt`, which also has its matched words."""
+        return excerpt(self)
+
+    def sentences(self, names: tuple[str, str] = ("A", "B")) -> list[tuple[str, bool]]:
+        """Return what differs in plain sentences, each with whether it is material.
+
+        The first sums them up.
+        """
+        is_material = any(each.material for each in self.differences)
+        return [(verdict(self.differences), is_material), *in_sentences(self.differences, names)]
+
+    def brief(self) -> str:
+        """Return one line with the source's heaviest words, each with its nearest match and its cost."""
+        words = sorted(self.source_words, key=lambda word: -word.mass)
+        parts = [
+            f"{word.text}→{word.nearest or '(no match)'} {word.cost:.3f}" for word in words[:_BRIEF_WORDS]
+        ]
+        return ", ".join(parts) + (", …" if words[_BRIEF_WORDS:] else "")
+
     def to_dict(self) -> dict[str, Any]:
         """Return the scores, texts, words, differences and moves, for JSON. An infinite distance is None."""
 
@@ -65,6 +92,22 @@ class Explanation(WordPlan):
             "differences": [each.to_dict() for each in self.differences],
             "moves": [move._asdict() for move in self.moves],
             **{name: getattr(self, name) for name in ("surplus", "metric", "source_text", "target_text")},
+        }
+
+    def details(self) -> dict[str, Any]:
+        """Return `to_dict()` without the scores and the texts."""
+        whole = self.to_dict()
+        return {
+            part: whole[part]
+            for part in (
+                "differences",
+                "alignment",
+                "source_words",
+                "target_words",
+                "dropped",
+                "moves",
+                "surplus",
+            )
         }
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,32 @@ class Match(NamedTuple):
     end: int
     text: str
     matches: str
+
+
+class Excerpt(NamedTuple):
+    """The passage of a text that best answers a query.
+
+    Attributes:
+        start, end, text: Its place in the whole text, and what stands there.
+        pieces: It, with an ellipsis where the text goes on, cut into the matched words and what lies around
+            them. Each piece comes with its `Match`, or None.
+    """
+
+    start: int
+    end: int
+    text: str
+    pieces: list[tuple[str, Match | None]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return its place, its text and its matches, ready for JSON."""
+        matches = [match._asdict() for _, match in self.pieces if match]
+        return {"start": self.start, "end": self.end, "text": self.text, "matches": matches}
+
+    def __str__(self) -> str:
+        """It on one line, with its matches in Markdown's bold."""
+        return re.sub(
+            r"\s+", " ", "".join(f"**{piece}**" if match else piece for piece, match in self.pieces)
+        )
 
 
 def likeness(source: Piles | None, target: Piles | None, reach: float, is_centred: bool) -> Floats:
@@ -126,8 +152,7 @@ def _places(plan: WordPlan) -> tuple[list[Span], list[int]]:
     return spans, columns
 
 
-def marked_passage(plan: WordPlan) -> tuple[Span, list[tuple[str, Match | None]]]:
-    """The best passage, and its text in pieces: the matches, and what lies around them."""
+def excerpt(plan: WordPlan) -> Excerpt:
     text, (start, end) = plan.target_text, best_passage(plan, PASSAGE_WORDS)
     pieces: list[tuple[str, Match | None]] = [("… " * bool(text[:start].strip()), None)]
     cursor = start
@@ -135,4 +160,6 @@ def marked_passage(plan: WordPlan) -> tuple[Span, list[tuple[str, Match | None]]
         if match.start >= cursor:
             pieces += [(text[cursor : match.start], None), (match.text, match)]
             cursor = match.end
-    return (start, end), [*pieces, (text[cursor:end] + " …" * bool(text[end:].strip()), None)]
+    return Excerpt(
+        start, end, text[start:end], [*pieces, (text[cursor:end] + " …" * bool(text[end:].strip()), None)]
+    )

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from wordmover._explanation.differences import Difference
 from wordmover._explanation.markup import escape, quoted
-from wordmover._explanation.nearness import marked_passage, unmatched
+from wordmover._explanation.nearness import excerpt, unmatched
 from wordmover._explanation.phrases import in_sentences, verdict
 from wordmover._explanation.wording import counted, listed, short
 from wordmover._explanation.words import Word, WordPlan
@@ -77,7 +77,7 @@ def _passage_quote(plan: WordPlan) -> str:
         f'<mark title="Matches {escape(short(match.matches, 60))}">{escape(text)}</mark>'
         if match
         else escape(text)
-        for text, match in marked_passage(plan)[1]
+        for text, match in excerpt(plan).pieces
     )
     title = '<div class="wm-name">Best passage</div>'
     return f'{title}<blockquote class="wm-passage">{"".join(pieces)}</blockquote>'

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from wordmover._index.conditions import spelled_time
-from wordmover._index.documents import as_cell
 from wordmover._index.querying import Request, rank
+from wordmover._index.rows import as_cell
 from wordmover._index.sizes import check_queries
 from wordmover._index.snapshot import Snapshot
 from wordmover._mover.encoding import Encoded, encode, text_batches

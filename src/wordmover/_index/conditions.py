@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from wordmover._index.documents import as_cell
+from wordmover._index.rows import as_cell
 from wordmover._index.storage.cells import DAY, ORDERED_KINDS, Key, Span, key_of
 from wordmover._support.errors import OptionError
 
@@ -24,7 +24,7 @@ _DOUBTFUL = re.compile(r"[+−-]?[1-9][0-9]{0,2}([,.][0-9]{3}|(\.[0-9]{3})+,[0-9
 
 @dataclass(frozen=True)
 class Typed:
-    """A column's conditions from the command line: each an operator and its operand's possible values.
+    """A column's conditions as they were typed: each an operator and its operand's possible values.
 
     They also compare a text cell as the number or date that it spells, since every cell of a CSV is text.
     """
@@ -63,7 +63,7 @@ def conditions(where: Mapping[str, Any] | None) -> Conditions:
     if where is None:
         return ()
     if not isinstance(where, Mapping):
-        raise TypeError(f"where must map column names to values, not {where!r:.60}.")
+        raise TypeError(f"where must map column names to values, or list conditions, not {where!r:.60}.")
     return tuple(each for column, value in where.items() for each in _conditions_on(column, value))
 
 

@@ -88,6 +88,10 @@ class Duplicates:
         examples = map(self._verdicts.examples.__getitem__, self.spared_kinds)
         return list(filter(None, (self._spared(self._firsts[a], self._firsts[b], d) for a, b, d in examples)))
 
+    def paired_ids(self) -> tuple[list[Id], list[Id]]:
+        """Return the ids that may come first in a pair, and those that may come second."""
+        return (ids := [self._ids[serial] for serial in self._row_of]), ids
+
     def __repr__(self) -> str:
         spared = f", {self.spared:,} spared" * bool(self.spared)
         return (

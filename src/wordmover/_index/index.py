@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import partial
@@ -15,20 +15,22 @@ import numpy as np
 from wordmover._explanation.explanation import Explanation
 from wordmover._index import querying, writing
 from wordmover._index.conditions import conditions
-from wordmover._index.documents import Columns, SparseColumns, as_documents, as_id, column_names
 from wordmover._index.duplicates import Duplicates
 from wordmover._index.querying import Hit
 from wordmover._index.reader import Reader
+from wordmover._index.rows import Columns, as_id, as_rows, column_names
 from wordmover._index.sizes import check_pairs
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.sparing import ignored_kinds
 from wordmover._index.storage.catalog import Catalog, State
 from wordmover._index.storage.records import Record
-from wordmover._index.storage.saved_recipe import Overrides, is_saved_model
 from wordmover._index.storage.stores import FolderStore, MemoryStore
 from wordmover._index.verifying import verify
+from wordmover._index.writing import NewTexts
+from wordmover._index.written_conditions import parse_where
 from wordmover._mover.explaining import explain
 from wordmover._mover.mover import Mover, mover_of, recipe_of
+from wordmover._mover.saved_recipe import Overrides, is_saved_model
 from wordmover._search.neighbors import neighbor_graph
 from wordmover._search.pairs import find_pairs
 from wordmover._search.segment import largest_first
@@ -36,11 +38,12 @@ from wordmover._support.errors import OptionError, Setting, bad_option, positive
 from wordmover._support.files import CATALOG
 from wordmover._support.ids import Id
 from wordmover._support.scheduler import Scheduler
-from wordmover._text.lexicon import Tokenizer
+from wordmover._text.lexicon import NEWEST_RULES, Tokenizer
 from wordmover._text.texts import Text, as_many, as_text, as_texts, naming, numbered
 
-Where = Mapping[str, Any] | None
+Where = Mapping[str, Any] | Sequence[str] | None
 PathLike = str | os.PathLike[str]
+Names = str | Sequence[str] | None
 
 
 class Index:
@@ -75,6 +78,7 @@ class Index:
         *,
         ids: Iterable[Id] | None = None,
         columns: Columns | None = None,
+        split: int | None = None,
         path: PathLike | None = None,
         overwrite: bool = True,
         executor: Executor | None = None,
@@ -85,21 +89,64 @@ class Index:
             mover: The recipe; `Mover()` by default. One that still needs `fit` is fitted on these texts.
             ids: All int or all str; by default they count up from 0.
             columns: For each name, one value a text. Hits carry them, and `where` filters on them.
+            split: Cut each text, now and in every later `add`, at sentence ends into passages of at most so
+                many words. Passage n of document D has the id "D#n", and the columns `document`, `start` and
+                `end`.
             overwrite: Whether an index that is at `path` is replaced, as `save` would replace it.
 
         Raises:
             ValueError: An id is repeated, or the lengths differ.
             FileExistsError: `path` is neither new, nor empty, nor an index.
         """
-        joined: list[str] = columns.joined if isinstance(columns, SparseColumns) else []
-        empty, recipe = Catalog(State(text_columns=joined)), recipe_of(Mover() if mover is None else mover)
+        rows = as_rows(texts, ids, columns)
+        return cls._build(
+            NewTexts(rows, column_names(columns), split=_size(split), executor=executor),
+            mover,
+            path,
+            overwrite,
+        )
+
+    @classmethod
+    def from_table(
+        cls,
+        table: Any,
+        mover: Mover | None = None,
+        *,
+        text: Names = None,
+        id: str | None = None,
+        split: int | None = None,
+        path: PathLike | None = None,
+        overwrite: bool = True,
+        executor: Executor | None = None,
+    ) -> Self:
+        """Return an index of a pandas, Polars or Arrow table, or of a path. The rest is as in `build`.
+
+        Args:
+            text: The column of texts, or several to join. By default it is the obvious one.
+            id: The column of ids. By default it is the column "id", or else a pandas index, or else the rows
+                count from 0. With "", no column is the id. All other columns are stored.
+
+        >>> import pandas as pd
+        >>> table = pd.DataFrame({"id": ["a", "b"], "text": ["A dog", "Shares fell"], "year": [2020, 2024]})
+        >>> wm.Index.from_table(table).search("the market dropped", k=1)[0].columns
+        {'year': 2024}
+        """
+        from wordmover._index.from_tables import texts_of
+        from wordmover._io.corpus import open_corpus
+
+        new = texts_of(open_corpus(table, text, id), State(), _size(split))
+        return cls._build(new._replace(executor=executor), mover, path, overwrite)
+
+    @classmethod
+    def _build(
+        cls, new: NewTexts, mover: Mover | None, path: PathLike | None = None, overwrite: bool = True
+    ) -> Self:
+        empty, recipe = Catalog(State()), recipe_of(Mover() if mover is None else mover)
         store = MemoryStore(empty) if path is None else FolderStore.for_new_index(_folder(path))
         with store.writing():
             if path is not None and not overwrite and cls.exists(path):
                 raise FileExistsError(f"{path} already holds an index.")
-            documents, scheduler = as_documents(texts, ids, columns), Scheduler(1, executor)
-            start = Snapshot(store, empty, {}, recipe)
-            catalog, _, recipe = writing.add(start, documents, column_names(columns), scheduler)
+            catalog, _, recipe = writing.add(Snapshot(store, empty, {}, recipe), new)
             if isinstance(store, FolderStore):
                 catalog = writing.with_recipe(catalog, recipe, store)
             store.commit(catalog)
@@ -161,6 +208,7 @@ class Index:
         ids: Iterable[Id] | None = None,
         columns: Columns | None = None,
         replace: bool = False,
+        split: int | None = None,
         executor: Executor | None = None,
     ) -> list[Id]:
         """Add all of these texts or, on an error, none. Return their ids. It raises as `build` does.
@@ -168,23 +216,64 @@ class Index:
         Args:
             replace: Let a text take the place of the one that has its id, in the same commit. The old text
                 goes with all its columns, and the new one comes last in the order of insertion.
+            split: A new size of passages, for these documents and later ones.
         """
         if replace and ids is None:
             raise OptionError("replace", Setting("replace", True), " needs the ids of the texts.")
+        rows = as_rows(texts, ids, columns)
+        return self._add(NewTexts(rows, column_names(columns), (), _size(split), replace, executor))
+
+    def add_table(
+        self,
+        table: Any,
+        *,
+        text: Names = None,
+        id: str | None = None,
+        replace: bool = False,
+        split: int | None = None,
+        executor: Executor | None = None,
+    ) -> list[Id]:
+        """Add the rows of a table, and return their ids. The options are those of `from_table` and `add`."""
+        from wordmover._index.from_tables import texts_of
+        from wordmover._io.corpus import open_corpus
+
+        corpus, state = open_corpus(table, text, id), self._reader.current().state
+        if not corpus.given_ids and (replace or (state.id_type == "str" and not state.next_id)):
+            reason = (
+                [Setting("replace", True), " needs the ids of the texts"]
+                if replace
+                else ["The ids of this index are strings, so new texts cannot be numbered"]
+            )
+            raise OptionError(
+                "id", *reason, ". Give a table with a column named id, or with ", Setting("id"), "."
+            )
+        return self._add(
+            texts_of(corpus, state, _size(split))._replace(may_replace=replace, executor=executor)
+        )
+
+    def _add(self, new: NewTexts) -> list[Id]:
         with self._reader.writing() as snapshot:
-            documents, scheduler = as_documents(texts, ids, columns), Scheduler(1, executor)
-            added = writing.add(snapshot, documents, column_names(columns), scheduler, replace)
+            added = writing.add(snapshot, new)
             snapshot.store.commit(added.catalog)
         return added.ids
 
     def remove(self, ids: Iterable[Id]) -> None:
-        """Remove these texts, and return None. An unknown id raises KeyError, and none is removed."""
+        """Remove these texts or whole documents, and return None.
+
+        An unknown id raises KeyError, and none is removed.
+        """
         wanted = list(map(as_id, as_many(ids, "ids")))
         with self._reader.writing() as snapshot:
             snapshot.store.commit(writing.remove(snapshot, wanted))
 
     def search(
-        self, query: Text, k: int | None = 10, *, max_distance: float | None = None, where: Where = None
+        self,
+        query: Text,
+        k: int | None = 10,
+        *,
+        max_distance: float | None = None,
+        where: Where = None,
+        one_per: str | None = None,
     ) -> list[Hit]:
         """Return the k nearest texts, exactly as solving every pair would. Ties keep their order.
 
@@ -195,11 +284,14 @@ class Index:
             max_distance: The greatest distance of a hit, inclusive.
             where: For each column, a value, a list of values, or operators as in `{"$gte": 10, "$lt": 100}`.
                 They are `$lt`, `$lte`, `$gt`, `$gte` and `$ne`. A hit meets every condition.
+                It may also be a list of conditions as they are typed, such as `["price<100"]`.
+            one_per: Only the best hit for each value of this column, such as "document".
         """
-        text, request = as_text(query), self._request(k, max_distance, where, None)
-        hits, report = self._reader.read(lambda snapshot: querying.answer(snapshot, text, request))
-        if report:
-            report.warn()
+        request = self._request(k, max_distance, where, None)
+        (hits,), report = self._reader.read(
+            partial(querying.answer, texts=[as_text(query)], request=request, one_per=one_per)
+        )
+        report.warn()
         return hits
 
     def search_many(
@@ -209,13 +301,14 @@ class Index:
         *,
         max_distance: float | None = None,
         where: Where = None,
+        one_per: str | None = None,
         executor: Executor | None = None,
     ) -> list[list[Hit]]:
         """Search for many queries at once, on all cores. Return one list of hits for each, in order."""
         texts, request = list(as_texts(queries, "queries")), self._request(k, max_distance, where, executor)
         with naming(lambda: numbered(queries=texts)):
             results, report = self._reader.read_long(
-                partial(querying.answer_many, texts=texts, request=request)
+                partial(querying.answer, texts=texts, request=request, one_per=one_per)
             )
         report.warn()
         return results
@@ -305,17 +398,21 @@ class Index:
     def info(self) -> dict[str, Any]:
         """Return the index's size, columns and recipe, ready for JSON."""
         snapshot = self._reader.current()
-        state = snapshot.state
+        state, arrays = snapshot.state, [segment.arrays for segment in snapshot.segments.values()]
         return {
             "texts": state.texts,
             "id_type": state.id_type,
             "columns": list(state.columns),
             "text_columns": list(state.text_columns),
+            "split": state.split,
+            "words_per_text": sum(int(each["starts"][-1]) for each in arrays)
+            / max(sum(len(each["totals"]) for each in arrays), 1),
             "segments": len(state.segments),
             "segment_bytes": sum(entry["bytes"] for entry in state.files if entry not in state.records),
             "format_version": snapshot.catalog.version,
             "recipe": snapshot.recipe.summary(),
             "word_rules": snapshot.recipe.lexicon.rules,
+            "has_newest_word_rules": snapshot.recipe.lexicon.rules == NEWEST_RULES,
         }
 
     def verify(self) -> None:
@@ -327,7 +424,9 @@ class Index:
     ) -> querying.Request:
         cutoff = math.inf if max_distance is None else _cutoff(max_distance)
         scheduler = Scheduler(self._reader.cores, executor)
-        return querying.Request(None if k is None else _count(k), cutoff, conditions(where), scheduler)
+        if isinstance(where, list | tuple) and all(isinstance(each, str) for each in where):
+            where = parse_where(where, self._reader.current().state.columns)
+        return querying.Request(None if k is None else _count(k), cutoff, conditions(where), scheduler)  # type: ignore[arg-type]
 
 
 @contextmanager
@@ -340,27 +439,8 @@ def pinned(index: Index) -> Iterator[Index]:
         yield Index._of(reader)
 
 
-def replace_parts(
-    index: Index,
-    whole_of: Callable[[Id], object],
-    texts: Iterable[Text],
-    ids: Iterable[Id],
-    columns: Columns | None,
-) -> list[Id]:
-    """Like `add` with `replace`, but remove every old passage of each document that gets new ones."""
-    with index._reader.writing() as snapshot:
-        documents = as_documents(texts, ids, columns)
-        added = writing.add(snapshot, documents, column_names(columns), Scheduler(1), True, whole_of)
-        snapshot.store.commit(added.catalog)
-    return added.ids
-
-
-def mean_distinct_words(index: Index) -> float:
-    """Return the mean number of entries in the index's bags."""
-    arrays = [segment.arrays for segment in index._reader.current().segments.values()]
-    return sum(int(each["starts"][-1]) for each in arrays) / (
-        sum(len(each["totals"]) for each in arrays) or 1
-    )
+def _size(split: int | None) -> int | None:
+    return None if split is None else positive_integer("split", split)
 
 
 def _folder(path: PathLike) -> Path:

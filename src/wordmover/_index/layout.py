@@ -1,9 +1,5 @@
 """Which segments a write leaves, merges and makes, and which of them share the index's vocabulary."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-
 import numpy as np
 
 from wordmover._index.snapshot import Snapshot, without
@@ -21,27 +17,17 @@ _FULL_VECTOR_BYTES, _FULL_CONTEXT_BYTES = 1_000_000_000, 250_000_000
 _SHARED_ENTRIES = 50_000  # postings and lists of near words cost a smaller segment more than they save
 
 _MANY_QUERIES = 500  # the same holds for an index that will answer fewer queries than this
-_is_throwaway = ContextVar("is_throwaway", default=False)
-
-
-@contextmanager
-def built_for(queries: float) -> Iterator[None]:
-    """Declare how many queries an index built in this block will answer. For a few, it builds no postings."""
-    token = _is_throwaway.set(queries < _MANY_QUERIES)
-    try:
-        yield
-    finally:
-        _is_throwaway.reset(token)
 
 
 class Layout:
     """The segments of the next state. Each is written when it is full, and is unused until the commit."""
 
-    def __init__(self, snapshot: Snapshot, recipe: Recipe, removing: Ints | None = None) -> None:
+    def __init__(self, snapshot: Snapshot, recipe: Recipe, removing: Ints, queries: float = np.inf) -> None:
+        self._may_share = queries >= _MANY_QUERIES and not recipe.contextual
         self._store, self._recipe, self._builder = snapshot.store, recipe, Builder()
         self._shared, self._vocabulary = snapshot.shared, snapshot.state.vocabulary
         views = snapshot.views
-        if removing is not None:
+        if len(removing):
             removed = np.concatenate([snapshot.removed, removing])
             views = [without(view.segment, removed) for view in views]
         self._old = sorted(
@@ -102,7 +88,7 @@ class Layout:
         """Whether a segment should use the shared vocabulary. Only a large one is worth rewriting it for."""
         known = len(self._shared or ())
         is_large = entries >= max(_SHARED_ENTRIES, known // 2) and known + words < WORD_MASK
-        return is_large and not self._recipe.contextual and not _is_throwaway.get()
+        return is_large and self._may_share
 
     def _fullness(self, view: View | None = None) -> float:
         """How full the new segment is, or would be with this one's texts."""

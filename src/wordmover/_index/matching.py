@@ -4,21 +4,20 @@ import math
 import sys
 from collections.abc import Hashable, Iterable, Sequence
 from concurrent.futures import Executor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from wordmover._index.candidates import Blocks, Finder, block_key
 from wordmover._index.index import Index, pinned
-from wordmover._index.joining import Join, join
-from wordmover._index.layout import built_for
-from wordmover._mover.mover import Mover
+from wordmover._index.joining import Joined, join
+from wordmover._index.rows import as_rows
+from wordmover._index.writing import NewTexts
+from wordmover._mover.mover import MATCHING, Mover
+from wordmover._search.nearest import Ranking
 from wordmover._support.errors import OptionError
 from wordmover._support.ids import Id
 from wordmover._text.texts import CleanText, Text, as_many, as_texts, naming, numbered
-
-# docs/quality.md says how these were chosen.
-RECIPE: dict[str, Any] = {"metric": "overlap", "weighting": "matching", "ceiling": 0.8, "spelling": 0.3}
 
 
 class Match(NamedTuple):
@@ -70,18 +69,24 @@ def match(
         raise OptionError("mover", "An index brings its own recipe, so it takes no mover.")
     if block is not None and not (isinstance(block, tuple | list) and len(block) == 2):
         raise OptionError("block", "block must be a pair: the keys of the left texts, and of the right.")
-    if k is None and max_distance is None:
-        raise OptionError("k", "k=None needs a max_distance. For every distance, use Mover.matrix.")
-    index = right if isinstance(right, Index) else _index_of(right, mover, len(texts), executor)
+    index = (
+        right
+        if isinstance(right, Index)
+        else index_for_matching(right, mover or _announced(), len(texts), executor)
+    )
     with pinned(index) as fixed:
         blocks = block and Blocks(_keys(block[0], len(texts), "left"), _keys(block[1], len(fixed), "right"))
-        found, ids = join_index(fixed, texts, blocks, k, max_distance, one_to_one, executor), fixed.ids
-        rows = [
-            (row, ids[at] if some else None, distance)
-            for row, some in enumerate(found.matches)
-            for distance, at in some or [(math.inf, 0)]
-        ]
-        similarities = fixed.mover.to_similarity(np.array([row[2] for row in rows])).tolist()
+        found = join_index(fixed, texts, blocks, k, max_distance, one_to_one, executor)
+        return as_matches(found.matches, fixed.ids, fixed.mover)
+
+
+def as_matches(rankings: list[Ranking], ids: Sequence[Id], mover: Mover) -> list[Match]:
+    rows = [
+        (row, ids[at] if some else None, distance)
+        for row, some in enumerate(rankings)
+        for distance, at in some or [(math.inf, 0)]
+    ]
+    similarities = mover.to_similarity(np.array([row[2] for row in rows])).tolist()
     return [Match(*row, similarity) for row, similarity in zip(rows, similarities, strict=True)]
 
 
@@ -93,20 +98,25 @@ def join_index(
     max_distance: float | None,
     one_to_one: bool,
     executor: Executor | None,
-) -> Join:
+) -> Joined:
     """Match texts to an index by position. The caller must pin it, so that positions do not change."""
+    if k is None and max_distance is None:
+        raise OptionError("k", "k=None needs a max_distance. For every distance, use Mover.matrix.")
     request = index._request(k, max_distance, None, executor)
     with naming(lambda: numbered(left=texts)):
         return join(Finder(index._reader.current(), texts, blocks), request, bool(one_to_one))
 
 
-def _index_of(texts: Iterable[Text], mover: Mover | None, queries: int, executor: Executor | None) -> Index:
+def index_for_matching(texts: Iterable[Text], mover: Mover, queries: int, executor: Executor | None) -> Index:
     clean = list(as_texts(texts, "right"))
-    if mover is None:
-        mover, shown = Mover(**RECIPE), ", ".join(f"{name}={value!r}" for name, value in RECIPE.items())
-        print(f"wordmover: matching with Mover({shown})", file=sys.stderr)
-    with built_for(queries):
-        return Index.build(clean, mover if clean else mover.fit([""]), executor=executor)
+    new = NewTexts(as_rows(clean, None, None), executor=executor, queries=queries)
+    return Index._build(new, mover if clean else mover.fit([""]))
+
+
+def _announced() -> Mover:
+    shown = ", ".join(f"{name}={value!r}" for name, value in MATCHING.items())
+    print(f"wordmover: matching with Mover({shown})", file=sys.stderr)
+    return Mover.for_matching()
 
 
 def _keys(given: Iterable[Hashable], count: int, side: str) -> list[Hashable]:

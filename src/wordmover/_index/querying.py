@@ -1,6 +1,6 @@
 """From query texts to hits."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
@@ -9,27 +9,30 @@ import numpy as np
 
 from wordmover._index.conditions import Conditions
 from wordmover._index.filters import views_where
+from wordmover._index.passages import passage_columns
 from wordmover._index.sizes import check_queries
 from wordmover._index.snapshot import Snapshot
-from wordmover._index.storage.records import Packed, unpack_fields
-from wordmover._mover.encoding import Encoded, encode, encode_words, words_of
+from wordmover._index.storage.records import cell_key
+from wordmover._io.names import listing, match
+from wordmover._mover.encoding import Encoded, encode
 from wordmover._mover.report import Report
 from wordmover._search.nearest import Item, Ranking, find_nearest
-from wordmover._search.prepared import PreparedSearch
 from wordmover._search.segment import View
-from wordmover._search.task import Queries, has_near_words
+from wordmover._search.task import Queries
+from wordmover._support.errors import OptionError, Setting
 from wordmover._support.ids import Id
 from wordmover._support.progress import progress
-from wordmover._support.rows import named_rows
-from wordmover._support.scheduler import Scheduler, batches
+from wordmover._support.scheduler import Scheduler
 from wordmover._text.texts import CleanText
 
 _QUERIES_AT_ONCE = 1024
-_RANKINGS_AT_ONCE = 8  # few, so that their temporary objects are freed before a garbage collection
 
 
 class Hit(NamedTuple):
-    """A text that a search found, with its distance from the query and its value in each column."""
+    """A text that a search found, with its distance from the query and its value in each column.
+
+    A passage has its `document`, `start` and `end` among its columns.
+    """
 
     id: Id
     text: str | list[str]
@@ -45,65 +48,79 @@ class Request(NamedTuple):
     scheduler: Scheduler
 
 
-def answer(snapshot: Snapshot, text: CleanText, request: Request) -> tuple[list[Hit], Report | None]:
-    views, words = views_where(snapshot, request.conditions), words_of(snapshot.recipe, text)
-    if len(views) == 1 and (ranking := _rank_stored_words(snapshot, views[0], words, request)) is not None:
-        distances, serials = zip(*ranking, strict=True) if ranking else ((), ())
-        return list(_hits(snapshot, distances, snapshot.texts.packed(serials))), None
-    encoded = encode_words(snapshot.recipe, [text], [words], snapshot.known)
-    (hits,), _ = _search(snapshot, views, encoded, request, None)
-    return hits, encoded.report
-
-
-def _rank_stored_words(snapshot: Snapshot, view: View, words: list[str], request: Request) -> Ranking | None:
-    """Rank by a `PreparedSearch`, or return None if that cannot serve the query."""
-    metric, k = snapshot.recipe.metric, request.k
-    try:
-        search = snapshot.prepared.pop()
-    except IndexError:
-        search = None
-    if not search or search.view is not view or search.k != k:
-        if metric.is_ordered or not (has_near_words(view, metric) and len(view.members)):
-            return None
-        search = PreparedSearch(view, metric, k)
-    ranking = search.rank(words, request.cutoff)
-    snapshot.prepared.append(search)
-    return ranking
-
-
-def answer_many(
-    snapshot: Snapshot, texts: Sequence[CleanText], request: Request
+def answer(
+    snapshot: Snapshot, texts: Sequence[CleanText], request: Request, one_per: str | None = None
 ) -> tuple[list[list[Hit]], Report]:
+    if one_per is not None:
+        return _best_of_each_group(
+            snapshot, texts, request, group_column(one_per, snapshot.state.columns, passage_columns(snapshot))
+        )
     views, hits, report = views_where(snapshot, request.conditions), [], Report()
     with progress("Searching", len(texts)) as advance:
         for first in range(0, len(texts), _QUERIES_AT_ONCE):
             some = texts[first : first + _QUERIES_AT_ONCE]
             encoded = encode(snapshot.recipe, some, snapshot.known)
-            hits += _search(snapshot, views, encoded, request, range(first, first + len(some)))[0]
+            check_queries(
+                snapshot, views, encoded.bags, range(first, first + len(some)) if texts[1:2] else None
+            )
+            hits += rank(snapshot, views, encoded, request, partial(_hits, snapshot))[0]
             report.add(encoded.report)
             advance(len(some))
     return hits, report
 
 
-def _search(
-    snapshot: Snapshot, views: list[View], encoded: Encoded, request: Request, places: range | None
-) -> tuple[list[list[Hit]], list[int]]:
-    check_queries(snapshot, views, encoded.bags, places)
-    return rank(snapshot, views, encoded, request, partial(_hits_of_each, snapshot))
+def group_column(name: str, columns: Sequence[str], of_passages: Sequence[str]) -> str:
+    """Return the column that `one_per` names. For passages, "id" and "document" mean their document."""
+    if of_passages and match(name, ["id", "document"]):
+        return of_passages[0]
+    if (column := match(name, columns)) is None:
+        others = (
+            [f"It can use {listing(columns)}."]
+            if columns
+            else ["With ", Setting("split"), ", there is a column 'document'."]
+        )
+        raise OptionError("one_per", Setting("one_per"), f" cannot use a column {name!r}. ", *others)
+    return column
 
 
-def _hits_of_each(snapshot: Snapshot, rankings: list[Ranking]) -> list[list[Hit]]:
-    rows, found = snapshot.texts.packed([serial for _, serial in chain(*rankings)]), []
-    for some in batches(rankings, _RANKINGS_AT_ONCE):
-        distances = [distance for distance, _ in chain(*some)]
-        hits = _hits(snapshot, distances, islice(rows, len(distances)))
-        found += [list(islice(hits, len(ranking))) for ranking in some]
-    return found
+def _best_of_each_group(
+    snapshot: Snapshot, texts: Sequence[CleanText], request: Request, column: str
+) -> tuple[list[list[Hit]], Report]:
+    """Search again with more hits until a query has k groups.
+
+    A hit whose cell is empty is a group of its own.
+    """
+    best: list[list[Hit]] = [[] for _ in texts]
+    k, reports = request.k, list[Report]()
+    waiting, depth = list(range(len(texts))), k and 4 * k
+    while waiting or not reports:
+        found, report = answer(snapshot, [texts[at] for at in waiting], request._replace(k=depth))
+        reports.append(report)
+        for at, hits in zip(waiting, found, strict=True):
+            firsts: dict[object, Hit] = {}
+            for hit in hits:
+                value = hit.columns[column]
+                firsts.setdefault((hit.id,) if value in (None, "") else cell_key(value), hit)
+            best[at] = list(firsts.values())[:k]
+        pairs = zip(waiting, found, strict=True)
+        waiting, depth = (
+            [at for at, hits in pairs if len(hits) == depth and len(best[at]) < (k or 0)],
+            depth and 8 * depth,
+        )
+    return best, reports[0]
 
 
-def _hits(snapshot: Snapshot, distances: Sequence[float], rows: Iterable[Packed]) -> Iterator[Hit]:
-    ids, texts, cells = unpack_fields(rows, snapshot.state.columns)
-    return named_rows(Hit, ids, texts, distances, snapshot.recipe.metric.similarities(distances), cells)
+def _hits(snapshot: Snapshot, rankings: list[Ranking]) -> list[list[Hit]]:
+    distances, records = (
+        [each[0] for each in chain(*rankings)],
+        snapshot.records([each[1] for each in chain(*rankings)]),
+    )
+    similarities = snapshot.recipe.metric.similarity(np.array(distances)).tolist()
+    hits = (
+        Hit(id, text, distance, similarity, columns)  # type: ignore[arg-type]
+        for (id, text, columns), distance, similarity in zip(records, distances, similarities, strict=True)
+    )
+    return [list(islice(hits, len(ranking))) for ranking in rankings]
 
 
 def rank(
@@ -124,8 +141,10 @@ def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, 
     request = request._replace(scheduler=Scheduler(1))  # threads would race each other to the cutoff
     recipe, views = snapshot.recipe, views_where(snapshot, request.conditions)
     encoded = encode(recipe, [text], snapshot.known)
-    _, counts = _search(snapshot, views, encoded, request, None)
-    *reached, _, solved = counts  # both Sinkhorn stages count as one
+    check_queries(snapshot, views, encoded.bags, None)
+    *reached, _, solved = rank(snapshot, views, encoded, request, list)[
+        1
+    ]  # both Sinkhorn stages count as one
     encoded.report.warn()
     candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
     left = [snapshot.state.texts, candidates, *reached, solved, 0]

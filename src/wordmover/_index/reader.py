@@ -6,10 +6,11 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn, TypeVar
 
 from wordmover._index.snapshot import Snapshot
-from wordmover._index.storage.catalog import Stale, damaged
-from wordmover._index.storage.saved_recipe import Overrides, needs_trial, restore
+from wordmover._index.storage.catalog import Stale
 from wordmover._index.storage.stores import FolderStore, Store
 from wordmover._mover.recipe import Recipe
+from wordmover._mover.saved_recipe import Overrides, needs_trial, restore
+from wordmover._support.errors import damaged
 
 Result = TypeVar("Result")
 
@@ -41,8 +42,7 @@ class Reader:
     def read(self, job: Callable[[Snapshot], Result]) -> Result:
         """Run a job on the last committed state.
 
-        It starts again only if a writer took the state away while it was being opened, or if the index had
-        format 1 and was upgraded meanwhile.
+        It starts again only if a writer took the state away while it was being opened.
         """
         while True:
             stamp, is_open = self.store.stamp(), False
@@ -73,7 +73,6 @@ class Reader:
         def pin(snapshot: Snapshot) -> tuple[Reader, ExitStack]:
             with ExitStack() as stack:
                 self._hold(snapshot, stack)
-                snapshot.texts.load()
                 return _Pinned(snapshot), stack.pop_all()
 
         reader, stack = self.read(pin)
@@ -85,8 +84,7 @@ class Reader:
         """Be the only writer, and give the state to start from."""
         self.store.stamp()  # so that a missing index is an error, and gets no lock files
         with self.store.writing():
-            (snapshot := self.current()).texts.load()
-            yield snapshot
+            yield self.current()
 
     @property
     def cores(self) -> int:
@@ -131,7 +129,9 @@ class _Pinned(Reader):
         self._state = snapshot
 
     def __getstate__(self) -> NoReturn:
-        raise TypeError("A pinned index cannot be pickled.")
+        raise TypeError(
+            "A job's result holds one state of its index, so it cannot be pickled. Pickle its tables."
+        )
 
     def read(self, job: Callable[[Snapshot], Result]) -> Result:
         self._state.check_files()

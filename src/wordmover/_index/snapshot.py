@@ -7,14 +7,13 @@ import numpy as np
 
 from wordmover._index.storage.array_file import ArrayFile, check_vocabulary
 from wordmover._index.storage.catalog import Catalog
-from wordmover._index.storage.format_1 import CatalogRecords
+from wordmover._index.storage.format_1 import migrated_records
 from wordmover._index.storage.record_file import RecordFile, Records
 from wordmover._index.storage.records import Record, unpack
 from wordmover._index.storage.stores import FolderStore, Store
 from wordmover._mover.encoding import encode
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.terms import Term
-from wordmover._search.prepared import PreparedSearch
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Ints
@@ -43,17 +42,14 @@ class Snapshot:
             self.shared, kept = Vocabulary(self.files[entry["name"]]) if entry else None, {}
         names = [each["name"] for each in self.state.segments]
         self.segments = {name: kept.get(name) or Segment(self.files[name], self.shared) for name in names}
-        self.texts = Records(
-            [RecordFile(files[each["name"]], each) for each in self.state.records], self.removed
-        )
+        records = [RecordFile(files[each["name"]], each) for each in self.state.records]
         if isinstance(store, FolderStore):
             check_vocabulary(self.state, store.name)
-            if catalog.version == 1:
-                self.texts = CatalogRecords(store.name, catalog)
+            records = migrated_records(store.name, catalog) if catalog.version == 1 else records
+        self.texts = Records(records, self.removed)
         own = [segment.vocabulary for segment in self.segments.values() if not segment.is_shared]
         self.known = _OwnTerms([self.shared, *own] if self.shared else own).__getitem__
         self.filtered: dict[object, tuple[list[View], list[str]]] = {}  # recent filters' views and warnings
-        self.prepared: list[PreparedSearch] = []  # those that no thread is using
 
     @cached_property
     def views(self) -> list[View]:

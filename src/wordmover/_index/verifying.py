@@ -4,9 +4,9 @@ import json
 
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import Stale, verify_catalog
-from wordmover._index.storage.format_1 import CatalogRecords
-from wordmover._index.storage.saved_recipe import check_model_files
+from wordmover._index.storage.format_1 import migrated_records
 from wordmover._index.storage.stores import FolderStore
+from wordmover._mover.saved_recipe import check_model_files
 from wordmover._support.errors import DamageError
 
 
@@ -18,7 +18,7 @@ def verify(snapshot: Snapshot) -> None:
         list(store.load(entry).values())  # each array is checked as it is read
     verify_catalog(store.name)
     if catalog.version == 1:
-        CatalogRecords(store.name, catalog).load()
+        migrated_records(store.name, catalog)
     try:
         check_model_files(json.loads(catalog.mover), store.folder)
     except (DamageError, FileNotFoundError):

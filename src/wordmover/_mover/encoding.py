@@ -47,13 +47,7 @@ def text_batches(
 
 
 def encode(recipe: Recipe, texts: Sequence[CleanText], known: Known | None = None) -> Encoded:
-    return encode_words(recipe, texts, [words_of(recipe, text) for text in texts], known)
-
-
-def encode_words(
-    recipe: Recipe, texts: Sequence[CleanText], words: list[list[str]], known: Known | None
-) -> Encoded:
-    """`encode` for texts whose `words_of` are at hand."""
+    words = [words_of(recipe, text) for text in texts]
     if recipe.contextual:
         terms = look_up_in_context(recipe, texts, words)
         order = np.argsort([term.fault for term in terms], kind="stable")

@@ -67,7 +67,9 @@ def _other_language(text: str) -> str | None:
     if best == "en" or sum(uses[best]) < _LEAST_COMMON * total or len(uses[best]) < _FEWEST_DISTINCT:
         return None
     own = frequencies(best)
-    borrowed = (word for word in words if english.get(word, 0) > _ODDS * max(own.get(word, 0), _RAREST_ENGLISH))
+    borrowed = (
+        word for word in words if english.get(word, 0) > _ODDS * max(own.get(word, 0), _RAREST_ENGLISH)
+    )
     return best if sum(map(words.__getitem__, borrowed)) < _MOST_ENGLISH * total else None
 
 

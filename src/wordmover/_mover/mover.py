@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from concurrent.futures import Executor
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,6 +20,8 @@ from wordmover._mover.language_check import check_language
 from wordmover._mover.paired import paired
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import MULTILINGUAL
+from wordmover._mover.saved_folder import load_folder, save_folder
+from wordmover._mover.saved_recipe import Overrides, describe, restore
 from wordmover._mover.scoring import Scores
 from wordmover._mover.terms import typical_length
 from wordmover._support.arrays import Floats
@@ -34,6 +37,9 @@ from wordmover._text.texts import CleanText, ManyTextsError, Text, as_text, as_t
 from wordmover._text.weights import Weighting, Weights
 from wordmover._transport.bags import measure_two
 from wordmover._transport.metrics import MetricName, metric_named
+
+# docs/quality.md says how these were chosen.
+MATCHING: dict[str, Any] = {"metric": "overlap", "weighting": "matching", "ceiling": 0.8, "spelling": 0.3}
 
 
 class Mover:
@@ -119,11 +125,9 @@ class Mover:
         )
         if loaded.english_only and language != "en":
             warn(f"{loaded.name} knows only English. For the language {language!r}, use {MULTILINGUAL}.")
-        if isinstance(weighting, str) and weighting == "auto":
-            weighting = "sif" if loaded.is_transformer and not contextual else "uniform"
         self._recipe = Recipe(
             lexicon=Lexicon(loaded, language, stop_set, tokenizer, joins_codes=share > 0),
-            weights=Weights.named(weighting, language),
+            weights=Weights.named(weighting, language, loaded.is_transformer and not contextual),
             converter=Converter.fit(loaded, language) if converter else None,
             metric=chosen,
             normalize=bool(normalize),
@@ -138,6 +142,53 @@ class Mover:
             self._recipe = replace(self._recipe, spelling=Spelling(share, typical_length(self._recipe)))
         if tokenizer is None:
             check_splitting(language)
+
+    @classmethod
+    def for_matching(cls, model: Any = None, **options: Any) -> Self:
+        """Return the recipe with which `match` and `join` compare names.
+
+        Each option replaces one part of it.
+        """
+        options = {"metric": "wrd"} | options if options.get("order") else options
+        is_own = options.get("metric", MATCHING["metric"]) == MATCHING["metric"]
+        return cls(
+            model,
+            **{name: value for name, value in MATCHING.items() if is_own or name != "ceiling"} | options,
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the recipe, with its fitted weights and any vectors in memory, to a folder. Return None.
+
+        Nothing is pickled. Raises FileExistsError if the folder holds other files, and no saved mover.
+
+        >>> wm.Mover(weighting="idf").fit(["a dog", "a cat"]).save("my-mover")
+        >>> wm.Mover.load("my-mover").recipe["weighting"]
+        'idf'
+        """
+        save_folder(path, "mover", partial(describe, self._recipe))
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        model: Any = None,
+        tokenizer: Tokenizer | None = None,
+        threads: int | None = None,
+        device: str | None = None,
+    ) -> Self:
+        """Return the mover that was saved in a folder.
+
+        The options and the errors are those of `Index.open`.
+        """
+        folder, saved = load_folder(path, "mover")
+        mover = cls.__new__(cls)
+        mover._recipe = restore(saved, folder, Overrides(model, tokenizer, threads, device))
+        return mover
+
+    def conflicts(self, **options: Any) -> list[str]:
+        """Return the names of those options that ask for something else than this mover has."""
+        return [name for name, value in options.items() if not self._recipe.agrees(name, value)]
 
     @property
     def recipe(self) -> dict[str, Any]:

@@ -8,7 +8,8 @@ from typing import Any, Self
 from wordmover._support.arrays import Floats
 from wordmover._support.scheduler import thread_count
 from wordmover._text.converter import Converter
-from wordmover._text.lexicon import Lexicon
+from wordmover._text.languages import language_code
+from wordmover._text.lexicon import Lexicon, stop_list
 from wordmover._text.model import Model, RememberingModel
 from wordmover._text.spelling import Spelling
 from wordmover._text.texts import CleanText
@@ -96,6 +97,21 @@ class Recipe:
         if not self.contextual:
             return self
         return replace(self, lexicon=self.lexicon.with_model(RememberingModel(self.model)))
+
+    def agrees(self, name: str, value: Any) -> bool:
+        """Whether an option of `Mover`, once it is resolved, is what the recipe has."""
+        if name == "weighting":  # IDF's table was fitted, not given
+            asked = Weights.named(
+                value, self.lexicon.language, self.model.is_transformer and not self.contextual
+            )
+            return asked.kind == self.weights.kind and asked.table in (None, self.weights.table)
+        if (
+            name == "stop_words" and isinstance(value, str) and self.stop_language
+        ):  # a language's list may have changed
+            return language_code(value) == language_code(self.stop_language)
+        if name == "stop_words":
+            return stop_list(value) == self.lexicon.stop_words
+        return bool(self.summary()[name] == (language_code(value) if name == "language" else value))
 
     def summary(self) -> dict[str, Any]:
         stop_words, tokenizer = self.lexicon.stop_words, self.lexicon.tokenizer

@@ -29,7 +29,7 @@ class Term(NamedTuple):
 
     Terms sort into the order that every bag keeps, with those that cannot be used last. It depends on the
     words alone, so other texts in a batch never change a bag. Sorting by vector before spelling lets
-    words with one vector stand in for each other. `Vocabulary.listed` has the same order.
+    words with one vector stand in for each other.
     """
 
     fault: int

@@ -1,16 +1,15 @@
 """Dividing a search among threads or an executor."""
 
 from collections.abc import Callable, Iterable
-from itertools import chain, pairwise
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
 from wordmover._search.kernels.entries import SHORT_QUERY
-from wordmover._search.kernels.sums import LANES
 from wordmover._search.segment import View
 from wordmover._search.task import Near, Queries, Task, has_near_words, near_words, run_task
-from wordmover._support.arrays import Ints, round_up
+from wordmover._support.arrays import Ints
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import sizes_of, slices, take
 from wordmover._transport.metrics import Metric
@@ -45,8 +44,7 @@ def run_search(
     fair_share = -(-int(work.sum()) // scheduler.threads)
     size = size * _REMOTE_FACTOR if scheduler.is_remote else min(size, fair_share)
     usable = np.flatnonzero(sizes)
-    threads = 1 if scheduler.is_remote else scheduler.threads
-    parts = [usable[part] for part in _stretches(work[usable], size, threads)]
+    parts = [usable[part] for part in slices(work[usable], size)]
 
     def task(places: Ints) -> Task:
         bags, used = take(job.queries.bags, chosen[places])
@@ -65,21 +63,6 @@ def most_quick_words(views: Iterable[View], metric: Metric) -> int:
     """Queries with more words than this, in all, are searched on worker threads."""
     entries = sum(len(view.segment.bags.words) for view in views)
     return _LONG_CELLS * (_GREEDY_FACTOR if metric.filling else 1) // entries
-
-
-def _stretches(work: Ints, size: int, threads: int) -> list[slice]:
-    """Cut the queries into tasks of about `size` work each.
-
-    For several threads, the first task is half as large, so that they need the GIL at different times. The
-    last tasks are small, so that they end together.
-    """
-    total = int(work.sum())
-    if threads == 1 or size <= LANES or total <= threads * size:
-        return slices(work, size)
-    tail = round_up(total - threads * size // 2, LANES)
-    marks = [0, *range(round_up(size // 2, LANES), tail, size), *range(tail, total, LANES), total]
-    cuts = np.unique((work.cumsum() - work).searchsorted(marks)).tolist()
-    return [slice(start, stop) for start, stop in pairwise(cuts)]
 
 
 def _shards(job: Task, threads: int) -> list[Task]:

@@ -53,22 +53,7 @@ class Vocabulary:
     @cached_property
     def number_of(self) -> Callable[[str], int]:
         """A word's number, or −1."""
-        return lru_cache(_REMEMBERED_WORDS)(self._numbers)
-
-    @cached_property
-    def listed(self) -> Callable[[str], tuple[float, float, str, int] | None]:
-        """For a word that has a stored list: a key that sorts as its `Term` does, and then its number."""
-        numbers, count, vectors = self._numbers, len(self.lists.floors), vectors_of(self.words)
-
-        def find(word: str) -> tuple[float, float, str, int] | None:
-            row = numbers(word)
-            return (vectors.item(row, 0), vectors.item(row, -1), word, row) if 0 <= row < count else None
-
-        return lru_cache(_REMEMBERED_WORDS)(find)
-
-    @cached_property
-    def _numbers(self) -> "_Numbers":
-        return _Numbers(self.spellings())
+        return lru_cache(_REMEMBERED_WORDS)(_Numbers(self.spellings()))
 
     @cached_property
     def norm_range(self) -> tuple[float, float]:

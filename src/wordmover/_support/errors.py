@@ -13,13 +13,14 @@ class WordMoverWarning(UserWarning):
 
 
 class Setting(NamedTuple):
-    """An option with a value, as part of a message. The command spells it as a flag."""
+    """An option as part of a message, with a value or without. The command spells it as a flag."""
 
     name: str
-    value: str | bool
+    value: str | bool | None = None
 
     def __str__(self) -> str:
-        return f'{self.name}="{self.value}"' if isinstance(self.value, str) else f"{self.name}={self.value}"
+        shown = "" if self.value is None else f'"{self.value}"' if isinstance(self.value, str) else self.value
+        return f"{self.name}={shown}"
 
 
 class OptionError(ValueError):
@@ -27,13 +28,14 @@ class OptionError(ValueError):
 
     def __init__(self, option: str, *parts: str | Setting) -> None:
         self.option, self._parts = option, parts
-        super().__init__(self._spelled(str))
+        super().__init__(self.spelled(lambda *setting: str(Setting(*setting))))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OptionError, (self.option, *self._parts)
 
-    def _spelled(self, spell: Callable[[Setting], str]) -> str:
-        return "".join(part if isinstance(part, str) else spell(part) for part in self._parts)
+    def spelled(self, spell: Callable[[str, Any], str]) -> str:
+        """Return the message, with each option that it suggests written by `spell(name, value)`."""
+        return "".join(part if isinstance(part, str) else spell(*part) for part in self._parts)
 
 
 class LimitError(ValueError):
@@ -46,6 +48,10 @@ class DamageError(ValueError):
     def __init__(self, message: str, path: object = None) -> None:
         super().__init__(message)
         self.path = path
+
+
+def damaged(name: object, cause: object) -> DamageError:
+    return DamageError(f"{name} is damaged: {cause}. Restore it from a copy, or build it again.", name)
 
 
 def bad_option(name: str, rule: str, value: object) -> OptionError:

@@ -13,7 +13,12 @@ from pathlib import Path
 import platformdirs
 
 CATALOG = "wordmover.sqlite"
-INDEX_FILE = re.compile(r"wordmover\.(sqlite|lock|queue|draft)(-journal)?|[0-9a-f]{32}\.[a-z-]+")
+STORED_FILE = re.compile(r"[0-9a-f]{32}\.(records|segment|vocabulary|arrays|wordmover-model)")
+_INDEX_FILE = re.compile(rf"wordmover\.(sqlite|lock|queue|draft)(-journal)?|{STORED_FILE.pattern}")
+
+
+def new_name() -> str:
+    return uuid.uuid4().hex
 
 
 def is_cache_off() -> bool:
@@ -61,7 +66,7 @@ def share_like(path: Path, original: Path) -> None:
 def refuse_part_of_index(path: Path) -> None:
     real = path.resolve()
     for part in (real, real.parent):
-        if INDEX_FILE.fullmatch(part.name) and part.with_name(CATALOG).is_file():
+        if _INDEX_FILE.fullmatch(part.name) and part.with_name(CATALOG).is_file():
             raise FileExistsError(
                 f"Cannot write {path}: it is part of the index {part.parent}. Use another name."
             )
@@ -90,7 +95,7 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     if path.exists() and not path.is_file():
         raise FileExistsError(f"Cannot write {path}: it is not a regular file.")
-    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.{path.name}")
+    scratch = path.with_name(f".{new_name()[:12]}.{path.name}")
     try:
         create_like(scratch, path)
         yield scratch

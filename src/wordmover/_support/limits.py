@@ -16,6 +16,8 @@ DUPLICATE_PAIRS = 50_000_000
 CANDIDATE_PAIRS = 20_000_000  # of a one-to-one match
 LINE_BYTES = 64_000_000  # also of anything else that is read whole, such as a row of many lines
 CELLS_IN_ROW = 1_000_000
+CELLS_IN_WIDE_TABLE, _WIDE_TABLE = 200_000_000, 1_000  # in one with more than so many columns
+UNZIPPED_BYTES = 2_000_000_000  # of a workbook or a Word file
 NESTING = 100
 _CELL_BYTES = 40  # the costs, their copies and the flow
 
@@ -31,6 +33,19 @@ def check_problem(rows: int, columns: int) -> None:
 def check_bytes(size: int, place: str, remedy: str) -> None:
     if size > LINE_BYTES:
         raise LimitError(f"{place} is past the limit of {LINE_BYTES:,} bytes. {remedy}")
+
+
+def check_cells(rows: int, columns: int) -> None:
+    if columns > _WIDE_TABLE and rows * columns > CELLS_IN_WIDE_TABLE:
+        raise LimitError(
+            f"A table with {columns:,} different keys is past the limit of {CELLS_IN_WIDE_TABLE:,} cells. "
+            "Put the keys that differ from row to row into one object."
+        )
+
+
+def check_unzipped(size: int, name: str) -> None:
+    if size > UNZIPPED_BYTES:
+        raise LimitError(f"{name} is past the limit of {UNZIPPED_BYTES:,} bytes when it is unzipped.")
 
 
 def check_nesting(depth: int, place: str) -> None:

@@ -1,4 +1,4 @@
-"""Long work reports its progress here. Nothing is shown unless the command has set a display."""
+"""Long work reports its progress here. Nothing is shown unless a program has set a display."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -19,3 +19,16 @@ def progress(description: str, total: int | None = None) -> Iterator[Advance]:
     else:
         with show(description, total) as advance:
             yield advance
+
+
+@contextmanager
+def show_progress(show: Display) -> Iterator[None]:
+    """Return a context in which long work calls `show(description, total)`, where `total` may be None.
+
+    That must return a context manager, which gives a function to call with each amount of work done.
+    """
+    token = display.set(show)
+    try:
+        yield
+    finally:
+        display.reset(token)

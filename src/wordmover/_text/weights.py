@@ -56,7 +56,9 @@ class Weights:
     symbol_frequency: float = _PUNCTUATION_FREQUENCY  # for SIF; an index with word rules 1 has this one
 
     @classmethod
-    def named(cls, weighting: str | Mapping[str, float], language: str) -> Self:
+    def named(cls, weighting: str | Mapping[str, float], language: str, prefers_sif: bool = False) -> Self:
+        if isinstance(weighting, str) and weighting == "auto":
+            weighting = "sif" if prefers_sif else "uniform"
         if not isinstance(weighting, str) and hasattr(weighting, "items"):
             return cls("mapping", language, _checked_table(weighting))
         if weighting not in ("uniform", "sif", "idf", "matching"):

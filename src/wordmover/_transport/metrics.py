@@ -1,7 +1,7 @@
 """The metrics between texts. Everything that tells one from another is here."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Literal, NamedTuple, Self
@@ -102,11 +102,6 @@ class Metric:
     def similarity(self, distances: Floats) -> Floats:
         least = self.least_similarity
         return 1 / (1 + distances) if least is None else np.maximum(1 - distances, least)
-
-    def similarities(self, distances: Iterable[float]) -> list[float]:
-        """`similarity` for a few distances, which NumPy would slow."""
-        least = self.least_similarity
-        return [1 / (1 + each) if least is None else max(1 - each, least) for each in distances]
 
     def require_symmetry(self, job: str) -> None:
         if not self.symmetric:

@@ -86,6 +86,11 @@ class Plan:
         """Every pair that carries flow, costliest first, and heaviest first at equal cost."""
         return self._labelled(Moves.of(self.flow, self.ground_cost).costliest_first())
 
+    @property
+    def heaviest_moves(self) -> list[Move]:
+        """The same moves, heaviest first, which suits a reader since an exact plan has many slivers."""
+        return self._labelled(self._heaviest_first())
+
     def to_frame(self, table: Literal["moves", "flow", "ground_cost", "cost"] = "moves") -> pd.DataFrame:
         """Return a pandas table of the moves, or of one matrix: "cost" is flow × ground cost.
 

@@ -1,7 +1,7 @@
 """The Earth Mover's Distance of masses and a cost matrix."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
 from numbers import Real
 from operator import attrgetter
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wordmover._support.arrays import Array, Floats
+from wordmover._support.arrays import Floats
 from wordmover._support.errors import bad_option
 from wordmover._support.limits import PROBLEM_CELLS, solving
 from wordmover._support.scheduler import LONG_CELLS, halt_flag, run_each, run_one, thread_count
@@ -175,8 +175,9 @@ def _solve_plain(batch: list[Problem]) -> Floats:
     a, b, costs = zip(*batch, strict=True)
     try:
         n, m, matrices = list(map(len, a)), list(map(len, b)), list(map(np.asarray, costs))
-        flat_a, flat_b = _flat_masses(a), _flat_masses(b)
-        cost, fit = _flat(matrices), list(map(attrgetter("shape"), matrices)) == list(zip(n, m, strict=True))
+        flat_a, flat_b = np.concatenate(a, dtype=np.float64), np.concatenate(b, dtype=np.float64)
+        cost = np.concatenate(matrices, axis=None, dtype=np.float64)
+        fit = list(map(attrgetter("shape"), matrices)) == list(zip(n, m, strict=True))
         plain = fit and flat_a.ndim == flat_b.ndim == 1
     except (TypeError, ValueError):
         plain = False
@@ -187,18 +188,3 @@ def _solve_plain(batch: list[Problem]) -> Floats:
         solve_each(work, flat_a, flat_b, cost, shapes, values, errors, _NO_DETAILS, halt_flag())
     values[~(errors <= ACCURACY * np.abs(values))] = np.nan
     return values
-
-
-def _flat_masses(masses: Sequence[Any]) -> Floats:
-    with suppress(AttributeError):  # one is no array
-        if set(map(attrgetter("ndim"), masses)) == {1}:
-            return _flat(masses)
-    return np.concatenate(masses, dtype=np.float64)
-
-
-def _flat(arrays: Sequence[Array]) -> Floats:
-    """All their numbers, end to end. Joining bytes is twice as fast as NumPy, where the layout allows it."""
-    if set(map(attrgetter("dtype"), arrays)) == {np.dtype(np.float64)}:
-        with suppress(TypeError):  # one is not contiguous
-            return np.frombuffer(b"".join(arrays))  # type: ignore[arg-type]
-    return np.concatenate(arrays, axis=None, dtype=np.float64)

@@ -13,7 +13,10 @@ from wordmover.plots._flow import SIZE, flow
 
 
 def save_plot(plan: Plan, path: str | Path) -> None:
-    """Write the flow between piles, or else the alignment, in the format that the suffix names."""
+    """Write the flow between piles, or else the alignment, in the format that the suffix names.
+
+    Return None.
+    """
     path = Path(path)
     # PGF would hand the labels to TeX.
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}:

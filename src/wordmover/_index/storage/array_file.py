@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from wordmover._index.storage.catalog import State, damaged
+from wordmover._index.storage.catalog import State
 from wordmover._search.kernels.near_words import END, WORD_MASK
 from wordmover._search.kernels.product import CODE_ROW
 from wordmover._search.kernels.sums import POSTING_SHARE_BITS
 from wordmover._support.arrays import Array, round_up
+from wordmover._support.errors import damaged
 from wordmover._support.files import sync
 
 _LARGE_BYTES = 50_000_000

@@ -9,7 +9,6 @@ import errno
 import json
 import os
 import sqlite3
-import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -21,20 +20,17 @@ import numpy as np
 from xxhash import xxh32_intdigest
 
 from wordmover._support.arrays import Ints
-from wordmover._support.errors import DamageError
+from wordmover._support.errors import damaged
+from wordmover._support.files import new_name
 from wordmover._support.forks import no_fork
 
 FORMAT_VERSION = 3
 STAMP_BYTES = 4096  # the length of a catalog's first page, which is different in every commit
 _APPLICATION = int.from_bytes(b"WMov")
 _SYSTEM_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
-_LOCK_WAIT = 60  # seconds; only the first release locks a catalog
+_LOCK_WAIT = 60  # seconds; only a writer of format 1 locks a catalog
 
 Entry = dict[str, Any]  # describes one file of arrays
-
-
-def new_name() -> str:
-    return uuid.uuid4().hex
 
 
 @dataclass(frozen=True)
@@ -46,6 +42,8 @@ class State:
     id_type: str | None = None
     columns: list[str] = field(default_factory=list)
     text_columns: list[str] = field(default_factory=list)  # that the texts were joined from, if several
+    split: int | None = None  # the most words in a passage
+    passage_columns: list[str] = field(default_factory=list)  # for its document, its start and its end
     records: list[Entry] = field(default_factory=list)  # in the order of their serial numbers
     segments: list[Entry] = field(default_factory=list)
     vocabulary: Entry | None = None  # that the large segments share
@@ -64,10 +62,6 @@ class Catalog(NamedTuple):
 
 class Stale(Exception):
     """A writer has taken away something that a reader of an earlier state needs."""
-
-
-def damaged(name: object, cause: object) -> DamageError:
-    return DamageError(f"{name} is damaged: {cause}. Restore it from a copy, or build the index again.", name)
 
 
 def write_catalog(path: Path, catalog: Catalog) -> None:
@@ -156,7 +150,7 @@ def transaction(path: Path) -> Iterator[sqlite3.Connection]:
 
 def uri_of(path: PurePath) -> str:
     """`as_uri` would make the server of a Windows network path the authority, which SQLite refuses."""
-    # Write access, where there is any, lets SQLite play back a journal that the first release left.
+    # Write access, where there is any, lets SQLite play back a journal that a writer of format 1 left.
     return f"file:{quote(os.fsencode(path), safe='')}?mode=rw"
 
 

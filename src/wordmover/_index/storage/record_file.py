@@ -9,10 +9,11 @@ import numpy as np
 from xxhash import xxh3_128_digest, xxh32_intdigest
 
 from wordmover._index.storage.array_file import ArrayFile
-from wordmover._index.storage.catalog import Entry, damaged
+from wordmover._index.storage.catalog import Entry
 from wordmover._index.storage.cells import CellBuilder, Cells
 from wordmover._index.storage.records import Packed, Record, pack, unpack
 from wordmover._support.arrays import Array, Ints
+from wordmover._support.errors import damaged
 from wordmover._support.forks import cached_property
 from wordmover._support.ids import Id
 from wordmover._support.scheduler import batches
@@ -135,15 +136,7 @@ class Records:
     """The texts of one state: those of its files, less the removed ones."""
 
     def __init__(self, files: Sequence[RecordFile], removed: Ints) -> None:
-        self._files, self.removed = files, removed
-
-    @property
-    def files(self) -> Sequence[RecordFile]:
-        return self._files
-
-    def load(self) -> None:
-        """Load the texts that a writer could delete meanwhile: those in a catalog of format 1."""
-        _ = self.files
+        self.files, self.removed = files, removed
 
     def packed(self, serials: Sequence[int]) -> Iterator[Packed]:
         """The rows of these live texts."""

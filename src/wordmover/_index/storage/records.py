@@ -6,7 +6,6 @@ from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 from wordmover._support.ids import Id
-from wordmover._support.rows import named_rows
 
 Packed = bytes | memoryview
 
@@ -31,8 +30,6 @@ def cell_key(value: Any) -> str:
 
 def pack(record: Record) -> bytes:
     id, text, cells = record
-    if not cells:  # the same bytes, several times as fast
-        return f"[{id if type(id) is int else _json(id)}, {_json(text)}, {{}}, {{}}]".encode()
     dated = (name for name, value in cells.items() if isinstance(value, date))
     dates = {name: "datetime" if isinstance(cells[name], datetime) else "date" for name in dated}
     return _json([id, text, cells | {name: cells[name].isoformat() for name in dates}, dates]).encode()
@@ -40,15 +37,9 @@ def pack(record: Record) -> bytes:
 
 def unpack(packed: Iterable[Packed], names: Sequence[str] = ()) -> list[Record]:
     """Each record has None in those of the named columns for which it has no value."""
-    return list(named_rows(Record, *unpack_fields(packed, names)))
-
-
-def unpack_fields(packed: Iterable[Packed], names: Sequence[str]) -> tuple[Iterable[Any], ...]:
-    """As `unpack`, but as all the ids, all the texts and all the columns."""
-    if not (rows := json.loads(f"[{b','.join(packed).decode()}]")):
-        return (), (), ()
-    ids, texts, all_cells, all_dates = zip(*rows, strict=True)
-    for cells, dates in zip(all_cells, all_dates, strict=True) if any(all_dates) else ():
-        for name in dates:
-            cells[name] = _DATE_TYPES[dates[name]].fromisoformat(cells[name])
-    return ids, texts, map(dict.fromkeys(names).__or__, all_cells) if names else all_cells
+    blank, records = dict.fromkeys(names), []
+    for id, text, cells, dates in json.loads(f"[{b','.join(packed).decode()}]"):
+        for name, kind in dates.items():
+            cells[name] = _DATE_TYPES[kind].fromisoformat(cells[name])
+        records.append(Record(id, text, blank | cells))
+    return records

@@ -19,21 +19,17 @@ from wordmover._index.storage.catalog import (
     Entry,
     State,
     journal_of,
-    new_name,
     read_catalog,
     write_catalog,
 )
 from wordmover._index.storage.locks import LOCK, QUEUE, delete_unless_held, holding, writers_turn
-from wordmover._index.storage.saved_recipe import MODEL_SUFFIX
 from wordmover._support.arrays import Array
-from wordmover._support.files import CATALOG, create_like, sync
+from wordmover._support.files import CATALOG, STORED_FILE, create_like, new_name, sync
 
 Result = TypeVar("Result")
 
 _DRAFT = "wordmover.draft"
-_DATA = re.compile(
-    rf"[0-9a-f]{{32}}(\.records|\.segment|\.vocabulary|{re.escape(MODEL_SUFFIX)})|wordmover\.draft(-journal)?"
-)
+_DATA = re.compile(rf"{STORED_FILE.pattern}|wordmover\.draft(-journal)?")
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _RETRIES = 500 if os.name == "nt" else 0  # Windows cannot replace a file while a reader has it open
 

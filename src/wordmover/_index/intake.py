@@ -1,0 +1,106 @@
+"""Giving the texts of one write their ids and serials, and gathering them in files of records."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from wordmover._index.passages import cut, passages_of
+from wordmover._index.record_layout import stored
+from wordmover._index.rows import Row, as_id
+from wordmover._index.snapshot import Snapshot
+from wordmover._index.storage.catalog import State
+from wordmover._index.storage.record_file import RecordFile, files_of, repeated
+from wordmover._index.storage.records import Record, unpack
+from wordmover._mover.language_check import SAMPLED_TEXTS
+from wordmover._support.errors import OptionError, Setting
+from wordmover._support.ids import Id
+from wordmover._support.progress import Advance, progress
+from wordmover._support.scheduler import batches
+from wordmover._text.texts import CleanText
+
+_ROWS_AT_ONCE = 20_000
+
+
+class Intake:
+    """Reads all the rows when it is made.
+
+    Attributes:
+        state: With the new counts.
+        ids: Those of the new texts, or of their passages.
+        replaced: The serials of the texts that they take the place of.
+    """
+
+    def __init__(self, snapshot: Snapshot, state: State, rows: Iterable[Row], may_replace: bool) -> None:
+        self._snapshot, self._may_replace, self.state = snapshot, may_replace, state
+        self.files: list[RecordFile] = []
+        self.ids: list[Id] = []
+        self.replaced: list[int] = []
+        with progress("Reading") as advance:
+            for file in files_of(self._numbered(rows, advance)):
+                self._refuse_repeats(file)
+                # A small one is likely to be merged, and so stays in memory.
+                self.files.append(stored(snapshot.store, file) if file.fullness > 0.01 else file)
+
+    def texts(self) -> Iterator[tuple[int, CleanText]]:
+        return ((serial, record.text) for file in self.files for serial, record in file.records())
+
+    def places(self) -> Iterator[tuple[str, CleanText]]:
+        return ((f"Id {record.id!r}", record.text) for file in self.files for _, record in file.records())
+
+    def sample(self) -> list[CleanText]:
+        step = 1 + len(self.ids) // SAMPLED_TEXTS
+        return [
+            each.text for file in self.files for each in unpack(file.packed(file.serials[::step].tolist()))
+        ]
+
+    def _numbered(self, rows: Iterable[Row], advance: Advance) -> Iterator[tuple[int, Record]]:
+        is_split = bool(self.state.passage_columns)
+        for batch in batches(rows, 1 + _ROWS_AT_ONCE // 100 if is_split else _ROWS_AT_ONCE):
+            ids = self._identify([given for given, _, _ in batch])
+            self._note_replaced(ids)
+            named = [(id, text, cells) for id, (_, text, cells) in zip(ids, batch, strict=True)]
+            if is_split:
+                named = [passage for row in named for passage in cut(*row, self.state)]  # type: ignore[misc]
+                self._note_replaced([id for id, _, _ in named], are_documents=False)
+            first, added = self.state.next_serial, len(named)
+            self.state = replace(self.state, texts=self.state.texts + added, next_serial=first + added)
+            self.ids += [id for id, _, _ in named]
+            yield from zip(count(first), map(Record._make, named))
+            advance(added)
+
+    def _identify(self, given_ids: list[Id | None]) -> list[Id]:
+        ids, next_id, id_type = [], self.state.next_id, self.state.id_type
+        for given in given_ids:
+            ids.append(id := as_id(next_id) if given is None else given)
+            own_type = "str" if self.state.passage_columns else type(id).__name__
+            if own_type != (id_type := id_type or own_type):
+                found = "no ids were given" if given is None else f"{id!r} is not"
+                raise TypeError(f"Ids are all int or all str. This index's are {id_type}, but {found}.")
+            if isinstance(id, int):
+                next_id = max(next_id, id + 1)
+        self.state = replace(self.state, next_id=next_id, id_type=id_type)
+        return ids
+
+    def _note_replaced(self, ids: list[Id], are_documents: bool = True) -> None:
+        snapshot, columns = self._snapshot, self.state.passage_columns
+        serials = snapshot.texts.find(ids)
+        known = [(ids[at], serials.item(at)) for at in np.flatnonzero(serials >= 0)]
+        if columns and are_documents and len(old := passages_of(snapshot, columns[0], ids)):
+            first = snapshot.records([old.item(0)])[0].columns[columns[0]]
+            known += [(first, serial) for serial in old.tolist()]
+        if known and not self._may_replace:
+            raise OptionError(
+                "ids",
+                f"The id {known[0][0]!r} is repeated: the index already has it. To update its text, pass ",
+                Setting("replace", True),
+                ".",
+            )
+        self.replaced += [serial for _, serial in known]
+
+    def _refuse_repeats(self, file: RecordFile) -> None:
+        """Refuse an id that an earlier file of this write has. `RecordBuilder` checks within one file."""
+        for earlier in self.files:
+            if (serial := int(earlier.find(file.arrays["id_digests"]).max())) >= 0:
+                raise repeated(self.ids[serial - self._snapshot.state.next_serial])

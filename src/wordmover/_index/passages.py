@@ -1,0 +1,77 @@
+"""An index of documents: each is stored as its passages, and is added, replaced and removed as a whole."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from wordmover._index.rows import Row
+from wordmover._index.snapshot import Snapshot
+from wordmover._index.storage.catalog import State
+from wordmover._index.storage.records import cell_key
+from wordmover._io.names import fresh_names
+from wordmover._support.arrays import Ints
+from wordmover._support.ids import Id
+from wordmover._text.sentences import passages
+
+COLUMNS = "document", "start", "end"
+
+
+def splitting(snapshot: Snapshot, split: int | None, columns: Sequence[str]) -> State:
+    """Return the state in which texts with these columns are added. It remembers a new `split`."""
+    state = replace(snapshot.state, passage_columns=passage_columns(snapshot))
+    if split is None:
+        return state
+    if state.id_type == "int":
+        raise ValueError(
+            "Passages have ids such as '7#1', so they cannot join an index whose ids are integers."
+        )
+    return replace(
+        state,
+        split=split,
+        passage_columns=state.passage_columns or fresh_names(COLUMNS, [*state.columns, *columns]),
+    )
+
+
+def passage_columns(snapshot: Snapshot) -> list[str]:
+    """Return the names of the columns for a passage's document, start and end; none if texts are not split.
+
+    Formats 1 and 2 did not record them, but their passages show them.
+    """
+    state = snapshot.state
+    if snapshot.catalog.version < 3 and state.texts and set(COLUMNS) <= set(state.columns):
+        (first,) = snapshot.records([min(snapshot.ids())])
+        if str(first.id).rpartition("#")[0] == str(first.columns["document"]):
+            return list(COLUMNS)
+    return state.passage_columns
+
+
+def cut(document: Id, text: Any, cells: dict[str, Any], state: State) -> Iterator[Row]:
+    """Yield a document's passages. Passage n of document D has the id "D#n", and D's columns."""
+    if isinstance(text, list):
+        raise TypeError("An index that splits its documents takes each as one str, not as a list of tokens.")
+    if taken := [name for name in state.passage_columns if name in cells]:
+        raise ValueError(f"The column {taken[0]!r} is this index's own, for its passages. Rename yours.")
+    spans = list(passages(text or "", state.split or len(text or "") or 1))
+    for number, (start, end) in enumerate(spans or [(0, 0)], 1):
+        own = dict(zip(state.passage_columns, (document, start, end), strict=True))
+        yield f"{document}#{number}", (text or "")[start:end], cells | own
+
+
+def passages_of(snapshot: Snapshot, column: str, documents: Iterable[Id]) -> Ints:
+    """Return the serials of these documents' passages. The document 7 is also the document "7"."""
+    names = set(map(str, documents))
+    wanted: dict[str, set[Any]] = {
+        "text": set(map(cell_key, names)),
+        "number": {
+            int(name) for name in names if name.removeprefix("-").isdecimal() and str(int(name)) == name
+        },
+    }
+    found = (
+        file.serials[file.cells.equal_to(column, kind, values)]
+        for file in snapshot.texts.files
+        for kind, values in wanted.items()
+        if values
+    )
+    return np.setdiff1d(np.concatenate([np.empty(0, np.int64), *found]), snapshot.removed)

@@ -1,0 +1,1 @@
+"""Users' tables and documents: from files and frames to Arrow, and back."""

@@ -1,0 +1,132 @@
+"""What a folder holds: the shards of one table, or one text a file."""
+
+import os
+import re
+from pathlib import Path
+
+import pyarrow as pa
+
+from wordmover._io.arrow import from_cells, valid_text
+from wordmover._io.source import FORMATS, Format, Source, suffix_of
+from wordmover._io.table import Table
+from wordmover._support.errors import OptionError, Setting, warn
+from wordmover._support.files import CATALOG
+
+_TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
+# The shard names of Spark, Hadoop, Beam and Hive. "part-1.txt" is left out, as a likely part of a book.
+_SHARD_NAME = re.compile(r"(part-([mr]-)?\d{5}[\w-]*|.*\d{5}-of-\d{5}|0\d{5}_0)(\.txt)?(\.gz)?")
+_ABOUT = re.compile(r"(?i)(readme|licen[cs]e|notice|copying)(\.(txt|text|md|rst))?")
+
+
+def choose_shards(folder: Path, kind: Format | None) -> list[Path]:
+    """Return the shards of the folder's table in order of path, or [] for a folder of one text a file."""
+    if (folder / "_delta_log").is_dir():
+        raise ValueError(f"{folder} is a Delta table, whose files hold deleted rows too. Export it first.")
+    files = _data_files(folder)
+    shards = _shards(folder, files, kind)
+    kinds = sorted({FORMATS[suffix] for suffix in map(suffix_of, shards) if suffix in FORMATS})
+    if len(kinds) > 1 and not kind:
+        raise OptionError(
+            "format",
+            f"{folder} holds tables as {' and as '.join(kinds)}. Choose one with ",
+            Setting("format"),
+            ".",
+        )
+    if shards and (skipped := set(files).difference(shards)):
+        warn(f"{folder} is read as the shards of one table: {_skipped(folder, sorted(skipped))}.")
+    return shards
+
+
+def readable_files(folder: Path) -> list[Path]:
+    """The files that reading the folder may read, as its shards or as its texts."""
+    texts = [path for path in _visible_files(folder) if suffix_of(path) in _TEXT_SUFFIXES and path.is_file()]
+    return _shards(folder, _data_files(folder), None) or texts
+
+
+def _shards(folder: Path, files: list[Path], kind: Format | None) -> list[Path]:
+    tables = [
+        path
+        for path in files
+        if FORMATS.get(suffix_of(path), "workbook") != "workbook" or kind == FORMATS.get(suffix_of(path), "")
+    ]
+    bare = [path for path in files if suffix_of(path) in _TEXT_SUFFIXES]
+    numbered = [path for path in files if _is_numbered(path)]
+    # Beside other tables, a .json file describes them.
+    tables = [path for path in tables if suffix_of(path) != ".json" or _is_numbered(path)] or tables
+    if kind:
+        tables = [path for path in tables if FORMATS[suffix_of(path)] == kind]
+        numbered = [path for path in numbered if FORMATS.get(suffix_of(path), kind) == kind]
+    if numbered:
+        suffixes = set(map(suffix_of, numbered))
+        return sorted(
+            {*numbered, *(path for path in tables if suffix_of(path) in suffixes)}, key=Path.as_posix
+        )
+    is_job = (folder / "_SUCCESS").is_file()
+    if kind or is_job:
+        return tables or bare or (files if kind else [])
+    texts = [path for path in bare if path.stat().st_size]
+    if texts and Source(texts[0], "utf-8").is_parquet():
+        return texts
+    return tables if len(tables) > len(texts) else []
+
+
+def _is_numbered(path: Path) -> bool:
+    """Whether the file is named as a shard."""
+    name = path.name.lower()
+    if suffix_of(path) in FORMATS:
+        name = name.partition(".")[0]
+        return bool(re.fullmatch(r"part[-_]\d+", name) or _SHARD_NAME.fullmatch(name))
+    return bool(_SHARD_NAME.fullmatch(name))
+
+
+def _data_files(folder: Path) -> list[Path]:
+    """List the files, except READMEs, licences and markers such as _SUCCESS and _temporary/."""
+
+    def is_marked(path: Path) -> bool:
+        *above, name = path.relative_to(folder).parts
+        is_marker = name.startswith("_") and suffix_of(path) in ("", ".json")
+        return is_marker or any(part.startswith("_") and "=" not in part for part in above)
+
+    files = _visible_files(folder)
+    return [path for path in files if path.is_file() and not (_ABOUT.fullmatch(path.name) or is_marked(path))]
+
+
+def read_folder(folder: Path, encoding: str) -> Table:
+    """One text a file, in order of path. Its id is its path within the folder."""
+    paths: list[Path] = []
+    others: list[Path] = []
+    for path in _visible_files(folder):
+        is_text = suffix_of(path) in _TEXT_SUFFIXES and path.is_file() and path.name != "_SUCCESS"
+        (paths if is_text else others).append(path)
+    if others:
+        warn(
+            f"{folder}: {_skipped(folder, others)}. "
+            f"A text file ends in {', '.join(_TEXT_SUFFIXES[1:])} or has no suffix."
+            + " To read its tables instead, give their format."
+            * any(suffix_of(path) in FORMATS for path in others)
+        )
+
+    has_text = any(path.stat().st_size for path in paths)  # or empty files alone could overwrite an index
+    rows = (
+        [valid_text(path.relative_to(folder).as_posix()), Source(path, encoding).text().rstrip()]
+        for path in paths
+        if has_text
+    )
+    return Table(
+        str(folder), from_cells([pa.field(name, pa.string()) for name in ("id", "text")], rows), unit="file"
+    )
+
+
+def _skipped(folder: Path, paths: list[Path]) -> str:
+    return f"skipped {len(paths):,} of its files, such as {paths[0].relative_to(folder).as_posix()}"
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    found: list[Path] = []
+    waiting = [folder]
+    while waiting:
+        with os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                if not (entry.name.startswith(".") or Path(entry, CATALOG).is_file()):  # or it is an index
+                    (waiting if entry.is_dir(follow_symlinks=False) else found).append(Path(entry))
+    return sorted(found, key=Path.as_posix)

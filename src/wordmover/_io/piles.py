@@ -1,0 +1,121 @@
+"""Tables of coordinates, with optional columns of masses and labels."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordmover._io.arrow import Mark, from_columns, marks_of
+from wordmover._io.names import listing, match, match_all, name_key
+from wordmover._io.reading import TableLike, open_table
+from wordmover._io.table import Table
+from wordmover._support.errors import OptionError, Setting, warn
+from wordmover._transport.plan import Move, Piles, Plan
+
+_AXES = ("x", "y", "z")
+_MASS_NAMES = (
+    *("mass", "masses", "weight", "weights", "count", "counts"),
+    *("probability", "prob", "frequency", "frequencies", "freq"),
+)
+_LABEL_NAMES = ("label", "name", "id")
+_FRAME_INDEX = re.compile(r"(?i)unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")
+_ROW_NUMBERS = re.compile(r"index|level_\d+|row(_?(id|nr|number|names?))?|unnamed:_\d+")
+
+
+class TwoPiles(NamedTuple):
+    """The two sides of a problem, and the columns that hold their coordinates."""
+
+    source: Piles
+    target: Piles
+    coordinates: list[str]
+
+
+def read_piles(
+    source: TableLike,
+    target: TableLike,
+    *,
+    coordinates: Sequence[str] = (),
+    mass: str | None = None,
+    label: str | None = None,
+) -> TwoPiles:
+    """Return the `Piles` of two tables. Their coordinates are matched by name, not by position."""
+    usual, named = (*_AXES, *_MASS_NAMES, *_LABEL_NAMES), (*coordinates, mass, label)
+    first, second = (
+        open_table(each, named=named, usual=usual, needs_columns=True) for each in (source, target)
+    )
+    (axes, ours), (other_axes, theirs) = (
+        _piles(table, coordinates, mass, label) for table in (first, second)
+    )
+    places = {name: at for at, name in enumerate(other_axes)}
+    order = [places[name] for name in match_all(axes, other_axes) if name is not None]
+    if not len(set(order)) == len(set(axes)) == len(set(other_axes)):
+        raise OptionError(
+            "coordinates",
+            f"The coordinates of {first.name} are {listing(axes)}, but those of {second.name} are "
+            f"{listing(other_axes)}. Give them the same names, or choose with ",
+            Setting("coordinates"),
+            ".",
+        )
+    return TwoPiles(ours, Piles(theirs.points[:, order], theirs.mass, theirs.labels), axes)
+
+
+def moves_table(plan: Plan) -> Any:
+    """Return a plan's moves as a `pyarrow.Table`."""
+    return from_columns({name: [move[at] for move in plan.moves] for at, name in enumerate(Move._fields)})
+
+
+def _piles(
+    table: Table, chosen: Sequence[str], mass_column: str | None, label_column: str | None
+) -> tuple[list[str], Piles]:
+    free = [name for name in _MASS_NAMES if name not in map(name_key, chosen) and table.columns[1:]]
+    mass, label = table.find(mass_column, free), table.find(label_column, _LABEL_NAMES)
+    unnamed = [field.name for field in table.arrow.schema if Mark.UNNAMED in marks_of(field)]
+    # As pandas and R save the row labels of a data frame that has no name for them.
+    index = [
+        name
+        for at, name in enumerate(table.columns)
+        if (at == 0 and name in unnamed) or _FRAME_INDEX.fullmatch(name)
+    ]
+    rest = [name for name in table.columns if name not in (mass, label, *index)]
+    axes = [table.column(name, (), "coordinates") for name in chosen] or _obvious_axes(
+        table, rest, index, unnamed
+    )
+    columns = table.floats([*axes, mass] if mass else axes)
+    labels = list(table.texts(label)) if label else None
+    if not label and len(index) == 1 and index[0] not in (mass, *axes):
+        names = list(table.texts(index[0]))
+        labels = None if names == list(map(str, range(len(names)))) else names
+    try:
+        return axes, Piles(np.transpose(columns[: len(axes)]), columns[-1] if mass else None, labels)
+    except ValueError as error:
+        raise ValueError(f"{table.name}: {error}") from None
+
+
+def _saved_index(table: Table) -> list[object]:
+    try:
+        return list(table.arrow.schema.pandas_metadata["index_columns"])
+    except (ValueError, TypeError, KeyError, RecursionError):  # pandas did not write it
+        return []
+
+
+def _obvious_axes(table: Table, rest: list[str], index: list[str], unnamed: list[str]) -> list[str]:
+    """x, y and z where the table has them, and otherwise all other columns that may be coordinates."""
+    # A header with a number in it is the first pile of a table that has no header, unless pandas counted it.
+    is_counted = bool(index) and rest == list(map(str, range(len(rest))))
+    has_number = (
+        table.guessed_header and not is_counted and any(not name.strip("+-.,0123456789") for name in rest)
+    )
+    left_out = [*unnamed, *_saved_index(table)]
+    axes = [column for name in _AXES if (column := match(name, rest))] or [
+        name for name in rest if name not in left_out and not _ROW_NUMBERS.fullmatch(name_key(name))
+    ]
+    if has_number or not axes:
+        raise table.unclear("coordinates")
+    used = set(axes)
+    if unused := [name for name in rest if name not in used]:
+        warn(
+            f"{table.name}: left out {listing(unused)}. "
+            "To use other columns, name the coordinates, the mass and the label."
+        )
+    return axes

@@ -1,0 +1,64 @@
+"""Reading one sheet of an Excel or OpenDocument workbook. No formula is run: its saved value is read."""
+
+import zipfile
+from typing import Any
+
+from wordmover._io.arrow import table_of
+from wordmover._io.cells import cell_text
+from wordmover._io.delimited import Wanted, find_layout
+from wordmover._io.dialect import Record
+from wordmover._io.names import listing, match
+from wordmover._io.source import Source
+from wordmover._io.table import Table
+from wordmover._support import limits
+from wordmover._support.errors import OptionError, Setting
+
+
+def read_workbook(source: Source, sheet: str | None, wanted: Wanted) -> Table:
+    name, grid = _sheet(source, sheet)
+    # A workbook stores every number as a float.
+    grid = [
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in grid
+    ]
+    typed = (Record(line, [cell_text(cell).strip() for cell in row]) for line, row in enumerate(grid, 1))
+    rows = [row for row in typed if row.filled]
+    _, columns, _, lines = find_layout(name, lambda _: iter(rows), wanted, False)
+    cells = [{column: _value(grid[line - 1][at]) for at, column in columns.items()} for line in lines]
+    return Table(name, table_of(lambda: cells, columns.values()), lines, "row", wanted.has_header)
+
+
+def _value(cell: Any) -> Any:
+    return None if cell == "" else cell
+
+
+def _sheet(source: Source, sheet: str | None) -> tuple[str, list[list[Any]]]:
+    """Return the name and the rows of this sheet, or else of the only one with any cells."""
+    import python_calamine as calamine
+
+    try:
+        with source.open() as file:
+            if zipfile.is_zipfile(file):
+                limits.check_unzipped(
+                    sum(each.file_size for each in zipfile.ZipFile(file).infolist()), source.name
+                )
+            file.seek(0)
+            book = calamine.load_workbook(file)
+        shown = [
+            each.name for each in book.sheets_metadata if each.visible == calamine.SheetVisibleEnum.Visible
+        ]
+        if sheet is None:
+            names = [name for name in shown if book.get_sheet_by_name(name).height] or shown[:1]
+        else:
+            names = list(filter(None, [match(str(sheet), book.sheet_names)]))
+        if len(names) != 1:
+            raise OptionError(
+                "sheet",
+                "Choose with ",
+                Setting("sheet"),
+                f" from the sheets of {source.name}: {listing(shown)}.",
+            )
+        return source.name, book.get_sheet_by_name(names[0]).to_python(skip_empty_area=False)
+    except (calamine.CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(
+            f"{source.name} is no workbook that can be read, or has a password: {error}"
+        ) from None

@@ -1,0 +1,99 @@
+"""The true pairs of a join: a table with two columns of ids, and perhaps one of labels."""
+
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import permutations
+
+from wordmover._explanation.wording import counted
+from wordmover._index.index import Index
+from wordmover._io.corpus import places_by_id
+from wordmover._io.reading import TableLike, as_file, open_table
+from wordmover._io.table import Table
+from wordmover._jobs.sides import Side, open_side
+from wordmover._support.errors import OptionError, Setting, warn
+from wordmover._support.ids import Id
+
+_LABEL_NAMES = ("label", "match", "is_match", "matched", "gold")
+_LABELS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(("0", "0.0", "false", "no"), False)
+
+Labelled = dict[tuple[Id, Id], bool]
+
+
+def read_pairs(pairs: TableLike, left: TableLike, right: TableLike | Index) -> Labelled:
+    """Return, for each pair of a left id and a right id that a table lists, whether it is a true match.
+
+    The ids are in the two columns whose values the two tables have. Without a column such as "label", every
+    pair is true.
+    """
+    with ExitStack() as stack:
+        own, other = open_side(left, stack), open_side(right, stack)
+        return {
+            (own.ids[a], other.ids[b]): is_true
+            for (a, b), is_true in labelled_places(pairs, own, other).items()
+        }
+
+
+def labelled_places(source: TableLike | Labelled, left: Side, right: Side) -> dict[tuple[int, int], bool]:
+    """As `read_pairs`, by position. The source may also be its result, or a list of true pairs of ids."""
+    places = _places(left), _places(right)
+    if isinstance(source, dict | list | set):
+        rows = [(str(a), str(b), not isinstance(source, dict) or bool(source[a, b])) for a, b in source]
+        name = "the pairs"
+    else:
+        table = open_table(source, needs_columns=True)
+        if (
+            (file := as_file(source))
+            and table.guessed_header
+            and any(a in places[0] and b in places[1] for a, b in permutations(table.columns, 2))
+        ):
+            table = open_table(replace(file, header=False), needs_columns=True)
+        rows, name = _rows(table, places, left, right), table.name
+    unknown = [(a, b) for a, b, _ in rows if a not in places[0] or b not in places[1]]
+    if len(unknown) == len(rows):
+        raise OptionError(
+            "id",
+            f"No row of {name} pairs an id of {left.name} with one of {right.name}. Name their columns of "
+            "ids with ",
+            *(Setting("id"), " and ", Setting("right_id"), ". Without one, rows count from 0."),
+        )
+    if unknown:
+        warn(
+            f"Left out {counted(len(unknown), 'pair')} with an id that the tables lack, such as {unknown[0]}."
+        )
+    labelled: dict[tuple[int, int], bool] = {}
+    for a, b, is_true in rows:
+        if (
+            a in places[0]
+            and b in places[1]
+            and labelled.setdefault((places[0][a], places[1][b]), is_true) != is_true
+        ):
+            raise ValueError(
+                f"In {name}, the pair {a}, {b} is both a match and no match. Delete one of the two rows."
+            )
+    return labelled
+
+
+def _rows(
+    table: Table, places: tuple[dict[str, int], ...], left: Side, right: Side
+) -> list[tuple[str, str, bool]]:
+    label = table.find(None, _LABEL_NAMES)
+    columns = {name: list(table.texts(name)) for name in table.columns if name != label}
+    known = [{name: sum(map(side.__contains__, ids)) for name, ids in columns.items()} for side in places]
+    names = max(permutations(columns, 2), key=lambda two: known[0][two[0]] + known[1][two[1]], default=None)
+    if names is None:
+        raise ValueError(f"{table.name} needs two columns: an id of {left.name}, and one of {right.name}.")
+    labels = [text.casefold() for text in table.texts(label, required=True)] if label else ["1"] * len(table)
+    if other := next((text for text in labels if text not in _LABELS), None):
+        raise ValueError(f"{table.name}: column {label!r} must hold 1 or 0 for each pair, not {other!r}.")
+    return [
+        (a, b, _LABELS[text])
+        for a, b, text in zip(columns[names[0]], columns[names[1]], labels, strict=True)
+        if a and b
+    ]
+
+
+def _places(side: Side) -> dict[str, int]:
+    """A column of whole numbers that has a gap comes out of pandas as 7.0, in either file."""
+    places = {str(id): at for id, at in places_by_id(side.ids, side.name).items()}
+    whole = {id.removesuffix(".0"): at for id, at in places.items() if id.removesuffix(".0").isdecimal()}
+    return whole | {f"{id}.0": at for id, at in whole.items()} | places

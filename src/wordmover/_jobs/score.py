@@ -1,0 +1,278 @@
+"""score: systems' outputs against their references, from one table or from aligned files."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordmover._evaluation.bootstrap import mean_interval
+from wordmover._explanation.document import saved
+from wordmover._explanation.figures import Figures, Summarised
+from wordmover._explanation.page import Section, page
+from wordmover._explanation.summary import by_sentence
+from wordmover._explanation.wording import counted
+from wordmover._io.arrow import from_columns, records_of
+from wordmover._io.cells import cell_text
+from wordmover._io.corpus import Names
+from wordmover._io.frames import Part, assembled
+from wordmover._io.names import ID_NAMES, fresh_names, name_key
+from wordmover._io.pairs import open_pairs, read_aligned
+from wordmover._io.reading import TableLike
+from wordmover._io.table import Table
+from wordmover._mover.mover import Mover, recipe_of
+from wordmover._mover.revisions import differences_by_sentence
+from wordmover._support.forks import cached_property
+from wordmover._text.sentences import is_long
+
+_FIGURES = "distance", "similarity", "precision", "recall"
+_MOST_FLAGGED = 200  # sections of a page, beyond the most distant pairs
+_NAMED_KINDS = "negation", "number", "name", "symbol", "order"  # a paraphrase always replaces words
+
+Named = list[tuple[str, list[str]]]  # the name of a file or a column, with a text for each row
+
+
+class _Pair(NamedTuple):
+    row: int
+    system: str
+    output: str
+    source: str  # the name of the best reference
+    reference: str
+    figures: list[float]
+
+
+def score(
+    table: TableLike | None = None,
+    *,
+    columns: tuple[str, str] | None = None,
+    references: Sequence[Any] = (),
+    systems: Sequence[Any] = (),
+    text: Names = None,
+    mover: Mover | None = None,
+) -> "Scoring":
+    """Return the `Scoring` of outputs, such as translations. For plain lists of texts, see `Mover.score`.
+
+    Args:
+        table: A table or a path, with a reference and an output in each row.
+        columns: Its reference and its output, if they are not obvious.
+        references, systems: Further columns of it. Without a table, they are files or tables whose rows
+            match.
+        text: The column of texts in those.
+
+    >>> import pandas as pd
+    >>> pairs = pd.DataFrame({"reference": ["He came home"], "candidate": ["He never came home"]})
+    >>> wm.score(pairs).table.differences.tolist()
+    ['negation: “never” added']
+    """
+    references, systems = (
+        [each] if isinstance(each, str | os.PathLike) else list(each) for each in (references, systems)
+    )
+    if table is None:
+        if not (references and systems):
+            raise ValueError("Give a table of pairs, or else both references and systems.")
+        named = read_aligned([*references, *systems], text)
+        return Scoring(None, named[: len(references)], named[len(references) :], mover or Mover())
+    if columns is None and references and systems:
+        columns = references.pop(0), systems.pop(0)
+    opened, first, second = open_pairs(table, columns)
+    if name_key(second).startswith("ref") and not name_key(first).startswith("ref"):
+        first, second = second, first
+
+    def read(names: list[str]) -> Named:
+        return [
+            (name, list(opened.texts(name)))
+            for name in dict.fromkeys(opened.column(each, (), "") for each in names)
+        ]
+
+    return Scoring(opened, read([first, *references]), read([second, *systems]), mover or Mover())
+
+
+class Scoring(Summarised):
+    """The result of `score`. Pairs are numbered from 0: the first system's rows, then the next one's.
+
+    Attributes:
+        table: A row for each pair, with its `distance`, `similarity`, `precision`, `recall` and
+            `differences`.
+        means: For each system, the means of those, and a 95% bootstrap interval of the mean similarity.
+        mover: The recipe, as it was fitted.
+    """
+
+    def __init__(self, table: Table | None, references: Named, outputs: Named, mover: Mover) -> None:
+        self._table, self._references, self._outputs, self._rows = (
+            table,
+            references,
+            outputs,
+            len(outputs[0][1]),
+        )
+        self.mover = mover.fit(text for _, texts in references + outputs for text in texts)
+        self._scores = [self.mover.score(texts, *(some for _, some in references)) for _, texts in outputs]
+
+    def __len__(self) -> int:
+        return self._rows * len(self._outputs)
+
+    @cached_property
+    def table(self) -> Any:
+        return self._assembled(range(len(self)))
+
+    @cached_property
+    def means(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "system": name,
+                **{figure: float(getattr(scores, figure).mean()) for figure in _FIGURES[1:]},
+                "interval": mean_interval(scores.similarity),
+                "empty": int(np.isinf(scores.distance).sum()),
+            }
+            for (name, _), scores in zip(self._outputs, self._scores, strict=True)
+        ]
+
+    def worst(self, count: int) -> Any:
+        """Return the table's most distant rows, the worst first."""
+        return self._assembled(self._numbers(count))
+
+    def records(self, worst: int | None = None) -> Iterator[dict[str, Any]]:
+        """Return an iterator of the table's rows, or of the `worst` ones, ready for JSON."""
+        parts = self._parts(self._numbers(worst))
+        return (own | added for own, added in zip(*(records_of(part.arrow()) for part in parts), strict=True))
+
+    def figures(self, count: int, *, worst: bool = False) -> Figures:
+        """Return the first pairs, or the worst ones, without the table's other columns."""
+        has_many, numbers = len(self._outputs) > 1, self._numbers(count if worst else None)[:count]
+        names = (
+            ["reference", "output"]
+            if has_many or self._references[1:]
+            else [self._references[0][0], self._outputs[0][0]]
+        )
+        rows = [
+            [
+                *[pair.system] * has_many,
+                self._line(pair.row),
+                *pair.figures,
+                pair.reference,
+                pair.output,
+                self._named(number),
+            ]
+            for number, pair in zip(numbers, map(self._pair, numbers), strict=True)
+        ]
+        return Figures("", ["system"] * has_many + ["line", *_FIGURES, *names, "differences"], rows)
+
+    def summary(self) -> list[Figures]:
+        """Return `Figures` with each system's means."""
+        names = ["system", "mean similarity", "95% interval", "precision", "recall", "empty"]
+        rows = [
+            [
+                each["system"],
+                each["similarity"],
+                "{:.4f} to {:.4f}".format(*each["interval"]),
+                each["precision"],
+                each["recall"],
+                each["empty"],
+            ]
+            for each in self.means
+        ]
+        empty = " A pair with an empty text counts as the lowest similarity." * any(row[-1] for row in rows)
+        return [Figures(f"Means of {counted(self._rows, 'pair')}.{empty}", names, rows)]
+
+    def to_html(self, path: str | os.PathLike[str] | None = None, *, worst: int = 20) -> str:
+        """Return a self-contained page with the `worst` pairs, and others whose difference has a name.
+
+        `path` saves it, or raises OSError.
+        """
+        order = self._numbers(len(self))
+        flagged = [
+            number for number in order[worst:] if self._named(number)
+        ]  # a negation hardly moves the distance
+        name = self._table.name if self._table else ", ".join(name for name, _ in self._outputs)
+        title = f"The most distant {counted(len(order[:worst]), 'pair')} of {name}"
+        if flagged:
+            title += (
+                f", and {f'{_MOST_FLAGGED} of the ' * (len(flagged) > _MOST_FLAGGED)}{len(flagged):,} "
+                "more with a named difference"
+            )
+        return saved(page(map(self._section, [*order[:worst], *flagged[:_MOST_FLAGGED]]), title), path)
+
+    def _numbers(self, worst: int | None) -> Sequence[int]:
+        if worst is None:
+            return range(len(self))
+        return list(
+            np.argsort(-np.concatenate([each.distance for each in self._scores]), kind="stable")[
+                :worst
+            ].tolist()
+        )
+
+    def _pair(self, number: int) -> _Pair:
+        system, row = divmod(number, self._rows)
+        scores, (name, texts) = self._scores[system], self._outputs[system]
+        source, references = self._references[scores.reference[row]]
+        return _Pair(
+            row,
+            name,
+            texts[row],
+            source,
+            references[row],
+            [getattr(scores, each).item(row) for each in _FIGURES],
+        )
+
+    def _line(self, row: int) -> int:
+        return self._table.number(row) if self._table else row + 1
+
+    def _parts(self, numbers: Sequence[int]) -> tuple[Part, Part]:
+        pairs = list(map(self._pair, numbers))
+        if self._table:
+            own = Part(self._table, [pair.row for pair in pairs])
+        else:
+            own = Part.of(text_a=[pair.reference for pair in pairs], text_b=[pair.output for pair in pairs])
+        added: dict[str, list[Any]] = {
+            name: [pair.figures[at] for pair in pairs] for at, name in enumerate(_FIGURES)
+        }
+        added |= (
+            {"line": [self._line(pair.row) for pair in pairs]}
+            if not self._table or self._table.frame is None
+            else {}
+        )
+        added |= {"system": [pair.system for pair in pairs]} if self._outputs[1:] else {}
+        added["differences"] = list(map(self._named, numbers))
+        return own, Part(
+            Table(
+                "",
+                from_columns(
+                    dict(zip(fresh_names(list(added), list(own.columns)), added.values(), strict=True))
+                ),
+            )
+        )
+
+    def _assembled(self, numbers: Sequence[int]) -> Any:
+        own, added = self._parts(numbers)
+        return assembled(own.table, own, added, index=own.places)
+
+    def _named(self, number: int) -> str:
+        """A pair's gravest differences, for one cell. In long texts, each has the number of its sentence."""
+        pair = self._pair(number)
+        found = [
+            each
+            for each in self._scores[number // self._rows].differences[pair.row]
+            if each.kind in _NAMED_KINDS
+        ]
+        if not (is_long(pair.reference) or is_long(pair.output)):
+            return "; ".join(map(str, found))
+        groups = by_sentence(pair.reference, pair.output, found, ("the reference", "the output"))
+        return " ".join(f"In {place}, {'; '.join(map(str, some))}." for place, some in groups)
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        column = self._table and self._table.find(None, ID_NAMES)
+        return (
+            [f", id {cell_text(id)}" for id in self._table.values(column)]
+            if self._table and column
+            else [""] * self._rows
+        )
+
+    def _section(self, number: int) -> Section:
+        pair, recipe = self._pair(number), recipe_of(self.mover)
+        place = f"{self._table.unit if self._table else 'line'} {self._line(pair.row)}{self._ids[pair.row]}"
+        heading = "{}, {}: precision {:.2f}, recall {:.2f}".format(pair.system, place, *pair.figures[2:])
+        sides = [(pair.reference, "the reference"), (pair.output, "the output")]
+        (a, first), (b, second) = sides if recipe.metric.symmetric else sides[::-1]  # as it was scored
+        found = list(differences_by_sentence(recipe, a, b)) if is_long(a) or is_long(b) else None
+        heading += f", against {pair.source}" * bool(self._references[1:])
+        return Section(heading, self.mover.explain(a, b), (first, second), differences=found)

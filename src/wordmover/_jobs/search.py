@@ -1,0 +1,202 @@
+"""search: the hits of one query or of a table of them, as a table, as JSON and as a page."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from wordmover._explanation.document import saved
+from wordmover._explanation.explanation import Explanation
+from wordmover._explanation.figures import Figures, Summarised
+from wordmover._explanation.nearness import Excerpt
+from wordmover._explanation.page import Section, page
+from wordmover._explanation.wording import counted
+from wordmover._index.index import Index, Where
+from wordmover._index.passages import COLUMNS
+from wordmover._index.querying import Hit, group_column
+from wordmover._index.written_conditions import parse_where
+from wordmover._io.cells import to_json
+from wordmover._io.corpus import Corpus, Names, open_corpus, places_by_id
+from wordmover._io.frames import Part, assembled
+from wordmover._io.names import fresh_names
+from wordmover._io.reading import TableLike
+from wordmover._jobs.sides import Side, index_of, open_side
+from wordmover._mover.mover import Mover, recipe_of
+from wordmover._support.forks import cached_property
+from wordmover._support.ids import Id
+
+
+def search(
+    table: TableLike | Index,
+    queries: str | list[str] | TableLike,
+    k: int | None = 10,
+    *,
+    text: Names = None,
+    id: str | None = None,
+    query_text: Names = None,
+    split: int | None = None,
+    max_distance: float | None = None,
+    where: Where = None,
+    one_per: str | None = None,
+    explain: bool = False,
+    mover: Mover | None = None,
+    executor: Executor | None = None,
+) -> "Results":
+    """Return the `Results` of a search in a table, a path or an `Index`. To search often, make an `Index`.
+
+    Args:
+        queries: One query, a list of them, or a table. The path of a table must be a `Path` or a `TableFile`.
+        text, id, split: As in `Index.from_table`.
+        query_text: The column of the queries.
+        k, max_distance, where, one_per: As in `Index.search`.
+        explain: Add the matched words of each hit.
+
+    >>> import pandas as pd
+    >>> wm.search(pd.DataFrame({"text": ["Shares fell", "A dog runs"]}), "a puppy", k=1).table.text.tolist()
+    ['A dog runs']
+    """
+    if isinstance(queries, str | list):
+        asked: list[tuple[Id, Any]] = list(enumerate([queries] if isinstance(queries, str) else queries))
+    else:
+        corpus = open_corpus(queries, query_text, option="query_text")
+        asked = list(zip(corpus.ids, corpus.texts, strict=True))
+    with ExitStack() as stack:
+        side = open_side(table, stack, text, id)
+        if isinstance(side, Corpus):  # a mistyped column should not cost a build
+            of_passages = fresh_names(COLUMNS, side.other_columns) if split else []
+            parse_where(where if isinstance(where, list) else [], [*side.other_columns, *of_passages])
+            if one_per:
+                group_column(one_per, [*side.other_columns, *of_passages], of_passages)
+        index = index_of(side, mover, executor, len(asked), split)
+        options: dict[str, Any] = {"k": k, "max_distance": max_distance, "where": where}
+        hits = index.search_many([each for _, each in asked], **options, one_per=one_per, executor=executor)
+        return Results(asked, hits, side, index, options, not isinstance(queries, str), bool(explain))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results(Summarised):
+    """The result of `search`.
+
+    Attributes:
+        queries: The id and the text of each query.
+        hits: A list of `Hit` for each query.
+        table: A row for each hit, in the type of the table that was searched, with that table's other
+            columns.
+    """
+
+    queries: list[tuple[Id, Any]]
+    hits: list[list[Hit]]
+    _side: Side
+    _index: Index
+    _options: dict[str, Any]
+    _has_many: bool
+    _explains: bool
+
+    @property
+    def index(self) -> Index:
+        """The index that was searched, in the state that it had then."""
+        return self._index
+
+    @cached_property
+    def table(self) -> Any:
+        rows, others = list(self._ranked()), self._index.info()["columns"]
+        hits, details = [hit for *_, hit in rows], [self.details(query, hit) for _, query, _, hit in rows]
+        ours = {
+            name: [row[at] for row in rows]
+            for at, name in enumerate(("query_id", "query", "rank"))
+            if self._has_many or at == 2
+        }
+        ours |= {
+            name: [getattr(hit, name) for hit in hits] for name in ("id", "distance", "similarity", "text")
+        }
+        ours |= {"matches": [each and each.brief() for each, _ in details]} if self._explains else {}
+        parts = [Part.of(**dict(zip(fresh_names(list(ours), others), ours.values(), strict=True)))]
+        carried = self._side.other_columns if isinstance(self._side, Corpus) else []
+        if carried:  # from the table itself, since an index holds fewer types
+            places = places_by_id(self._side.ids, self._side.name)
+            ids = (hit.columns[others[len(carried)]] if others[len(carried) :] else hit.id for hit in hits)
+            parts.append(
+                self._side.part([places[id] for id in ids], dict(zip(carried, carried, strict=True)))
+            )
+        rest = {name: [hit.columns.get(name) for hit in hits] for name in others[len(carried) :]}
+        rest |= (
+            {fresh_names(["passage"], others)[0]: [str(each) for _, each in details]}
+            if self._has_excerpts
+            else {}
+        )
+        return assembled(self._side.table, *parts, *([Part.of(**rest)] if rest else []))
+
+    def details(self, query: Any, hit: Hit) -> tuple[Explanation | None, Excerpt | None]:
+        """Return a hit's `Explanation` with `explain`, and its `Excerpt` with an asymmetric metric."""
+        if not (self._explains or self._has_excerpts):
+            return None, None
+        explanation = self._index.explain(query, hit)
+        return explanation if self._explains else None, explanation.excerpt() if self._has_excerpts else None
+
+    def pruning(self) -> dict[str, int]:
+        """Return `Index.pruning`, summed over the queries."""
+        counts = Counter[str]()
+        for _, query in self.queries:
+            counts.update(self._index.pruning(query, **self._options))
+        return dict(counts)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the query and its hits or, for several queries, the `results` of each.
+
+        It is ready for JSON.
+        """
+
+        def described(query: Any, hit: Hit) -> dict[str, Any]:
+            explanation, excerpt = self.details(query, hit)
+            fields = {
+                name: to_json(getattr(hit, name))
+                for name in ("id", "distance", "similarity", "text", "columns")
+            }
+            return (
+                fields
+                | ({"passage": excerpt.to_dict()} if excerpt else {})
+                | (explanation.details() if explanation else {})
+            )
+
+        results = [
+            ({"query_id": id} if self._has_many else {})
+            | {"query": query, "hits": [described(query, hit) for hit in hits]}
+            for (id, query), hits in zip(self.queries, self.hits, strict=True)
+        ]
+        return {"results": results} if self._has_many else results[0]
+
+    def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
+        """Return a self-contained page that explains each hit. `path` saves it, or raises OSError."""
+        sections = (
+            Section(
+                f"{f'Query {id}, hit' if self._has_many else 'Hit'} {rank}: id {hit.id}",
+                self._index.explain(query, hit),
+                ("the query", "the hit"),
+                self._has_excerpts,
+            )
+            for id, query, rank, hit in self._ranked()
+        )
+        return saved(page(sections, f"Search of {os.path.basename(self._side.name)}"), path)  # noqa: PTH119
+
+    def summary(self) -> list[Figures]:
+        """Return `Figures` with the hits of the first queries."""
+        return [
+            Figures(
+                f"{counted(len(hits), 'hit')} for {query}",
+                ["distance", "id", "text"],
+                [[hit.distance, hit.id, hit.text] for hit in hits[:10]],
+            )
+            for (_, query), hits in zip(self.queries[:3], self.hits, strict=False)
+        ] or [Figures("There is no query.")]
+
+    @cached_property
+    def _has_excerpts(self) -> bool:
+        """Whether the metric looks for the query inside a text."""
+        return not recipe_of(self._index.mover).metric.symmetric
+
+    def _ranked(self) -> Iterator[tuple[Id, Any, int, Hit]]:
+        for (id, query), hits in zip(self.queries, self.hits, strict=True):
+            yield from ((id, query, rank, hit) for rank, hit in enumerate(hits, 1))

@@ -1,0 +1,63 @@
+"""A folder that holds one saved mover or model: a JSON file that names all else, and no pickle."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from wordmover._support.errors import damaged
+from wordmover._support.files import STORED_FILE, replacing
+
+FORMAT_VERSION = 1
+
+
+def save_folder(
+    path: str | os.PathLike[str], kind: str, write: Callable[[Path, Path | None], dict[str, Any]]
+) -> None:
+    """Save into a folder that is new, empty or holds the same kind of thing, which is replaced in one step.
+
+    `write` gets the folder, and a file that the new ones should be as private as. It returns the JSON.
+    """
+    folder = Path(path).expanduser()
+    manifest = folder / f"wordmover-{kind}.json"
+    if (
+        folder.exists()
+        and not manifest.is_file()
+        and not (folder.is_dir() and all(STORED_FILE.fullmatch(each.name) for each in folder.iterdir()))
+    ):
+        raise FileExistsError(
+            f"{folder} holds other files, and no saved {kind}. Choose a new or empty folder."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        saved = json.loads(json.dumps(write(folder, manifest if manifest.exists() else None)))
+        with replacing(manifest) as scratch:
+            digest = xxh3_64_hexdigest(json.dumps(saved).encode())
+            scratch.write_text(json.dumps({"format_version": FORMAT_VERSION, "xxh3": digest, "saved": saved}))
+    finally:
+        named = manifest.read_text(errors="replace") if manifest.exists() else ""
+        for each in folder.iterdir():
+            if STORED_FILE.fullmatch(each.name) and each.name not in named:
+                shutil.rmtree(each) if each.is_dir() else each.unlink()
+
+
+def load_folder(path: str | os.PathLike[str], kind: str) -> tuple[Path, dict[str, Any]]:
+    """Return the folder, and the JSON that was saved in it."""
+    manifest = Path(path).expanduser().resolve() / f"wordmover-{kind}.json"
+    if not manifest.is_file():
+        raise FileNotFoundError(f"There is no saved {kind} at {path}: {manifest.name} is missing.")
+    try:
+        whole = json.loads(manifest.read_bytes())
+        is_newer = whole["format_version"] > FORMAT_VERSION
+        is_whole = is_newer or whole["xxh3"] == xxh3_64_hexdigest(json.dumps(whole["saved"]).encode())
+    except (ValueError, KeyError, TypeError):
+        is_newer = is_whole = False
+    if is_newer:
+        raise ValueError(f"{path} was saved by a newer wordmover. Upgrade to load it.")
+    if not is_whole:
+        raise damaged(manifest, "it is altered")
+    return manifest.parent, whole["saved"]
