@@ -19,7 +19,6 @@ import pytest
 from oracles import make_texts, make_vectors
 
 import wordmover as wm
-from wordmover._index import layout
 from wordmover._index.storage import locks, stores
 
 pytestmark = [
@@ -112,8 +111,8 @@ def test_kill_at_each_step(folder, write):
 
 
 @pytest.mark.parametrize("fail", ["kill", "full disk"])
-def test_a_migration_that_stops_at_any_step(tmp_path, monkeypatch, fail):
-    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+def test_a_migration_that_stops_at_any_step(tmp_path, tune, fail):
+    tune(shared_entries=1)
     old = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index")
     failure = die_at if fail == "kill" else partial(limit_size, signal.SIG_IGN)
     check_every_failure(old, lambda folder: wm.Index.open(folder).add(["fish ran"], ids=["g"]), failure)

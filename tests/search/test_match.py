@@ -8,7 +8,6 @@ from scipy.optimize import linear_sum_assignment
 
 import wordmover as wm
 from wordmover._index import candidates
-from wordmover._search import task
 from wordmover._transport.assignment import assign
 
 VECTORS = make_vectors()
@@ -47,12 +46,12 @@ def test_matches_are_the_nearest_of_their_block(metric, k, limit, few, monkeypat
 
 @pytest.mark.usefixtures("first_stage")
 @pytest.mark.parametrize("metric", ["wrd", "overlap"])
-def test_near_copies_and_farther_matches_with_a_batch_on_each_thread(metric, monkeypatch):
+def test_near_copies_and_farther_matches_with_a_batch_on_each_thread(metric, monkeypatch, tune):
     monkeypatch.setattr(candidates, "_ROWS_AT_ONCE", 8)
     mover, left = wm.Mover(VECTORS, metric=metric, threads=2), [*LEFT, *RIGHT[:20]]
     nearest = [brute_force(mover, text, RIGHT, 1)[0] for text in left]
     middle = sorted(distance for _, distance in nearest)[60]
-    monkeypatch.setattr(task, "_NEAR_COPY", middle)  # exactly at one text's distance
+    tune(near_copy=middle)  # exactly at one text's distance
     for limit in (None, middle, middle / 2, middle * 1.2):
         expected = [each if each[1] <= (limit or np.inf) else (None, np.inf) for each in nearest]
         assert [each[1:3] for each in wm.match(left, RIGHT, mover, max_distance=limit)] == expected

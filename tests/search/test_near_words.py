@@ -11,7 +11,7 @@ from oracles import brute_force, make_texts, make_vectors, ranking
 import wordmover as wm
 from wordmover._cli import main
 from wordmover._index import layout
-from wordmover._search import near_words, scheduling, vocabulary
+from wordmover._search import near_words, vocabulary
 from wordmover._transport.kernels import simd
 
 VECTORS = make_vectors(words=901, dimension=21)
@@ -63,9 +63,8 @@ def test_one_vocabulary_grows_with_the_index(tmp_path):
 @pytest.mark.parametrize(
     "recipe", [{"metric": "wrd"}, {"metric": "wmd"}, {"metric": "wmd", "normalize": False}]
 )
-def test_every_job_after_adds_and_removes(recipe, monkeypatch):
-    monkeypatch.setattr(scheduling, "_LONG_CELLS", 0)  # so a lone query is shared among the threads
-    monkeypatch.setattr(near_words, "_THREADED_BYTES", 0)
+def test_every_job_after_adds_and_removes(recipe, tune):
+    tune(long_cells=0, threaded_code_bytes=0)  # so a lone query is shared among the threads
     random, alive = np.random.default_rng(8), {}
     index = wm.Index.build([], wm.Mover(VECTORS, threads=3, **recipe))
     # Queries use words that no text does, and a word that the model lacks.
@@ -99,8 +98,8 @@ def test_more_hits_than_one_kernel_call_holds():
         assert ranking(hits) == brute_force(index.mover, query, texts)
 
 
-def test_a_small_cutoff_reads_few_texts(monkeypatch):
-    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+def test_a_small_cutoff_reads_few_texts(tune):
+    tune(shared_entries=1)
     texts = make_texts(VECTORS, 3000)
     index = wm.Index.build(texts, wm.Mover(VECTORS, weighting="idf"))
     query = max(texts[:20], key=len)
@@ -115,9 +114,9 @@ def test_a_filter_is_remembered_only_for_one_state():
     assert [hit.id for hit in index.search("w7", where={"n": 1})] == [2]
 
 
-def test_one_search_of_a_file_makes_no_lists(tmp_path, monkeypatch):
+def test_one_search_of_a_file_makes_no_lists(tmp_path, monkeypatch, tune):
     made = []
-    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+    tune(shared_entries=1)
     monkeypatch.setattr(layout, "share", lambda *given, share=layout.share: made.append(1) or share(*given))
     (tmp_path / "vectors.txt").write_text("a 1 0\nb 0 1\n")
     (tmp_path / "texts.txt").write_text("a b\nb\n")
@@ -144,9 +143,9 @@ assert out.tolist() == np.float32(codes[1:].astype(int) @ codes[0]).tolist()
 
 
 @pytest.mark.parametrize("metric", ["wmd", "wrd"])
-def test_a_full_batch_finds_what_solving_every_pair_does(metric, monkeypatch):
+def test_a_full_batch_finds_what_solving_every_pair_does(metric, tune):
     """It fills all 32 lanes of a scan, and its bags end within a tile."""
-    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+    tune(shared_entries=1)
     texts, mover = make_texts(VECTORS, 333 + 70), wm.Mover(VECTORS, metric=metric, threads=1)
     index, queries = wm.Index.build(texts[:333], mover), texts[333:]
     nearest = np.sort(mover.matrix(queries, texts[:333]))[:, :3].tolist()
@@ -154,9 +153,9 @@ def test_a_full_batch_finds_what_solving_every_pair_does(metric, monkeypatch):
 
 
 @pytest.mark.parametrize("dimension", [5, 32, 300])
-def test_rough_lists_hold_for_codes_that_fill_their_sums(dimension, monkeypatch):
+def test_rough_lists_hold_for_codes_that_fill_their_sums(dimension, tune):
     """Equal coordinates give the largest products, and a word's product with itself the largest sums."""
-    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+    tune(shared_entries=1)
     random = np.random.default_rng(9)
     rows = random.choice([-1.0, 1.0], (40, dimension)) * (
         np.arange(dimension) < random.integers(1, 99, (40, 1))
@@ -196,3 +195,15 @@ def test_hits_from_memory_are_copies_of_what_was_committed():
             {"n": [2]},
         )
         first.text.clear(), first.columns.clear(), second.columns["n"].clear()
+
+
+@pytest.mark.usefixtures("small_segments")
+def test_a_query_that_found_a_near_copy_in_one_segment_gets_its_lists_in_the_next(tune):
+    """The first segment makes lists only for the queries that are still pending there."""
+    tune(segment_entries=3000, near_copy=0.2, few_postings=0, postings_share=5)
+    texts, random = make_texts(VECTORS, 700, longest=9), np.random.default_rng(2)
+    queries = [[*text, random.choice(list(VECTORS))] for text in texts[:400:3]]
+    better = [[*query, *query, "w7"] for query in queries]
+    index = wm.Index.build(texts + better, wm.Mover(VECTORS, threads=1))
+    nearest = index.mover.matrix(queries, texts + better).min(axis=1).tolist()
+    assert [hits[0].distance for hits in index.search_many(queries, 1)] == nearest

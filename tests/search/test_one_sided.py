@@ -1,6 +1,5 @@
 """Searches by cover, overlap and relevance, against solving every pair."""
 
-from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
@@ -9,9 +8,6 @@ import pytest
 from oracles import brute_force, make_texts, make_vectors, ranking
 
 import wordmover as wm
-from wordmover._index import layout
-from wordmover._search import near_words, scheduling, workspace
-from wordmover._support import scratch
 
 VECTORS = make_vectors(words=601, dimension=21)
 RECIPES = [
@@ -41,9 +37,8 @@ def check_searches(index, texts, queries, where=None):
     [*product(["postings"], RECIPES), *product(["own words", "scan, rare words"], RECIPES[::2])],
     indirect=["first_stage"],
 )
-def test_hits_after_adds_and_removes(recipe, monkeypatch):
-    monkeypatch.setattr(scheduling, "_LONG_CELLS", 0)  # so a lone query is shared among the threads
-    monkeypatch.setattr(near_words, "_THREADED_BYTES", 0)
+def test_hits_after_adds_and_removes(recipe, tune):
+    tune(long_cells=0, threaded_code_bytes=0)  # so a lone query is shared among the threads
     known, random, alive = dict(list(VECTORS.items())[:550]), np.random.default_rng(8), {}
     index = wm.Index.build([], wm.Mover(VECTORS, threads=2, **recipe).fit(make_texts(known, 50)))
     queries = [*make_texts(VECTORS, 10, seed=9, longest=7), ["w600", "w3", "unknown"], list(VECTORS)[100:170]]
@@ -58,14 +53,13 @@ def test_hits_after_adds_and_removes(recipe, monkeypatch):
 
 
 @pytest.mark.parametrize("recipe", RECIPES[::2])
-def test_in_context_and_with_a_table_that_starts_afresh(recipe, monkeypatch):
+def test_in_context_and_with_a_table_that_starts_afresh(recipe, tune):
     class InContext:
         def encode_in_context(self, texts):
             rows = [np.array([VECTORS[word] for word in text]) for text in texts]
             return [each + 0.2 * each.mean(axis=0) for each in rows]
 
-    monkeypatch.setattr(workspace, "_TABLE_BYTES", 1)
-    monkeypatch.setattr(scratch, "_idle", defaultdict(list))
+    tune(table_bytes=1)
     texts = make_texts(VECTORS, 120)
     index = wm.Index.build(texts, wm.Mover(InContext(), contextual=True, **recipe))
     check_searches(index, dict(enumerate(texts)), texts[:3] + make_texts(VECTORS, 3, seed=1))
@@ -78,8 +72,8 @@ def test_words_that_are_used_more_often_than_a_posting_counts():
     check_searches(index, dict(enumerate(texts)), [["w7"], ["w7", "w8"]])
 
 
-def test_a_stored_index_keeps_its_ceiling_and_its_counts(tmp_path, monkeypatch):
-    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+def test_a_stored_index_keeps_its_ceiling_and_its_counts(tmp_path, tune):
+    tune(shared_entries=1)
     texts, queries = make_texts(VECTORS, 200, longest=40), make_texts(VECTORS, 9, seed=1, longest=5)
     mover = wm.Mover(VECTORS, metric="relevance", ceiling=0.4)
     wm.Index.build(texts[:150], mover, path=tmp_path).add(texts[150:])
@@ -112,9 +106,9 @@ def test_duplicates_and_neighbours(ceiling):
 
 
 @pytest.mark.parametrize("metric", ["cover", "overlap"])
-def test_a_crowd_of_candidates_that_share_a_word(metric, monkeypatch):
+def test_a_crowd_of_candidates_that_share_a_word(metric, tune):
     """It sends a search on to wider radii."""
-    monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1)
+    tune(shared_entries=1)
     words, random = list(VECTORS), np.random.default_rng(4)
     texts = [["w7", "w7", *random.choice(words, 3)] for _ in range(2000)]
     index = wm.Index.build(texts, wm.Mover(VECTORS, metric=metric))

@@ -1,6 +1,5 @@
 """Searches against brute force."""
 
-from collections import defaultdict
 from datetime import date, datetime
 from pathlib import Path
 
@@ -10,8 +9,6 @@ import pytest
 from oracles import brute_force, make_texts, make_vectors, ranking
 
 import wordmover as wm
-from wordmover._search import workspace
-from wordmover._support import scratch
 
 VECTORS = make_vectors()
 RECIPES = [{"metric": "wrd"}, {"metric": "wmd"}, {"metric": "wmd", "normalize": False, "weighting": "idf"}]
@@ -37,12 +34,11 @@ def test_search_equals_brute_force(recipe, dimension, longest):
             assert ranking(index.search(query, 5, max_distance=cutoff)) == within[:5]
 
 
-def test_a_long_query_needs_no_whole_table(monkeypatch):
+def test_a_long_query_needs_no_whole_table(tune):
     texts, query = make_texts(VECTORS, 300), list(VECTORS)[20:170]
     index = wm.Index.build(texts, wm.Mover(VECTORS, threads=3))
     expected = brute_force(index.mover, query, texts, 10)
-    monkeypatch.setattr(workspace, "_TABLE_BYTES", 0)
-    monkeypatch.setattr(scratch, "_idle", defaultdict(list))
+    tune(table_bytes=0)
     assert ranking(index.search(query)) == expected
 
 

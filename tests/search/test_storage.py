@@ -14,7 +14,6 @@ import pytest
 from oracles import brute_force, make_texts, make_vectors, ranking, text_distance
 
 import wordmover as wm
-from wordmover._index import layout
 from wordmover._index.storage import array_file
 
 VECTORS = make_vectors()
@@ -27,9 +26,9 @@ def write_vectors(path, vectors):
 
 
 @pytest.fixture(params=["small", "large"])
-def folder(tmp_path, request, monkeypatch):
+def folder(tmp_path, request, monkeypatch, tune):
     if request.param == "large":
-        monkeypatch.setattr(layout, "_SHARED_ENTRIES", 1000)
+        tune(shared_entries=1000)
         monkeypatch.setattr(array_file, "_LARGE_BYTES", 1000)
     wm.Index.build(TEXTS, wm.Mover(VECTORS), columns={"n": range(300)}, path=tmp_path / "index")
     return tmp_path / "index"

@@ -5,25 +5,22 @@ import numpy as np
 from wordmover._index.snapshot import Snapshot, without
 from wordmover._index.storage.catalog import Entry
 from wordmover._mover.recipe import Recipe
+from wordmover._search import tuning
 from wordmover._search.building import MOST_BAGS, Builder, Piece, share
 from wordmover._search.kernels.near_words import WORD_MASK
 from wordmover._search.segment import View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Ints
 
-# A segment is full at any of these, which bounds the memory of a build and the cost of a merge.
-_FULL_ENTRIES, _FULL_TEXTS = 25_000_000, MOST_BAGS // 4 * 3
-_FULL_VECTOR_BYTES, _FULL_CONTEXT_BYTES = 1_000_000_000, 250_000_000
-_SHARED_ENTRIES = 50_000  # postings and lists of near words cost a smaller segment more than they save
-
-_MANY_QUERIES = 500  # the same holds for an index that will answer fewer queries than this
+_MOST_TEXTS = MOST_BAGS // 4 * 3  # in a segment
 
 
 class Layout:
     """The segments of the next state. Each is written when it is full, and is unused until the commit."""
 
     def __init__(self, snapshot: Snapshot, recipe: Recipe, removing: Ints, queries: float = np.inf) -> None:
-        self._may_share = queries >= _MANY_QUERIES and not recipe.contextual
+        self._tuning = tuning.active()
+        self._may_share = queries >= self._tuning.shared_queries and not recipe.contextual
         self._store, self._recipe, self._builder = snapshot.store, recipe, Builder()
         self._shared, self._vocabulary = snapshot.shared, snapshot.state.vocabulary
         views = snapshot.views
@@ -87,7 +84,7 @@ class Layout:
     def _should_share(self, entries: int, words: int) -> bool:
         """Whether a segment should use the shared vocabulary. Only a large one is worth rewriting it for."""
         known = len(self._shared or ())
-        is_large = entries >= max(_SHARED_ENTRIES, known // 2) and known + words < WORD_MASK
+        is_large = entries >= max(self._tuning.shared_entries, known // 2) and known + words < WORD_MASK
         return is_large and self._may_share
 
     def _fullness(self, view: View | None = None) -> float:
@@ -96,8 +93,9 @@ class Layout:
         if view:
             texts, entries = texts + len(view.members), entries + _entries(view)
             size += 0 if view.segment.is_shared else view.segment.arrays["vectors"].nbytes
-        limit = _FULL_CONTEXT_BYTES if self._recipe.contextual else _FULL_VECTOR_BYTES
-        return max(texts / _FULL_TEXTS, entries / _FULL_ENTRIES, size / limit)
+        tuned = self._tuning
+        limit = tuned.segment_context_bytes if self._recipe.contextual else tuned.segment_vector_bytes
+        return max(texts / _MOST_TEXTS, entries / tuned.segment_entries, size / limit)
 
 
 def _entries(view: View) -> int:

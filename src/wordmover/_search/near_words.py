@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordmover._search import tuning
 from wordmover._search.kernels.near_words import (
     END,
     WORD_BITS,
@@ -23,15 +24,7 @@ from wordmover._support.scratch import Borrowed, aligned
 from wordmover._transport.bags import Bags, vectors_of
 from wordmover._transport.kernels.simd import BYTES, HAS_VNNI, SINGLES
 
-_COMMON_WORDS = 32_768  # they are about 95% of the texts in English
-_LONGEST_LIST = 4096
-_FULL_LISTS = 2304  # later words are asked for less often, so their lists shrink with the root of their rank
-_ROOT_LENGTH = 135_000  # the most for a list's length times that root, which keeps all the lists in 180 MB
-_PRODUCTS_A_TEXT = 4_200_000  # so that lists take about as long to make as the corpus took to tokenise
-_MATCHES = 384  # few words have more within the ceiling of relevance, so a one-sided list may hold them all
-_AT_ONCE = 64  # words in one pass over the codes
 _ROUGH_WORDS = 3 if HAS_VNNI else 5  # a rough product for eight is quicker than an exact one for so many
-_THREADED_BYTES = 20_000_000  # of codes that are worth starting threads for
 
 
 class _Target(NamedTuple):
@@ -48,47 +41,50 @@ def near_word_arrays(
     words: Bags, old: Vocabulary | None, texts: int, is_one_sided: bool, threads: int
 ) -> dict[str, Array]:
     """The codes and lists of a vocabulary that begins with the old one, for a corpus of so many texts."""
-    size, codes = len(words.weights), _quantise(words, old)
-    common, before = min(_COMMON_WORDS, round_up(size, BYTES)), len(old.lists.floors) if old else 0
-    count = max(before, min(size, _COMMON_WORDS, texts * _PRODUCTS_A_TEXT // vectors_of(words).size))
-    longest, shortest = _longest_list(size), _MATCHES if is_one_sided else 0
-    lengths = min(longest * _FULL_LISTS**0.5, _ROOT_LENGTH) / np.sqrt(np.arange(1, count + 1))
+    size, codes, tuned = len(words.weights), _quantise(words, old), tuning.active()
+    common, before = min(tuned.common_words, round_up(size, BYTES)), len(old.lists.floors) if old else 0
+    count = max(
+        before, min(size, tuned.common_words, texts * tuned.products_per_text // vectors_of(words).size)
+    )
+    longest, shortest = _longest_list(size), tuned.one_sided_list if is_one_sided else 0
+    lengths = min(longest * tuned.full_lists**0.5, tuned.list_root_length) / np.sqrt(np.arange(1, count + 1))
     lists = _empty_lists(np.minimum(np.maximum(lengths, shortest), longest) + 16)
     # A scan's radii reach to the common words' floor, but those of postings only to the lower one.
     target = _Target(codes, size, common, True) if is_one_sided else _Target(codes, size, common, False, 0.5)
 
     def fill(first: int) -> int:
-        chosen = np.arange(first, min(first + _AT_ONCE, count))
+        chosen = np.arange(first, min(first + tuned.lists_per_pass, count))
         earlier = old if old and chosen[-1] < before and 2 * len(old) > size else None
         with Borrowed(_allocate, len(chosen) * round_up(size, BYTES)) as (space,):
             _fill_lists(words, chosen, target, _from(lists, first), earlier, space)
         return len(chosen)
 
     with progress("Finding near words", count) as advance:
-        for done in run_each(fill, range(0, count, _AT_ONCE), threads):
+        for done in run_each(fill, range(0, count, tuned.lists_per_pass), threads):
             advance(done)
     arrays = *codes, *lists, np.array([common], np.int64)
     return dict(zip((*CODE_ARRAYS, *LIST_ARRAYS, "common"), arrays, strict=True))
 
 
-def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int, idle: Array) -> Lists:
+def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int, scratch: Array) -> Lists:
     """The lists of these words of the queries. They are not kept, so they may as well be long.
 
-    It works in the `idle` array if that is large enough.
+    It works in the `scratch` buffer if that is large enough.
     """
     target = _Target(vocabulary.codes, len(vocabulary), vocabulary.common, is_rough=True)
     lists = _empty_lists(np.full(len(words), 2 * _longest_list(target.size) + 16))
-    needed = min(len(words), _AT_ONCE) * round_up(target.size, BYTES)
-    idle = idle.reshape(-1).view(np.uint8)
-    with Borrowed(_allocate, needed * (needed > len(idle))) as (own,):
-        for first in range(0, len(words), _AT_ONCE):
-            some, space = words[first : first + _AT_ONCE], max(own, idle, key=len)
+    at_once = tuning.active().lists_per_pass
+    needed = min(len(words), at_once) * round_up(target.size, BYTES)
+    scratch = scratch.reshape(-1).view(np.uint8)
+    with Borrowed(_allocate, needed * (needed > len(scratch))) as (own,):
+        for first in range(0, len(words), at_once):
+            some, space = words[first : first + at_once], max(own, scratch, key=len)
             _fill_lists(queries, some, target, _from(lists, first), None, space, threads)
     return lists
 
 
 def _longest_list(words: int) -> int:
-    return min(max(words // 80, min(words // 8 + 16, 640)), _LONGEST_LIST)
+    return min(max(words // 80, min(words // 8 + 16, 640)), tuning.active().longest_list)
 
 
 def _empty_lists(lengths: Array) -> Lists:
@@ -112,7 +108,8 @@ def _fill_lists(
     """With `old`, which has lists for these words, only the vocabulary's new words need a product."""
     codes, size, common, is_rough, common_share = target
     width, start = round_up(size, BYTES), len(old) & -SINGLES if old else 0
-    stride = round_up(1 + (size - start) // (threads if codes.codes.size > _THREADED_BYTES else 1), SINGLES)
+    parts = threads if codes.codes.size > tuning.active().threaded_code_bytes else 1
+    stride = round_up(1 + (size - start) // parts, SINGLES)
     levels = space[: len(words) * width].reshape(len(words), width)
 
     def fill(first: int) -> None:

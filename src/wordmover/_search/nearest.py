@@ -6,7 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import STAGES
+from wordmover._search import tuning
+from wordmover._search.kernels.best_first import STAGES
 from wordmover._search.kernels.sums import LANES
 from wordmover._search.scheduling import run_search
 from wordmover._search.segment import View, largest_first
@@ -14,9 +15,6 @@ from wordmover._search.task import Near, Queries, Task
 from wordmover._support.arrays import Ints
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.metrics import Metric
-
-# The queries of a task share the passes that make new lists of near words. Within a cutoff, few need any.
-_LARGEST_TASK, _TASK_WITHIN_CUTOFF = 128, 256
 
 Item = TypeVar("Item")
 Ranking = list[tuple[float, int]]  # the distances and serials of a query's nearest texts, in order
@@ -41,8 +39,8 @@ def find_nearest(
         rankings = rankings_of(zip(cycle(views), results), len(places), k)
         return places, convert(rankings), [near.reached for near in results]
 
-    job = Task(views, queries, metric, k, np.array([cutoff] * count))
-    size = LANES if scheduler.is_remote else _task_size(count, cutoff, scheduler.threads)
+    job = Task(views, queries, metric, k, np.array([cutoff] * count), tuning.active())
+    size = LANES if scheduler.is_remote else _task_size(job, scheduler.threads)
     found: list[list[Item]] = [[] for _ in range(count)]
     reached = [[0] * STAGES]
     for places, converted, counts in run_search(job, np.arange(count), scheduler, size, finish):
@@ -63,8 +61,8 @@ def rankings_of(results: Iterable[tuple[View, Near]], count: int, k: int | None)
     return [sorted(ranking)[:k] for ranking in rankings]
 
 
-def _task_size(count: int, cutoff: float, threads: int) -> int:
+def _task_size(job: Task, threads: int) -> int:
     """Without a cutoff, tasks take long and unequal times, so each of several threads should get a few."""
-    if cutoff < np.inf:
-        return _TASK_WITHIN_CUTOFF
-    return min(LANES * (round(count / (4 * threads * LANES)) or 1), _LARGEST_TASK)
+    if np.any(job.cutoffs < np.inf):
+        return job.tuning.task_queries_within_cutoff
+    return min(LANES * (round(len(job.cutoffs) / (4 * threads * LANES)) or 1), job.tuning.task_queries)

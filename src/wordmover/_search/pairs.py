@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wordmover._search import tuning
 from wordmover._search.kernels.sums import LANES
 from wordmover._search.scheduling import run_search
 from wordmover._search.segment import View
@@ -16,8 +17,6 @@ from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import runs
 from wordmover._transport.metrics import Metric
-
-_TASK_SIZE = 512  # queries, most of which take microseconds
 
 
 class Pairs(NamedTuple):
@@ -38,12 +37,11 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
     found, count = [Pairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))], 0
     with progress("Finding duplicates", int(sum(np.count_nonzero(view.copies) for view in views))) as advance:
         for at, view in enumerate(views):
-            queries, chosen = (
-                Queries(view.segment.bags, view.segment.shared_numbers),
-                np.flatnonzero(view.copies),
-            )
-            job = Task(views[: at + 1], queries, metric, None, np.full(len(chosen), cutoff), before=chosen)
-            size = _TASK_SIZE if view.segment.is_shared else LANES
+            queries = Queries(view.segment.bags, view.segment.shared_numbers)
+            chosen = np.flatnonzero(view.copies)
+            cutoffs = np.full(len(chosen), cutoff)
+            job = Task(views[: at + 1], queries, metric, None, cutoffs, tuning.active(), before=chosen)
+            size = job.tuning.task_queries_for_pairs if view.segment.is_shared else LANES
             for places, results in run_search(job, chosen, scheduler, size, lambda *both: both):
                 for offset, near in zip(offsets, results, strict=False):
                     a, b = chosen[places[near.queries]] + offsets[at], np.array(near.bags, np.int64) + offset

@@ -7,19 +7,13 @@ from typing import TypeVar
 import numpy as np
 
 from wordmover._search.kernels.entries import SHORT_QUERY
-from wordmover._search.segment import View
-from wordmover._search.task import Near, Queries, Task, has_near_words, near_words, run_task
+from wordmover._search.planner import run_task
+from wordmover._search.task import Near, Queries, Task, has_near_words, near_words
 from wordmover._support.arrays import Ints
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import sizes_of, slices, take
-from wordmover._transport.metrics import Metric
 
 Result = TypeVar("Result")
-
-_REMOTE_FACTOR = 8  # a remote task is larger, to be worth its journey
-_LONG_CELLS = 20_000_000  # a search that could meet more costs is worth a thread, which Ctrl-C can stop
-_GREEDY_FACTOR = 10  # a one-sided search solves no transport problem, so even its worst case is short
-_MOST_SHARDS = 8  # each repeats some of the work
 
 
 def run_search(
@@ -33,7 +27,7 @@ def run_search(
     if not job.views or not len(chosen):
         return []
     bags = job.queries.bags
-    is_long = len(bags.words) > most_quick_words(job.views, job.metric)
+    is_long = _is_long(job)
     if len(bags.starts) == 2 and len(bags.words) and job.before is None:
         if not (is_long or scheduler.is_remote):
             return [finish(chosen, run_task(job))]
@@ -42,7 +36,7 @@ def run_search(
     sizes = sizes_of(bags, chosen)
     work = np.where(sizes > SHORT_QUERY, sizes // 8, sizes > 0)
     fair_share = -(-int(work.sum()) // scheduler.threads)
-    size = size * _REMOTE_FACTOR if scheduler.is_remote else min(size, fair_share)
+    size = size * job.tuning.remote_factor if scheduler.is_remote else min(size, fair_share)
     usable = np.flatnonzero(sizes)
     parts = [usable[part] for part in slices(work[usable], size)]
 
@@ -59,15 +53,15 @@ def run_search(
     return scheduler.map(lambda pair: finish(pair[0], run_task(pair[1])), both, is_long)
 
 
-def most_quick_words(views: Iterable[View], metric: Metric) -> int:
-    """Queries with more words than this, in all, are searched on worker threads."""
-    entries = sum(len(view.segment.bags.words) for view in views)
-    return _LONG_CELLS * (_GREEDY_FACTOR if metric.filling else 1) // entries
+def _is_long(job: Task) -> bool:
+    """Whether the search may take long enough to want worker threads."""
+    cells = len(job.queries.bags.words) * sum(len(view.segment.bags.words) for view in job.views)
+    return cells > job.tuning.long_cells * (job.tuning.one_sided_factor if job.metric.filling else 1)
 
 
 def _shards(job: Task, threads: int) -> list[Task]:
-    """A lone query's work, as a part of the corpus for each thread. They share its cutoff and its lists."""
-    count, view = min(threads, _MOST_SHARDS), job.views[0]
+    """Give each thread a part of the corpus for a lone query. They share its cutoff and its lists."""
+    count, view = min(threads, job.tuning.most_shards), job.views[0]
     is_short = len(job.queries.bags.words) <= SHORT_QUERY
     if count > 1 and is_short and job.cutoffs[0] == np.inf and has_near_words(view, job.metric):
         job = job._replace(near=near_words(view.segment.vocabulary, job.queries, np.ones(1, bool), threads))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from wordmover._search.kernels.product import Codes
 from wordmover._search.kernels.sums import WHOLE_SHARE, Postings
 from wordmover._search.kernels.table import NO_ROW, Corpus
 from wordmover._search.vocabulary import Vocabulary
@@ -12,6 +13,7 @@ from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.forks import cached_property
 from wordmover._transport.bags import Bags, counts_of, make_bags, vectors_of
 
+_NO_CODES = Codes(np.empty((0, 0), np.int8), *np.empty((2, 0), np.float32))
 _NO_FINE_CODES = np.empty((0, 0), np.int16)
 
 
@@ -101,7 +103,7 @@ class View:
     @cached_property
     def corpus(self) -> Corpus:
         segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
-        codes, fine = (words.codes, words.fine_codes) if segment.is_shared else (None, _NO_FINE_CODES)
+        codes, fine = (words.codes, words.fine_codes) if segment.is_shared else (_NO_CODES, _NO_FINE_CODES)
         first_rough = len(fine) if segment.is_shared else NO_ROW
         return Corpus(
             segment.bags, totals, self.copies, segment.shares, codes, fine, first_rough, words.norm_range

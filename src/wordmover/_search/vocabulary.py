@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from wordmover._search import tuning
 from wordmover._search.kernels.near_words import Lists
 from wordmover._search.kernels.product import CODE_SCALE, Codes
 from wordmover._support.arrays import Array
@@ -18,7 +19,6 @@ from wordmover._transport.bags import Bags, make_bags, vectors_of
 WORD_ARRAYS = ("weights", "scales", "norms", "vectors")
 CODE_ARRAYS = ("codes", "code_scales", "code_errors")
 LIST_ARRAYS = ("near_starts", "near_words", "floors")
-_FINE_WORDS = 4096  # the commonest are most of every bag, so rough rows for them would loosen its bounds
 _REMEMBERED_WORDS = 20_000
 
 
@@ -66,7 +66,7 @@ class Vocabulary:
     @cached_property
     def fine_codes(self) -> Array:
         """The int16 codes of the commonest words, as `quantise` would write them."""
-        words, part = self.words, slice(_FINE_WORDS)
+        words, part = self.words, slice(tuning.active().fine_words)
         vectors, stride = vectors_of(words)[part], self.codes.codes.shape[1]
         codes = aligned(len(vectors) * stride, np.int16).reshape(-1, stride)
         scales = CODE_SCALE * words.scales[part] / np.maximum(words.norms[part], 1e-150)

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from wordmover._search.kernels.cascade import FOUND, STAGES
-from wordmover._search.kernels.first_stages import LEAST_SAMPLE, Memory
+from wordmover._search.kernels.best_first import FOUND, STAGES
+from wordmover._search.kernels.first_stages import LEAST_SAMPLE
 from wordmover._search.kernels.frontier import BLOCK
 from wordmover._search.kernels.product import CODE_ROW
 from wordmover._search.kernels.radii import Circles
 from wordmover._search.kernels.rough import allocate_rough
 from wordmover._search.kernels.solving import ExactCosts
-from wordmover._search.kernels.state import Found, Workspace
+from wordmover._search.kernels.state import FirstBuffers, Found, Workspace
 from wordmover._search.kernels.sums import LANES, RUN, TILE
 from wordmover._search.kernels.table import NO_ROW, CostTable
 from wordmover._support.arrays import round_up
@@ -19,15 +19,13 @@ from wordmover._transport.kernels.greedy import allocate_greedy
 from wordmover._transport.kernels.heap import allocate_heap
 from wordmover._transport.kernels.simd import BYTES, SHORTS, SINGLES
 
-_TABLE_BYTES = 400_000_000  # a longer query computes its costs again for each bag
-
 
 def allocate_search(
-    bags: int, words: int, longest: int, width: int, dimension: int, k: int, together: int
-) -> tuple[Workspace, Memory]:
-    """For so many bags and words, a longest bag, and queries of so many lanes, scanned so many at once."""
+    bags: int, words: int, longest: int, width: int, dimension: int, k: int, lanes: int, table_bytes: int
+) -> Workspace:
+    """Allocate the buffers of one search. A query has up to `width` words; a scan serves `lanes` queries."""
     longest = max(longest, LEAST_SAMPLE)
-    cells = width * max(min(words, _TABLE_BYTES // (2 * width)), longest)
+    cells = width * max(min(words, table_bytes // (2 * width)), longest)
     codes = aligned((SINGLES + width) * round_up(dimension, CODE_ROW), np.int16)
     table = CostTable(
         costs=aligned(cells, np.uint16),
@@ -48,23 +46,23 @@ def allocate_search(
     exact = ExactCosts(np.empty(kept, np.uint32), np.zeros(words, np.uint32), np.zeros(1, np.int64))
     potentials, minima = aligned(2 * width, np.uint16), np.empty(bags // BLOCK + 2 * SHORTS, np.uint16)
     admitted, heaps = np.empty(bags, np.int64), map(allocate_heap, (bags, k))
-    work = Workspace(pair, exact, table, potentials, minima, admitted, found, *heaps)
 
     # Rows a multiple of 4 kB apart would evict each other from the cache.
-    row, rows = round_up(bags, 4096) // 2 + 3 * BYTES, together if together > 1 else 0
-    return work, Memory(
-        gains=aligned(2 * round_up(words, BYTES) * together, np.uint8),
+    row, rows = round_up(bags, 4096) // 2 + 3 * BYTES, lanes if lanes > 1 else 0
+    first = FirstBuffers(
+        gains=aligned(2 * round_up(words, BYTES) * lanes, np.uint8),
         bounds=aligned(round_up(bags, SHORTS * BLOCK), np.uint16),
         rows=aligned(rows * row, np.uint16).reshape(rows, row),
         terms=aligned(RUN + longest + SHORTS, np.uint16),
         tile=aligned(TILE * LANES, np.uint16),
         scales=np.empty((LANES, 2), np.int64),
         rare_gains=np.zeros(2 * LANES, np.uint8),
-        by_word=np.empty(max(words, dimension + SINGLES), np.float32),
+        mean=np.empty(dimension + SINGLES, np.float32),
         circles=Circles._make([*np.empty((5, width)), *np.empty((4, width), np.int64), allocate_heap(width)]),
         group=np.empty(LANES, np.int64),
         zeros=(np.zeros(2 * words, np.uint8), np.zeros(bags + SHORTS, np.uint16)),
         touched=np.empty(max(bags + BYTES, longest), np.uint32),
         tallies=np.zeros(bags, np.int64),
-        greedy=allocate_greedy(longest),
     )
+    cascade, greedy = np.zeros(1, np.int64), allocate_greedy(longest)
+    return Workspace(first, cascade, greedy, pair, exact, table, potentials, minima, admitted, found, *heaps)

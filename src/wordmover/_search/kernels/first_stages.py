@@ -1,15 +1,14 @@
 """The first stages, which bound every bag of a segment."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from wordmover._search.kernels import radii, sums
+from wordmover._search.kernels.best_first import describe_query
 from wordmover._search.kernels.bounds import sinkhorn_bound
-from wordmover._search.kernels.cascade import describe_query
-from wordmover._search.kernels.radii import Circles, NearWords, Signature
-from wordmover._search.kernels.state import Batch, Candidates, Workspace
+from wordmover._search.kernels.radii import NearWords, Signature
+from wordmover._search.kernels.state import Batch, Candidates, FirstBuffers, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
 from wordmover._search.kernels.table import TOP_COST, Corpus, CostTable, Query, fill_rows, request_rows
 from wordmover._support.arrays import Array, Ints, Singles
@@ -17,27 +16,9 @@ from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import Duals, padded
 from wordmover._transport.kernels.exact import Bags, Gathered
-from wordmover._transport.kernels.greedy import GreedyWorkspace
 from wordmover._transport.kernels.simd import BYTES, DOUBLES, SHORTS, SINGLES, load, splat, store
 
 LEAST_SAMPLE, MOST_SAMPLE = 256, 4096  # entries of the corpus, by which the radii are balanced
-
-
-class Memory(NamedTuple):
-    bounds: Array
-    rows: Array  # of sums, for each query of a scan
-    gains: Array  # the table of gains and caps
-    rare_gains: Array  # 64 bytes that repeat through the rare words' part of that table
-    terms: Array
-    tile: Array
-    scales: Ints  # for each query of a scan: the base and the factor of its sums
-    group: Ints  # the queries of a scan
-    by_word: Singles
-    circles: Circles
-    zeros: tuple[Array, Array]  # a table of gains, and sums by bag: both are zero between queries
-    touched: Array
-    tallies: Ints  # by bag, for a one-sided metric: zero between queries
-    greedy: GreedyWorkspace
 
 
 @step
@@ -67,13 +48,11 @@ def wcd(
 
 
 @step
-def balanced_gains(
-    work: Workspace, memory: Memory, corpus: Corpus, query: Query, words: Array, halt: Array
-) -> Signature:
+def balanced_gains(work: Workspace, corpus: Corpus, query: Query, words: Array, halt: Array) -> Signature:
     """Fill the table of gains from the costs of all these words, which allows radii of any width."""
-    table, width, gains = work.table, padded(query.size, SHORTS), memory.gains
+    table, width, gains = work.table, padded(query.size, SHORTS), work.first.gains
     reach, shares, base, widest = work.potentials, work.potentials[width:], 0.0, 1.0
-    _balance_radii(table, work.pair.solver.duals, corpus, query, memory.touched, reach)
+    _balance_radii(table, work.pair.solver.duals, corpus, query, work.first.touched, reach)
     for j in range(width):
         shares[j] = min(math.ceil(table.mass[j] * 65_536.1), 65_535)
         base, widest = base + np.float64(table.mass[j]) * reach[j], max(widest, reach[j])
@@ -130,21 +109,26 @@ def _balance_radii(
 
 @step
 def widest_gains(
-    memory: Memory, near: NearWords, norm_range: tuple[float, float], words: int, batch: Batch, group: Ints
+    buffers: FirstBuffers,
+    near: NearWords,
+    norm_range: tuple[float, float],
+    words: int,
+    batch: Batch,
+    group: Ints,
 ) -> Signature:
     """Fill the table of gains and the scales for a group of queries. Return the last one's signature."""
-    table, rare, stride = memory.gains, memory.rare_gains, LANES if len(group) > 1 else 1
+    table, rare, stride = buffers.gains, buffers.rare_gains, LANES if len(group) > 1 else 1
     signature = Signature(0.0, 0.0, 0, 0)
     for is_spreading in (False, True):  # the lists add to what all rare words have, so that comes first
         for at, q in enumerate(group):
             query = describe_query(batch, q, norm_range)
-            radii.start_circles(memory.circles, batch.bags, query, near.rows)
-            signature = radii.widest_radii(memory.circles, near, query)
-            memory.scales[at, 0], memory.scales[at, 1] = sums.base_of(signature), sums.factor_of(signature)
+            radii.start_circles(buffers.circles, batch.bags, query, near.rows)
+            signature = radii.widest_radii(buffers.circles, near, query)
+            buffers.scales[at, 0], buffers.scales[at, 1] = sums.base_of(signature), sums.factor_of(signature)
             for place in range(2 * at, 2 * LANES, 2 * stride):
                 rare[place], rare[place + 1] = signature.rare_gain, signature.rare_cap
             if is_spreading:
-                radii.spread_gains(memory.circles, near, query, signature.unit, table[2 * at :], stride)
+                radii.spread_gains(buffers.circles, near, query, signature.unit, table[2 * at :], stride)
         for at in range(0, 0 if is_spreading else 2 * stride * padded(words, BYTES), BYTES):
             store(table, at, load(rare, at & BYTES) if at >= 2 * stride * near.common else splat(np.uint8(0)))
     return signature
@@ -152,7 +136,7 @@ def widest_gains(
 
 @step
 def from_postings(
-    memory: Memory,
+    buffers: FirstBuffers,
     near: NearWords,
     postings: Postings,
     size: int,
@@ -161,8 +145,13 @@ def from_postings(
     limit: float,
     part: tuple[int, int],
 ) -> Candidates:
-    """Sum the gains in `memory.zeros` for a part of the bags, and leave zeros there again."""
-    (table, by_bag), bounds, touched, circles = memory.zeros, memory.bounds, memory.touched, memory.circles
+    """Sum the gains in `buffers.zeros` for a part of the bags, and leave zeros there again."""
+    (table, by_bag), bounds, touched, circles = (
+        buffers.zeros,
+        buffers.bounds,
+        buffers.touched,
+        buffers.circles,
+    )
     (first, stop), base, factor = part, sums.base_of(signature), sums.factor_of(signature)
     reached = -1 if 16 * spent > stop - first else 0  # then one pass over all the sums is quicker than a list
     for j in range(size):

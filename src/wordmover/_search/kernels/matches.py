@@ -9,15 +9,22 @@ import numpy as np
 
 from wordmover._search.kernels.near_words import END, WORD_BITS, WORD_MASK
 from wordmover._search.kernels.radii import Circles, NearWords, least_cost, list_at
+from wordmover._search.kernels.solving import ExactCosts
 from wordmover._search.kernels.state import Workspace
 from wordmover._search.kernels.table import NO_ROW, TOP_COST, Corpus, CostTable, Query, is_whole
-from wordmover._support.arrays import Array, Floats, Ints, Singles
+from wordmover._support.arrays import Array, Ints, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.duals import padded
-from wordmover._transport.kernels.exact import Bags, cost_between, count_at, gather_bag, write_point
+from wordmover._transport.kernels.exact import (
+    Bags,
+    PairWorkspace,
+    cost_between,
+    count_at,
+    gather_bag,
+    write_point,
+)
 from wordmover._transport.kernels.greedy import (
-    GreedyWorkspace,
     greedy_distance,
     harmonic_distance,
     room_constant,
@@ -92,19 +99,11 @@ def bound(table: CostTable, corpus: Corpus, query: Query, rule: Rule, bag: int) 
     return harmonic_distance(forth, 1 - saved / TOP_COST)
 
 
-@step
-def solve(
-    work: Workspace,
-    greedy: GreedyWorkspace,
-    bags: Bags,
-    bag: int,
-    query: Query,
-    ground: GroundCost,
-    rule: Rule,
-    nearest: Floats,
-) -> float:
-    """The exact distance. Costs that cannot be used are left at 1. `nearest` is space for the query."""
-    pair, table, filling, m, n = work.pair, work.table, rule.filling, query.size, 0
+@inline
+def solve(work: Workspace, bags: Bags, bag: int, query: Query, ground: GroundCost, rule: Rule) -> float:
+    """The exact distance. Costs that cannot be used are left at 1."""
+    pair, table, greedy, filling, m, n = work.pair, work.table, work.greedy, rule.filling, query.size, 0
+    nearest = work.first.circles.gaps  # which a one-sided search does not use otherwise
     if filling.both_ways:
         gather_bag(bags, bag, pair.left, True)
     for entry in range(bags.starts[bag], bags.starts[bag + 1]):
@@ -114,15 +113,17 @@ def solve(
         work.exact.size[0] = 0
     for j in range(m):  # a cost can be a query word's least only if it may be below this one
         i = _likeliest_row(table, pair.left.rows[:n], query, j) if filling.base == 0 else -1
-        nearest[j] = _exact(work, bags, pair.left.rows[i], j, query, ground) if i >= 0 else 1.0
+        nearest[j] = _exact(pair, work.exact, bags, pair.left.rows[i], j, query, ground) if i >= 0 else 1.0
     for i in range(n):
         word, own = pair.left.rows[i], 0.0
         row = table.costs[table.rows[word] * padded(m, SHORTS) :][: m if table.rows[word] != NO_ROW else 0]
         if filling.both_ways and len(row):
-            own = _exact(work, bags, word, _likeliest_column(row), query, ground)
+            own = _exact(pair, work.exact, bags, word, _likeliest_column(row), query, ground)
         for j in range(m):
             is_needed = len(row) and row[j] < query.top + 1 and _lower(row[j], query) <= max(nearest[j], own)
-            pair.cost[i * m + j] = _exact(work, bags, word, j, query, ground) if is_needed else 1.0
+            pair.cost[i * m + j] = (
+                _exact(pair, work.exact, bags, word, j, query, ground) if is_needed else 1.0
+            )
     length = rule.lengths[bag] if filling.base > 0 else 0.0
     return greedy_distance(
         greedy, pair.cost, pair.right.mass[:m], pair.left.mass[:n], filling, length, pair.cost[:0]
@@ -149,9 +150,11 @@ def _likeliest_column(row: Array) -> int:
 
 
 @step
-def _exact(work: Workspace, bags: Bags, word: int, j: int, query: Query, ground: GroundCost) -> float:
+def _exact(
+    pair: PairWorkspace, exact: ExactCosts, bags: Bags, word: int, j: int, query: Query, ground: GroundCost
+) -> float:
     """The cost from a word to query word j. It is kept for the query's next bags."""
-    pair, exact, m, depth = work.pair, work.exact, query.size, padded(bags.vectors32.shape[1], DOUBLES)
+    m, depth = query.size, padded(bags.vectors32.shape[1], DOUBLES)
     if exact.rows[word] >= exact.size[0] or exact.words[exact.rows[word]] != word:
         row = exact.size[0]
         exact.rows[word], exact.words[row], exact.size[0] = row, word, row + 1

@@ -11,7 +11,14 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from wordmover._search.kernels.product import CODE_SCALE, Codes, code_error, dots_of_eight, quantise
-from wordmover._search.kernels.rough import TOGETHER, Rough, rough_cosines, rough_dots, roughen, take_word
+from wordmover._search.kernels.rough import (
+    PRODUCT_WORDS,
+    Rough,
+    quantise_to_bytes,
+    rough_cosines,
+    rough_dots,
+    take_word,
+)
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.jit import inline, kernel
 from wordmover._transport.kernels import simd
@@ -64,11 +71,11 @@ def fill_levels_roughly(
     stride = codes.codes.shape[1]
     for j in range(padded(len(words), SINGLES)):
         quantise(bags, words[min(j, len(words) - 1)], buffer)
-        roughen(buffer, stride, rough, j)
-    for first in range(start, stop, TOGETHER):
-        for k in range(0, TOGETHER * stride, 64):
-            simd.prefetch(codes.codes, (first + 4 * TOGETHER) * stride + k)
-        for i in range(TOGETHER):
+        quantise_to_bytes(buffer, stride, rough, j)
+    for first in range(start, stop, PRODUCT_WORDS):
+        for k in range(0, PRODUCT_WORDS * stride, 64):
+            simd.prefetch(codes.codes, (first + 4 * PRODUCT_WORDS) * stride + k)
+        for i in range(PRODUCT_WORDS):
             take_word(rough, codes, first + i, i)
         for j in range(0, len(words), SINGLES):
             d0, d1, d2, d3 = rough_dots(rough, j, stride)

@@ -10,107 +10,106 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._search.kernels import matches, radii
-from wordmover._search.kernels.cascade import (
-    FOUND,
+from wordmover._search.kernels.best_first import (
     MARGIN,
     STAGES,
+    best_first,
     describe_query,
+    has_room,
     record,
     request_chunk,
     start_query,
 )
-from wordmover._search.kernels.entries import Shared
-from wordmover._search.kernels.first_stages import Memory
-from wordmover._search.kernels.frontier import CHUNK, advance, start_frontier
 from wordmover._search.kernels.matches import Rule
 from wordmover._search.kernels.near_words import END, WORD_BITS, WORD_MASK
-from wordmover._search.kernels.state import Batch, Candidates, Workspace
+from wordmover._search.kernels.radii import NearWords
+from wordmover._search.kernels.state import Batch, Candidates, FirstBuffers, Workspace
 from wordmover._search.kernels.sums import (
     FETCHED,
     POSTING_SHARE_BITS,
     WHOLE_POSTING,
+    Postings,
     fetch_postings,
     postings_from,
 )
-from wordmover._search.kernels.table import TOP_COST, Corpus, Query, is_whole
-from wordmover._support.arrays import Array
+from wordmover._search.kernels.table import TOP_COST, Corpus, Query
+from wordmover._support.arrays import Array, Ints
 from wordmover._support.jit import inline, kernel, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.greedy import harmonic_distance, room_constant
-from wordmover._transport.kernels.heap import pop, push
+from wordmover._transport.kernels.heap import push
 
 _SURPLUS, _LAST_SURPLUS = 0.09, 0.25  # how far the radii should pass the cutoff
 _CROWD, _GREAT_CROWD = 300, 1500  # with more candidates, wider radii are quicker; and so are new lists
 _QUICK = 0.97  # radii that leave out so little, of the lightest words, spare most of the postings
 _MANY_USES = 0xFFFF  # stands for any greater number
-# A bag's tally has three fields, so that a posting touches one place in memory. From the top: 32 bits for its
+# A bag's tally has three fields, so that a posting touches one place in buffers. From the top: 32 bits of
 # savings, rounded up; 16 for the last query word that reached it, plus 1; and 16 for the uses that it filled.
 _WHOLE_SAVING = 1 << 30
 _AHEAD = 24  # postings whose bags are fetched early
 _Unsigned = np.uint64
 
 
-class OneSided(NamedTuple):
-    shared: Shared  # with no lists or postings, for a segment that has its own words
+class FillingSearch(NamedTuple):
+    near: NearWords
+    postings: Postings
+    budget: int  # how many postings the first pass may read
+    must_finish: bool  # or else it leaves pending the queries that postings cannot serve
     rule: Rule
 
 
 @kernel
-def search_one_sided(
-    work: Workspace, memory: Memory, corpus: Corpus, batch: Batch, given: OneSided, halt: Array
-) -> bool:
-    """An entry point, like those of entries.py."""
+def by_filling(work: Workspace, corpus: Corpus, batch: Batch, given: FillingSearch, halt: Array) -> bool:
+    """A first stage's kernel, like those of entries.py."""
     for q in range(len(batch.pending)):
-        if batch.pending[q] and work.found.counts[STAGES] < FOUND and not simd.is_set(halt):
-            _search(work, memory, corpus, batch, describe_query(batch, q, corpus.norm_range), given, halt)
-    return bool(work.found.counts[STAGES] >= FOUND)
+        if batch.pending[q] and has_room(work.found) and not simd.is_set(halt):
+            _search(work, corpus, batch, describe_query(batch, q, corpus.norm_range), given, halt)
+    return not has_room(work.found)
 
 
 @inline
 def _search(
-    work: Workspace, memory: Memory, corpus: Corpus, batch: Batch, query: Query, given: OneSided, halt: Array
+    work: Workspace, corpus: Corpus, batch: Batch, query: Query, given: FillingSearch, halt: Array
 ) -> None:
     """Try narrow radii first. They suffice if a bag with no word inside any of them cannot be a hit."""
-    (shared, rule), q, counts = given, query.number, work.found.counts
-    before, part = (
-        (counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]),
-        (batch.first, batch.stops[q]),
-    )
+    rule, buffers, q, counts = given.rule, work.first, query.number, work.found.counts
+    before = counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]
+    part = batch.first, batch.stops[q]
     for is_last in (False, True):
-        radii.start_circles(memory.circles, batch.bags, query, shared.near.rows)
+        radii.start_circles(buffers.circles, batch.bags, query, given.near.rows)
         wanted = _cover_within(batch.cutoffs[q], rule)
         wanted = wanted + _LAST_SURPLUS if is_last else min(wanted + _SURPLUS, _QUICK)
-        budget = len(shared.postings.items) * 1000 if is_last else shared.budget
+        budget = len(given.postings.items) * 1000 if is_last else given.budget
         radii.cheapest_radii(
-            memory.circles, shared.near, query, shared.postings.starts, wanted * query.top, budget
+            buffers.circles, given.near, query, given.postings.starts, wanted * query.top, budget
         )
-        base = _base(memory.circles, query)
-        suffices = base == 1 or _bound(base, rule) > _limit(batch.cutoffs[q])
-        if not (suffices or shared.must_finish):
+        base = _base(buffers.circles, query)
+        suffices = base == 1 or _bound(base, rule) > _limit(batch.cutoffs[q], query)
+        if not (suffices or given.must_finish):
             return
         if not (suffices or is_last or (batch.k and base > 0)):
             continue
-        touched = _fill_postings(memory, shared, rule, query, part)
+        touched = _fill_postings(buffers, given, query, part)
         candidates = _collect(
-            memory, rule, base, touched, _limit(batch.cutoffs[q]), part, is_last and not suffices
+            buffers, rule, base, touched, _limit(batch.cutoffs[q], query), part, is_last and not suffices
         )
-        crowd = _CROWD if shared.must_finish else _GREAT_CROWD
+        crowd = _CROWD if given.must_finish else _GREAT_CROWD
         if candidates.size > crowd and wanted < _QUICK and not is_last:
-            if shared.must_finish:
+            if given.must_finish:
                 continue
             return
         if candidates.size:
             start_query(work, batch.bags, query)
-            is_listed = matches.rows_from_lists(work.table, memory.circles, shared.near, query)
-            _run_cascade(work, memory, corpus, batch, query, rule, (candidates, is_listed), halt)
-        if suffices or is_last or _bound(base, rule) > _limit(batch.cutoffs[q]):
+            is_listed = matches.rows_from_lists(work.table, buffers.circles, given.near, query)
+            _cascade(work, corpus, batch, query, candidates, (rule, is_listed), halt)
+        if suffices or is_last or _bound(base, rule) > _limit(batch.cutoffs[q], query):
             batch.pending[q] = False
             return
         counts[0], counts[1], counts[2], counts[3], counts[4], counts[5] = before
 
 
 @inline
-def _limit(cutoff: float) -> float:
+def _limit(cutoff: float, query: Query) -> float:
     return min(cutoff, 1.0) * TOP_COST + MARGIN
 
 
@@ -132,21 +131,19 @@ def _base(circles: radii.Circles, query: Query) -> float:
     """The least distance of a bag that has no word inside a radius. It is 1 only if all reach the ceiling."""
     short, is_full = 0.0, True
     for j in range(query.size):
-        short, is_full = (
-            short + circles.mass[j] * (1 - circles.radii[j] / query.top),
-            is_full & (circles.radii[j] == query.top),
-        )
+        short += circles.mass[j] * (1 - circles.radii[j] / query.top)
+        is_full &= circles.radii[j] == query.top
     return 1.0 if is_full else 1 - max(short, 1e-9)
 
 
 @step
-def _fill_postings(memory: Memory, shared: Shared, rule: Rule, query: Query, part: tuple[int, int]) -> int:
-    """Sum what each bag saves. List those that save anything in `memory.touched`, and count them."""
-    circles, postings, count = memory.circles, shared.postings, 0
+def _fill_postings(buffers: FirstBuffers, given: FillingSearch, query: Query, part: tuple[int, int]) -> int:
+    """Sum what each bag saves. List those that save anything in `buffers.touched`, and count them."""
+    circles, postings, count = buffers.circles, given.postings, 0
     for j in range(query.size):
         if not circles.lengths[j]:
             continue
-        items = radii.list_at(shared.near, circles.rows[j])[0][: circles.lengths[j]]
+        items = radii.list_at(given.near, circles.rows[j])[0][: circles.lengths[j]]
         for place, item in enumerate(items):
             inside = circles.radii[j] - radii.least_cost(item >> WORD_BITS, circles.norms[j], query)
             if inside <= 0 or item == END:
@@ -155,26 +152,26 @@ def _fill_postings(memory: Memory, shared: Shared, rule: Rule, query: Query, par
             start, stop = postings_from(postings, item & WORD_MASK, part[0])
             some = postings.items[start:stop]
             saving = _WHOLE_SAVING * circles.mass[j] * inside / query.top
-            count = _fill_word(memory, rule, some, part[1], j, saving, count)
+            count = _fill_word(buffers, given.rule, some, part[1], j, saving, count)
     return count
 
 
 @inline
 def _fill_word(
-    memory: Memory, rule: Rule, postings: Array, stop: int, j: int, saving: float, count: int
+    buffers: FirstBuffers, rule: Rule, postings: Array, stop: int, j: int, saving: float, count: int
 ) -> int:
     """Let query word j go on to fill one word's uses, in each bag before `stop` that holds it."""
     filling, lengths = rule
     for posting in postings[:_AHEAD]:
-        _fetch_bag(memory, lengths, posting >> POSTING_SHARE_BITS)
+        _fetch_bag(buffers, lengths, posting >> POSTING_SHARE_BITS)
     for at, posting in enumerate(postings):
         later = postings[_Unsigned(min(at + _AHEAD, len(postings) - 1))]
-        _fetch_bag(memory, lengths, later >> POSTING_SHARE_BITS)
+        _fetch_bag(buffers, lengths, later >> POSTING_SHARE_BITS)
         bag, more = _Unsigned(posting >> POSTING_SHARE_BITS), posting & WHOLE_POSTING
         if bag >= _Unsigned(stop):
             break
-        tally = memory.tallies[bag]
-        memory.touched[_Unsigned(count)], count = bag, count + (tally == 0)
+        tally = buffers.tallies[bag]
+        buffers.touched[_Unsigned(count)], count = bag, count + (tally == 0)
         before = (tally & _MANY_USES) * (tally >> 16 & 0xFFFF == j + 1)
         after = min(before + (more if more < WHOLE_POSTING else _MANY_USES), _MANY_USES)
         if filling.base > 0:
@@ -182,19 +179,19 @@ def _fill_word(
             share = constant * (uses - before) / ((uses + constant) * (before + constant))
         else:
             share = before == 0
-        memory.tallies[bag] = (tally >> 32) + int(saving * share) + 1 << 32 | j + 1 << 16 | after
+        buffers.tallies[bag] = (tally >> 32) + int(saving * share) + 1 << 32 | j + 1 << 16 | after
     return count
 
 
 @inline
-def _fetch_bag(memory: Memory, lengths: Array, bag: int) -> None:
-    simd.prefetch(memory.tallies, bag)
+def _fetch_bag(buffers: FirstBuffers, lengths: Array, bag: int) -> None:
+    simd.prefetch(buffers.tallies, bag)
     simd.prefetch(lengths, bag)
 
 
 @step
 def _collect(
-    memory: Memory,
+    buffers: FirstBuffers,
     rule: Rule,
     base: float,
     touched: int,
@@ -203,75 +200,60 @@ def _collect(
     wants_all: bool,
 ) -> Candidates:
     """The touched bags that may be hits, or else all the bags. It leaves the sums at zero."""
-    (first, stop), bounds, count = part, memory.bounds, 0
+    (first, stop), bounds, count = part, buffers.bounds, 0
     for at in range(stop - first if wants_all else 0):
         bounds[at] = _bound(base, rule)
-    for at, bag in enumerate(memory.touched[:touched]):
-        later = memory.touched[_Unsigned(min(at + 2 * _AHEAD, touched - 1))]
-        simd.prefetch(memory.tallies, later)
-        bound, memory.tallies[bag] = _bound(base - (memory.tallies[bag] >> 32) / _WHOLE_SAVING, rule), 0
+    for at, bag in enumerate(buffers.touched[:touched]):
+        later = buffers.touched[_Unsigned(min(at + 2 * _AHEAD, touched - 1))]
+        simd.prefetch(buffers.tallies, later)
+        bound, buffers.tallies[bag] = _bound(base - (buffers.tallies[bag] >> 32) / _WHOLE_SAVING, rule), 0
         if wants_all:
             bounds[bag - first] = bound
         else:
-            memory.touched[_Unsigned(count)], bounds[_Unsigned(count)], count = (
-                bag,
-                bound,
-                count + (bound <= limit),
-            )
-    return (
-        Candidates(bounds, memory.touched[:0], stop - first)
-        if wants_all
-        else Candidates(bounds, memory.touched, count)
-    )
+            buffers.touched[_Unsigned(count)], bounds[_Unsigned(count)] = bag, bound
+            count += bound <= limit
+    if wants_all:
+        return Candidates(bounds, buffers.touched[:0], stop - first)
+    return Candidates(bounds, buffers.touched, count)
 
 
-@step
-def _run_cascade(
+@inline
+def _queue_chunk(
+    work: Workspace, corpus: Corpus, query: Query, given: tuple[Rule, bool], chunk: Ints, limit: float
+) -> None:
+    """Queue bags under the bound from their quantised costs. `given` also says if lists filled the table."""
+    rule, is_listed = given
+    if not is_listed:
+        request_chunk(work.table, corpus, query, chunk)
+    for item in chunk:
+        bag = item >> 16
+        work.found.counts[0] += corpus.copies[bag]
+        bound = matches.bound(work.table, corpus, query, rule, bag) if corpus.copies[bag] else 1.0
+        if bound < 1 and bound * TOP_COST <= limit:
+            push(work.queue, max(item & 0xFFFF, bound * TOP_COST), bag)
+
+
+@inline
+def _solve(
     work: Workspace,
-    memory: Memory,
     corpus: Corpus,
     batch: Batch,
     query: Query,
-    rule: Rule,
-    found: tuple[Candidates, bool],
+    given: tuple[Rule, bool],
+    bag: int,
+    bound: float,
+    limit: float,
     halt: Array,
 ) -> None:
-    """As `run_cascade`, with one stage before the solve. `found` also says if the rows are from lists."""
-    (candidates, is_listed), queue, table, counts = found, work.queue, work.table, work.found.counts
-    queue.items[0] = work.best.items[0] = 0
-    frontier, together = (
-        start_frontier(candidates, work.minima, batch.k),
-        CHUNK if is_whole(table, query) else 1,
-    )
-    while not simd.is_set(halt):
-        limit, least = _limit(batch.cutoffs[query.number]), queue.keys[1] if queue.items[0] else np.inf
-        if frontier.edge <= min(least, limit, TOP_COST):
-            frontier, count = advance(frontier, candidates, batch.first, limit, work.minima, work.admitted)
-            for at in range(0, count, together):
-                chunk = work.admitted[at : min(at + together, count)]
-                if not is_listed:
-                    request_chunk(table, corpus, query, chunk)
-                for item in chunk:
-                    counts[0] += corpus.copies[item >> 16]
-                    bound = (
-                        matches.bound(table, corpus, query, rule, item >> 16)
-                        if corpus.copies[item >> 16]
-                        else 1.0
-                    )
-                    if bound < 1 and bound * TOP_COST <= limit:
-                        push(queue, max(item & 0xFFFF, bound * TOP_COST), item >> 16)
-            continue
-        if least > limit:
-            return
-        bag = queue.items[1]
-        pop(queue)
-        for stage in range(1, STAGES):
-            counts[stage] += corpus.copies[bag]
-        if not is_listed:
-            work.admitted[0] = bag << 16
-            request_chunk(table, corpus, query, work.admitted[:1])
-        distance = matches.solve(
-            work, memory.greedy, corpus.bags, bag, query, batch.ground, rule, memory.circles.gaps
-        )
-        if distance < 1:  # or else it shares nothing with the query
-            record(work.found, work.best, batch, query.number, bag, distance, corpus.copies[bag])
+    rule, is_listed = given
+    for stage in range(1, STAGES):
+        work.found.counts[stage] += corpus.copies[bag]
+    if not is_listed:
+        work.admitted[0] = bag << 16
+        request_chunk(work.table, corpus, query, work.admitted[:1])
+    distance = matches.solve(work, corpus.bags, bag, query, batch.ground, rule)
+    if distance < 1:  # or else it shares nothing with the query
+        record(work.found, work.best, batch, query.number, bag, distance, corpus.copies[bag])
+
+
+_cascade = best_first(_limit, _queue_chunk, _solve)

@@ -23,7 +23,7 @@ from wordmover._transport.kernels.simd import BYTES, HAS_VNNI, SHORTS, SINGLES, 
 STORED_PART, _QUERY_PART = 290, math.inf if HAS_VNNI else 110
 _QUERY_TOP = 127 if HAS_VNNI else 63  # of a coordinate; two products of 63 with unsigned bytes fit int16
 _RUN = 8 if HAS_VNNI else 4  # coordinates of one word that lie side by side
-TOGETHER = 4  # words of the vocabulary in one product
+PRODUCT_WORDS = 4  # words of the vocabulary in one product
 
 
 class Rough(NamedTuple):
@@ -42,13 +42,13 @@ def allocate_rough(words: int, dimension: int) -> Rough:
     codes, starts = aligned(words * stride, np.int8), aligned(words * stride // SHORTS, np.int16)
     scales, errors = np.zeros((2, words), np.float32)
     return Rough(
-        codes, scales, errors, starts, np.zeros(words, np.int32), aligned(TOGETHER * stride, np.int8)
+        codes, scales, errors, starts, np.zeros(words, np.int32), aligned(PRODUCT_WORDS * stride, np.int8)
     )
 
 
 @step
-def roughen(code: Array, dimension: int, rough: Rough, j: int) -> None:
-    """Make an int16 code the query's word j."""
+def quantise_to_bytes(code: Array, dimension: int, rough: Rough, j: int) -> None:
+    """Round an int16 code to bytes, and store it as the query's word j."""
     stride, zero = padded(dimension, CODE_ROW), splat(np.float32(0))
     first, place, unit = (j & -SINGLES) * stride, j % SINGLES, _unit(code, stride)
     units, per_unit, squares, total = splat(unit), splat(np.float32(1) / unit), zero, 0

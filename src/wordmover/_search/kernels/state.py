@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from wordmover._search.kernels.radii import Circles
 from wordmover._search.kernels.solving import ExactCosts
 from wordmover._search.kernels.table import CostTable
-from wordmover._support.arrays import Array, Floats, Ints
+from wordmover._support.arrays import Array, Floats, Ints, Singles
 from wordmover._transport.kernels.exact import Bags, PairWorkspace
+from wordmover._transport.kernels.greedy import GreedyWorkspace
 from wordmover._transport.kernels.heap import Heap
 from wordmover._transport.metrics import GroundCost
 
@@ -39,7 +41,28 @@ class Found(NamedTuple):
     counts: Ints  # by stage, how many texts got there; and last, how many bags were found
 
 
+class FirstBuffers(NamedTuple):
+    """The part of the workspace that the first stages use."""
+
+    bounds: Array
+    rows: Array  # of sums, for each query of a scan
+    gains: Array  # the table of gains and caps
+    rare_gains: Array  # 64 bytes that repeat through the rare words' part of that table
+    terms: Array  # for a scan of one query
+    tile: Array  # for a scan of many
+    scales: Ints  # for each query of a scan: the base and the factor of its sums
+    group: Ints  # the queries of a scan
+    mean: Singles  # the query's centroid
+    circles: Circles
+    zeros: tuple[Array, Array]  # a table of gains, and sums by bag: both are zero between queries
+    touched: Array  # the bags that postings reached
+    tallies: Ints  # by bag, for a one-sided metric: zero between queries
+
+
 class Workspace(NamedTuple):
+    first: FirstBuffers
+    cascade: Ints  # the address of the two-sided cascade, or 0 before `link_cascade`
+    greedy: GreedyWorkspace
     pair: PairWorkspace
     exact: ExactCosts
     table: CostTable

@@ -10,7 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._search.kernels.product import CODE_ROW, CODE_SCALE, Codes, code_error, dots_of_eight, quantise
-from wordmover._search.kernels.rough import TOGETHER, Rough, rough_cosines, rough_dots, roughen, take_word
+from wordmover._search.kernels.rough import (
+    PRODUCT_WORDS,
+    Rough,
+    quantise_to_bytes,
+    rough_cosines,
+    rough_dots,
+    take_word,
+)
 from wordmover._support.arrays import Array, Floats, Ints, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
@@ -40,7 +47,7 @@ class Corpus(NamedTuple):
     totals: Floats  # by bag: its mass before scaling
     copies: Array  # by bag: how many texts that may be hits have it
     shares: Array  # by entry: its share of the bag's mass, rounded up to uint16
-    codes: Codes | None  # None spares a kernel the compiling of rough rows
+    codes: Codes  # int8, for rough rows; empty in a segment with its own words
     fine_codes: Array  # int16, ready for the first words: half as much to read as their vectors
     first_rough: int  # the rows of words from this number on start rough
     norm_range: tuple[float, float]
@@ -118,13 +125,7 @@ def fill_rows(table: CostTable, corpus: Corpus, query: Query) -> None:
     if count:
         _fill_from_vectors(table, corpus.bags, corpus.fine_codes, query, words[:count])
     if count < len(words):
-        _fill_roughly(table, corpus.codes, corpus.bags.norms, query, words[count:])
-
-
-@inline
-def _fill_roughly(table: CostTable, codes: Codes | None, norms: Floats, query: Query, words: Array) -> None:
-    if codes is not None:  # Numba decides this as it compiles
-        _fill_from_codes(table, codes, norms, query, words)
+        _fill_from_codes(table, corpus.codes, corpus.bags.norms, query, words[count:])
 
 
 @inline
@@ -164,14 +165,14 @@ def _fill_from_vectors(table: CostTable, corpus: Bags, ready: Array, query: Quer
 def _fill_from_codes(table: CostTable, codes: Codes, norms: Floats, query: Query, words: Array) -> None:
     rough, stride, per_norm, last = table.rough, codes.codes.shape[1], 1 / query.max_norm, len(words) - 1
     for j in range(0 if table.sizes[2] else padded(query.size, SINGLES)):
-        roughen(table.codes[(SINGLES + j) * stride :], stride, rough, j)
+        quantise_to_bytes(table.codes[(SINGLES + j) * stride :], stride, rough, j)
     table.sizes[2] = True
-    for first in range(-2 * TOGETHER, len(words), TOGETHER):
-        for word in words[first + 2 * TOGETHER : first + 3 * TOGETHER]:
+    for first in range(-2 * PRODUCT_WORDS, len(words), PRODUCT_WORDS):
+        for word in words[first + 2 * PRODUCT_WORDS : first + 3 * PRODUCT_WORDS]:
             _prefetch_code(codes, norms, word)
         if first < 0:
             continue
-        for i in range(TOGETHER):
+        for i in range(PRODUCT_WORDS):
             take_word(rough, codes, words[min(first + i, last)], i)
         for j in range(0, query.size, SINGLES):
             for i, dots in enumerate(rough_dots(rough, j, stride)):
