@@ -1,3 +1,43 @@
-from wordmover._support import jit
+from collections import defaultdict
+from dataclasses import replace
+
+import pytest
+
+from wordmover._index import intake
+from wordmover._index.storage import record_file
+from wordmover._mover import encoding
+from wordmover._search import tuning
+from wordmover._support import jit, scratch
 
 jit.checks_types = True
+
+TIERS = {"common_words": 64, "full_lists": 32, "lists_per_pass": 6}  # most words are rare, and have no list
+
+
+@pytest.fixture
+def tune(monkeypatch):
+    """Changes the search's tuning for one test."""
+
+    def change(**settings):
+        monkeypatch.setattr(tuning, "ACTIVE", replace(tuning.ACTIVE, **settings))
+        monkeypatch.setattr(scratch, "_idle", defaultdict(list))  # workspaces of the earlier sizes
+
+    return change
+
+
+@pytest.fixture
+def small_segments(monkeypatch, tune):
+    """A few hundred texts then behave as millions do."""
+    monkeypatch.setattr(encoding, "_BATCH_CHARACTERS", 1500)
+    monkeypatch.setattr(intake, "_ROWS_AT_ONCE", 50)
+    monkeypatch.setattr(record_file, "_FULL_TEXTS", 70)
+    tune(segment_entries=500, shared_entries=200, **TIERS)
+
+
+@pytest.fixture(params=["own words", "postings", "postings, rare words", "scan", "scan, rare words"])
+def first_stage(request, tune):
+    """Steers a small index to each way of bounding its bags."""
+    if request.param != "own words":
+        tune(shared_entries=1, few_postings=-(10**9) if "scan" in request.param else 10**9)
+    if "rare" in request.param:
+        tune(fine_words=20, **TIERS)

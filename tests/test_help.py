@@ -5,6 +5,7 @@ import inspect
 import pickle
 import re
 from operator import attrgetter
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,11 @@ import wordmover as wm
 from wordmover import plots
 from wordmover.integrations import gensim, pyemd, sklearn
 
-MODULES = [wm, plots, gensim, pyemd, sklearn]
+MAIN_NAMES = """
+    Index Index.from_table Index.sync Mover Mover.save Mover.score deduplicate diff emd join match move
+    read_table score search solve write_table evaluate.classification evaluate.pairs evaluate.retrieval
+"""
+MODULES = [wm, wm.evaluate, wm.tables, plots, gensim, pyemd, sklearn]
 PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
 METHODS = {
     member
@@ -30,9 +35,11 @@ def test_every_public_name_says_what_it_returns():
     assert [each for each in functions if not re.search(r"\b[Rr]eturn", each.__doc__ or "")] == []
 
 
-@pytest.mark.parametrize("name", ["Index", "Mover", "Mover.score", "diff", "emd", "move", "solve"])
-def test_the_main_names_have_examples_that_run(name):
-    test = doctest.DocTestParser().get_doctest(attrgetter(name)(wm).__doc__, {"wm": wm}, name, None, 0)
+@pytest.mark.parametrize("name", MAIN_NAMES.split())
+def test_the_main_names_have_examples_that_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    known = {"wm": wm, "Path": Path}
+    test = doctest.DocTestParser().get_doctest(attrgetter(name)(wm).__doc__, known, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(test)
     assert attempted
     assert not failed

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from wordmover._index.querying import Hit
     from wordmover._index.sparing import Spared
     from wordmover._index.storage.records import Record
+    from wordmover._index.syncing import Sync
     from wordmover._io.reading import TableFile, read_table
     from wordmover._io.writing import write_table
     from wordmover._jobs.bands import Bands
@@ -43,8 +44,8 @@ __all__ = [
     "Bands", "Change", "DamageError", "Deduplication", "Diff", "Difference", "Dropped", "Duplicates",
     "Encoder", "Excerpt", "Explanation", "Figures", "Hit", "Index", "Join", "JoinScore", "LimitError",
     "Match", "Move", "Mover", "OptionError", "Piles", "Plan", "Record", "Results", "Scores", "Scoring",
-    "Spared", "TableFile", "Word", "WordMoverWarning", "deduplicate", "diff", "emd", "emd_many", "join",
-    "match", "move", "read_pairs", "read_table", "score", "search", "show_progress", "solve", "wmd",
+    "Spared", "Sync", "TableFile", "Word", "WordMoverWarning", "deduplicate", "diff", "emd", "emd_many",
+    "join", "match", "move", "read_pairs", "read_table", "score", "search", "show_progress", "solve", "wmd",
     "wmd_bound", "wrd", "wrd_bound", "write_table",
 ]  # fmt: skip
 
@@ -63,6 +64,7 @@ _HOMES = {
     "_index.querying": ["Hit"],
     "_index.sparing": ["Spared"],
     "_index.storage.records": ["Record"],
+    "_index.syncing": ["Sync"],
     "_io.reading": ["TableFile", "read_table"],
     "_io.writing": ["write_table"],
     "_jobs.bands": ["Bands"],

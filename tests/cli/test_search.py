@@ -100,7 +100,6 @@ def test_queries_in_another_encoding(run):
     Path("latin.csv").write_text("text\ndog café\n", encoding="cp1252")
     Path("asked.csv").write_text("id,text\n007,café dog\n", encoding="utf-8-sig")
     command = "search latin.csv MODEL --encoding cp1252 --queries asked.csv"
-    assert "marked as UTF-8" in run(command, status=1).err
     assert "007\tcafé dog" in run(f"{command} --query-encoding utf-8").out
 
 

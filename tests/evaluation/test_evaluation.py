@@ -6,7 +6,8 @@ from helpers import need
 from scipy.stats import pearsonr, spearmanr
 
 from wordmover import Mover, WordMoverWarning
-from wordmover._evaluation import Cutoff, classify, score_pairs
+from wordmover._evaluation.neighbours import Cutoff, classify
+from wordmover._evaluation.pairs import score_pairs
 
 RANDOM = np.random.default_rng(0)
 VECTORS = {f"w{number}": RANDOM.standard_normal(7) for number in range(53)}

@@ -39,9 +39,8 @@ WRITES = {
 def contents(folder):
     index = wm.Index.open(folder)
     index.verify()
-    return index.get(index.ids), index.search(
-        TEXTS[0] if "legs" not in index.info()["columns"] else "cat sat", None
-    )
+    query = "cat sat" if "legs" in index.info()["columns"] else TEXTS[0]
+    return index.get(index.ids), index.search(query, None)
 
 
 def start(function):
@@ -124,6 +123,25 @@ def test_a_migration_that_stops_at_any_step(tmp_path, tune, fail):
 )
 def test_a_write_that_stops_at_any_size(folder, write, action):
     check_every_failure(folder, write, partial(limit_size, action))
+
+
+@pytest.mark.parametrize("fail", [die_at, partial(limit_size, signal.SIG_IGN)], ids=["kill", "full disk"])
+@pytest.mark.parametrize("job", ["sync", "compact"])
+def test_a_sync_or_a_compaction_that_stops_at_any_step(tmp_path, job, fail):
+    def write(numbers):
+        for number in numbers:
+            (documents / f"{number % 30}.txt").write_text(" ".join(TEXTS[number] + TEXTS[number + 1]))
+
+    (documents := tmp_path / "documents").mkdir()
+    write(range(20))
+    index = wm.Index.build(
+        [], wm.Mover(VECTORS, weighting="idf", threads=1), split=8, path=tmp_path / "index"
+    )
+    index.sync(documents)
+    index.remove(["9.txt"])
+    write(range(45, 55))
+    (documents / "3.txt").unlink()
+    check_every_failure(tmp_path / "index", lambda folder: getattr(wm.Index.open(folder), job)(), fail)
 
 
 def test_readers_see_whole_states_while_two_writers_take_turns(folder):
@@ -240,7 +258,7 @@ def test_a_reader_without_write_access_after_a_killed_writer(folder):
     assert step > 3
 
 
-def test_format_1_without_write_access_and_after_the_first_release_was_killed(tmp_path):
+def test_format_1_without_write_access_and_after_its_writer_was_killed(tmp_path):
     folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index")
     expected = contents(folder)
 

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pytest
 from oracles import brute_force, make_texts, make_vectors, ranking, text_distance
 
 import wordmover as wm
-from wordmover._index.storage import array_file
+from wordmover._index.storage import array_file, catalog
 
 VECTORS = make_vectors()
 TEXTS, QUERIES = make_texts(VECTORS, 300), make_texts(VECTORS, 5, seed=1)
@@ -262,7 +263,7 @@ def test_a_file_cut_short_under_an_open_index(folder):
 
 @pytest.mark.usefixtures("first_stage")
 def test_format_1_opens_whole_and_migrates_at_the_first_write(tmp_path):
-    """tests/search/format-1 was written by the first release, and must never be written again."""
+    """tests/search/format-1 was written by commit 4829c4d, and must never be written again."""
     index = wm.Index.open(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index"))
     index.verify()
     assert index.get(index.ids) == [
@@ -339,3 +340,25 @@ def test_format_2_opens_whole_and_migrates_at_the_first_write(tmp_path, name):
         for query, hits in json.loads((stored / "hits.json").read_text())[name].items():
             assert dict(ranking(index.search(query))) == pytest.approx(dict(hits), abs=1e-12)
         index.add([])
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2/idf", "format-2/relevance"])
+def test_an_older_index_that_fitted_itself_follows_its_texts_from_its_first_change(tmp_path, name):
+    index = wm.Index.open(shutil.copytree(Path(__file__).parent / name, tmp_path / "index"))
+    index.add(["fish sat", "fish ran"], ids=["y", "z"])
+    index = wm.Index.open(tmp_path / "index")
+    fresh = index.mover.fit(record.text for record in index.get(index.ids))
+    assert index.mover.distance("fish cat", "dog sat fish") == fresh.distance("fish cat", "dog sat fish")
+    texts = [record.text for record in index.get(index.ids) if record.text]
+    ids = [record.id for record in index.get(index.ids) if record.text]
+    assert ranking(index.search("fish cat")) == brute_force(fresh, "fish cat", texts, ids=ids)
+
+
+def test_an_older_index_keeps_a_mover_that_was_fitted_on_other_texts(tmp_path):
+    mover = wm.Mover(VECTORS, weighting="idf").fit(TEXTS[100:120])
+    wm.Index.build(TEXTS[:30], mover, path=tmp_path)
+    old = catalog.read_catalog(path := tmp_path / "wordmover.sqlite")
+    path.write_bytes(b"")
+    catalog.write_catalog(path, old._replace(state=replace(old.state, fits_itself=None)))
+    wm.Index.open(tmp_path).add(TEXTS[30:60])
+    assert wm.Index.open(tmp_path).mover.distance(*TEXTS[:2]) == mover.distance(*TEXTS[:2])

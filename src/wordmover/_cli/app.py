@@ -37,7 +37,16 @@ for command in (
     app.command()(with_flag_groups(command))
 
 index_app = typer.Typer(help="Embed a corpus once, and keep it up to date.")
-for action in (index.build, index.add, index.remove, index.info, index.verify, index.upgrade):
+for action in (
+    index.build,
+    index.sync,
+    index.add,
+    index.remove,
+    index.compact,
+    index.info,
+    index.verify,
+    index.upgrade,
+):
     index_app.command()(with_flag_groups(action))
 app.add_typer(index_app, name="index")
 

@@ -1,4 +1,4 @@
-"""`wordmover index build`, `add`, `remove`, `info`, `verify` and `upgrade`."""
+"""`wordmover index` and its actions."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,9 +7,11 @@ from typer import Argument, Option
 
 import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler, Split, is_index
+from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler, Split, flag, is_index
 from wordmover._cli.recipe import OpeningFlags, RecipeFlags, describe
-from wordmover._cli.terminal import counted, say, show_facts, show_json
+from wordmover._cli.terminal import counted, note, say, show_facts, show_json
+
+_PASSAGE_WORDS, _LISTED = 100, 20
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of the index.")]
 
@@ -56,14 +58,89 @@ def add(
     files: CorpusFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Add a corpus's texts to an index."""
+    """Add a corpus's texts, or one document, to an index."""
     index = recipe.open(folder)
-    documents = files.corpus(corpus)
-    added = index.add_table(documents, replace=replace, split=split)
-    ids = f" as ids {added[0]} to {added[-1]}" if documents.id_column is None and len(added) > 1 else ""
+    columns: dict[str, Any] = {"text": files.text_column, "id": files.id_column}
+    added = index.add_table(files.file(corpus), **columns, replace=replace, split=split)
+    is_run = (
+        len(added) > 1 and isinstance(added[0], int) and added == [*range(added[0], added[0] + len(added))]
+    )
+    ids = f" as ids {added[0]} to {added[-1]}" if is_run else ""
     verb = "Added or replaced" if replace else "Added"
     message = f"{verb} {counted(len(added), 'text')}{ids}. {folder} now holds {len(index):,}."
     _report(index, as_json, message, added=added)
+
+
+def sync(
+    folder: Annotated[Path, Argument(metavar="INDEX", help="The folder of the index, which may be new.")],
+    documents: Annotated[
+        Path | None, Argument(metavar="FOLDER", help="The documents. By default, those of the last sync.")
+    ] = None,
+    *,
+    include: Annotated[
+        list[str] | None,
+        flag("--include", "PATTERN", "Only files such as '*.md'. Repeatable; '' forgets them."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        flag("--exclude", "PATTERN", "No files such as 'drafts'. Repeatable; '' forgets them."),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would be done, and change nothing.")
+    ] = False,
+    force: Annotated[bool, Option("--force", help="Go on though every document would be removed.")] = False,
+    split: Split = None,
+    encoding: Annotated[str | None, flag("--encoding", "NAME", "Of plain text files, if not UTF-8.")] = None,
+    as_json: AsJson = False,
+    recipe: RecipeFlags,
+) -> None:
+    """Add, replace and remove documents, to match a folder.
+
+    A new index has the metric relevance and passages of 100 words, unless flags say otherwise.
+    """
+    if is_new := not wm.Index.exists(folder):
+        wm.tables.check_index_folder(folder)
+        options: dict[str, Any] = {"metric": "relevance"} | recipe.options()
+        index = wm.Index.build([], wm.Mover(**options), split=split or _PASSAGE_WORDS)
+    else:
+        index = recipe.open(folder)
+    done = index.sync(
+        documents,
+        force=force,
+        dry_run=dry_run,
+        include=include,
+        exclude=exclude,
+        encoding=encoding,
+        split=split,
+    )
+    if is_new and not dry_run:
+        index.save(folder)
+    for reason in done.skipped.values():
+        note(f"Skipped: {reason}", "warning")
+    if as_json:
+        show_json(done.to_dict() | {"dry_run": dry_run} | index.info())
+        return
+    _show_sync(done, None if dry_run else _LISTED)
+    held = counted(len(index), "passage" if index.info()["split"] else "text")
+    caption = done.summary()[0].caption
+    say(f"The plan: {caption}. Nothing was changed." if dry_run else f"{caption}. {folder} holds {held}.")
+
+
+def _show_sync(done: "wm.Sync", most: int | None) -> None:
+    rows = done.summary()[0].rows
+    for action, name in rows[:most]:
+        say(f"{action:8} {name}")
+    if most and rows[most:]:
+        say(f"and {len(rows) - most:,} more")
+    if done.ignored:
+        say(f"Ignored {counted(len(done.ignored), 'file')} of other kinds, such as {done.ignored[0]}.")
+
+
+def compact(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
+    """Rewrite an index without the words of removed texts."""
+    index = opening.open(folder)
+    index.compact()
+    _report(index, as_json, f"Compacted {folder}, which holds {counted(len(index), 'text')}.")
 
 
 def remove(
@@ -76,7 +153,7 @@ def remove(
     as_json: AsJson = False,
     opening: OpeningFlags,
 ) -> None:
-    """Remove texts from an index, by id."""
+    """Remove texts or whole documents from an index, by id."""
     typed = [*(ids or []), *(wm.tables.read_ids(ids_file) if ids_file else [])]
     if not typed:
         raise ValueError("Name the ids to remove, or a file of them with --ids.")

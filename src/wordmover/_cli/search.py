@@ -158,12 +158,24 @@ def _show(found: "wm.Results", has_many: bool) -> None:
             text = _marked(excerpt) if excerpt else cell(hit.text)
             if explanation:
                 text.append("\n").append(cell(explanation.brief(), "cyan"))
-            rows.append([hit.distance, hit.id, text])
+            rows.append([hit.distance, _place(hit), text])
         if rows:
             show_table(["distance", "id", "text"], rows)
         else:
             say("No hits.")
     note_rest(len(found.queries))
+
+
+def _place(hit: "wm.Hit") -> Any:
+    """A passage's id, with its page or heading."""
+    page, heading = (
+        hit.columns.get(name) if "document" in hit.columns else None for name in ("page", "heading")
+    )
+    return (
+        cell(hit.id).append("\n").append(cell(heading or f"page {page}", "dim"))
+        if page or heading
+        else hit.id
+    )
 
 
 def _marked(excerpt: "wm.Excerpt") -> "Text":

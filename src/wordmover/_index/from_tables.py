@@ -3,16 +3,63 @@
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from itertools import repeat
+from pathlib import Path
 from typing import Any
 
+from wordmover._index.followed import Followed, Seen
 from wordmover._index.rows import Row, as_cell, as_id
 from wordmover._index.storage.catalog import State
 from wordmover._index.writing import NewTexts
+from wordmover._io.arrow import valid_text
 from wordmover._io.cells import TimeText, to_json
-from wordmover._io.corpus import Corpus
+from wordmover._io.corpus import Corpus, Names, open_corpus
+from wordmover._io.documents import PLAIN_SUFFIXES
+from wordmover._io.folders import read_files
 from wordmover._io.names import respelled
+from wordmover._io.reading import TableLike, as_file, open_table
+from wordmover._io.source import suffix_of
 from wordmover._support.errors import warn
 from wordmover._support.ids import Id
+from wordmover._text.documents import Document
+
+
+def open_for(state: State, table: TableLike, text: Names, id: str | None) -> Corpus:
+    """Open a table to add. For an index whose texts have names, a file of plain text is one document."""
+    file = as_file(table)
+    has_names = state.documents or (not state.next_id and (state.id_type == "str" or state.split))
+    if (
+        has_names
+        and file
+        and not (file.format or text or id)
+        and (path := Path(file.path).expanduser()).is_file()
+    ):
+        suffix = suffix_of(path)
+        is_table = suffix in ("", ".txt", ".text") and not open_table(file).all_lines
+        if suffix in PLAIN_SUFFIXES and not is_table:
+            return Corpus(read_files(path, [path], file.encoding), ["text"], "id")
+    return open_corpus(table, text, id)
+
+
+def documents_of(corpus: Corpus, new: NewTexts, followed: Followed) -> NewTexts:
+    """If the rows are whole files, name them from the folder that the index follows, and note them."""
+    if not (files := corpus.table.files) or corpus.id_column != "id":
+        return new
+    if followed.folder is None and files.is_whole_folder:
+        followed = Followed(str(files.folder), encoding=files.encoding)
+    names = list(map(str, corpus.ids))
+    if not (followed.folder and files.folder.is_relative_to(followed.folder)):
+        for name in followed.files.keys() & names if new.may_replace else ():
+            if Path(followed.folder or "", name).exists():
+                raise ValueError(
+                    f"The index's {name} is that of {followed.folder}, so the one in {files.folder} cannot "
+                    "replace it. Update the file there, and sync the index."
+                )
+        return new
+    above = files.folder.relative_to(followed.folder).as_posix()
+    names = [name if above == "." else f"{valid_text(above)}/{name}" for name in names]
+    followed.files.update(zip(names, map(Seen, files.stamps, files.digests), strict=True))
+    rows = ((name, *row[1:]) for name, row in zip(names, new.rows, strict=True))
+    return new._replace(rows=rows, followed=followed)
 
 
 def texts_of(corpus: Corpus, state: State, split: int | None, *, is_kept: bool = True) -> NewTexts:
@@ -27,14 +74,16 @@ def texts_of(corpus: Corpus, state: State, split: int | None, *, is_kept: bool =
         ids = (as_id(_typed(id, id_type)) for id in corpus.given_ids) if corpus.given_ids else repeat(None)
         # A passage's offsets count its cell's leading white space.
         is_whole = (split or state.split) and not corpus.joined_columns
-        cells = corpus.values(corpus.text_columns[0]) if is_whole else repeat(None)
+        cells: Iterator[Any] = corpus.values(corpus.text_columns[0]) if is_whole else repeat(None)
+        if is_whole and corpus.table.files and corpus.text_columns == ["text"]:
+            cells = map(Document.of, cells, corpus.table.files.sections)
         for text, id, cell, others in zip(corpus.each_text(), ids, cells, corpus.other_cells(), strict=False):
             stored = {
                 spelled.get(name, name): _storable(value, name, is_kept) for name, value in others.items()
             }
             yield (
                 id,
-                cell if type(cell) is str else text,
+                cell if type(cell) in (str, Document) else text,
                 {name: each for name, each in stored.items() if each is not None},
             )
 

@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import partial
 from numbers import Real
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from wordmover._explanation.explanation import Explanation
 from wordmover._index import querying, writing
 from wordmover._index.conditions import conditions
 from wordmover._index.duplicates import Duplicates
+from wordmover._index.followed import Followed, followed_by
 from wordmover._index.querying import Hit
 from wordmover._index.reader import Reader
 from wordmover._index.rows import Columns, as_id, as_rows, column_names
@@ -40,6 +41,9 @@ from wordmover._support.ids import Id
 from wordmover._support.scheduler import Scheduler
 from wordmover._text.lexicon import NEWEST_RULES, Tokenizer
 from wordmover._text.texts import Text, as_many, as_text, as_texts, naming, numbered
+
+if TYPE_CHECKING:
+    from wordmover._index.syncing import Sync
 
 Where = Mapping[str, Any] | Sequence[str] | None
 PathLike = str | os.PathLike[str]
@@ -86,7 +90,8 @@ class Index:
         """Return an index of these texts: in memory or, with `path`, streamed into that folder.
 
         Args:
-            mover: The recipe; `Mover()` by default. One that still needs `fit` is fitted on these texts.
+            mover: The recipe; `Mover()` by default. If it still needs `fit`, the index counts its own
+                texts, now and as they change.
             ids: All int or all str; by default they count up from 0.
             columns: For each name, one value a text. Hits carry them, and `where` filters on them.
             split: Cut each text, now and in every later `add`, at sentence ends into passages of at most so
@@ -131,22 +136,24 @@ class Index:
         >>> wm.Index.from_table(table).search("the market dropped", k=1)[0].columns
         {'year': 2024}
         """
-        from wordmover._index.from_tables import texts_of
+        from wordmover._index.from_tables import documents_of, texts_of
         from wordmover._io.corpus import open_corpus
 
-        new = texts_of(open_corpus(table, text, id), State(), _size(split))
+        corpus = open_corpus(table, text, id)
+        new = documents_of(corpus, texts_of(corpus, State(), _size(split)), Followed())
         return cls._build(new._replace(executor=executor), mover, path, overwrite)
 
     @classmethod
     def _build(
         cls, new: NewTexts, mover: Mover | None, path: PathLike | None = None, overwrite: bool = True
     ) -> Self:
-        empty, recipe = Catalog(State()), recipe_of(Mover() if mover is None else mover)
+        recipe = recipe_of(Mover() if mover is None else mover)
+        empty = Catalog(State(fits_itself=recipe.needs_fit))
         store = MemoryStore(empty) if path is None else FolderStore.for_new_index(_folder(path))
         with store.writing():
             if path is not None and not overwrite and cls.exists(path):
                 raise FileExistsError(f"{path} already holds an index.")
-            catalog, _, recipe = writing.add(Snapshot(store, empty, {}, recipe), new)
+            catalog = writing.write(Snapshot(store, empty, {}, recipe), new).catalog
             if isinstance(store, FolderStore):
                 catalog = writing.with_recipe(catalog, recipe, store)
             store.commit(catalog)
@@ -221,7 +228,7 @@ class Index:
         if replace and ids is None:
             raise OptionError("replace", Setting("replace", True), " needs the ids of the texts.")
         rows = as_rows(texts, ids, columns)
-        return self._add(NewTexts(rows, column_names(columns), (), _size(split), replace, executor))
+        return self._write(NewTexts(rows, column_names(columns), (), _size(split), replace, executor))
 
     def add_table(
         self,
@@ -233,11 +240,15 @@ class Index:
         split: int | None = None,
         executor: Executor | None = None,
     ) -> list[Id]:
-        """Add the rows of a table, and return their ids. The options are those of `from_table` and `add`."""
-        from wordmover._index.from_tables import texts_of
-        from wordmover._io.corpus import open_corpus
+        """Add the rows of a table, and return their ids. The options are those of `from_table` and `add`.
 
-        corpus, state = open_corpus(table, text, id), self._reader.current().state
+        It also takes one document's file, or a folder of them. Below the folder that the index follows, they
+        are named as `sync` names them.
+        """
+        from wordmover._index.from_tables import documents_of, open_for, texts_of
+
+        state = self._reader.current().state
+        corpus = open_for(state, table, text, id)
         if not corpus.given_ids and (replace or (state.id_type == "str" and not state.next_id)):
             reason = (
                 [Setting("replace", True), " needs the ids of the texts"]
@@ -247,24 +258,66 @@ class Index:
             raise OptionError(
                 "id", *reason, ". Give a table with a column named id, or with ", Setting("id"), "."
             )
-        return self._add(
-            texts_of(corpus, state, _size(split))._replace(may_replace=replace, executor=executor)
-        )
+        new = texts_of(corpus, state, _size(split))._replace(may_replace=replace, executor=executor)
+        return self._write(new, lambda snapshot: documents_of(corpus, new, followed_by(snapshot)))
 
-    def _add(self, new: NewTexts) -> list[Id]:
+    def _write(self, new: NewTexts, adapt: Callable[[Snapshot], NewTexts] | None = None) -> list[Id]:
         with self._reader.writing() as snapshot:
-            added = writing.add(snapshot, new)
-            snapshot.store.commit(added.catalog)
-        return added.ids
+            written = writing.write(snapshot, adapt(snapshot) if adapt else new)
+            snapshot.store.commit(written.catalog)
+        return written.ids
+
+    def sync(
+        self,
+        folder: PathLike | None = None,
+        *,
+        force: bool = False,
+        dry_run: bool = False,
+        include: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
+        encoding: str | None = None,
+        split: int | None = None,
+        executor: Executor | None = None,
+    ) -> "Sync":
+        """Add, replace and remove documents in one commit, to match a folder. Return the `Sync`.
+
+        Unchanged files are not read. A file that cannot be read is reported, and keeps its earlier passages.
+        The index remembers the folder, the patterns, the encoding of plain text files and `split`.
+
+        Args:
+            folder: One below the remembered folder syncs only that part.
+            force: Go on though the folder is missing, or though every document would be removed.
+            dry_run: Only report what would be done.
+            include, exclude: Patterns such as "*.md" or "drafts". An empty list forgets them.
+
+        >>> Path("notes").mkdir()
+        >>> _ = Path("notes/vpn.md").write_text("# VPN\\n\\nAsk the help desk for a token.")
+        >>> index = wm.Index.build([], wm.Mover(metric="relevance"), split=100)
+        >>> index.sync("notes").added
+        ['vpn.md']
+        >>> index.search("token")[0].columns
+        {'document': 'vpn.md', 'start': 0, 'end': 37, 'heading': 'VPN'}
+        """
+        from wordmover._index.syncing import SyncOptions, sync
+
+        path = None if folder is None else _folder(folder)
+        options = SyncOptions(path, include, exclude, encoding, _size(split), bool(force))
+        if dry_run:
+            return self._reader.read(lambda snapshot: sync(snapshot, options, True, None))
+        with self._reader.writing() as snapshot:
+            return sync(snapshot, options, False, executor)
+
+    def compact(self) -> None:
+        """Rewrite the index without the words of removed texts, and with fresh counts. Return None."""
+        self._write(NewTexts(compacts=True))
 
     def remove(self, ids: Iterable[Id]) -> None:
         """Remove these texts or whole documents, and return None.
 
-        An unknown id raises KeyError, and none is removed.
+        Their texts and columns leave the index's folder at once, and their words with `compact`. An unknown
+        id raises KeyError, and none is removed.
         """
-        wanted = list(map(as_id, as_many(ids, "ids")))
-        with self._reader.writing() as snapshot:
-            snapshot.store.commit(writing.remove(snapshot, wanted))
+        self._write(NewTexts(removing=list(map(as_id, as_many(ids, "ids")))))
 
     def search(
         self,
@@ -370,6 +423,9 @@ class Index:
         with self._reader.pinned() as reader:
             check_pairs(snapshot := reader.current(), compares_copies=True)
             recipe, serials = snapshot.recipe, np.fromiter(snapshot.ids(), np.int64)
+            if snapshot.has_stale_masses:  # here the stored texts are the queries
+                texts = (record.text for _, record in snapshot.texts.records(serials[:0]))
+                return Index.build(texts, mover_of(recipe), executor=executor).neighbors(k, executor=executor)
             return neighbor_graph(
                 snapshot.views, serials, recipe.metric, k, Scheduler(recipe.cores, executor)
             )
@@ -386,7 +442,7 @@ class Index:
 
     @property
     def mover(self) -> Mover:
-        """The recipe, with its frozen weights."""
+        """The recipe, with the counts that the index has now."""
         return mover_of(self._reader.current().recipe)
 
     def __len__(self) -> int:
@@ -405,6 +461,7 @@ class Index:
             "columns": list(state.columns),
             "text_columns": list(state.text_columns),
             "split": state.split,
+            "folder": followed_by(snapshot).folder,
             "words_per_text": sum(int(each["starts"][-1]) for each in arrays)
             / max(sum(len(each["totals"]) for each in arrays), 1),
             "segments": len(state.segments),

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from wordmover._index.passages import cut, passages_of
+from wordmover._index.passages import PLACE_COLUMNS, cut, passages_of
 from wordmover._index.record_layout import stored
 from wordmover._index.rows import Row, as_id
 from wordmover._index.snapshot import Snapshot
@@ -30,6 +30,7 @@ class Intake:
         state: With the new counts.
         ids: Those of the new texts, or of their passages.
         replaced: The serials of the texts that they take the place of.
+        place_columns: Those of "page" and "heading" that a new passage has.
     """
 
     def __init__(self, snapshot: Snapshot, state: State, rows: Iterable[Row], may_replace: bool) -> None:
@@ -37,6 +38,7 @@ class Intake:
         self.files: list[RecordFile] = []
         self.ids: list[Id] = []
         self.replaced: list[int] = []
+        self.place_columns: set[str] = set()
         with progress("Reading") as advance:
             for file in files_of(self._numbered(rows, advance)):
                 self._refuse_repeats(file)
@@ -64,6 +66,9 @@ class Intake:
             if is_split:
                 named = [passage for row in named for passage in cut(*row, self.state)]  # type: ignore[misc]
                 self._note_replaced([id for id, _, _ in named], are_documents=False)
+                self.place_columns |= {
+                    name for name in PLACE_COLUMNS if any(name in cells for *_, cells in named)
+                }
             first, added = self.state.next_serial, len(named)
             self.state = replace(self.state, texts=self.state.texts + added, next_serial=first + added)
             self.ids += [id for id, _, _ in named]

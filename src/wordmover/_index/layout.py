@@ -1,10 +1,13 @@
 """Which segments a write leaves, merges and makes, and which of them share the index's vocabulary."""
 
+from functools import partial
+
 import numpy as np
 
 from wordmover._index.snapshot import Snapshot, without
 from wordmover._index.storage.catalog import Entry
 from wordmover._mover.recipe import Recipe
+from wordmover._mover.terms import masses_of
 from wordmover._search import tuning
 from wordmover._search.building import MOST_BAGS, Builder, Piece, share
 from wordmover._search.kernels.near_words import WORD_MASK
@@ -16,13 +19,26 @@ _MOST_TEXTS = MOST_BAGS // 4 * 3  # in a segment
 
 
 class Layout:
-    """The segments of the next state. Each is written when it is full, and is unused until the commit."""
+    """The segments of the next state. Each is written when it is full, and is unused until the commit.
 
-    def __init__(self, snapshot: Snapshot, recipe: Recipe, removing: Ints, queries: float = np.inf) -> None:
+    With `rewrites`, no old segment or vocabulary is kept, and every word is weighed again by the recipe.
+    """
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        recipe: Recipe,
+        removing: Ints,
+        queries: float = np.inf,
+        rewrites: bool = False,
+    ) -> None:
         self._tuning = tuning.active()
         self._may_share = queries >= self._tuning.shared_queries and not recipe.contextual
         self._store, self._recipe, self._builder = snapshot.store, recipe, Builder()
-        self._shared, self._vocabulary = snapshot.shared, snapshot.state.vocabulary
+        self._shared, self._vocabulary = (
+            (None, None) if rewrites else (snapshot.shared, snapshot.state.vocabulary)
+        )
+        self._reweigh = partial(masses_of, recipe) if rewrites and not recipe.contextual else None
         views = snapshot.views
         if len(removing):
             removed = np.concatenate([snapshot.removed, removing])
@@ -36,7 +52,7 @@ class Layout:
             has_lost_half = 2 * len(view.members) <= len(view.segment.arrays["members"])
             # The first write to an index of format 1 is its migration.
             is_format_1 = "shares" not in view.segment.arrays
-            if has_lost_half or (is_format_1 and not recipe.contextual):
+            if rewrites or has_lost_half or (is_format_1 and not recipe.contextual):
                 self._take_in(entry, view)
 
     def add(self, piece: Piece) -> None:
@@ -73,7 +89,7 @@ class Layout:
         builder, self._builder = self._builder, Builder()
         if not builder.entries:
             return
-        arrays = builder.finish()
+        arrays = builder.finish(self._reweigh)
         is_shared = self._should_share(len(arrays["words"]), len(arrays["weights"]))
         metric, cores = self._recipe.metric, self._recipe.cores
         if is_shared and (grown := share(arrays, self._shared, metric, self._texts, cores)):

@@ -110,7 +110,7 @@ def join_index(
 def index_for_matching(texts: Iterable[Text], mover: Mover, queries: int, executor: Executor | None) -> Index:
     clean = list(as_texts(texts, "right"))
     new = NewTexts(as_rows(clean, None, None), executor=executor, queries=queries)
-    return Index._build(new, mover if clean else mover.fit([""]))
+    return Index._build(new, mover)
 
 
 def _announced() -> Mover:

@@ -13,9 +13,10 @@ from wordmover._index.storage.records import cell_key
 from wordmover._io.names import fresh_names
 from wordmover._support.arrays import Ints
 from wordmover._support.ids import Id
-from wordmover._text.sentences import passages
+from wordmover._text.documents import Section, placed_passages
 
 COLUMNS = "document", "start", "end"
+PLACE_COLUMNS = "page", "heading"  # an index has them once a document does
 
 
 def splitting(snapshot: Snapshot, split: int | None, columns: Sequence[str]) -> State:
@@ -53,10 +54,17 @@ def cut(document: Id, text: Any, cells: dict[str, Any], state: State) -> Iterato
         raise TypeError("An index that splits its documents takes each as one str, not as a list of tokens.")
     if taken := [name for name in state.passage_columns if name in cells]:
         raise ValueError(f"The column {taken[0]!r} is this index's own, for its passages. Rename yours.")
-    spans = list(passages(text or "", state.split or len(text or "") or 1))
-    for number, (start, end) in enumerate(spans or [(0, 0)], 1):
+    found = list(placed_passages(text or "", state.split or len(text or "") or 1))
+    for number, ((start, end), section) in enumerate(found or [((0, 0), Section(0))], 1):
         own = dict(zip(state.passage_columns, (document, start, end), strict=True))
+        own |= {name: value for name in PLACE_COLUMNS if (value := getattr(section, name))}
         yield f"{document}#{number}", (text or "")[start:end], cells | own
+
+
+def document_names(snapshot: Snapshot) -> set[str]:
+    """Return the ids of the documents, as texts. A text that was not split is a document of its own."""
+    ids = map(str, snapshot.ids().values())
+    return {id.rpartition("#")[0] or id for id in ids} if passage_columns(snapshot) else set(ids)
 
 
 def passages_of(snapshot: Snapshot, column: str, documents: Iterable[Id]) -> Ints:

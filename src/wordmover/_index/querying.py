@@ -31,7 +31,7 @@ _QUERIES_AT_ONCE = 1024
 class Hit(NamedTuple):
     """A text that a search found, with its distance from the query and its value in each column.
 
-    A passage has its `document`, `start` and `end` among its columns.
+    A passage has its `document`, `start` and `end` among its columns, and any `page` or `heading`.
     """
 
     id: Id

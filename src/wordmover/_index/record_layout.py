@@ -16,27 +16,24 @@ class _Run(NamedTuple):
     fullness: float  # by their live texts
 
 
-def arrange(
-    store: Store, files: Iterable[RecordFile], removed: Ints, most_lost: float = 0.5
-) -> list[RecordFile]:
-    """Store the files of the next state. One that has lost `most_lost` of its texts is written without them.
+def arrange(store: Store, files: Iterable[RecordFile], removed: Ints) -> list[RecordFile]:
+    """Store the files of the next state, without the removed texts.
 
     As with segments, a file joins the next while it is at most twice that one's size. So there are few files,
-    and a text is rewritten a logarithmic number of times.
+    and adds rewrite a text a logarithmic number of times.
     """
     runs: list[_Run] = []
     for file in files:
-        run = _Run([file], file.fullness * (1 - _share_lost(file, removed)))
+        run = _Run([file], file.fullness * (1 - len(file.among(removed)) / len(file.serials)))
         while runs and runs[-1].fullness <= min(2 * run.fullness, 1 - run.fullness):
             before = runs.pop()
             run = _Run(before.files + run.files, before.fullness + run.fullness)
         runs += [run] * (run.fullness > 0)
     arranged = []
     for run in runs:
-        lost = _share_lost(run.files[0], removed)
-        is_kept = len(run.files) == 1 and (not lost or lost < most_lost)
         records = chain.from_iterable(file.records(removed) for file in run.files)
-        arranged += [stored(store, file) for file in (run.files if is_kept else files_of(records))]
+        new = files_of(records) if run.files[1:] else [run.files[0].without(removed)]
+        arranged += [stored(store, file) for file in new]
     return arranged
 
 
@@ -45,7 +42,3 @@ def stored(store: Store, file: RecordFile) -> RecordFile:
         return file
     entry = store.keep(file.arrays, "records")
     return RecordFile(store.load(entry), entry)
-
-
-def _share_lost(file: RecordFile, removed: Ints) -> float:
-    return len(file.among(removed)) / len(file.serials)

@@ -1,5 +1,6 @@
 """One committed state of an index. Its files never change, so it stays readable while writers move on."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,17 +9,19 @@ import numpy as np
 from wordmover._index.storage.array_file import ArrayFile, check_vocabulary
 from wordmover._index.storage.catalog import Catalog
 from wordmover._index.storage.format_1 import migrated_records
+from wordmover._index.storage.json_file import json_in
 from wordmover._index.storage.record_file import RecordFile, Records
 from wordmover._index.storage.records import Record, unpack
 from wordmover._index.storage.stores import FolderStore, Store
 from wordmover._mover.encoding import encode
 from wordmover._mover.recipe import Recipe
-from wordmover._mover.terms import Term
+from wordmover._mover.terms import Term, masses_of
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.forks import cached_property
 from wordmover._support.ids import Id
+from wordmover._text.weights import Collection
 from wordmover._transport.bags import Bags, counts_of, take, vectors_of
 
 _TRIAL_TEXTS = 16
@@ -33,8 +36,16 @@ class Snapshot:
     def __init__(
         self, store: Store, catalog: Catalog, files: Files, recipe: Recipe, previous: "Snapshot | None" = None
     ) -> None:
-        self.store, self.catalog, self.files, self.recipe = store, catalog, files, recipe
+        self.store, self.catalog, self.files = store, catalog, files
         self.state, self.removed = catalog.state, catalog.removed
+        self.counts: Collection | None = None
+        if previous and previous.state.counts == self.state.counts is not None:
+            self.counts, recipe = previous.counts, previous.recipe
+        elif self.state.counts:
+            texts, words, frequencies = json_in(files[self.state.counts["name"]])
+            self.counts = Collection(texts, words, Counter(frequencies))
+            recipe = recipe.with_counts(self.counts)
+        self.recipe: Recipe = recipe
         self.shared: Vocabulary | None = previous.shared if previous else None
         kept: dict[str, Segment] = previous.segments if previous else {}
         if not previous or previous.state.vocabulary != self.state.vocabulary:
@@ -48,8 +59,16 @@ class Snapshot:
             records = migrated_records(store.name, catalog) if catalog.version == 1 else records
         self.texts = Records(records, self.removed)
         own = [segment.vocabulary for segment in self.segments.values() if not segment.is_shared]
-        self.known = _OwnTerms([self.shared, *own] if self.shared else own).__getitem__
+        vocabularies = [self.shared, *own] if self.shared else own
+        self.known = self.stored_terms = _OwnTerms(vocabularies).__getitem__
+        if self.has_stale_masses:
+            self.known = _OwnTerms(vocabularies, recipe).__getitem__
         self.filtered: dict[object, tuple[list[View], list[str]]] = {}  # recent filters' views and warnings
+
+    @property
+    def has_stale_masses(self) -> bool:
+        """Whether the stored masses are from earlier counts. Relevance needs them only for queries."""
+        return self.state.changes > 0 and self.recipe.metric.needs_collection
 
     @cached_property
     def views(self) -> list[View]:
@@ -82,13 +101,16 @@ class Snapshot:
 
 
 class _OwnTerms(dict[str, Term | None]):
-    """The index's own vectors and weights. A model on another machine may differ in its last digits."""
+    """The index's own vectors and weights. A model on another machine may differ in its last digits.
 
-    def __init__(self, vocabularies: list[Vocabulary]) -> None:
-        self._vocabularies = vocabularies
+    With a recipe, the words are weighed again by that.
+    """
+
+    def __init__(self, vocabularies: list[Vocabulary], recipe: Recipe | None = None) -> None:
+        self._vocabularies, self._recipe = vocabularies, recipe
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _OwnTerms, (self._vocabularies,)
+        return _OwnTerms, (self._vocabularies, self._recipe)
 
     def __missing__(self, word: str) -> Term | None:
         for vocabulary in self._vocabularies:
@@ -96,7 +118,8 @@ class _OwnTerms(dict[str, Term | None]):
                 if len(self) >= _REMEMBERED_TERMS:
                     self.clear()
                 words, vector = vocabulary.words, vectors_of(vocabulary.words)[row]
-                numbers = words.weights.item(row), words.scales.item(row), words.norms.item(row)
+                mass = masses_of(self._recipe, [word], vector[None]) if self._recipe else words.weights[row:]
+                numbers = mass.item(0), words.scales.item(row), words.norms.item(row)
                 term = self[word] = Term(0, vector.item(0), vector.item(-1), word, vector, *numbers)
                 return term
         return None

@@ -15,7 +15,11 @@ def verify(snapshot: Snapshot) -> None:
     if not isinstance(store, FolderStore):
         return
     for entry in catalog.state.files:
-        list(store.load(entry).values())  # each array is checked as it is read
+        try:
+            list(store.load(entry).values())  # each array is checked as it is read
+        except FileNotFoundError:
+            if entry in store.read().state.files:  # or else a writer has replaced it meanwhile
+                raise
     verify_catalog(store.name)
     if catalog.version == 1:
         migrated_records(store.name, catalog)

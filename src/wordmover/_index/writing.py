@@ -1,21 +1,24 @@
-"""Adding, removing and copying texts. Each writes new files, and returns the catalog that commits them."""
+"""Changing and copying an index. Each writes new files, and returns the catalog that commits them."""
 
 import json
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from wordmover._index import counts
+from wordmover._index.followed import Followed, followed_by, following
 from wordmover._index.intake import Intake
 from wordmover._index.layout import Layout
-from wordmover._index.passages import passage_columns, passages_of, splitting
+from wordmover._index.passages import PLACE_COLUMNS, passage_columns, passages_of, splitting
 from wordmover._index.record_layout import arrange
 from wordmover._index.rows import Row
 from wordmover._index.snapshot import Snapshot
-from wordmover._index.storage.catalog import Catalog, State
+from wordmover._index.storage.catalog import Catalog, Entry, State
 from wordmover._index.storage.record_file import RecordFile
 from wordmover._index.storage.stores import FolderStore
 from wordmover._mover.encoding import encode, text_batches
@@ -34,95 +37,131 @@ from wordmover._text.texts import CleanText, naming
 
 
 class NewTexts(NamedTuple):
-    """What a build or an add is given."""
+    """What one write is given."""
 
-    rows: Iterable[Row]
+    rows: Iterable[Row] = ()
     columns: Sequence[str] = ()
     text_columns: Sequence[str] = ()  # that the texts were joined from, if several
     split: int | None = None
     may_replace: bool = False
     executor: Executor | None = None
     queries: float = np.inf  # how many the index will answer, if it is made for one job
+    removing: Sequence[Id] = ()  # texts, passages or whole documents
+    followed: Followed | None = None  # the folder's files, once the rows are read, if they come from it
+    compacts: bool = False
 
 
-class Addition(NamedTuple):
+class Written(NamedTuple):
     catalog: Catalog
-    ids: list[Id]
-    recipe: Recipe  # fitted on the texts, if it needed that
+    ids: list[Id]  # of the new texts
 
 
-def add(snapshot: Snapshot, new: NewTexts) -> Addition:
-    intake = Intake(snapshot, splitting(snapshot, new.split, new.columns), new.rows, new.may_replace)
-    state, recipe, replaced = intake.state, snapshot.recipe, np.unique(np.array(intake.replaced, np.int64))
+def write(snapshot: Snapshot, new: NewTexts) -> Written:
+    """Add, replace and remove texts."""
+    state = splitting(snapshot, new.split, new.columns)
+    unwanted = _serials_of(snapshot, state, new.removing)
+    intake = Intake(snapshot, state, new.rows, new.may_replace)
+    removing = np.union1d(unwanted, np.array(intake.replaced, np.int64))
     if len(intake.ids) > snapshot.state.texts:  # a smaller part in another language only makes a mixed corpus
-        check_language(recipe, intake.sample())
-    with naming(intake.places):
-        if recipe.needs_fit:
-            recipe = recipe.fitted(text for _, text in intake.texts())
-        layout, report = Layout(snapshot, recipe, replaced, new.queries), Report()
-        work = text_batches(recipe, intake.texts(), lambda item: item[1:])
-        with progress("Indexing", len(intake.ids)) as advance:
-            for piece, found in Scheduler(1, new.executor).map(
-                partial(_make_piece, recipe, snapshot.known), work
-            ):
-                layout.add(piece)
-                report.add(found)
-                advance(len(piece.serials))
-    report.warn()  # before the commit, since a warning may be set to raise
-    columns = list(dict.fromkeys([*state.columns, *new.columns, *state.passage_columns]))
+        check_language(snapshot.recipe, intake.sample())
+    places = [name for name in PLACE_COLUMNS if name in intake.place_columns]
     state = replace(
-        state, columns=columns, text_columns=list(dict.fromkeys([*state.text_columns, *new.text_columns]))
+        intake.state,
+        texts=intake.state.texts - len(removing),
+        columns=list(dict.fromkeys([*state.columns, *new.columns, *state.passage_columns, *places])),
+        text_columns=list(dict.fromkeys([*state.text_columns, *new.text_columns])),
     )
-    return Addition(_finish(snapshot, state, layout, intake.files, replaced), intake.ids, recipe)
-
-
-def remove(snapshot: Snapshot, ids: Sequence[Id]) -> Catalog:
-    """An id names a text, a passage or a whole document."""
-    state = replace(snapshot.state, passage_columns=passage_columns(snapshot))
-    serials, documents = np.empty(0, np.int64), set()
-    for column in state.passage_columns[:1]:
-        serials = passages_of(snapshot, column, ids)
-        documents = {str(record.columns[column]) for record in snapshot.records(serials.tolist())}
-    others = snapshot.texts.serials_of([id for id in ids if str(id) not in documents])
-    serials = np.union1d(serials, np.array(others, np.int64))
-    return _finish(snapshot, state, Layout(snapshot, snapshot.recipe, serials), [], serials)
+    with naming(intake.places):
+        counted = counts.follow(snapshot, state, (text for _, text in intake.texts()), removing, new.compacts)
+        segments, vocabulary, in_segments = _lay_out(snapshot, counted, intake, removing, new)
+    files = arrange(
+        snapshot.store, [*snapshot.texts.files, *intake.files], np.union1d(snapshot.removed, removing)
+    )
+    state = replace(
+        counted.state,
+        records=[file.entry for file in files if file.entry],
+        segments=segments,
+        vocabulary=vocabulary,
+    )
+    if followed := new.followed or _followed_after(snapshot, state, intake, removing):
+        state = following(snapshot, state, followed)
+    mover = snapshot.catalog.mover
+    if mover and state.counts and not snapshot.state.counts:
+        mover = counts.without_counts(mover)
+    return Written(Catalog(state, np.unique(in_segments), mover), intake.ids)
 
 
 def copy(snapshot: Snapshot, target: FolderStore) -> Catalog:
-    """The copy has no record of a removed text."""
     if isinstance(snapshot.store, FolderStore):  # or the copy would vouch for damaged vectors
         check_model_files(json.loads(snapshot.catalog.mover), snapshot.store.folder)
-    unstored = (RecordFile(file.arrays) for file in snapshot.texts.files)
+    unstored, old = (RecordFile(file.arrays) for file in snapshot.texts.files), snapshot.state
+
+    def copied(entry: Entry | None, kind: str) -> Entry | None:
+        return entry and target.keep(snapshot.files[entry["name"]], kind)
+
     state = replace(
-        snapshot.state,
+        old,
         identity=new_name(),
         passage_columns=passage_columns(snapshot),
-        records=[file.entry for file in arrange(target, unstored, snapshot.removed, 0) if file.entry],
+        records=[file.entry for file in arrange(target, unstored, snapshot.removed) if file.entry],
         segments=[target.keep(segment.arrays, "segment") for segment in snapshot.segments.values()],
-        vocabulary=target.keep(snapshot.shared.arrays, "vocabulary") if snapshot.shared else None,
+        vocabulary=copied(old.vocabulary, "vocabulary"),
+        counts=copied(old.counts, "counts"),
+        documents=copied(old.documents, "documents"),
     )
     return with_recipe(Catalog(state, snapshot.removed), snapshot.recipe, target)
 
 
 def with_recipe(catalog: Catalog, recipe: Recipe, store: FolderStore) -> Catalog:
-    return catalog._replace(mover=json.dumps(describe(recipe, store.folder, store.access)))
+    mover = json.dumps(describe(recipe, store.folder, store.access))
+    return catalog._replace(mover=counts.without_counts(mover) if catalog.state.counts else mover)
 
 
-def _finish(
-    snapshot: Snapshot, state: State, layout: Layout, new: list[RecordFile], removing: Ints
-) -> Catalog:
-    segments, vocabulary, in_segments = layout.finish()
-    removed = np.union1d(snapshot.removed, removing)
-    files = arrange(snapshot.store, [*snapshot.texts.files, *new], removed)
-    state = replace(
-        state,
-        texts=state.texts - len(removing),
-        records=[file.entry for file in files if file.entry],
-        segments=segments,
-        vocabulary=vocabulary,
-    )
-    held = np.unique(np.concatenate([in_segments, *(file.among(removed) for file in files)]))
-    return Catalog(state, held, snapshot.catalog.mover)
+def _serials_of(snapshot: Snapshot, state: State, ids: Sequence[Id]) -> Ints:
+    """An id names a text, a passage or a whole document. An unknown one raises KeyError."""
+    serials, documents = np.empty(0, np.int64), set()
+    for column in state.passage_columns[:1]:
+        serials = passages_of(snapshot, column, ids)
+        documents = {str(record.columns[column]) for record in snapshot.records(serials.tolist())}
+    others = snapshot.texts.serials_of([id for id in ids if str(id) not in documents]) if ids else []
+    return np.union1d(serials, np.array(others, np.int64))
+
+
+def _lay_out(
+    snapshot: Snapshot, counted: counts.Counted, intake: Intake, removing: Ints, new: NewTexts
+) -> tuple[list[Entry], Entry | None, Ints]:
+    """Encode the new texts, and return what `Layout.finish` does."""
+    recipe, texts, total, report = counted.recipe, intake.texts(), len(intake.ids), Report()
+    if counted.must_reweigh and recipe.contextual:  # such segments do not say which word a vector is of
+        kept = ((serial, record.text) for serial, record in snapshot.texts.records(removing))
+        texts, total, removing = (
+            chain(kept, texts),
+            counted.state.texts,
+            np.arange(snapshot.state.next_serial),
+        )
+    layout = Layout(snapshot, recipe, removing, new.queries, counted.must_reweigh or new.compacts)
+    make_piece = partial(_make_piece, recipe, snapshot.stored_terms)
+    with progress("Indexing", total) as advance:
+        for piece, found in Scheduler(1, new.executor).map(
+            make_piece, text_batches(recipe, texts, lambda item: item[1:])
+        ):
+            layout.add(piece)
+            report.add(found)
+            advance(len(piece.serials))
+    report.warn()  # before the commit, since a warning may be set to raise
+    return layout.finish()
+
+
+def _followed_after(snapshot: Snapshot, state: State, intake: Intake, removing: Ints) -> Followed | None:
+    """What is known of the folder's files after a write that is no sync, or None if that is unchanged."""
+    if not (state.documents and len(removing)):
+        return None
+    followed, column = followed_by(snapshot), next(iter(state.passage_columns), "")
+    names = {str(record.columns.get(column) or record.id) for record in snapshot.records(removing.tolist())}
+    others = snapshot.records(np.setdiff1d(passages_of(snapshot, column, names), removing).tolist())
+    added = (str(id).rpartition("#")[0] if column else str(id) for id in intake.ids)
+    followed.forget(names, {*added, *(str(record.columns[column]) for record in others)})
+    return followed
 
 
 def _make_piece(

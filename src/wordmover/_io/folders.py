@@ -1,18 +1,20 @@
 """What a folder holds: the shards of one table, or one text a file."""
 
-import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 
 from wordmover._io.arrow import from_cells, valid_text
+from wordmover._io.documents import DOCUMENT_SUFFIXES, PLAIN_SUFFIXES, RICH_SUFFIXES, read_document
+from wordmover._io.listing import digest_of, stamp_of, visible_names
 from wordmover._io.source import FORMATS, Format, Source, suffix_of
-from wordmover._io.table import Table
+from wordmover._io.table import Files, Table
 from wordmover._support.errors import OptionError, Setting, warn
-from wordmover._support.files import CATALOG
+from wordmover._text.documents import Document
 
-_TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
+_FAULTS_NAMED = 5
 # The shard names of Spark, Hadoop, Beam and Hive. "part-1.txt" is left out, as a likely part of a book.
 _SHARD_NAME = re.compile(r"(part-([mr]-)?\d{5}[\w-]*|.*\d{5}-of-\d{5}|0\d{5}_0)(\.txt)?(\.gz)?")
 _ABOUT = re.compile(r"(?i)(readme|licen[cs]e|notice|copying)(\.(txt|text|md|rst))?")
@@ -39,7 +41,7 @@ def choose_shards(folder: Path, kind: Format | None) -> list[Path]:
 
 def readable_files(folder: Path) -> list[Path]:
     """The files that reading the folder may read, as its shards or as its texts."""
-    texts = [path for path in _visible_files(folder) if suffix_of(path) in _TEXT_SUFFIXES and path.is_file()]
+    texts = [path for path in _visible_files(folder) if is_document(path.name) and path.is_file()]
     return _shards(folder, _data_files(folder), None) or texts
 
 
@@ -49,7 +51,7 @@ def _shards(folder: Path, files: list[Path], kind: Format | None) -> list[Path]:
         for path in files
         if FORMATS.get(suffix_of(path), "workbook") != "workbook" or kind == FORMATS.get(suffix_of(path), "")
     ]
-    bare = [path for path in files if suffix_of(path) in _TEXT_SUFFIXES]
+    bare = [path for path in files if suffix_of(path) in PLAIN_SUFFIXES]
     numbered = [path for path in files if _is_numbered(path)]
     # Beside other tables, a .json file describes them.
     tables = [path for path in tables if suffix_of(path) != ".json" or _is_numbered(path)] or tables
@@ -67,7 +69,8 @@ def _shards(folder: Path, files: list[Path], kind: Format | None) -> list[Path]:
     texts = [path for path in bare if path.stat().st_size]
     if texts and Source(texts[0], "utf-8").is_parquet():
         return texts
-    return tables if len(tables) > len(texts) else []
+    rich = [path for path in files if suffix_of(path) in RICH_SUFFIXES]  # one may be a report on the tables
+    return tables if len(tables) > max(len(texts), len(texts) + len(rich) - 1) else []
 
 
 def _is_numbered(path: Path) -> bool:
@@ -91,30 +94,53 @@ def _data_files(folder: Path) -> list[Path]:
     return [path for path in files if path.is_file() and not (_ABOUT.fullmatch(path.name) or is_marked(path))]
 
 
+def is_document(name: str) -> bool:
+    return suffix_of(name) in DOCUMENT_SUFFIXES and name.rpartition("/")[2] != "_SUCCESS"
+
+
 def read_folder(folder: Path, encoding: str) -> Table:
     """One text a file, in order of path. Its id is its path within the folder."""
     paths: list[Path] = []
     others: list[Path] = []
     for path in _visible_files(folder):
-        is_text = suffix_of(path) in _TEXT_SUFFIXES and path.is_file() and path.name != "_SUCCESS"
-        (paths if is_text else others).append(path)
+        (paths if is_document(path.name) and path.is_file() else others).append(path)
     if others:
         warn(
             f"{folder}: {_skipped(folder, others)}. "
-            f"A text file ends in {', '.join(_TEXT_SUFFIXES[1:])} or has no suffix."
+            f"A document ends in {', '.join(DOCUMENT_SUFFIXES[1:])} or has no suffix."
             + " To read its tables instead, give their format."
             * any(suffix_of(path) in FORMATS for path in others)
         )
-
     has_text = any(path.stat().st_size for path in paths)  # or empty files alone could overwrite an index
-    rows = (
-        [valid_text(path.relative_to(folder).as_posix()), Source(path, encoding).text().rstrip()]
-        for path in paths
-        if has_text
-    )
-    return Table(
-        str(folder), from_cells([pa.field(name, pa.string()) for name in ("id", "text")], rows), unit="file"
-    )
+    return read_files(folder, paths if has_text else [], encoding)
+
+
+def read_files(source: Path, paths: list[Path], encoding: str) -> Table:
+    """Read documents below the folder `source`, or the one file `source`."""
+    is_folder = source.is_dir()
+    folder = source if is_folder else source.parent
+    files, faults = Files(folder.resolve(), is_folder, encoding, [], [], []), []
+
+    def rows() -> Iterator[list[str]]:
+        for path in paths:
+            try:
+                stamp, text = stamp_of(path), read_document(path, encoding)
+            except (ValueError, ImportError) as error:
+                # A plain file mostly fails for its encoding, which is an option of the whole job.
+                if not is_folder or suffix_of(path) in PLAIN_SUFFIXES:
+                    raise
+                faults.append(error)
+                continue
+            files.stamps.append(stamp)
+            files.digests.append(digest_of(text))
+            files.sections.append(text.sections if isinstance(text, Document) else ())
+            yield [valid_text(path.relative_to(folder).as_posix()), text.rstrip()]
+
+    arrow = from_cells([pa.field(name, pa.string()) for name in ("id", "text")], rows())
+    if faults:
+        reasons = " ".join(map(str, faults[:_FAULTS_NAMED]))
+        warn(f"{source}: skipped {len(faults):,} of its documents. {reasons}")
+    return Table(str(source), arrow, unit="file", files=files)
 
 
 def _skipped(folder: Path, paths: list[Path]) -> str:
@@ -122,11 +148,4 @@ def _skipped(folder: Path, paths: list[Path]) -> str:
 
 
 def _visible_files(folder: Path) -> list[Path]:
-    found: list[Path] = []
-    waiting = [folder]
-    while waiting:
-        with os.scandir(waiting.pop()) as entries:
-            for entry in entries:
-                if not (entry.name.startswith(".") or Path(entry, CATALOG).is_file()):  # or it is an index
-                    (waiting if entry.is_dir(follow_symlinks=False) else found).append(Path(entry))
-    return sorted(found, key=Path.as_posix)
+    return [folder / name for name in visible_names(folder)]

@@ -13,7 +13,8 @@ import pyarrow as pa
 from wordmover._io.arrow import Mark, from_cells, marked, marks_of, unmarked, values_of
 from wordmover._io.delimited import Wanted, read_delimited
 from wordmover._io.dialect import SEPARATORS
-from wordmover._io.folders import choose_shards, read_folder
+from wordmover._io.documents import RICH_SUFFIXES
+from wordmover._io.folders import choose_shards, read_files, read_folder
 from wordmover._io.frames import table_of_frame
 from wordmover._io.json_rows import read_json
 from wordmover._io.names import ID_NAMES, TEXT_NAMES, name_key
@@ -81,13 +82,9 @@ def read_table(
 
 def as_file(source: TableLike) -> TableFile | None:
     """Return None for a table in memory."""
-    return (
-        TableFile(source)
-        if isinstance(source, str | os.PathLike)
-        else source
-        if isinstance(source, TableFile)
-        else None
-    )
+    if isinstance(source, str | os.PathLike):
+        return TableFile(source)
+    return source if isinstance(source, TableFile) else None
 
 
 def open_table(
@@ -136,6 +133,8 @@ def open_table(
     if path != STDIN and path.is_dir():
         shards = choose_shards(path, file.format)
         table = read_shards(shards) if shards else read_folder(path, file.encoding)
+    elif suffix_of(path) in RICH_SUFFIXES and not file.format:
+        table = read_files(path, [path], file.encoding)
     elif suffix_of(path) == ".numbers":
         raise ValueError(f"{path} is a workbook of Apple's Numbers. Export it to Excel or CSV first.")
     else:

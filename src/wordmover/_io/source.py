@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 import shutil
 import sys
@@ -34,9 +35,9 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _HEAD = 1 << 16
 
 
-def suffix_of(path: Path) -> str:
+def suffix_of(path: str | Path) -> str:
     """The suffix that tells the format: ".csv" for `a.CSV.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(str(path).lower().removesuffix(".gz"))[1]  # noqa: PTH122, since Path is slow
 
 
 def size_of(text: str) -> int:
@@ -44,14 +45,18 @@ def size_of(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
+def check_encoding(encoding: str) -> None:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding)
+    except LookupError:
+        raise ValueError(f"There is no encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from None
+
+
 class Source:
     def __init__(self, path: Path, encoding: str) -> None:
         self.name = "standard input" if path == STDIN else str(path)
         self.encoding = encoding
-        try:
-            io.TextIOWrapper(io.BytesIO(), encoding)
-        except LookupError:
-            raise ValueError(f"There is no encoding {encoding!r}. Try utf-8, cp1252 or utf-16.") from None
+        check_encoding(encoding)
         if path == STDIN:
             self._path = self._spool(sys.stdin.buffer)
         elif path.is_file():

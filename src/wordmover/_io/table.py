@@ -4,17 +4,30 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from wordmover._io.arrow import values_of
 from wordmover._io.cells import cell_text, to_json
 from wordmover._io.names import listing, match_all, name_key, named_column
 from wordmover._support.errors import OptionError, Setting
 from wordmover._support.forks import cached_property
+from wordmover._text.documents import Section
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _TOTALS = ("total", "totals", "total:", "sum", "grand_total")
+
+
+class Files(NamedTuple):
+    """The documents of a table whose ids are their paths below `folder`. Each list has one item a row."""
+
+    folder: Path
+    is_whole_folder: bool
+    encoding: str
+    stamps: list[str]
+    digests: list[str]
+    sections: list[Sequence[Section]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +40,7 @@ class Table:
         all_lines: For a file of one text a line, how many lines it has, blank ones included.
         locate: Names the place of a row, where the rows come from several files.
         frame: The pandas or Polars table that it was made from.
+        files: Where the rows came from, if each is a whole file.
     """
 
     name: str
@@ -37,6 +51,7 @@ class Table:
     all_lines: int | None = None
     locate: Callable[[int], str] | None = None
     frame: Any = None
+    files: Files | None = None
 
     def __len__(self) -> int:
         return int(self.arrow.num_rows)

@@ -1,4 +1,4 @@
-"""Small files: the weights of words, lists of stop words or of ids, and single documents."""
+"""Small files: the weights of words, and lists of stop words or of ids."""
 
 from pathlib import Path
 
@@ -32,11 +32,6 @@ def _json_weights(path: Path) -> dict[str, float]:
 def read_stop_words(path: Path) -> list[str]:
     """Return the words of a file, parted by line ends, spaces or commas."""
     return Source(path, "utf-8").text().replace("\ufeff", " ").replace(",", " ").split()
-
-
-def read_document(path: Path, encoding: str = "utf-8") -> str:
-    """Return the text of a file, or of standard input for "-"."""
-    return Source(Path(path), encoding).text()
 
 
 def read_ids(path: Path) -> list[str]:

@@ -15,7 +15,7 @@ from wordmover._explanation.nearness import Excerpt
 from wordmover._explanation.page import Section, page
 from wordmover._explanation.wording import counted
 from wordmover._index.index import Index, Where
-from wordmover._index.passages import COLUMNS
+from wordmover._index.passages import COLUMNS, PLACE_COLUMNS
 from wordmover._index.querying import Hit, group_column
 from wordmover._index.written_conditions import parse_where
 from wordmover._io.cells import to_json
@@ -67,6 +67,7 @@ def search(
         side = open_side(table, stack, text, id)
         if isinstance(side, Corpus):  # a mistyped column should not cost a build
             of_passages = fresh_names(COLUMNS, side.other_columns) if split else []
+            of_passages += PLACE_COLUMNS if split and side.table.files else ()
             parse_where(where if isinstance(where, list) else [], [*side.other_columns, *of_passages])
             if one_per:
                 group_column(one_per, [*side.other_columns, *of_passages], of_passages)

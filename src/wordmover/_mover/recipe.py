@@ -60,17 +60,24 @@ class Recipe:
     def fitted(self, texts: Iterable[CleanText]) -> Self:
         if not (self.weights.is_fitted_kind or self.metric.needs_collection):
             return self
+        if not (collection := self.count(texts)).texts:
+            raise ValueError("IDF cannot be fitted on no texts.")
+        return self.with_counts(collection)
+
+    def count(self, texts: Iterable[CleanText]) -> Collection:
         drops_words = self.model.has_vocabulary and not self.spelling
         is_known = self.model.__contains__ if drops_words and self.metric.needs_collection else None
         documents: Iterable[list[str]] = map(self.lexicon.words, texts)
         if self.spelling:
             corrected = cache(self.meant)
             documents = (list(map(corrected, words)) for words in documents)
-        collection = Collection.of(documents, is_known)
+        return Collection.of(documents, is_known)
+
+    def with_counts(self, collection: Collection) -> Self:
         return replace(
             self,
             weights=self.weights.fit(collection),
-            metric=self.metric.with_mean_length(collection.words / collection.texts or 1.0),
+            metric=self.metric.with_mean_length(collection.words / max(collection.texts, 1) or 1.0),
             rarity=UNFITTED.fit(collection) if self.metric.needs_collection else UNFITTED,
         )
 

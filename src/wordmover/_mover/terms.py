@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._mover.recipe import Recipe
-from wordmover._support.arrays import Array
+from wordmover._support.arrays import Array, Floats
 from wordmover._support.errors import LimitError
 from wordmover._support.limits import LARGEST, SMALLEST
 from wordmover._text.codes import is_code
@@ -101,6 +101,19 @@ def typical_length(recipe: Recipe) -> float:
     return float(np.median(lengths)) if lengths else 1.0
 
 
+def masses_of(recipe: Recipe, words: Sequence[str], vectors: Array) -> Floats:
+    """Weigh words again from the vectors of their terms, to the bit as `look_up` would."""
+    return recipe.metric.mass(recipe.weigh(words, list(map(recipe.meant, words))), _lengths(vectors))
+
+
+def _lengths(vectors: Array) -> Floats:
+    squares = np.empty(len(vectors))
+    for at in range(0, len(vectors), _BLOCK):
+        block = vectors[at : at + _BLOCK].astype(np.float64)
+        np.add.reduce(np.square(block, block), 1, out=squares[at : at + _BLOCK])
+    return np.sqrt(squares)
+
+
 def _overlong(word: str) -> Term:
     return Term(UNKNOWN, 0.0, 0.0, word, np.empty(0), 0.0, 0.0, 0.0)
 
@@ -136,11 +149,7 @@ def _converted(recipe: Recipe, parts: list[Array]) -> Array:
 
 def _weigh(recipe: Recipe, words: list[str], meant: list[str], vectors: Array) -> list[Term]:
     vectors = recipe.spelling(words, vectors) if recipe.spelling else vectors
-    squares = np.empty(len(words))
-    for at in range(0, len(words), _BLOCK):
-        block = vectors[at : at + _BLOCK].astype(np.float64)
-        np.add.reduce(np.square(block, block), 1, out=squares[at : at + _BLOCK])
-    weights, norms, terms = recipe.weigh(words, meant), np.sqrt(squares), []
+    weights, norms, terms = recipe.weigh(words, meant), _lengths(vectors), []
     # Most calls bring one or two new words, and for so few a loop is quicker than NumPy.
     numbers = weights.tolist(), recipe.metric.mass(weights, norms).tolist(), norms.tolist()
     for at, (word, weight, mass, norm) in enumerate(zip(words, *numbers, strict=True)):

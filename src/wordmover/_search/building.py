@@ -1,6 +1,6 @@
 """Joining bags into a segment, and moving a segment's words into the shared vocabulary."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from wordmover._search.kernels.sums import POSTING_SHARE_BITS, WHOLE_POSTING, WH
 from wordmover._search.near_words import near_word_arrays
 from wordmover._search.segment import View, shares_of
 from wordmover._search.vocabulary import WORD_ARRAYS, Vocabulary, spelled
-from wordmover._support.arrays import Array, Ints
+from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._transport.bags import Bags, centroids, counts_of, make_bags, runs, vectors_of
 from wordmover._transport.kernels.simd import SINGLES
 from wordmover._transport.metrics import Metric
@@ -61,10 +61,15 @@ class Builder:
         self.texts, self.entries = self.texts + len(starts) - 1, self.entries + len(entries)
         self._words, self.vector_bytes = self._words + len(new), self.vector_bytes + self._rows[-1][-1].nbytes
 
-    def finish(self) -> Arrays:
-        """The arrays of a segment with a vocabulary of its own. There must be an entry."""
+    def finish(self, reweigh: Callable[[list[str], Array], Floats] | None = None) -> Arrays:
+        """Return the arrays of a segment with a vocabulary of its own. There must be an entry.
+
+        `reweigh` gives new masses, from the words and their vectors.
+        """
         serials, sizes, words, counts = _joined(self._bags)
         rows, starts = _joined(self._rows), np.concatenate([[0], sizes.cumsum()])
+        if reweigh:
+            rows[0] = reweigh(list(self._numbers), rows[-1])
         alike = words if self._numbers else _first_alike(rows[-1], rows[0])[words]
         distinct, numbers = _distinct(starts, alike, counts)
         starts, entries = runs(starts, distinct)

@@ -13,7 +13,9 @@ from pathlib import Path
 import platformdirs
 
 CATALOG = "wordmover.sqlite"
-STORED_FILE = re.compile(r"[0-9a-f]{32}\.(records|segment|vocabulary|arrays|wordmover-model)")
+STORED_FILE = re.compile(
+    r"[0-9a-f]{32}\.(records|segment|vocabulary|counts|documents|arrays|wordmover-model)"
+)
 _INDEX_FILE = re.compile(rf"wordmover\.(sqlite|lock|queue|draft)(-journal)?|{STORED_FILE.pattern}")
 
 
@@ -61,6 +63,17 @@ def share_like(path: Path, original: Path) -> None:
             mode &= ~0o070 | (mode & 0o007) << 3
     with suppress(OSError):  # some disks have no modes
         path.chmod(mode | (mode & 0o444) >> 2 if path.is_dir() else mode)
+
+
+def check_index_folder(folder: Path) -> None:
+    """Return if a folder is new, empty or an index, so that one can be written there. Or raise OSError."""
+    if folder.exists() and not (folder / CATALOG).is_file():
+        if not folder.is_dir():
+            raise FileExistsError(f"{folder} is a file. An index needs a folder of its own.")
+        if not all(_INDEX_FILE.fullmatch(path.name) for path in folder.iterdir()):
+            raise FileExistsError(
+                f"{folder} holds other files and is not an index. Choose a new or empty folder."
+            )
 
 
 def refuse_part_of_index(path: Path) -> None:

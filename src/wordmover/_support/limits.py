@@ -17,7 +17,8 @@ CANDIDATE_PAIRS = 20_000_000  # of a one-to-one match
 LINE_BYTES = 64_000_000  # also of anything else that is read whole, such as a row of many lines
 CELLS_IN_ROW = 1_000_000
 CELLS_IN_WIDE_TABLE, _WIDE_TABLE = 200_000_000, 1_000  # in one with more than so many columns
-UNZIPPED_BYTES = 2_000_000_000  # of a workbook or a Word file
+UNZIPPED_BYTES = 2_000_000_000  # of a workbook
+DOCUMENT_BYTES = 300_000_000  # of an HTML, PDF or Word file
 NESTING = 100
 _CELL_BYTES = 40  # the costs, their copies and the flow
 
@@ -46,6 +47,11 @@ def check_cells(rows: int, columns: int) -> None:
 def check_unzipped(size: int, name: str) -> None:
     if size > UNZIPPED_BYTES:
         raise LimitError(f"{name} is past the limit of {UNZIPPED_BYTES:,} bytes when it is unzipped.")
+
+
+def check_document(size: int, name: str) -> None:
+    if size > DOCUMENT_BYTES:
+        raise LimitError(f"{name} is past the limit of {DOCUMENT_BYTES:,} bytes.")
 
 
 def check_nesting(depth: int, place: str) -> None:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from numbers import Real
 from typing import Literal, NamedTuple, Self
 
@@ -42,9 +42,14 @@ class Collection(NamedTuple):
         for words in documents:
             frequencies.update({fold(word) for word in set(words)})
             texts, length = texts + 1, length + (sum(map(is_known, words)) if is_known else len(words))
-        if not texts:
-            raise ValueError("IDF cannot be fitted on no texts.")
         return cls(texts, length, frequencies)
+
+    def changed(self, added: "Collection", removed: "Collection") -> "Collection":
+        frequencies = self.frequencies.copy()
+        frequencies.update(added.frequencies)
+        frequencies -= removed.frequencies
+        texts, words = self.texts + added.texts - removed.texts, self.words + added.words - removed.words
+        return Collection(texts, words, frequencies)
 
 
 @dataclass(frozen=True)
@@ -81,9 +86,20 @@ class Weights:
         """Kinds that have no IDF stay as they are."""
         if not self.is_fitted_kind:
             return self
-        idf = partial(_bm25_idf if self.kind == "bm25" else _idf, collection.texts)
+        idf = cache(partial(_bm25_idf if self.kind == "bm25" else _idf, collection.texts))
         table = {word: idf(found) for word, found in collection.frequencies.items()}
         return replace(self, table=table, default=idf(0))
+
+    def counts(self) -> tuple[int, Counter[str]]:
+        """The inverse of `fit`: how many texts there were, and how many held each word."""
+        table = self.table or {}
+        if self.kind == "bm25":
+            size = math.exp(self.default) / 2
+            found = {word: round(size / math.exp(idf) - 0.5) for word, idf in table.items()}
+        else:
+            size = math.exp(self.default - 1)
+            found = {word: round(size / math.exp(idf - 1)) - 1 for word, idf in table.items()}
+        return round(size) - 1, Counter(found)
 
     def __call__(self, words: Sequence[str]) -> Floats:
         if self.kind == "uniform":

@@ -47,10 +47,16 @@ class State:
     records: list[Entry] = field(default_factory=list)  # in the order of their serial numbers
     segments: list[Entry] = field(default_factory=list)
     vocabulary: Entry | None = None  # that the large segments share
+    fits_itself: bool | None = (
+        None  # whether the recipe's counts follow the texts; None until a write decides
+    )
+    counts: Entry | None = None  # of such an index
+    changes: int = 0  # how many texts came or went since its segments were weighed
+    documents: Entry | None = None  # the folder that it follows, and the files there
 
     @property
     def files(self) -> list[Entry]:
-        return [*self.records, *self.segments, *filter(None, [self.vocabulary])]
+        return [*self.records, *self.segments, *filter(None, [self.vocabulary, self.counts, self.documents])]
 
 
 class Catalog(NamedTuple):

@@ -71,6 +71,12 @@ def keys_of(cell: Any) -> Iterator[Key]:
         yield Key("day", key_of(cell.date()).value)
 
 
+def kept_runs(starts: Array, items: Array, kept: Array) -> tuple[Array, Array]:
+    """Of the runs of `items` that begin at `starts`, return the starts and the items of the `kept` ones."""
+    sizes = np.diff(starts)
+    return np.concatenate([[0], sizes[kept].cumsum()]), items[kept.repeat(sizes)]
+
+
 class CellBuilder:
     def __init__(self) -> None:
         self.count = 0
@@ -142,6 +148,29 @@ class Cells:
         starts = self._arrays["holder_starts"][places.start : places.stop + 1]
         rows: Array = self._arrays["holders"][starts[0] : starts[-1]][marks.repeat(np.diff(starts))]
         return rows
+
+    def of_rows(self, kept: Array, new_rows: Array) -> dict[str, Array]:
+        """Return the arrays for the `kept` rows alone. A key that none of them has is left out."""
+        old, is_held = self._arrays, kept[self._arrays["holders"]]
+        holder_starts = np.concatenate([[0], is_held.cumsum()])[old["holder_starts"]]
+        is_used = np.diff(holder_starts) > 0
+        places = np.concatenate([[0], is_used.cumsum()])
+        groups = {
+            name: {
+                kind: places[span].tolist()
+                for kind, span in kinds.items()
+                if places[span[0]] < places[span[1]]
+            }
+            for name, kinds in self._groups.items()
+        }
+        key_starts, keys = kept_runs(old["key_starts"], old["keys"], is_used)
+        return {
+            "key_groups": np.frombuffer(json.dumps(groups).encode(), np.uint8),
+            "key_starts": key_starts,
+            "keys": keys,
+            "holder_starts": holder_starts[np.append(is_used, True)],
+            "holders": new_rows[old["holders"][is_held]],
+        }
 
     def _places(self, column: str, kind: str) -> range:
         return range(*self._groups.get(column, {}).get(kind, [0]))

@@ -4,13 +4,14 @@ import json
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 from xxhash import xxh3_128_digest, xxh32_intdigest
 
 from wordmover._index.storage.array_file import ArrayFile
 from wordmover._index.storage.catalog import Entry
-from wordmover._index.storage.cells import CellBuilder, Cells
+from wordmover._index.storage.cells import CellBuilder, Cells, kept_runs
 from wordmover._index.storage.records import Packed, Record, pack, unpack
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.errors import damaged
@@ -18,8 +19,8 @@ from wordmover._support.forks import cached_property
 from wordmover._support.ids import Id
 from wordmover._support.scheduler import batches
 
-# A file is full at any of these, which bounds the memory of a build and the cost of a merge.
-_FULL_TEXTS, _FULL_BYTES, _FULL_KEYS = 500_000, 200_000_000, 3_000_000
+# A file is full at any of these. That bounds the cost of a removal, which rewrites the file.
+_FULL_TEXTS, _FULL_BYTES, _FULL_KEYS = 100_000, 20_000_000, 600_000
 
 
 class RecordFile:
@@ -75,6 +76,24 @@ class RecordFile:
         some = removed[start:stop]
         held: Ints = some[self.serials[self.serials.searchsorted(some)] == some]
         return held
+
+    def without(self, removed: Ints) -> "RecordFile":
+        """Return a copy with no trace of the removed texts, or this file if it has none. One must be left."""
+        if not len(gone := self.among(removed)):
+            return self
+        old, kept = self.arrays, ~np.isin(self.serials, gone)
+        new_rows, is_listed = (kept.cumsum() - 1).astype(np.uint32), kept[old["id_rows"]]
+        row_starts, rows = kept_runs(old["row_starts"], old["rows"], kept)
+        arrays: dict[str, Array] = {
+            "serials": self.serials[kept],
+            "row_starts": row_starts,
+            "row_checksums": old["row_checksums"][kept],
+            "rows": rows,
+            "ids": np.frombuffer(json.dumps(list(compress(self.ids(), kept.tolist()))).encode(), np.uint8),
+            "id_digests": old["id_digests"][is_listed],
+            "id_rows": new_rows[old["id_rows"][is_listed]],
+        }
+        return RecordFile(arrays | self.cells.of_rows(kept, new_rows))
 
     def records(self, removed: Ints | None = None) -> Iterator[tuple[int, Record]]:
         """Each text's serial and record, in order."""
@@ -161,6 +180,11 @@ class Records:
         for serial in self.removed.tolist():
             ids.pop(serial, None)
         return ids
+
+    def records(self, left_out: Ints) -> Iterator[tuple[int, Record]]:
+        """Each text's serial and record, in order."""
+        gone = np.union1d(self.removed, left_out)
+        return (each for file in self.files for each in file.records(gone))
 
     def find(self, ids: Sequence[Id]) -> Ints:
         """The serial of each id, or −1."""

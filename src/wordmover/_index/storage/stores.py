@@ -22,9 +22,9 @@ from wordmover._index.storage.catalog import (
     read_catalog,
     write_catalog,
 )
-from wordmover._index.storage.locks import LOCK, QUEUE, delete_unless_held, holding, writers_turn
+from wordmover._index.storage.locks import delete_unless_held, holding, writers_turn
 from wordmover._support.arrays import Array
-from wordmover._support.files import CATALOG, STORED_FILE, create_like, new_name, sync
+from wordmover._support.files import CATALOG, STORED_FILE, check_index_folder, create_like, new_name, sync
 
 Result = TypeVar("Result")
 
@@ -63,7 +63,7 @@ class Store(ABC):
 
     @abstractmethod
     def keep(self, arrays: Mapping[str, Array], kind: str) -> Entry:
-        """Take in records, a segment or a vocabulary, and return its entry for the state."""
+        """Take in the arrays of one file, and return its entry for the state. `kind` is its suffix."""
 
     @abstractmethod
     def load(self, entry: Entry) -> Mapping[str, Array]: ...
@@ -72,7 +72,10 @@ class Store(ABC):
     def commit(self, catalog: Catalog) -> None: ...
 
     def holding(self, state: State) -> AbstractContextManager[None]:
-        """Keep a state's files where they are, whatever writers commit."""
+        """Keep the files that an executor's workers may open by name, whatever writers commit.
+
+        Files of records are not among them, so a removed text leaves the folder at once.
+        """
         return nullcontext()
 
 
@@ -132,14 +135,7 @@ class FolderStore(Store):
 
     @classmethod
     def for_new_index(cls, folder: Path, original: Path | None = None) -> "FolderStore":
-        """The folder must be new, empty or an index."""
-        if folder.exists() and not (folder / CATALOG).is_file():
-            if not folder.is_dir():
-                raise FileExistsError(f"{folder} is a file. An index needs a folder of its own.")
-            if not all(path.name in (LOCK, QUEUE) or _DATA.fullmatch(path.name) for path in folder.iterdir()):
-                raise FileExistsError(
-                    f"{folder} holds other files and is not an index. Choose a new or empty folder."
-                )
+        check_index_folder(folder)
         if not folder.exists():
             folder.mkdir(parents=True, exist_ok=True)
             sync(folder.parent)
@@ -196,7 +192,7 @@ class FolderStore(Store):
         sync(self.folder)
 
     def holding(self, state: State) -> AbstractContextManager[None]:
-        return holding(self.folder / entry["name"] for entry in state.files)
+        return holding(self.folder / entry["name"] for entry in [*state.segments, state.vocabulary] if entry)
 
     def _sweep(self, found: set[str]) -> None:
         """Delete the files that the catalog does not name. If it is unreadable, spare the `found` ones."""

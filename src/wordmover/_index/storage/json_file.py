@@ -1,0 +1,19 @@
+"""A JSON value as a file of one array, for what is too large to rewrite with every catalog."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from wordmover._index.storage.catalog import Entry
+from wordmover._index.storage.stores import Store
+from wordmover._support.arrays import Array
+
+
+def keep_json(store: Store, value: Any, kind: str) -> Entry:
+    return store.keep({"json": np.frombuffer(json.dumps(value).encode(), np.uint8)}, kind)
+
+
+def json_in(arrays: Mapping[str, Array]) -> Any:
+    return json.loads(arrays["json"].tobytes())
