@@ -39,7 +39,7 @@ def test_the_commands_of_the_how_tos_do_their_jobs(tmp_path, monkeypatch, capsys
         assert main(words) == 0, command
         shown[words[1]] = capsys.readouterr().out.splitlines()
     assert "Our flight was delayed" in shown["sample.index"][1]
-    assert re.search(r"(index|command|how-to)\.md#", shown["docs/"][1])
+    assert re.search(r"(index|command|how-to|documents)\.md#", shown["docs.index"][1])
     assert column("routed.csv", "team") == ["cards", "login", "refunds"]
     assert column("joined.csv", "sku") == ["A2", "B7", "C3", ""]
     assert column("dropped.csv", "id") == ["10"]

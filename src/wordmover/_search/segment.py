@@ -22,7 +22,7 @@ class Segment:
 
     A large segment has postings, and its words are those of the index's `shared` vocabulary. A small or
     contextual one has a vocabulary of its own. Bags are sorted by size, so the scan's inner loop has a length
-    that the processor can predict. docs/index.md lists the arrays.
+    that the processor can predict. docs/format.md lists the arrays.
     """
 
     def __init__(self, arrays: Mapping[str, Array], shared: Vocabulary | None) -> None:

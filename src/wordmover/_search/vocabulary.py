@@ -23,7 +23,7 @@ _REMEMBERED_WORDS = 20_000
 
 
 class Vocabulary:
-    """It never changes. docs/index.md lists the arrays."""
+    """It never changes. docs/format.md lists the arrays."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self.arrays = arrays

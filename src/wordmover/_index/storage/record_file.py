@@ -24,7 +24,7 @@ _FULL_TEXTS, _FULL_BYTES, _FULL_KEYS = 100_000, 20_000_000, 600_000
 
 
 class RecordFile:
-    """`entry` is None until a store has taken it in. docs/index.md lists the arrays."""
+    """`entry` is None until a store has taken it in. docs/format.md lists the arrays."""
 
     def __init__(self, arrays: Mapping[str, Array], entry: Entry | None = None) -> None:
         self.arrays, self.entry, self.cells = arrays, entry, Cells(arrays)
