@@ -20,7 +20,7 @@ from wordmover._support.progress import Advance, progress
 from wordmover._support.scheduler import batches
 from wordmover._text.texts import CleanText
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 200  # more would outlive the garbage collector's quick passes, and cause its slow ones
 
 
 class Intake:
@@ -57,7 +57,7 @@ class Intake:
 
     def _numbered(self, rows: Iterable[Row], advance: Advance) -> Iterator[tuple[int, Record]]:
         is_split = bool(self.state.passage_columns)
-        for batch in batches(rows, 1 + _ROWS_AT_ONCE // 100 if is_split else _ROWS_AT_ONCE):
+        for batch in batches(rows, _ROWS_AT_ONCE):
             ids = self._identify([given for given, _, _ in batch])
             self._note_replaced(ids)
             named = [(id, text, cells) for id, (_, text, cells) in zip(ids, batch, strict=True)]

@@ -132,7 +132,7 @@ def rank(
 ) -> tuple[list[list[Item]], list[int]]:
     """`find_nearest` for encoded texts."""
     shared, (k, cutoff, _, scheduler) = snapshot.shared, request
-    numbers = [shared.number_of(term.word) if shared else -1 for term in encoded.terms]
+    numbers = [shared.number_of(word) if shared else -1 for word in encoded.terms.words]
     queries = Queries(encoded.bags, np.array(numbers, np.int64))
     return find_nearest(views, queries, snapshot.recipe.metric, k, cutoff, scheduler, convert)
 

@@ -130,5 +130,5 @@ def _make_piece(
 ) -> tuple[Piece, Report]:
     serials, texts = zip(*batch, strict=True)
     bags, terms, _, report = encode(recipe, texts, known)
-    words = [term.word for term in terms if not term.fault and not recipe.contextual]
+    words = [] if recipe.contextual else terms.words[: terms.usable]
     return Piece(bags, words, np.array(serials, np.int64), np.arange(len(serials))), report

@@ -1,30 +1,28 @@
 """From texts to bags of vectors: the one way, for distances, explanations and searches alike."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
-from operator import attrgetter
+from itertools import count, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from wordmover._mover.recipe import Recipe
 from wordmover._mover.report import Report, review
-from wordmover._mover.terms import Known, Term, look_up, look_up_in_context
+from wordmover._mover.terms import Known, Terms, look_up, look_up_in_context
+from wordmover._mover.uses import Uses
 from wordmover._support.limits import DISTINCT_WORDS_IN_TEXT
 from wordmover._text.texts import CleanText, TextTooLong
 from wordmover._transport.bags import Bags, make_bags
 
 Item = TypeVar("Item")
 
-_WORD = attrgetter("word")
 _BATCH_CHARACTERS = 2_000_000
 
 
 class Encoded(NamedTuple):
     bags: Bags  # one for each text
-    terms: list[Term]  # by the bags' word numbers; then come those that cannot be used
-    uses: list[list[int]]  # for each text, the term of each of its words in turn
+    terms: Terms  # by the bags' word numbers; then come those that cannot be used
+    uses: Uses
     report: Report
 
 
@@ -47,47 +45,35 @@ def text_batches(
 
 
 def encode(recipe: Recipe, texts: Sequence[CleanText], known: Known | None = None) -> Encoded:
-    words = [words_of(recipe, text) for text in texts]
-    if recipe.contextual:
-        terms = look_up_in_context(recipe, texts, words)
-        order = np.argsort([term.fault for term in terms], kind="stable")
-        terms, places = [terms[at] for at in order], iter(order.argsort().tolist())
-        uses = [list(islice(places, len(found))) for found in words]
-    else:
-        terms = sorted(look_up(recipe, set(chain(*words)), known))
-        number_of = dict(zip(map(_WORD, terms), range(len(terms)), strict=True)).__getitem__
-        uses = [list(map(number_of, found)) for found in words]
-    usable = terms[: bisect_left(terms, (1,))] if terms and terms[-1].fault else terms
-    return Encoded(
-        bags_of(usable, uses, recipe.metric.is_ordered), terms, uses, review(recipe, texts, terms, uses)
-    )
-
-
-def bags_of(terms: Sequence[Term], uses: Iterable[Iterable[int]], is_ordered: bool = False) -> Bags:
-    """Count each text's uses of these terms, or with `is_ordered` list them. Higher numbers are left out."""
-    starts, words = [0], []
-    counts: list[int] = []
-    for used in uses:
-        last, end = -1, len(terms)
-        for number in used if is_ordered else sorted(used):
-            if number == last and not is_ordered:
-                counts[-1] += 1
-            elif number < end:
-                words.append(last := number)
-                counts.append(1)
+    words, starts = list[str](), [0]
+    for text in texts:
+        words += words_of(recipe, text)
         starts.append(len(words))
-    if not terms:
-        return make_bags(starts, [], [], [], [], [], np.empty((0, 1), np.float32))
-    _, _, _, _, vectors, weights, scales, norms = zip(*terms, strict=True)
-    return make_bags(starts, words, counts, weights, scales, norms, np.array(vectors))
+    if recipe.contextual:
+        rows = look_up_in_context(recipe, texts, [words[start:stop] for start, stop in pairwise(starts)])
+        order = np.argsort([fault for fault, *_ in rows], kind="stable")
+        terms, uses = Terms([rows[at] for at in order]), Uses(starts, order.argsort())
+    else:
+        firsts: dict[str, int] = {}  # where each word is first used
+        first_uses = np.fromiter(map(firsts.setdefault, words, count()), np.int64, len(words))
+        terms, numbers = Terms(sorted(look_up(recipe, firsts, known))), np.empty(len(words), np.int64)
+        numbers[list(map(firsts.__getitem__, terms.words))] = np.arange(len(terms))
+        uses = Uses(starts, numbers[first_uses])
+    bags = bags_of(terms, uses, recipe.metric.is_ordered)
+    return Encoded(bags, terms, uses, review(recipe, texts, terms, uses))
+
+
+def bags_of(terms: Terms, uses: Uses, is_ordered: bool = False) -> Bags:
+    """Count each text's uses of the usable terms, or with `is_ordered` list them."""
+    return make_bags(*uses.entries(terms.usable, is_ordered), *terms.columns())
 
 
 def words_of(recipe: Recipe, text: CleanText) -> list[str]:
     words = recipe.lexicon.words(text)
     limit, is_by_use = DISTINCT_WORDS_IN_TEXT, recipe.contextual or recipe.metric.is_ordered
-    if len(words) > limit and (count := len(words if is_by_use else set(words))) > limit:
+    if len(words) > limit and (found := len(words if is_by_use else set(words))) > limit:
         kind = (
             "words in context" if recipe.contextual else "words in order" if is_by_use else "distinct words"
         )
-        raise TextTooLong(text, f"has {count:,} {kind}, past the limit of {limit:,}")
+        raise TextTooLong(text, f"has {found:,} {kind}, past the limit of {limit:,}")
     return words

@@ -13,7 +13,8 @@ from wordmover._explanation.words import NEAR, Dropped, Word
 from wordmover._mover.encoding import Encoded, bags_of, encode
 from wordmover._mover.reading import read_encoded
 from wordmover._mover.recipe import Recipe
-from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Known, common_terms
+from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Known, Terms, common_terms
+from wordmover._mover.uses import Uses
 from wordmover._support.arrays import Floats, Ints
 from wordmover._text.texts import CleanText
 from wordmover._text.tokens import Span
@@ -129,6 +130,5 @@ def _words(
 
 def _common_words(recipe: Recipe, count: int) -> Piles | None:
     usable = common_terms(recipe, count)
-    return _piles(
-        bags_of(usable, [range(len(usable))]), np.arange(len(usable)), [term.word for term in usable]
-    )
+    each = np.arange(len(usable))
+    return _piles(bags_of(Terms(usable), Uses([0, len(usable)], each)), each, [term.word for term in usable])

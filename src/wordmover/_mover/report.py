@@ -1,12 +1,13 @@
 """What was wrong with the texts of one call, gathered into one warning."""
 
 from collections.abc import Callable, Sequence
-from operator import attrgetter
 
+import numpy as np
 import regex
 
 from wordmover._mover.recipe import Recipe
-from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Term
+from wordmover._mover.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Term, Terms
+from wordmover._mover.uses import Uses
 from wordmover._support.errors import warn
 from wordmover._text.lexicon import STOP_WORD
 from wordmover._text.texts import CleanText
@@ -53,21 +54,22 @@ class Report:
             warn(" ".join(sentences))
 
 
-def review(recipe: Recipe, texts: Sequence[CleanText], terms: list[Term], uses: list[list[int]]) -> Report:
+def review(recipe: Recipe, texts: Sequence[CleanText], terms: Terms, uses: Uses) -> Report:
     """Find the texts that deserve a warning, given the terms that each one uses."""
     report, lexicon = Report(), recipe.lexicon
-    if all(uses) and not (terms and terms[-1].fault) and "".join(map(attrgetter("word"), terms)).isascii():
+    if uses.sizes.all() and terms.usable == len(terms) and "".join(terms.words).isascii():
         return report
-    odd = {number: term for number, term in enumerate(terms) if term.fault or not term.word.isascii()}
+    is_odd = ~np.fromiter(map(str.isascii, terms.words), bool)
+    is_odd[terms.usable :] = True
     marks: dict[str, Callable[[Term], object]] = {"unknown": lambda term: term.fault == UNKNOWN}
     if recipe.model.english_only:
         marks["script"] = lambda term: _NOT_LATIN.search(term.word)
     if lexicon.language not in SEGMENTED_LANGUAGES and not lexicon.tokenizer:
         marks["unspaced"] = lambda term: _UNSPACED.match(term.word)
-    for text, numbers in zip(texts, uses, strict=True):
-        used = list(map(odd.__getitem__, filter(odd.__contains__, numbers)))
-        if 2 * len(used) <= len(numbers) > 0:  # every finding needs most of the words to be odd
-            continue
+    # Every finding needs most of the words to be odd.
+    for at in np.flatnonzero((2 * uses.count(is_odd) > uses.sizes) | (uses.sizes == 0)).tolist():
+        text, numbers = texts[at], uses[at]
+        used = [terms[number] for number in numbers if is_odd[number]]
         found = {
             finding for finding, mark in marks.items() if 2 * len(list(filter(mark, used))) > len(numbers)
         }

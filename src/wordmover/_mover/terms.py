@@ -1,9 +1,10 @@
 """Words with their vectors and masses, by the recipe."""
 
-import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, filterfalse
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +20,10 @@ from wordmover._text.weights import Weights
 from wordmover._transport.metrics import WRD
 
 UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT = 1, 2, 3  # why a word cannot be used; 0 where it can
-_BLOCK = 4096  # rows widened to float64 at a time
+_BLOCK = 256  # rows widened to float64 at a time
 _SAMPLE = 500  # common words that give the typical length
-_MEMO_BYTES = 64_000_000
+_MEMO_BYTES = 100_000_000
+_BY_WORD = list(map(itemgetter, range(4, 8)))
 
 
 class Term(NamedTuple):
@@ -42,10 +44,33 @@ class Term(NamedTuple):
     norm: float  # of that point
 
 
+# A term's fields. The garbage collector stops watching a plain tuple, but would pass over every `Term` of a
+# corpus again and again.
+Fields = tuple[int, float, float, str, Array, float, float, float]
 Known = Callable[[str], Term | None]  # an index's own term for a word
 
 
-def look_up(recipe: Recipe, words: Iterable[str], known: Known | None = None) -> list[Term]:
+class Terms:
+    """Terms by their numbers. The first `usable` have no fault."""
+
+    def __init__(self, rows: Sequence[Fields]) -> None:
+        self._rows, self.words = rows, list(map(itemgetter(3), rows))
+        self.usable = bisect_left(rows, 1, key=itemgetter(0))
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, number: int) -> Term:
+        return Term._make(self._rows[number])
+
+    def columns(self) -> tuple[list[float], list[float], list[float], Array]:
+        """The weights, scales, norms and vectors of the usable terms."""
+        rows = self._rows[: self.usable]
+        vectors, weights, scales, norms = (list(map(field, rows)) for field in _BY_WORD)
+        return weights, scales, norms, np.array(vectors) if rows else np.empty((0, 1), np.float32)
+
+
+def look_up(recipe: Recipe, words: Iterable[str], known: Known | None = None) -> list[Fields]:
     """The terms of these distinct words, in any order."""
     memo, terms, new = recipe.memo, [], []
     for word in words:
@@ -60,17 +85,20 @@ def look_up(recipe: Recipe, words: Iterable[str], known: Known | None = None) ->
         new.sort()  # so that a model is asked in the same order in every run
         meant = list(map(recipe.meant, new)) if recipe.spelling else new
         terms += (fresh := _weigh(recipe, new, meant, _converted(recipe, [_vectors(recipe, meant)])))
-        size = len(new) * (fresh[0].vector.nbytes + 400) + 4 * sum(map(len, new))
-        if memo.size + size > _MEMO_BYTES:
+        size = len(new) * (Term._make(fresh[0]).vector.nbytes + 400) + 4 * sum(map(len, new))
+        # A corpus brings its common words first, so its later batches must not push them out.
+        if memo.size + size > _MEMO_BYTES and size < _MEMO_BYTES // 20:
             memo.clear()
             memo.size = 0
-        if size <= _MEMO_BYTES:
+        if memo.size + size <= _MEMO_BYTES:
             memo.update(zip(new, fresh, strict=True))
             memo.size += size
     return terms
 
 
-def look_up_in_context(recipe: Recipe, texts: Sequence[CleanText], words: Sequence[list[str]]) -> list[Term]:
+def look_up_in_context(
+    recipe: Recipe, texts: Sequence[CleanText], words: Sequence[list[str]]
+) -> list[Fields]:
     """One term for each of the `words` of each text, in order."""
     is_overlong = recipe.lexicon.is_overlong
     readable = [list(filterfalse(is_overlong, found)) for found in words]
@@ -90,8 +118,9 @@ def common_terms(recipe: Recipe, count: int) -> list[Term]:
         words = [word for word in words if len(recipe.lexicon.words(word)) == 1]
         terms = look_up_in_context(recipe, words, [[word] for word in words])
     else:
-        terms = list(map({term.word: term for term in look_up(recipe, set(words))}.__getitem__, words))
-    return [term for term in terms if not term.fault]
+        by_word = {Term._make(term).word: term for term in look_up(recipe, set(words))}
+        terms = [by_word[word] for word in words]
+    return [term for term in map(Term._make, terms) if not term.fault]
 
 
 def typical_length(recipe: Recipe) -> float:
@@ -134,23 +163,21 @@ def _converted(recipe: Recipe, parts: list[Array]) -> Array:
     return recipe.converter(vectors) if recipe.converter else vectors
 
 
-def _weigh(recipe: Recipe, words: list[str], meant: list[str], vectors: Array) -> list[Term]:
+def _weigh(recipe: Recipe, words: list[str], meant: list[str], vectors: Array) -> list[Fields]:
     vectors = recipe.spelling(words, vectors) if recipe.spelling else vectors
     squares = np.empty(len(words))
     for at in range(0, len(words), _BLOCK):
         block = vectors[at : at + _BLOCK].astype(np.float64)
         np.add.reduce(np.square(block, block), 1, out=squares[at : at + _BLOCK])
-    weights, norms, terms = recipe.weigh(words, meant), np.sqrt(squares), []
-    # Most calls bring one or two new words, and for so few a loop is quicker than NumPy.
-    numbers = weights.tolist(), recipe.metric.mass(weights, norms).tolist(), norms.tolist()
-    for at, (word, weight, mass, norm) in enumerate(zip(words, *numbers, strict=True)):
-        if norm > LARGEST or 0 < norm < SMALLEST:
-            raise LimitError(
-                f"The vector of {word!r} has length {norm:g}. "
-                f"Scale the vectors so that lengths lie between {SMALLEST:g} and {LARGEST:g}."
-            )
-        is_zero = recipe.normalize and not norm
-        fault = UNKNOWN if math.isnan(norm) else ZERO_VECTOR if is_zero else 0 if weight else ZERO_WEIGHT
-        vector, scale = vectors[at], 1 / norm if recipe.normalize and not fault else 1.0
-        terms.append(Term(fault, vector.item(0), vector.item(-1), word, vector, mass, scale, norm * scale))
-    return terms
+    weights, norms = recipe.weigh(words, meant), np.sqrt(squares)
+    for at in np.flatnonzero((norms > LARGEST) | ((norms > 0) & (norms < SMALLEST)))[:1]:
+        raise LimitError(
+            f"The vector of {words[at]!r} has length {norms[at]:g}. "
+            f"Scale the vectors so that lengths lie between {SMALLEST:g} and {LARGEST:g}."
+        )
+    faults = (weights == 0) * ZERO_WEIGHT
+    faults[(norms == 0) & recipe.normalize], faults[np.isnan(norms)] = ZERO_VECTOR, UNKNOWN
+    scales = 1 / np.where((faults == 0) & recipe.normalize, norms, 1.0)
+    order = (each.tolist() for each in (faults, vectors[:, 0], vectors[:, -1]))
+    sizes = (each.tolist() for each in (recipe.metric.mass(weights, norms), scales, norms * scales))
+    return list(zip(*order, words, vectors, *sizes, strict=True))

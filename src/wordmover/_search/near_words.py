@@ -32,6 +32,8 @@ _MATCHES = 384  # few words have more within the ceiling of relevance, so a one-
 _AT_ONCE = 64  # words in one pass over the codes
 _ROUGH_WORDS = 3 if HAS_VNNI else 5  # a rough product for eight is quicker than an exact one for so many
 _THREADED_BYTES = 20_000_000  # of codes that are worth starting threads for
+_BLOCK = 128  # vectors that are quantised at once, in the processor's cache
+_PARTS = np.array([[1.0, 1, 0, 0] * 8, [0, 0, 1, 1] * 8])  # of 32 coordinates, as rough products sum them
 
 
 class _Target(NamedTuple):
@@ -55,7 +57,8 @@ def near_word_arrays(
     lengths = min(longest * _FULL_LISTS**0.5, _ROOT_LENGTH) / np.sqrt(np.arange(1, count + 1))
     lists = _empty_lists(np.minimum(np.maximum(lengths, shortest), longest) + 16)
     # A scan's radii reach to the common words' floor, but those of postings only to the lower one.
-    target = _Target(codes, size, common, True) if is_one_sided else _Target(codes, size, common, False, 0.5)
+    is_rough = is_one_sided or count < min(size, _COMMON_WORDS)  # the corpus cannot pay for all the lists
+    target = _Target(codes, size, common, is_rough, 0.3 if is_one_sided else 0.5)
 
     def fill(first: int) -> int:
         chosen = np.arange(first, min(first + _AT_ONCE, count))
@@ -152,14 +155,19 @@ def _quantise(words: Bags, old: Vocabulary | None) -> Codes:
     codes = Codes(np.zeros((rows, stride), np.int8), *np.zeros((2, rows), np.float32))
     for new, kept in zip(codes, old.codes if old else (), strict=False):
         new[:start] = kept[:start]
-    for first in range(start, len(vectors), 2048):
-        part = slice(first, min(first + 2048, len(vectors)))
-        directions = vectors[part] * (words.scales[part] / np.maximum(words.norms[part], 1e-150))[:, None]
-        directions = np.pad(directions, ((0, 0), (0, stride - vectors.shape[1])))
-        squares = np.square(directions).reshape(len(directions), -1, 8, 2, 2).sum(axis=(2, 4))
-        largest, longest = np.abs(directions).max(axis=1), np.sqrt(squares.max(axis=(1, 2)))
+    for first in range(start, len(vectors), _BLOCK):
+        part = slice(first, min(first + _BLOCK, len(vectors)))
+        directions = np.zeros((part.stop - first, stride))
+        factors = words.scales[part] / np.maximum(words.norms[part], 1e-150)
+        np.multiply(vectors[part], factors[:, None], out=directions[:, : vectors.shape[1]])
+        squares = np.einsum("ij,kj->ik", np.square(directions).reshape(-1, CODE_ROW), _PARTS)
+        largest, longest = (
+            np.abs(directions).max(axis=1),
+            np.sqrt(squares.reshape(len(directions), -1).max(axis=1)),
+        )
         units = np.maximum(largest / 127, longest / STORED_PART)
         scales = codes.scales[part] = np.maximum(units, 1e-30).astype(np.float32)
         rounded = codes.codes[part] = np.rint(directions / scales[:, None])
-        codes.errors[part] = np.linalg.norm(directions - rounded * scales[:, None], axis=1)
+        directions -= rounded * scales[:, None]
+        codes.errors[part] = np.sqrt(np.einsum("ij,ij->i", directions, directions))
     return codes

@@ -31,9 +31,15 @@ def fold(word: str) -> str:
 def lower_cases(word: str, language: str) -> list[str]:
     """Return the ways to write a word in lower case, likeliest first. SS may be ß, and in Turkish I is ı."""
     lower = fold(word).replace("i\u0307", "i")
-    found = [fold(plain(word).replace("I", "ı").replace("İ", "i"))] * (language in ("tr", "az")) + [lower]
-    doubles = regex.finditer("ss", lower, overlapped=True) if word.isupper() else ()
-    return found + [f"{lower[: each.start()]}ß{lower[each.end() :]}" for each in doubles]
+    found = (
+        [fold(plain(word).replace("I", "ı").replace("İ", "i")), lower]
+        if language in ("tr", "az")
+        else [lower]
+    )
+    if "ss" in lower and word.isupper():
+        doubles = regex.finditer("ss", lower, overlapped=True)
+        found += [f"{lower[: each.start()]}ß{lower[each.end() :]}" for each in doubles]
+    return found
 
 
 def expand(text: str, reads_entities: bool = True) -> str:

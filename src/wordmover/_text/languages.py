@@ -1,5 +1,8 @@
 """Language codes, and what each option knows of a language. No option falls back to another language."""
 
+import math
+from functools import cache
+
 from wordmover._support.errors import OptionError, Setting, require, warn
 from wordmover._text.word_lists import word_lists
 
@@ -49,6 +52,27 @@ def sif_language(code: str) -> str:
     if listed in _FREQUENCY_SPLITTERS:
         require(_FREQUENCY_SPLITTERS[listed], "cjk", f"SIF for {code!r}")
     return listed
+
+
+def word_frequency(word: str, listed: str) -> float:
+    """wordfreq's answer, without its slow tokeniser for a word of plain English letters."""
+    if listed == "en" and word.isascii() and word.isalpha():
+        return _rounded(_english().get(word.lower(), 0.0))
+    import wordfreq
+
+    return wordfreq.word_frequency(word, listed)
+
+
+@cache
+def _english() -> dict[str, float]:
+    from wordfreq import get_frequency_dict
+
+    return get_frequency_dict("en", "best")
+
+
+@cache
+def _rounded(frequency: float) -> float:
+    return frequency and round(frequency, math.floor(-math.log10(frequency)) + 3)
 
 
 def commonest_words(code: str, count: int) -> list[str]:

@@ -1,5 +1,6 @@
 """From a text to its words, spelled as the model spells them."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
@@ -24,6 +25,7 @@ STOP_WORD, PUNCTUATION = "stop word", "punctuation"
 NEWEST_RULES = 3
 
 _CHUNK = regex.compile(r"[^\s\x1c-\x1f]+")  # as str.split sees them
+_ONE_WORD = re.compile(r"""[("]*([A-Za-z0-9]+)[.,;:!?)"]*""")  # most chunks; it needs none of the rules
 _PART = regex.compile(r"[^.:_'’]+")
 _SIGNED = regex.compile(rf"([{MINUS_SIGNS}+]?\.?)\d")
 _MINUS = regex.compile(rf"^[{MINUS_SIGNS}](?=\.?\d|$)")
@@ -56,7 +58,7 @@ class _Memo(dict[str, tuple[str, ...]]):
         self.read, self.size = read, 0
 
     def __missing__(self, key: str) -> tuple[str, ...]:
-        words = tuple(token.word for token in self.read(key) if not token.skipped)
+        words = tuple([token.word for token in self.read(key) if not token.skipped])
         size = 120 + 60 * len(words) + len(key) * (2 if key.isascii() else 8)
         if self.size + size > _MEMO_BYTES:
             self.clear()
@@ -108,8 +110,9 @@ class Lexicon:
             memo, pieces = self._given, text or []
         elif self.tokenizer:
             memo, pieces = self._made, _run(self.tokenizer, text)
-        else:
-            memo, pieces = self._chunks, self._unquoted(text).split(None, WORDS_IN_TEXT)
+        else:  # a closing comma or full stop changes no word, and would make half as many chunks again
+            bare = self._unquoted(text).replace(", ", " ").rstrip(".")
+            memo, pieces = self._chunks, bare.split(None, WORDS_IN_TEXT)
         _check_length(text, len(pieces))
         words = list(chain.from_iterable(map(memo.__getitem__, pieces)))
         _check_length(text, len(words))
@@ -165,7 +168,7 @@ class Lexicon:
         if self.joins_codes and self._since_3:
             word = without_dots(word)
         lower = lower_cases(word, self.language) if self._since_3 else [fold(word)]
-        if not self.stop_words.isdisjoint([*lower, fold(word)]):
+        if self.stop_words and not self.stop_words.isdisjoint([*lower, fold(word)]):
             return Token(word, span, STOP_WORD)
         if self.joins_codes and is_code(word):
             return Token(as_code(word), span)
@@ -174,6 +177,8 @@ class Lexicon:
         return Token(lower[0] if self.model.lowercases else plain(word), span)
 
     def _split(self, written: str, offset: int = 0) -> list[Token]:
+        if (one := _ONE_WORD.fullmatch(written)) and not (self.joins_codes and is_code(one[1])):
+            return [self._token(one[1], one[1], (offset + one.start(1), offset + one.end(1)), True)]
         chunk = self.expanded(written)
         words, symbols = word_spans(chunk, self.language), []
         if self._since_2 and not chunk.isalnum():

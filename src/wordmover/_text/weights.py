@@ -15,7 +15,7 @@ from wordmover._support.errors import OptionError, Setting, bad_option
 from wordmover._support.limits import LARGEST, SMALLEST
 from wordmover._text.codes import is_code
 from wordmover._text.forms import fold
-from wordmover._text.languages import sif_language
+from wordmover._text.languages import sif_language, word_frequency
 from wordmover._text.symbols import is_symbol
 from wordmover._text.tokens import is_word
 
@@ -100,8 +100,6 @@ class Weights:
         return weights * self._sif(words) * list(map(_stress, words)) if self.kind == "matching" else weights
 
     def _sif(self, words: Sequence[str]) -> Floats:
-        from wordfreq import word_frequency
-
         def frequency(word: str) -> float:
             if is_word(word):
                 return word_frequency(word, self.language)

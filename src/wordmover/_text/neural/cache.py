@@ -30,10 +30,12 @@ def recall(name: str, keys: Iterable[str]) -> dict[str, bytes]:
     """The values that the cache of this name has for these keys."""
     found: dict[str, bytes] = {}
     with suppress(OSError, sqlite3.Error), _database(name) as database:
-        for some in batches(keys, 500):
-            by_hash = {_hash(key): key for key in some}
+        by_hash = {_hash(key): key for key in keys}
+        for some in batches(
+            sorted(by_hash), 500
+        ):  # in the order of the index, whose pages are then read once
             rows = database.execute(
-                f"SELECT key, value FROM cache WHERE key IN ({','.join('?' * len(by_hash))})", [*by_hash]
+                f"SELECT key, value FROM cache WHERE key IN ({','.join('?' * len(some))})", some
             )
             found.update((by_hash[digest], value) for digest, value in rows)
     return found

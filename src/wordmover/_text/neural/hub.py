@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from wordmover._support.progress import progress
 from wordmover._text.neural.cache import recall, remember
 from wordmover._text.neural.weights import (
     SETTINGS,
@@ -70,7 +71,7 @@ def _snapshot(name: str, patterns: list[str], *, offline: bool = False) -> Path:
     from huggingface_hub import snapshot_download
 
     repository, _, revision = name.partition("@")
-    with _explained(name), _bars_only_on_a_terminal():
+    with _explained(name), _showing_progress(repository):
         folder = snapshot_download(
             repository, revision=revision or None, allow_patterns=patterns, local_files_only=offline
         )
@@ -103,18 +104,23 @@ def _explained(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def _bars_only_on_a_terminal() -> Iterator[None]:
+def _showing_progress(repository: str) -> Iterator[None]:
+    """Hugging Face's bars suit only a terminal."""
     from huggingface_hub.utils.tqdm import (
         are_progress_bars_disabled,
         disable_progress_bars,
         enable_progress_bars,
     )
 
-    if (sys.stderr and sys.stderr.isatty()) or are_progress_bars_disabled():
+    has_bars = not are_progress_bars_disabled()
+    if has_bars and sys.stderr and sys.stderr.isatty():
         yield
         return
-    disable_progress_bars()
+    if has_bars:
+        disable_progress_bars()
     try:
-        yield
+        with progress(f"Downloading {repository}, once"):
+            yield
     finally:
-        enable_progress_bars()
+        if has_bars:
+            enable_progress_bars()

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wordmover._support.arrays import Array
-from wordmover._text.model import DiskModel, Passage, as_vectors
+from wordmover._text.model import DiskModel, as_vectors
 from wordmover._text.neural.files import ModelFiles, find_files
 from wordmover._text.neural.pieces import load_pieces
 
 _TABLES = ("embeddings", "embedding.weight")  # model2vec's name, and sentence-transformers'
 _SPARSE = "embeddings.indices"
+_PIECES_AT_ONCE = 512  # so that their rows stay in the processor's cache
 
 
 class _Table(NamedTuple):
@@ -50,16 +52,20 @@ class PieceVectors(DiskModel):
 
     def vectors(self, words: Sequence[str]) -> Array:
         vectors, rows, weights = self._table
+        split = list(map(self._pieces.of_word, words))
+        sizes, pieces = np.array(list(map(len, split))), np.fromiter(chain.from_iterable(split), np.int64)
+        ends = sizes.cumsum()
+        if (lacking := pieces >= len(rows)).any():
+            word = words[ends.searchsorted(lacking.argmax(), "right")]
+            raise ValueError(f"The table of {self.name} lacks a piece that its tokeniser finds in {word!r}.")
         result = np.full((len(words), vectors.shape[1]), np.nan, np.float32)
-        for number, word in enumerate(words):
-            pieces, [(first, last)] = self._pieces.split(Passage(word, [(0, len(word))]))
-            if own := pieces[first:last]:
-                if max(own) >= len(rows):
-                    raise ValueError(
-                        f"The table of {self.name} lacks a piece that its tokeniser finds in {word!r}."
-                    )
-                result[number] = (vectors[rows[own]] * weights[own, None]).sum(axis=0)
-        return as_vectors(result, words, self.name)
+        for size in np.unique(sizes[sizes > 0]).tolist():
+            alike = np.flatnonzero(sizes == size)
+            for some in np.array_split(alike, min(len(alike), 1 + len(alike) * size // _PIECES_AT_ONCE)):
+                own = pieces[ends[some, None] + np.arange(-size, 0)]
+                sums = (vectors[rows[own]] * weights[own, None]).sum(axis=1).astype(np.float32, copy=False)
+                result[some] = as_vectors(sums, [words[at] for at in some.tolist()], self.name)
+        return result
 
 
 def _open(path: Path) -> Any:

@@ -51,12 +51,21 @@ class Pieces:
         self.opening: list[int] = framed[:start]
         self.closing: list[int] = framed[start + len(bare) :]
 
-    def _encode(self, run: str) -> Run:
+    def _ids(self, run: str) -> list[int]:
         # The space gives a word the same pieces at the start of a text as inside it.
         text = " " + run.encode(errors="replace").decode()
-        ids = self._tokenizer.encode(text, add_special_tokens=False, **self._options).ids
+        ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False, **self._options).ids
+        return ids
+
+    def _encode(self, run: str) -> Run:
+        ids = self._ids(run)
         lengths = (len(self._tokenizer.id_to_token(piece).removeprefix(self._joiner)) for piece in ids)
         return Run(ids, [0, *accumulate(lengths)])
+
+    def of_word(self, word: str) -> list[int]:
+        """The pieces of a word by itself: none if one is unknown."""
+        ids = [piece for run in _RUN.findall(word) for piece in self._ids(run)]
+        return [] if self.unknown in ids else ids
 
     def split(self, passage: Passage) -> tuple[list[int], list[tuple[int, int]]]:
         """The passage's pieces, and the range of them that each word covers: empty for an unknown word."""

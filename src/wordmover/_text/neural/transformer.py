@@ -87,12 +87,11 @@ class Transformer(DiskModel):
 
         That difference is short for a word that says little, so WRD gives such a word little mass.
         """
-        pieces = self._network.pieces
-        split = [pieces.split(Passage(word, [(0, len(word))])) for word in words]
-        usable = [number for number, (_, [(first, last)]) in enumerate(split) if first < last]
+        split = list(map(self._network.pieces.of_word, words))
+        usable = [number for number, pieces in enumerate(split) if pieces]
         at_rest = self._at_rest
         result = np.full((len(words), self._network.size), np.nan, np.float32)
-        for number, states in self._network.states([split[number][0] for number in usable]):
+        for number, states in self._network.states([split[number] for number in usable]):
             mean = states.mean(axis=0)
             result[usable[number]] = mean if at_rest is None else states[0] - at_rest + _MEAN_SHARE * mean
         return result

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from xxhash import xxh3_64_hexdigest
 
 from wordmover._support.errors import warn
 from wordmover._support.files import cache_folder, is_cache_off
+from wordmover._support.progress import progress
 from wordmover._text.stamps import stamp
 from wordmover._text.static.store import StoredVectors
 
@@ -48,7 +49,9 @@ class ConvertedVectors(StoredVectors):
         from filelock import FileLock  # slow to import, and needed once
 
         _, source, convert = self._arguments
-        with FileLock(folder.parent.with_suffix(".lock")):
+        with ExitStack() as stack:
+            with progress(f"Waiting for another program to convert {source.name}"):
+                stack.enter_context(FileLock(folder.parent.with_suffix(".lock")))
             if self._try_open(folder):  # another process filled it while this one waited
                 return
             shutil.rmtree(folder.parent, ignore_errors=True)  # older versions, and what a crash left

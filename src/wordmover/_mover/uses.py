@@ -1,0 +1,36 @@
+"""The words of many texts as numbers. A list for each text would keep the garbage collector busy."""
+
+import numpy as np
+
+from wordmover._support.arrays import Array, Ints
+
+
+class Uses:
+    """For each text, the term of each of its words in turn: text k has `terms[starts[k] : starts[k + 1]]`."""
+
+    def __init__(self, starts: list[int], terms: Ints) -> None:
+        self.starts, self.terms = np.array(starts), terms
+        self.sizes = self.starts[1:] - self.starts[:-1]
+
+    def __getitem__(self, text: int) -> list[int]:
+        terms: list[int] = self.terms[self.starts[text] : self.starts[text + 1]].tolist()
+        return terms
+
+    def count(self, marks: Array) -> Ints:
+        """How many of each text's uses are of a marked term."""
+        return np.diff(np.flatnonzero(marks[self.terms]).searchsorted(self.starts))
+
+    def entries(self, end: int, is_ordered: bool) -> tuple[Ints, Ints, Array]:
+        """The starts, terms and counts of the texts' bags, without the terms from `end` on."""
+        is_kept = self.terms < end
+        if is_ordered:
+            (kept,) = is_kept.nonzero()
+            return kept.searchsorted(self.starts), self.terms[kept], np.ones(len(kept))
+        firsts = np.arange(len(self.starts)) << 32
+        keys = (firsts[:-1].repeat(self.sizes) + self.terms)[is_kept]
+        keys.sort()
+        is_edge = np.ones(len(keys) + 1, bool)
+        np.not_equal(keys[1:], keys[:-1], is_edge[1:-1])
+        (edges,) = is_edge.nonzero()
+        keys = keys[edges[:-1]]
+        return keys.searchsorted(firsts), keys.astype(np.uint32), edges[1:] - edges[:-1]
