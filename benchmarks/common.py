@@ -4,8 +4,10 @@ import argparse
 import gc
 import gzip
 import json
+import multiprocessing
 import re
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -13,16 +15,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 
-def arguments(description, *parts, release=False, work=False):
+def arguments(description, *parts, work=False):
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
-    if release:
-        parser.add_argument(
-            "--release", type=Path, required=True, help="where the first release is installed"
-        )
     if work:
         parser.add_argument(
-            "--work", type=Path, required=True, help="a folder for 7 GB of indexes and caches"
+            "--work", type=Path, required=True, help="a folder for up to 4 GB of indexes and caches"
         )
     if parts:
         parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -37,6 +35,23 @@ def one_thread():
 def read_texts(data, name):
     with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
         return [json.loads(line)["text"] for line in file]
+
+
+def labelled(data, name):
+    with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
+        return [(each["text"], each["label"]) for each in map(json.loads, file)]
+
+
+def with_typos(texts):
+    """Swap two neighbouring letters in each of two words of four letters or more."""
+    random, changed = np.random.default_rng(0), []
+    for text in texts:
+        letters, words = list(text), list(re.finditer(r"[A-Za-z]{4,}", text))
+        for number in random.permutation(len(words))[:2]:
+            at = random.integers(words[number].start(), words[number].end() - 1)
+            letters[at], letters[at + 1] = letters[at + 1], letters[at]
+        changed.append("".join(letters))
+    return changed
 
 
 @cache
@@ -90,6 +105,12 @@ def settle():
     gc.freeze()
 
 
+def alone(function, *arguments):
+    """Call a function in a new process, which also makes the peak of its memory the job's own."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def timed(function, *arguments, **options):
     start = time.perf_counter()
     result = function(*arguments, **options)
@@ -104,22 +125,15 @@ def timed_each(function, items):
     return np.array(seconds), results
 
 
-def timed_all(function, items):
-    return [timed(function, item) for item in items]
-
-
-def timed_in_turns(items, *sides):
-    """`timed_each` for several sides, which take turns at a tenth of the items, to meet the same machine.
-
-    A side takes some items and times them as `timed_all` does, so it may run in another process.
-    """
-    for side in sides:
-        side(items[:1])
+def timed_in_turns(items, *functions):
+    """`timed_each` for several functions, in turns of a tenth of the items, to meet the same machine."""
+    for function in functions:
+        function(items[0])
     settle()
-    runs, step = [[] for _ in sides], 1 + len(items) // 10
+    runs, step = [[] for _ in functions], 1 + len(items) // 10
     for start in range(1, len(items), step):
-        for side, run in zip(sides, runs, strict=True):
-            run += side(items[start : start + step])
+        for function, run in zip(functions, runs, strict=True):
+            run += [timed(function, item) for item in items[start : start + step]]
     return [(np.array([seconds for seconds, _ in run]), [result for _, result in run]) for run in runs]
 
 

@@ -5,18 +5,17 @@ python benchmarks/matching.py --data DIR [--only tables meaning typos order spee
 
 import csv
 import gzip
-import json
 import os
 import re
 import tempfile
 from collections import defaultdict
 
 import numpy as np
-from common import arguments, header, row, timed
+from common import arguments, header, labelled, row, timed, with_typos
 from scipy.optimize import linear_sum_assignment
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
-from wikipedia import sentences
+from wikipedia import some_sentences
 
 import wordmover as wm
 
@@ -77,11 +76,6 @@ def tables(data):
                     row(title, name, *(percent_right(each, part) for each in found))
 
 
-def labelled(data, name):
-    with gzip.open(data / f"{name}.jsonl.gz", "rt", encoding="utf-8") as file:
-        return [(each["text"], each["label"]) for each in map(json.loads, file)]
-
-
 def routing_task(data):
     """The test questions, the first 20 training examples of each intent, and which of those are right."""
     examples = defaultdict(list)
@@ -94,18 +88,6 @@ def routing_task(data):
     places = {label: {at for at, (_, own) in enumerate(few) if own == label} for label in examples}
     truth = {at: places[label] for at, (_, label) in enumerate(test)}
     return [text for text, _ in test], [text for text, _ in few], truth
-
-
-def with_typos(texts):
-    """Swap two neighbouring letters in each of two words of four letters or more."""
-    random, changed = np.random.default_rng(0), []
-    for text in texts:
-        letters, words = list(text), list(re.finditer(r"[A-Za-z]{4,}", text))
-        for number in random.permutation(len(words))[:2]:
-            at = random.integers(words[number].start(), words[number].end() - 1)
-            letters[at], letters[at + 1] = letters[at + 1], letters[at]
-        changed.append("".join(letters))
-    return changed
 
 
 def meaning(data):
@@ -164,11 +146,6 @@ def order(data):
         {"contextual": True, "order": 0.5},
     ):
         row(str(options), 100 * float(roc_auc_score(np.float64(labels), -wm.Mover(**options).paired(a, b))))
-
-
-def some_sentences(data, count):
-    texts = sentences(data)
-    return [texts[at] for at in np.random.default_rng(0).permutation(len(texts))[:count]]
 
 
 def speed(data, count=100_000):

@@ -1,4 +1,4 @@
-"""Exact top-10 search beside NumPy + POT, the release, gensim and faiss, and the hard cases."""
+"""Exact top-10 search beside NumPy + POT, gensim and faiss, and the hard cases."""
 
 from functools import partial
 
@@ -11,52 +11,27 @@ from common import (
     one_thread,
     read_tokens,
     row,
-    settle,
     timed,
-    timed_all,
     timed_each,
     timed_in_turns,
 )
 from gensim.similarities import WmdSimilarity
 from peers import FaissFlat, NumpyPot
-from release import process
 
 import wordmover as wm
 
 QUERIES = {"banking77": 300, "captions": 200, "20news": 30}
 GENSIM_QUERIES, GENSIM_SAMPLE = 30, 100
-_search = None  # each process holds the search that it is timing
 
 
-def start(corpus, metric, k):
-    global _search
-    _search = partial(wm.Index.build(corpus, wm.Mover(keyed_vectors(), metric=metric, threads=1)).search, k=k)
-    settle()
-
-
-def search_each(queries):
-    return [(took, [(hit.id, hit.distance) for hit in hits]) for took, hits in timed_all(_search, queries)]
-
-
-def race(release, corpus, queries, metric, k=10):
-    """Our mean milliseconds, then those of NumPy + POT and of the release, each with its ratio.
-
-    The release's hits must be ours to the last bit, and the float32 answers of NumPy + POT must be close.
-    """
-    peer = partial(NumpyPot(corpus, keyed_vectors(), metric).search, k=k)
-    start(corpus, metric, k)
-    release.submit(start, corpus, metric, k).result()
-    (own, hits), (released, same), (seconds, answers) = timed_in_turns(
-        queries,
-        search_each,
-        lambda some: release.submit(search_each, some).result(),
-        partial(timed_all, peer),
-    )
-    ours, old = 1000 * own.mean(), 1000 * released.mean()
-    assert hits == same
+def race(corpus, queries, metric, k=10):
+    """Our mean milliseconds, those of NumPy + POT, and the ratio. The distances must agree."""
+    index = wm.Index.build(corpus, wm.Mover(keyed_vectors(), metric=metric, threads=1))
+    sides = (partial(side.search, k=k) for side in (index, NumpyPot(corpus, keyed_vectors(), metric)))
+    (ours, hits), (theirs, answers) = timed_in_turns(queries, *sides)
     for found, answer in zip(hits, answers, strict=True):
-        np.testing.assert_allclose([distance for _, distance in found], answer, atol=5e-4)
-    return ours, 1000 * seconds.mean(), 1000 * seconds.mean() / ours, old, old / ours
+        np.testing.assert_allclose([hit.distance for hit in found], answer, atol=5e-4)
+    return 1000 * ours.mean(), 1000 * theirs.mean(), theirs.mean() / ours.mean()
 
 
 def gensim_milliseconds(corpus, queries, mover):
@@ -72,14 +47,14 @@ def gensim_milliseconds(corpus, queries, mover):
     return 1000 * np.mean(seconds[1:])
 
 
-def top_ten(data, release):
-    peers = (name for peer in ("NumPy + POT", "The release", "gensim", "faiss") for name in (peer, "Ratio"))
+def top_ten(data):
+    peers = (name for peer in ("NumPy + POT", "gensim", "faiss") for name in (peer, "Ratio"))
     header("Corpus", "Texts", "Metric", "wordmover", *peers)
     for name, count in QUERIES.items():
         corpus, queries = corpus_and_queries(data, name, count + 1)
         flat = 1000 * timed_each(FaissFlat(corpus, keyed_vectors()).search, queries)[0].mean()
         for metric in ("wmd", "wrd"):
-            times, gensim = race(release, corpus, queries, metric), ["", ""]
+            times, gensim = race(corpus, queries, metric), ["", ""]
             if metric == "wmd":
                 mover = wm.Mover(keyed_vectors(), metric=metric)
                 slow = gensim_milliseconds(corpus, queries[: GENSIM_QUERIES + 1], mover)
@@ -87,7 +62,7 @@ def top_ten(data, release):
             row(name, len(corpus), metric.upper(), *times, *gensim, flat, flat / times[0])
 
 
-def adapter(data, release):
+def adapter(data):
     from wordmover.integrations import gensim
 
     corpus, queries = corpus_and_queries(data, "banking77", 6)
@@ -100,14 +75,14 @@ def adapter(data, release):
     row("banking77, whole", 1000 * ours.mean(), 1000 * theirs.mean(), theirs.mean() / ours.mean())
 
 
-def hard_cases(data, release):
+def hard_cases(data):
     banking, questions = corpus_and_queries(data, "banking77", 21)
     captions, scenes = corpus_and_queries(data, "captions", 21)
     news, articles = read_tokens(data, "20news-train"), read_tokens(data, "bbcsport")
     random, shared = np.random.default_rng(3), sorted(set(articles[0]))[:12]
     same_words = [np.repeat(shared, random.integers(1, 6, len(shared))).tolist() for _ in range(10_004)]
     long = [word for text in read_tokens(data, "20news-test")[::50] for word in text][:5000]
-    header("Case", "wordmover", "NumPy + POT", "Ratio", "The release", "Ratio")
+    header("Case", "wordmover", "NumPy + POT", "Ratio")
     for case, corpus, queries, k in [
         ("Unrelated: captions against banking77", banking, scenes, 10),
         ("Long and unrelated: BBCSport articles against captions", captions, articles[:4], 10),
@@ -116,15 +91,13 @@ def hard_cases(data, release):
         ("5,000 copies of the query in banking77", banking + questions[1:2] * 5000, questions[:2], 10),
         ("10,000 texts of the same 12 words", same_words[4:], same_words[:4], 10),
     ]:
-        row(case, *race(release, corpus, queries, "wmd", k))
+        row(case, *race(corpus, queries, "wmd", k))
 
 
 if __name__ == "__main__":
     parts = {"top-ten": top_ten, "adapter": adapter, "hard": hard_cases}
-    options = arguments(__doc__, *parts, release=True)
+    options = arguments(__doc__, *parts)
     one_thread()
-    with process(options.release) as release:
-        # Only some queries need some kernels. A discarded race keeps their compiling out of the times.
-        race(release, *corpus_and_queries(options.data, "banking77", 1000), "wmd")
-        for part in options.only:
-            parts[part](options.data, release)
+    wm.warm_up()
+    for part in options.only:
+        parts[part](options.data)

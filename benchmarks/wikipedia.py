@@ -8,8 +8,18 @@ import shutil
 from functools import partial
 
 import numpy as np
-from common import arguments, best_of, header, one_thread, peak_megabytes, read_texts, row, timed, timed_each
-from release import alone, check_hits, process
+from common import (
+    alone,
+    arguments,
+    best_of,
+    header,
+    one_thread,
+    peak_megabytes,
+    read_texts,
+    row,
+    timed,
+    timed_each,
+)
 
 import wordmover as wm
 
@@ -19,6 +29,11 @@ LONE_QUERIES = 201
 
 def sentences(data):
     return [text for shard in SHARDS for text in read_texts(data, shard)]
+
+
+def some_sentences(data, count):
+    texts = sentences(data)
+    return [texts[at] for at in np.random.default_rng(0).permutation(len(texts))[:count]]
 
 
 def queries(data):
@@ -36,15 +51,10 @@ def write(data, folder, cache, step=1, columns=False):
 
 
 def build(options):
-    """Side by side, on a core each, so that both meet the same machine."""
-    with process() as today, process(options.release) as release:
-        jobs = {}
-        for name, pool in (("today", today), ("release", release)):
-            shutil.rmtree(cache := options.work / f"{name}-cache", ignore_errors=True)
-            jobs[name] = pool.submit(write, options.data, options.work / name, cache)
-        header("The first build, embedding every word", "Seconds", "Peak, MB", "Disk, MB")
-        for name, job in jobs.items():
-            row(name, *job.result())
+    shutil.rmtree(cache := options.work / "words", ignore_errors=True)
+    header("Building", "Seconds", "Peak, MB", "Disk, MB")
+    for name in ("Embedding every word", "With the words cached"):
+        row(name, *alone(write, options.data, options.work / "million", cache))
 
 
 def opened(folder, threads=1):
@@ -56,20 +66,13 @@ def opened(folder, threads=1):
     return wm.Index.open(folder, threads=threads)
 
 
-def search_alone(data, folder, count):
-    """Milliseconds for each lone query, and for one of a batch of others; their hits; and the memory."""
+def search_alone(data, folder):
+    """Milliseconds for each lone query, and for one of a batch; and the memory."""
+    wm.warm_up()
     index, texts = opened(folder), queries(data)
-    index.search_many(["a first batch loads the kernels"] * 8)
-    seconds, hits = timed_each(index.search, texts[:count])
-    batch, _ = timed(index.search_many, texts[-1000 * count // LONE_QUERIES :])
-    found = [[hit[:3] for hit in some] for some in hits]
-    return 1000 * seconds, 1000 * batch / (1000 * count // LONE_QUERIES), found, peak_megabytes()
-
-
-def compile_kernels(data, folder):
-    index, texts = wm.Index.open(folder), read_texts(data, SHARDS[0])[::5000]
-    index.search_many(texts)
-    list(map(index.search, texts))
+    seconds, _ = timed_each(index.search, texts[:LONE_QUERIES])
+    batch, _ = timed(index.search_many, texts)
+    return 1000 * seconds, 1000 * batch / len(texts), peak_megabytes()
 
 
 def flat_faiss():
@@ -87,20 +90,15 @@ def flat_faiss():
 def search(options):
     shutil.rmtree(cache := options.work / "query-cache", ignore_errors=True)
     os.environ["WORDMOVER_CACHE"] = str(cache)  # an empty one, so that the queries' new words are embedded
-    alone(compile_kernels, options.data, options.work / "today")
-    lone, batch, hits, peak = alone(search_alone, options.data, options.work / "today", LONE_QUERIES)
+    alone(wm.warm_up)  # so that no compiling counts in the memory
+    lone, batch, peak = alone(search_alone, options.data, options.work / "million")
     faiss_lone, faiss_batch = alone(flat_faiss)
-    old = alone(search_alone, options.data, options.work / "release", 41, release=options.release)
-    os.environ["WORDMOVER_CACHE"] = str(options.work / "today-cache")
-    check_hits(queries(options.data)[1:], hits, old[2])
-    header("Milliseconds a query", "wordmover", "faiss flat", "Ratio", "The release", "Ratio")
-    for name, ours, faiss, release in [
-        ("One at a time", lone.mean(), faiss_lone, old[0].mean()),
-        ("`search_many` of 1,000", batch, faiss_batch, old[1]),
-    ]:
-        row(name, ours, faiss, faiss / ours, release, release / ours)
-    header("Median, ms", "99th percentile", "Peak, MB", "The release's peak")
-    row(*np.percentile(lone, [50, 99]), peak, old[3])
+    os.environ["WORDMOVER_CACHE"] = str(options.work / "words")
+    header("Milliseconds a query", "wordmover", "faiss flat", "Ratio")
+    row("One at a time", lone.mean(), faiss_lone, faiss_lone / lone.mean())
+    row("`search_many` of 1,000", batch, faiss_batch, faiss_batch / batch)
+    header("Median, ms", "99th percentile", "Peak, MB")
+    row(*np.percentile(lone, [50, 99]), peak)
 
 
 def search_and_duplicates(data, folder):
@@ -111,9 +109,9 @@ def search_and_duplicates(data, folder):
 
 
 def growth(options):
-    alone(write, options.data, options.work / "tenth", options.work / "today-cache", 10, True)
+    alone(write, options.data, options.work / "tenth", options.work / "words", 10, True)
     small, large = (
-        alone(search_and_duplicates, options.data, options.work / name) for name in ("tenth", "today")
+        alone(search_and_duplicates, options.data, options.work / name) for name in ("tenth", "million")
     )
     header("Sentences", "A query, ms", "`duplicates(0.05)`, s", "Pairs", "Peak, MB")
     row(100_000, *small)
@@ -122,7 +120,7 @@ def growth(options):
 
 
 def threads(options):
-    texts, indexes = queries(options.data), [opened(options.work / "today", n) for n in (1, 2)]
+    texts, indexes = queries(options.data), [opened(options.work / "million", n) for n in (1, 2)]
     header("Seconds", "One thread", "Two", "Ratio")
     for name, job in [
         ("100 queries, one at a time", lambda index: list(map(index.search, texts[:100]))),
@@ -134,7 +132,7 @@ def threads(options):
 
 
 def filters(options):
-    alone(write, options.data, options.work / "columns", options.work / "today-cache", 1, True)
+    alone(write, options.data, options.work / "columns", options.work / "words", 1, True)
     index, texts = opened(options.work / "columns"), queries(options.data)[:100]
     index.search(texts[0])
     first, _ = timed(index.search, texts[0], where={"language": "en"})
@@ -153,7 +151,7 @@ def filters(options):
 def cluster(options):
     from distributed import Client, LocalCluster
 
-    index, texts = opened(options.work / "today"), queries(options.data)
+    index, texts = opened(options.work / "million"), queries(options.data)
     workers = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with workers, Client(workers) as client:
         executor = client.get_executor(pure=False)
@@ -169,7 +167,7 @@ def cluster(options):
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (build, search, growth, threads, filters, cluster)}
-    options = arguments(__doc__, *parts, release=True, work=True)
-    os.environ["WORDMOVER_CACHE"] = str(options.work / "today-cache")
+    options = arguments(__doc__, *parts, work=True)
+    os.environ["WORDMOVER_CACHE"] = str(options.work / "words")
     for part in options.only:
         parts[part](options)

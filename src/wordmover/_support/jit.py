@@ -7,9 +7,7 @@ call, and must always get those: C-contiguous arrays, writable or not.
 
 import gc
 import hashlib
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -19,6 +17,8 @@ import numba
 from numba.core import codegen, compiler, event
 
 from wordmover._support.forks import no_fork
+from wordmover._support.kernel_cache import KernelCache
+from wordmover._support.progress import say
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,11 +29,13 @@ if vars(numba.config)["DISABLE_JIT"]:
     )
 
 checks_types = False  # on every call; the tests set it
+CACHES: dict[str, KernelCache] = {}  # of every kernel that has been imported
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
 def _sources_digest() -> str:
+    """A change to any step or constant must reach the kernels that use it."""
     digest = hashlib.sha256()
     for path in sorted(Path(__file__).parents[1].glob("_*/**/*.py")):
         if path.parent.name == "kernels" or path.name == "jit.py":
@@ -43,12 +45,9 @@ def _sources_digest() -> str:
 
 def kernel(function: Function) -> Function:
     """Compile an entry point from Python. It releases the GIL, and is cached on disk where possible."""
-    # Numba names the cache file after the function, and watches that function's file alone.
-    # With the digest in the name, a change to any step or constant is seen too.
-    function.__qualname__ += f"_{_sources_digest()}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder is writable
-        compiled.enable_caching()
+    name = f"{function.__module__.removeprefix('wordmover.')}.{function.__name__}"
+    compiled._cache = CACHES[name] = KernelCache(name, _sources_digest())
     entries: dict[tuple[Any, ...], Any] = {}
 
     def call(*arguments: Any) -> Any:
@@ -126,9 +125,9 @@ class _FirstCompileNotice(event.Listener):  # type: ignore[misc]
 
     def on_start(self, started: Any) -> None:
         ours = started.data["dispatcher"].py_func.__module__.startswith("wordmover.")
-        if ours and not self.said and sys.stderr and sys.stderr.isatty():
+        if ours and not self.said:
             self.said = True
-            print("wordmover: compiling for this processor, which happens once", file=sys.stderr)
+            say("compiling for this processor, which happens once")
 
     def on_end(self, ended: Any) -> None:
         pass

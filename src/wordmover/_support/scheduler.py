@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from wordmover._support.arrays import Array
 from wordmover._support.errors import positive_integer
+from wordmover._support.progress import progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -79,7 +81,8 @@ def run_each(
         yield from map(function, chain(first, rest))
         return
     halt = np.zeros(1, np.uint8)
-    with ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "halt", halt)) as pool:
+    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "halt", halt))
+    with progress("Solving") if long else nullcontext(), pool:
         try:
             yield from _submit_each(pool, function, chain(first, rest), 4 * threads)
         finally:

@@ -1,0 +1,59 @@
+"""Compiling every kernel ahead of its first use, by running small jobs that between them need all."""
+
+from pathlib import Path
+
+import numpy as np
+
+from wordmover._index.index import Index
+from wordmover._index.matching import match
+from wordmover._mover.mover import Mover
+from wordmover._search import tuning
+from wordmover._support import jit
+from wordmover._support.errors import warn
+from wordmover._support.progress import progress
+from wordmover._transport.plan import Piles
+from wordmover._transport.points import move
+
+_WORDS, _DIMENSIONS, _TEXT_WORDS, _FEW = 2000, 16, 20, 16
+
+
+def warm_up() -> list[Path]:
+    """Compile all the code that any job can need, or load it from the cache. Return the folders that hold it.
+
+    Without this, each kind of job compiles its own code when it first runs. No model is loaded.
+
+    >>> folders = wm.warm_up()
+    """
+    random = np.random.default_rng(0)
+    vectors = {
+        f"w{at}": row for at, row in enumerate(random.standard_normal((_WORDS, _DIMENSIONS), np.float32))
+    }
+    # So many texts get postings and lists of near words, and a few get neither.
+    numbers = random.integers(
+        _WORDS, size=(tuning.active().shared_entries * 11 // 10 // _TEXT_WORDS + _FEW, _TEXT_WORDS)
+    )
+    texts = [[f"w{at}" for at in row] for row in numbers.tolist()]
+    few = texts[:_FEW]
+    with progress("Warming up"):
+        for metric in ("wrd", "overlap"):
+            mover = Mover(vectors, metric=metric, threads=1)
+            mover.matrix(few, few)
+            match(few, few, mover, one_to_one=True)
+            index = Index.build(texts, mover)
+            index.search(few[0])
+            index.search_many(few)
+            index.search_many(few, max_distance=0.05)
+        Index.build(few, Mover(_InContext(vectors), contextual=True, threads=1)).search(few[0])
+        move(*map(Piles, random.random((2, _FEW, 2))))
+    folders = [cache.folder for cache in jit.CACHES.values()]
+    if None in folders:
+        warn("The compiled code cannot be saved for later runs. Set NUMBA_CACHE_DIR to a writable folder.")
+    return list(dict.fromkeys(filter(None, folders)))
+
+
+class _InContext:
+    def __init__(self, vectors: dict[str, np.ndarray]) -> None:
+        self._vectors = vectors
+
+    def encode_in_context(self, texts: list[list[str]]) -> list[list[np.ndarray]]:
+        return [[self._vectors[word] for word in words] for words in texts]

@@ -1,0 +1,54 @@
+"""Compiled kernels on disk. Numba's own cache ignores a folder that it cannot write, as in a container."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+import platformdirs
+from numba.core import caching, compiler
+
+
+def cache_folders() -> Iterator[Path]:
+    """Yield the folders that may hold kernels, up to the first that can be written."""
+    chosen = vars(numba.config)["CACHE_DIR"]
+    folders = [Path(chosen, "wordmover").absolute()] if chosen else []
+    folders += (
+        Path(__file__).parents[1] / "__pycache__",
+        Path(platformdirs.user_cache_dir("numba"), "wordmover"),
+    )
+    for folder in filter(Path.is_absolute, folders):  # a user may have no home
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        yield folder
+        if os.access(folder, os.W_OK):
+            return
+
+
+class KernelCache(caching.NullCache):  # type: ignore[misc]
+    """One kernel's code, for each processor. `digest` covers the sources, whatever their place and times."""
+
+    def __init__(self, name: str, digest: str) -> None:
+        self._name, self._digest = f"{name}-{digest}.{sys.implementation.cache_tag}", digest
+        self.folder: Path | None = None  # where the code is stored
+
+    def load_overload(self, types: Any, context: Any) -> Any:
+        # Numba's cache would first import all its implementations, which compiled code does not need.
+        for folder in cache_folders():
+            with suppress(OSError):
+                if code := self._file(folder).load((types, context.codegen().magic_tuple())):
+                    self.folder = folder
+                    return compiler.CompileResult._rebuild(context, *code)
+        return None
+
+    def save_overload(self, types: Any, result: Any) -> None:
+        *_, folder = cache_folders()
+        with suppress(OSError):
+            self._file(folder).save((types, result.codegen.magic_tuple()), result._reduce())
+            self.folder = folder
+
+    def _file(self, folder: Path) -> Any:
+        return caching.IndexDataCacheFile(str(folder), self._name, self._digest)
