@@ -13,7 +13,19 @@ from typing import Annotated
 import typer
 
 import wordmover as wm
-from wordmover._cli import compare, diff, duplicates, emd, evaluate, index, match, matrix, score, search
+from wordmover._cli import (
+    compare,
+    compile,
+    diff,
+    duplicates,
+    emd,
+    evaluate,
+    index,
+    match,
+    matrix,
+    score,
+    search,
+)
 from wordmover._cli.bars import progress_bars
 from wordmover._cli.flags import as_flag, with_flag_groups
 from wordmover._cli.terminal import note
@@ -33,6 +45,7 @@ for command in (
     matrix.matrix,
     evaluate.evaluate,
     emd.emd,
+    compile.compile,
 ):
     app.command()(with_flag_groups(command))
 
