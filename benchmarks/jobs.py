@@ -180,6 +180,9 @@ if __name__ == "__main__":
     options.work.mkdir(parents=True, exist_ok=True)
     os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     os.environ |= {"OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1", "WORDMOVER_QUIET": "1"}
-    compileall.compile_dir(Path(wm.__file__).parent, quiet=1)  # as an install does
+    # Every side starts from byte code, as after a usual install.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    compileall.compile_dir(Path(wm.__file__).parent, quiet=1)
+    run("-c", "import bm25s, faiss, pandas, semhash, sklearn.feature_extraction.text, sklearn.svm, wordfreq")
     for name in options.only:
         parts[name](options)
