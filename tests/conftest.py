@@ -1,3 +1,4 @@
+import os
 from collections import defaultdict
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ from wordmover._search import tuning
 from wordmover._support import jit, scratch
 
 jit.checks_types = True
+os.environ["WORDMOVER_QUIET"] = "1"  # or what a test sees on standard error would depend on its speed
 
 TIERS = {"common_words": 64, "full_lists": 32, "lists_per_pass": 6}  # most words are rare, and have no list
 

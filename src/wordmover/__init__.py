@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from wordmover._jobs.join import Join, join
     from wordmover._jobs.score import Scoring, score
     from wordmover._jobs.search import Results, search
+    from wordmover._jobs.warm_up import warm_up
     from wordmover._mover.mover import Mover
     from wordmover._mover.scoring import Scores
     from wordmover._support.errors import DamageError, LimitError, OptionError, WordMoverWarning
@@ -45,8 +46,8 @@ __all__ = [
     "Encoder", "Excerpt", "Explanation", "Figures", "Hit", "Index", "Join", "JoinScore", "LimitError",
     "Match", "Move", "Mover", "OptionError", "Piles", "Plan", "Record", "Results", "Scores", "Scoring",
     "Spared", "Sync", "TableFile", "Word", "WordMoverWarning", "deduplicate", "diff", "emd", "emd_many",
-    "join", "match", "move", "read_pairs", "read_table", "score", "search", "show_progress", "solve", "wmd",
-    "wmd_bound", "wrd", "wrd_bound", "write_table",
+    "join", "match", "move", "read_pairs", "read_table", "score", "search", "show_progress", "solve",
+    "warm_up", "wmd", "wmd_bound", "wrd", "wrd_bound", "write_table",
 ]  # fmt: skip
 
 # Names load on first use, so that importing the package loads neither Numba nor a model runtime.
@@ -74,6 +75,7 @@ _HOMES = {
     "_jobs.join": ["Join", "join"],
     "_jobs.score": ["Scoring", "score"],
     "_jobs.search": ["Results", "search"],
+    "_jobs.warm_up": ["warm_up"],
     "_mover.mover": ["Mover"],
     "_mover.scoring": ["Scores"],
     "_support.errors": ["DamageError", "LimitError", "OptionError", "WordMoverWarning"],

@@ -98,7 +98,7 @@ class RecordFile:
     def records(self, removed: Ints | None = None) -> Iterator[tuple[int, Record]]:
         """Each text's serial and record, in order."""
         serials = self.serials if removed is None else np.setdiff1d(self.serials, self.among(removed), True)
-        for some in batches(serials.tolist(), 1000):
+        for some in batches(serials.tolist(), 100):
             yield from zip(some, unpack(self.packed(some)), strict=True)
 
 
