@@ -50,8 +50,8 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: Known | None = No
     shared = 1 - ground_cost if recipe.metric.moves_both_texts else flow
     return Explanation(
         cost=plan.cost,
-        flow=flow,
-        ground_cost=ground_cost,
+        _flow=flow,
+        _ground_cost=ground_cost,
         potentials=(u[source.places], v[target.places]),
         surplus=plan.surplus,
         source=source.piles,

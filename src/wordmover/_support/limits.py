@@ -9,6 +9,8 @@ LETTERS_IN_WORD = 1_000  # a longer word is unknown
 WORDS_IN_TEXT = 1_000_000
 DISTINCT_WORDS_IN_TEXT = 50_000
 PROBLEM_CELLS = 200_000_000
+PILES = 2_000_000  # a side, of a problem that stores no matrix and is not solved by sorting
+PAIRS_IN_MANY_DIMENSIONS = 100_000_000_000
 MATRIX_CELLS = 500_000_000
 SMALLEST, LARGEST = 1e-50, 1e50  # of lengths and weights, whose products must fit float64
 CHARACTERS_IN_DIFF = 20_000_000  # of each document
@@ -26,7 +28,30 @@ def check_problem(rows: int, columns: int) -> None:
     if rows * columns > PROBLEM_CELLS:
         raise LimitError(
             f"A problem of {rows:,} × {columns:,} piles is past the limit of {PROBLEM_CELLS:,} pairs. "
-            "Merge nearby piles, or solve a sample."
+            "Merge nearby piles, or solve a sample. Far larger ones can be solved by `move` with a built-in "
+            "cost, or from a sparse matrix of costs."
+        )
+
+
+def check_piles(rows: int, columns: int, *, prices_all_pairs: bool = False) -> None:
+    """Check a problem that stores no matrix."""
+    if max(rows, columns) > PILES:
+        limit = f"{PILES:,} a side"
+    elif prices_all_pairs and rows * columns > PAIRS_IN_MANY_DIMENSIONS:
+        limit = f"{PAIRS_IN_MANY_DIMENSIONS:,} pairs in more than four dimensions"
+    else:
+        return
+    raise LimitError(
+        f"A problem of {rows:,} × {columns:,} piles is past the limit of {limit}. "
+        "Merge nearby piles, or solve a sample."
+    )
+
+
+def check_dense(name: str, rows: int, columns: int) -> None:
+    if rows * columns > PROBLEM_CELLS:
+        raise LimitError(
+            f"The {name} of {rows:,} × {columns:,} piles is past the limit of {PROBLEM_CELLS:,} cells in a "
+            "dense matrix. Use sparse_flow, moves or to_frame()."
         )
 
 

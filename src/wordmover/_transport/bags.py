@@ -142,7 +142,7 @@ def plan_two(bags: Bags, metric: Metric) -> Plan:
     flow, cost = flow.reshape(n, m), cost.reshape(n, m)
     if is_flipped:
         flow, cost, u, v = flow.T, cost.T, v, u
-    return Plan(cost=float(out[0]), flow=flow, ground_cost=cost, potentials=(u, v))
+    return Plan(cost=float(out[0]), _flow=flow, _ground_cost=cost, potentials=(u, v))
 
 
 def _greedy_plan(bags: Bags, out: Floats, cost: Floats, filling: Filling) -> Plan:
@@ -157,7 +157,9 @@ def _greedy_plan(bags: Bags, out: Floats, cost: Floats, filling: Filling) -> Pla
         recall, precision = ((each * (1 - cost)).sum() for each in (forth, back))
         flow = (precision * forth + recall * back) / (recall + precision)
     surplus = max(round(1 - math.fsum(flow[flow > 0]), 14), 0.0)
-    return Plan(cost=float(out[0]), flow=flow, ground_cost=cost, potentials=(u, np.zeros(n)), surplus=surplus)
+    return Plan(
+        cost=float(out[0]), _flow=flow, _ground_cost=cost, potentials=(u, np.zeros(n)), surplus=surplus
+    )
 
 
 def _run_kernel(

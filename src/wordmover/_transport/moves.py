@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,10 @@ class Moves:
     def of(cls, flow: Floats, ground_cost: Floats) -> Moves:
         rows, columns = np.nonzero(flow)
         return cls(rows, columns, flow[rows, columns], ground_cost[rows, columns])
+
+    def in_reading_order(self) -> Moves:
+        """By row and then by column, as `of` gives them."""
+        return self[np.argsort(self.rows * (self.columns.max(initial=0) + 1) + self.columns)]
 
     def costliest_first(self) -> Moves:
         return self[np.lexsort((-self.mass, -self.cost))]
@@ -54,3 +59,16 @@ class Moves:
         if costliest is not None and costliest >= count > 1:
             leads[[count - 1, costliest]] = False, True
         return self[leads], self[~leads]
+
+
+class Optimum(NamedTuple):
+    """An optimal flow, and the potentials that prove it."""
+
+    moves: Moves
+    u: Floats
+    v: Floats
+
+    def times(self, factor: float) -> Optimum:
+        """The same flow, with all costs multiplied."""
+        moves = replace(self.moves, distance=self.moves.distance * factor)
+        return Optimum(moves, self.u * factor, self.v * factor)

@@ -2,21 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wordmover._support.arrays import Floats
+from wordmover._support.arrays import Floats, Ints
 from wordmover._support.errors import bad_option
-from wordmover._support.limits import solving
+from wordmover._support.limits import check_piles, solving
+from wordmover._transport.balance import balanced, excess_of, plan_of
 from wordmover._transport.checks import as_floats, as_points
 from wordmover._transport.costs import costs_between, padded_points
+from wordmover._transport.line import LineCosts, line_optimum
 from wordmover._transport.metrics import COSINE, EUCLIDEAN, GroundCost
+from wordmover._transport.multiscale import points_optimum
 from wordmover._transport.plan import Piles, Plan
+from wordmover._transport.pricing import TREE_DIMENSIONS
 from wordmover._transport.problems import emd, solve
 
 Cost = Literal["euclidean", "sqeuclidean", "cosine"] | Callable[[Floats, Floats], ArrayLike]
+
+_DENSE_CELLS = 4_000_000  # up to so many pairs, all costs are stored
 
 
 def move(
@@ -28,6 +34,8 @@ def move(
     penalty: float | None = None,
 ) -> Plan:
     """Return the cheapest `Plan` that moves one set of piles onto another. It raises as `solve` does.
+
+    With a built-in cost, a large problem is solved in linear memory, and points on a line keep their order.
 
     Args:
         cost: "euclidean", "sqeuclidean", "cosine", or a function from the n × d and m × d points to
@@ -43,8 +51,46 @@ def move(
             raise TypeError(f"{name} must be Piles, not {type(piles).__name__}: use Piles(points).")
     if normalize:
         source, target = (Piles(p.points, p.mass / p.mass.sum(), p.labels) for p in (source, target))
-    plan = solve(source.mass, target.mass, ground_cost(source.points, target.points, cost), penalty=penalty)
+    is_on_line = (
+        cost in ("euclidean", "sqeuclidean") and source.points.shape[1] == target.points.shape[1] == 1
+    )
+    plan = (_move_on_line if is_on_line else _move_in_space)(source, target, cost, penalty)
     return replace(plan, source=source, target=target)
+
+
+def _move_on_line(source: Piles, target: Piles, cost: Cost, penalty: float | None) -> Plan:
+    x, y, squared = source.points[:, 0], target.points[:, 0], cost == "sqeuclidean"
+    if not excess_of(source.mass, target.mass, penalty):
+        optimum = line_optimum(x, y, *balanced(source.mass, target.mass, 0.0), squared)
+        return plan_of(optimum, LineCosts(x, y, squared), 0.0, None)
+    # Sorting cannot tell which mass should stay, but it puts what moves in order.
+    plan = _move_in_space(source, target, cost, penalty)
+    return replace(plan, _flow=line_optimum(x, y, *balanced(*plan._moved_masses(), 0.0), squared).moves)
+
+
+def _move_in_space(source: Piles, target: Piles, cost: Cost, penalty: float | None) -> Plan:
+    (n, dimensions), m = source.points.shape, len(target)
+    if callable(cost) or n * m <= _DENSE_CELLS:
+        return solve(
+            source.mass, target.mass, ground_cost(source.points, target.points, cost), penalty=penalty
+        )
+    check_piles(n, m, prices_all_pairs=dimensions > TREE_DIMENSIONS)
+    excess = excess_of(source.mass, target.mass, penalty)
+    x, y, unit = _placed(source.points, target.points, cost)
+    optimum = points_optimum(x, y, source.mass, target.mass, excess, squared=cost != "euclidean")
+    with np.errstate(over="ignore"):  # `plan_of` says so
+        optimum = optimum.times(COSINE.scale if cost == "cosine" else unit)
+        optimum = optimum.times(unit) if cost == "sqeuclidean" else optimum
+    return plan_of(optimum, _PointCosts(source.points, target.points, cost), excess, penalty)
+
+
+class _PointCosts(NamedTuple):
+    x: Floats
+    y: Floats
+    cost: Cost
+
+    def between(self, rows: Ints, columns: Ints) -> Floats:
+        return ground_cost(self.x[rows], self.y[columns], self.cost)
 
 
 def wmd(x: ArrayLike, y: ArrayLike) -> float:
@@ -86,15 +132,23 @@ def ground_cost(x: Floats, y: Floats, cost: Cost) -> Floats:
 def _ground_cost(x: Floats, y: Floats, cost: Cost) -> Floats:
     if callable(cost):
         return as_floats(cost(x.copy(), y.copy()), "What the cost function returns")
+    x, y, unit = _placed(x, y, cost)
+    if cost == "cosine":
+        return _between(x, y, COSINE)
+    distances = _between(x, y, EUCLIDEAN)
+    distances *= unit
+    return distances if cost == "euclidean" else np.square(distances, out=distances)
+
+
+def _placed(x: Floats, y: Floats, cost: Cost) -> tuple[Floats, Floats, float]:
+    """The points that a built-in cost is computed from, and the length of their unit."""
     if cost not in ("euclidean", "sqeuclidean", "cosine"):
         raise bad_option("cost", '"euclidean", "sqeuclidean", "cosine" or a function', cost)
     _check_dimensions(x, y)
     if cost == "cosine":
-        return _between(_directions(x, "source"), _directions(y, "target"), COSINE)
-    unit = _power_of_two(max(np.abs(x).max(), np.abs(y).max()))  # so that no square overflows
-    distances = _between(x / unit, y / unit, EUCLIDEAN)
-    distances *= unit
-    return distances if cost == "euclidean" else np.square(distances, out=distances)
+        return _directions(x, "source"), _directions(y, "target"), 1.0
+    unit = float(_power_of_two(max(np.abs(x).max(), np.abs(y).max())))  # so that no square overflows
+    return x / unit, y / unit, unit
 
 
 def _between(x: Floats, y: Floats, ground: GroundCost) -> Floats:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
-from numbers import Real
 from operator import attrgetter
 from typing import Any
 
@@ -11,28 +10,31 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._support.arrays import Floats
-from wordmover._support.errors import bad_option
-from wordmover._support.limits import PROBLEM_CELLS, solving
+from wordmover._support.limits import PROBLEM_CELLS, check_piles, solving
 from wordmover._support.scheduler import LONG_CELLS, halt_flag, run_each, run_one, thread_count
 from wordmover._support.scratch import Borrowed
+from wordmover._transport.balance import excess_of, plan_of, with_penalty, with_spare_pile
 from wordmover._transport.checks import as_floats, as_mass, refuse
-from wordmover._transport.kernels.solver import ACCURACY, TOTALS_TOLERANCE, solve_each
+from wordmover._transport.kernels.solver import ACCURACY, solve_each
 from wordmover._transport.kernels.workspace import allocate_workspace
 from wordmover._transport.plan import Plan
 from wordmover._transport.refine import find_optimum
+from wordmover._transport.sparse import SparseCosts, sparse_optimum
 
 Problem = tuple[ArrayLike, ArrayLike, ArrayLike]
 
 _BATCH_CELLS = 60_000  # a batch stays in the processor's cache
+_DENSE_CELLS = 250_000  # a sparse matrix up to this size is solved as a dense one
 _NO_DETAILS = np.empty(0)
 
 
 def solve(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None = None) -> Plan:
     """Return the cheapest `Plan` from masses `a` to masses `b`, where one unit costs `cost[i, j]` to move.
 
-    Costs may be negative and need not be a metric; `inf` forbids a pair. Totals that differ by rounding
-    (relative 1e-6) are reconciled by scaling `b`. With `penalty` they may differ freely: the smaller is
-    moved, and each unit of the surplus costs `penalty`.
+    Costs may be negative and need not be a metric; `inf` forbids a pair. So does leaving it out of a SciPy
+    sparse matrix, in which a stored 0 is a free pair. Totals that differ by rounding (relative 1e-6) are
+    reconciled by scaling `b`. With `penalty` they may differ freely: the smaller is moved, and each unit of
+    the surplus costs `penalty`.
 
     Raises:
         ValueError: A mass or cost is not valid, the shapes or totals differ, or no flow exists.
@@ -41,32 +43,45 @@ def solve(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None 
     [[0.25, 0.25], [0.0, 0.5]]
     """
     a, b = as_mass(a, "a"), as_mass(b, "b")
+    if hasattr(cost, "tocoo"):  # asking SciPy would import it
+        return _solve_sparse(a, b, cost, penalty)
     with solving(len(a), len(b)):
         return _solve(a, b, cost, penalty)
 
 
-def _solve(a: Floats, b: Floats, cost: ArrayLike, penalty: float | None) -> Plan:
-    cost = as_floats(cost, "cost")
-    if cost.shape != (len(a), len(b)):
+def _check_shape(a: Floats, b: Floats, shape: tuple[int, ...]) -> None:
+    if shape != (len(a), len(b)):
         raise ValueError(
             f"a has {len(a)} masses and b has {len(b)}, so cost must have shape {(len(a), len(b))}, "
-            f"not {cost.shape}."
+            f"not {shape}."
         )
+
+
+def _solve_sparse(a: Floats, b: Floats, matrix: Any, penalty: float | None) -> Plan:
+    _check_shape(a, b, matrix.shape)
+    check_piles(len(a), len(b))
+    costs = SparseCosts.of(matrix)
+    if len(a) * len(b) <= _DENSE_CELLS:
+        return _solve(a, b, costs.between(np.arange(len(a)), np.arange(len(b))), penalty)
+    excess = excess_of(a, b, penalty)
+    return plan_of(sparse_optimum(a, b, costs, excess), costs, excess, penalty)
+
+
+def _solve(a: Floats, b: Floats, cost: ArrayLike, penalty: float | None) -> Plan:
+    cost = as_floats(cost, "cost")
+    _check_shape(a, b, cost.shape)
     refuse(~(cost > -np.inf), cost, "cost", "a cost must be a number, or inf to forbid the pair")
     (n, m), long = cost.shape, cost.size > LONG_CELLS
-    excess = _excess(a, b, penalty)
-    problem = _with_spare_pile(a, b, cost, excess)
-    flow, u, v = run_one(lambda: find_optimum(*problem), long=long)
-    if penalty is not None and excess:  # shift the potentials so that they account for the penalty
-        shift = v[m] + penalty if excess > 0 else -u[n] - penalty
-        u, v = u + shift, v - shift
+    excess = excess_of(a, b, penalty)
+    padded = np.pad(cost, ((0, int(excess < 0)), (0, int(excess > 0)))) if excess else cost
+    flow, u, v = run_one(lambda: find_optimum(*with_spare_pile(a, b, excess), padded), long=long)
     flow = np.ascontiguousarray(flow[:n, :m])
     used = flow > 0
     return Plan(
         cost=math.fsum(flow[used] * cost[used]) + float(penalty or 0) * abs(excess),
-        flow=flow,
-        ground_cost=cost.copy(),
-        potentials=(u[:n], v[:m]),
+        _flow=flow,
+        _ground_cost=cost.copy(),
+        potentials=with_penalty(u, v, excess, penalty),
         surplus=abs(excess),
     )
 
@@ -91,28 +106,6 @@ def emd_many(problems: Iterable[Problem], *, threads: int | None = None) -> Floa
     """
     results = run_each(_solve_batch, _batches(problems), thread_count(threads))
     return np.concatenate([np.empty(0), *results])
-
-
-def _excess(a: Floats, b: Floats, penalty: float | None) -> float:
-    """How much more of `a` there is, where a penalty allows any."""
-    if penalty is not None:
-        if not isinstance(penalty, Real) or not 0 <= float(penalty) < math.inf:
-            raise bad_option("penalty", "a finite number that is not negative", penalty)
-        return math.fsum([*a, *-b])
-    if not math.isclose(a.sum(), b.sum(), rel_tol=TOTALS_TOLERANCE):
-        raise ValueError(
-            f"a sums to {a.sum():.10g} but b to {b.sum():.10g}. Scale them to one total, or pass penalty=."
-        )
-    return 0.0
-
-
-def _with_spare_pile(a: Floats, b: Floats, cost: Floats, excess: float) -> tuple[Floats, Floats, Floats]:
-    """Balance a problem with one more pile, which takes the surplus at no cost."""
-    if excess > 0:
-        return a, np.append(b, excess), np.pad(cost, ((0, 0), (0, 1)))
-    if excess < 0:
-        return np.append(a, -excess), b, np.pad(cost, ((0, 1), (0, 0)))
-    return a, b, cost
 
 
 def _cells(a: Any, b: Any) -> int:

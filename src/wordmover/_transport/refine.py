@@ -19,6 +19,8 @@ from wordmover._transport.kernels.solver import ACCURACY, solve_each
 from wordmover._transport.kernels.workspace import allocate_workspace
 
 _ROUNDS = 80  # each gains many digits, and float64 spans 630
+STOPPED = "The simplex stopped before it reached the optimum."
+TOO_WIDE = "These costs and masses span too many orders of magnitude to solve in float64."
 
 
 class Solution(NamedTuple):
@@ -67,7 +69,7 @@ def _refine(a: Floats, b: Floats, cost: Floats) -> Solution:
             low = reduced.min()
             spread = reduced[used].max() - low
         span = longest_cycle * spread or span * 2.0**-40
-    raise ArithmeticError("These costs and masses span too many orders of magnitude to solve in float64.")
+    raise ArithmeticError(TOO_WIDE)
 
 
 def _run_simplex(a: Floats, b: Floats, cost: Floats) -> Solution:
@@ -77,20 +79,33 @@ def _run_simplex(a: Floats, b: Floats, cost: Floats) -> Solution:
     with Borrowed(allocate_workspace, n * m, n + m) as work:
         solve_each(work, a.copy(), b.copy(), cost.ravel(), shapes, value, error, details, halt_flag())
     if np.isnan(error[0]):
-        raise ArithmeticError("The simplex stopped before it reached the optimum.")
+        raise ArithmeticError(STOPPED)
     return Solution(details[: n * m].reshape(n, m), details[n * m : -m], details[-m:])
 
 
 def _used_cells(flow: Floats, a: Floats, b: Floats, allowed: np.ndarray) -> tuple[np.ndarray, ...]:
     """Where there is flow, once what rounding left on forbidden pairs has been cleared."""
     rows, columns = np.nonzero((flow > 0) & ~allowed)
-    stuck = flow[rows, columns]
-    if (stuck > np.minimum(1e-12 * a.sum(), 1e-3 * np.minimum(a[rows], b[columns]))).any():
-        raise ValueError(
-            f"No flow exists: a mass of {stuck.sum():g} could move only between forbidden pairs."
-        )
+    if not is_rounding(stuck := flow[rows, columns], np.minimum(a[rows], b[columns]), a.sum()):
+        raise no_flow(stuck.sum())
     flow[rows, columns] = 0
     return np.nonzero(flow)
+
+
+def is_rounding(stuck: Floats, piles: Floats, total: float) -> bool:
+    """Whether these flows on forbidden pairs are only rounding, given the lighter pile of each pair."""
+    return bool((stuck <= np.minimum(1e-12 * total, 1e-3 * piles)).all())
+
+
+def no_flow(mass: float) -> ValueError:
+    return ValueError(f"No flow exists: a mass of {mass:g} could move only between forbidden pairs.")
+
+
+def two_sum(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The rounded sum, and exactly what the rounding took from it (Knuth)."""
+    both = x + y
+    taken = both - x
+    return both, (x - (both - taken)) + (y - taken)
 
 
 def _subtract(cost: Floats, u: Floats, v: Floats) -> Floats:
@@ -99,7 +114,6 @@ def _subtract(cost: Floats, u: Floats, v: Floats) -> Floats:
     block = max(1, 16_384 // len(v))  # rows whose temporaries stay in the cache
     for start in range(0, len(u), block):
         rows = slice(start, start + block)
-        both = u[rows, None] + v
-        taken = both - u[rows, None]
-        rest[rows] = (cost[rows] - both) - ((u[rows, None] - (both - taken)) + (v - taken))
+        both, error = two_sum(u[rows, None], v)
+        rest[rows] = (cost[rows] - both) - error
     return rest

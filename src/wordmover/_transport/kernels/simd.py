@@ -161,6 +161,12 @@ def store(builder: Any, data: Any, at: Any, vector: Any) -> None:
     builder.store(vector, _address(builder, data, at, vector.type), align=1)
 
 
+@_operation(lambda *_: _Vector(types.float64))
+def load_singles(builder: Any, data: Any, at: Any) -> Any:
+    """Read four float32 as float64."""
+    return builder.fpext(_read(builder, data, at, DOUBLES), ir.VectorType(ir.DoubleType(), DOUBLES))
+
+
 @_singles
 def load_uint16(builder: Any, data: Any, at: Any) -> Any:
     """Read eight uint16 as float32."""

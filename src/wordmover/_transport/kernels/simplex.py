@@ -16,7 +16,7 @@ from wordmover._transport.kernels.workspace import Workspace
 CLOSED = 1e30
 TOLERANCE = 2.0**-46  # of reduced costs, relative to the largest potential
 _TRUSTED_PIVOTS = 32  # so few updates leave the potentials' rounding well below the tolerance
-_PIVOTS_PER_NODE = 2000  # a guard against hanging: real problems take under 20
+PIVOTS_PER_NODE = 2000  # a guard against hanging: real problems take under 20
 
 
 @step
@@ -35,7 +35,7 @@ def optimize(work: Workspace, n: int, m: int, halt: Array) -> float:
     while is_thin and blocks & (blocks - 1):  # add empty ones up to a power of 2, so any odd stride will do
         blocks += blocks & -blocks
     block, stride, listed, chance = 0, 1, n + m, 1
-    for _ in range(_PIVOTS_PER_NODE):
+    for _ in range(PIVOTS_PER_NODE):
         tolerance = TOLERANCE * _refresh_potentials(tree, work.cost, listed, width)
         pivots = idle = 0
         while idle < blocks and pivots < n + m + _TRUSTED_PIVOTS:

@@ -11,12 +11,12 @@ from wordmover._transport.kernels.duals import padded
 from wordmover._transport.kernels.simd import DOUBLES, load, splat, store
 from wordmover._transport.kernels.simplex import CLOSED, optimize
 from wordmover._transport.kernels.start import guess_potentials, start_greedily
-from wordmover._transport.kernels.tree import Node
+from wordmover._transport.kernels.tree import Node, Tree
 from wordmover._transport.kernels.workspace import Workspace
 
 TOTALS_TOLERANCE = 1e-6  # totals this close differ by rounding
 ACCURACY = 1e-10  # relative, of every cost that is returned
-_ROUNDING = 2.0**-51  # of a total, when each mass in it was rounded once
+ROUNDING = 2.0**-51  # of a total, when each mass in it was rounded once
 
 
 @kernel
@@ -53,7 +53,7 @@ def solve(
     if not (gap <= TOTALS_TOLERANCE * max(total, other_total) and span < 1e300):
         return np.nan, np.nan
     # Scaling rounds every mass anew, so totals that differ in their last bits are left alone.
-    a_scale, b_scale = 1.0, total / other_total if gap > 2 * _ROUNDING * total else 1.0
+    a_scale, b_scale = 1.0, total / other_total if gap > 2 * ROUNDING * total else 1.0
     flip = n < m
     row_step, column_step, u_at, v_at = len(b), 1, len(cost), len(cost) + len(a)
     if flip:
@@ -70,7 +70,7 @@ def solve(
     tolerance = optimize(work, n, m, halt)
     if math.isnan(tolerance):
         return np.nan, np.nan
-    _settle_flows(work, n + m, width, total)
+    settle_flows(tree, work.mass, work.left, work.carry, n + m, width, total)
 
     value, dearest = 0.0, low
     for at in range(1, n + m):
@@ -92,7 +92,7 @@ def solve(
 
 
 @inline
-def _add(total: float, carry: float, term: float) -> tuple[float, float]:
+def add_exactly(total: float, carry: float, term: float) -> tuple[float, float]:
     """Add to a sum that keeps its rounding error in `carry` (Knuth's two-sum)."""
     rounded = total + term
     taken = rounded - total
@@ -104,7 +104,7 @@ def _weigh(mass: Floats) -> tuple[float, int]:
     """The total, or NaN if the masses are not valid, and how many are positive."""
     total, carry, count, valid = 0.0, 0.0, 0, True
     for k in range(len(mass)):
-        total, carry = _add(total, carry, mass[k])
+        total, carry = add_exactly(total, carry, mass[k])
         count += mass[k] > 0
         valid &= mass[k] >= 0
     return total + carry if valid and count else np.nan, count
@@ -151,24 +151,25 @@ def _take_costs(
 
 
 @inline
-def _settle_flows(work: Workspace, count: int, width: int, total: float) -> None:
+def settle_flows(
+    tree: Tree, mass: Floats, left: Floats, carry: Floats, count: int, width: int, total: float
+) -> None:
     """Compute the tree's flows afresh from the masses, in twice the precision.
 
     A barrier of 1e18 would turn 1e-17 of stray flow into a cost of 10. So the totals' last difference
     stays on the heaviest pile, and a flow that is only the rounding of the masses is none.
     """
-    tree, mass, left, carry = work.tree, work.mass, work.left, work.carry
     heaviest, excess, excess_carry = tree.order[0], 0.0, 0.0
     for at in range(count):
         node = tree.order[at]
         left[node], carry[node] = mass[node] if node >= width else -mass[node], 0.0
-        excess, excess_carry = _add(excess, excess_carry, left[node])
+        excess, excess_carry = add_exactly(excess, excess_carry, left[node])
         heaviest = node if mass[node] > mass[heaviest] else heaviest
     carry[heaviest] = -(excess + excess_carry)
     for at in range(count - 1, 0, -1):
         node = tree.order[at]
         parent = tree.parent[node]
-        left[parent], carry[parent] = _add(left[parent], carry[parent] + carry[node], left[node])
+        left[parent], carry[parent] = add_exactly(left[parent], carry[parent] + carry[node], left[node])
         flow = (left[node] + carry[node]) * (1.0 if node >= width else -1.0)
-        rounding = min(_ROUNDING * total, 2.0**-20 * min(mass[node], mass[parent]))
+        rounding = min(ROUNDING * total, 2.0**-20 * min(mass[node], mass[parent]))
         tree.flow[node] = flow if flow > rounding else 0.0

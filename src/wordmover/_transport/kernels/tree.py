@@ -81,19 +81,31 @@ def pivot(tree: Tree, row: Node, column: Node, width: int, reduced_cost: float) 
         if (apex >= width) & (flow[apex] < amount):
             amount, leaving = flow[apex], apex
         apex = parent[apex]
-    by_row, node = leaving, column
+    inner, outer, leaving, amount = send_around(tree, row, column, apex, width, amount, leaving)
+    moved, start = size[leaving], place[leaving]
+    _reroot(tree, inner, outer, leaving, amount)
+    _splice(tree, start, moved, place[outer], reduced_cost if inner == row else -reduced_cost)
+
+
+@inline
+def send_around(
+    tree: Tree, row: Node, column: Node, apex: Node, width: int, amount: float, leaving: Node
+) -> tuple[Node, Node, Node, float]:
+    """Finish the search for the leaving arc, given the best on the row's side, and send flow around the cycle.
+
+    The subtree under that arc holds one end of the new arc, and will hang from the other. Return those two
+    ends, the subtree's top and the amount. The path from the inner end to the top is still to be reversed.
+    """
+    parent, flow, by_row, node = tree.parent, tree.flow, leaving, column
     while node != apex:
         if (node < width) & (flow[node] <= amount):
             amount, leaving = flow[node], node
         node = parent[node]
-
-    # The subtree under the leaving arc holds one end of the new arc, and will hang from the other.
-    inner, outer, sign = (row, column, 1.0) if leaving == by_row else (column, row, -1.0)
-    moved, start = size[leaving], place[leaving]
-    _push(tree, parent[leaving], apex, amount, -np.int64(moved))
-    _push(tree, outer, apex, amount, np.int64(moved))
-    _reroot(tree, inner, outer, leaving, amount)
-    _splice(tree, start, moved, place[outer], sign * reduced_cost)
+    inner, outer = (row, column) if leaving == by_row else (column, row)
+    moved = np.int64(tree.size[leaving])
+    _push(tree, parent[leaving], apex, amount, -moved)
+    _push(tree, outer, apex, amount, moved)
+    return inner, outer, leaving, amount
 
 
 @inline
