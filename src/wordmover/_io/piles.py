@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from wordmover._io.arrow import Mark, from_columns, marks_of
+from wordmover._io.arrow import Mark, beside, from_columns, marks_of
 from wordmover._io.names import listing, match, match_all, name_key
 from wordmover._io.reading import TableLike, open_table
 from wordmover._io.table import Table
 from wordmover._support.errors import OptionError, Setting, warn
-from wordmover._transport.plan import Move, Piles, Plan
+from wordmover._transport.plan import Piles, Plan
 
 _AXES = ("x", "y", "z")
 _MASS_NAMES = (
@@ -62,7 +63,10 @@ def read_piles(
 
 def moves_table(plan: Plan) -> Any:
     """Return a plan's moves as a `pyarrow.Table`."""
-    return from_columns({name: [move[at] for move in plan.moves] for at, name in enumerate(Move._fields)})
+    columns = plan._columns(plan._moves.costliest_first()).items()
+    return beside(
+        *((from_columns if isinstance(each, list) else pa.table)({name: each}) for name, each in columns)
+    )
 
 
 def _piles(

@@ -1,8 +1,8 @@
 """Transport between large sets of points, in linear memory.
 
-An optimal plan has fewer than n + m moves. So we solve on a few pairs, add those whose reduced cost is negative,
-and go on until there is none: the potentials then prove the optimum over all pairs. The first pairs and the
-first tree come from a coarser problem, in which each two neighbours are one pile (Schmitzer, 2016).
+An optimal plan has fewer than n + m moves. So we solve on a few pairs, add those whose reduced cost is
+negative, and go on until there is none: the potentials then prove the optimum over all pairs. The first pairs
+and the first tree come from a coarser problem, in which each two neighbours are one pile.
 """
 
 import math
@@ -23,12 +23,8 @@ from wordmover._transport.network import Network
 from wordmover._transport.pricing import best_partners, cell_order, pair_costs
 
 _COARSEST = 16  # piles a side, between which every pair is an arc
-_INHERITED = 4  # of each pile's best pairs go on to the finer problem
-_ADDED = 8  # pairs for each pile in a round
+_FIRST, _ADDED = 4, 8  # pairs for each pile, at the start and in each round
 _LOOSE = 0.02  # a coarse problem is left once a round finds fewer pairs for each pile
-import os
-
-P = eval(os.environ.get("P", "{}"))
 
 
 class _Side(NamedTuple):
@@ -51,9 +47,9 @@ class _Side(NamedTuple):
 
 
 def points_optimum(x: Floats, y: Floats, a: Floats, b: Floats, excess: float, *, squared: bool) -> Optimum:
-    """Solve the problem with its spare pile. The cost is the distance or its square, which must not overflow."""
+    """Solve the problem with its spare pile. The cost is the distance, or its square."""
     ground, (a, b) = GroundCost(squared, 1.0, math.inf), balanced(a, b, excess)
-    with progress("Solving", 100) as advance:
+    with progress("Solving") as advance:
         return run_one(lambda: _solve(padded_points(x), padded_points(y), a, b, ground, advance), long=True)
 
 
@@ -96,28 +92,17 @@ def _distinct(points: Floats, mass: Floats) -> tuple[_Side, Ints, Ints]:
 def _solve_level(
     source: _Side, target: _Side, ground: GroundCost, advance: Advance, is_last: bool = False
 ) -> Network:
+    n, m = len(source.points), len(target.points)
     network = _first_network(source, target, ground, advance)
-    piles, done = len(source.points) + len(target.points), 0
     for turn in count():
-        network.optimize()
+        network.optimize(advance)
         if network.is_free:
             break
-        sides = len(source.points), len(target.points)
-        by_target = sides[0] < sides[1] if max(sides) > 2 * min(sides) else bool(turn % 2)
-        rows, columns = _best_pairs(
-            network, source, target, ground, by_target, P.get("k", _ADDED), -2 * network.tolerance
-        )
-        if P.get("v") and is_last:
-            print(len(rows), end=" ")
-        if (
-            is_last
-        ):  # the coarser problems take about a third of the time, and the pairs dwindle geometrically
-            now = round(100 - 67 * math.log1p(len(rows)) / math.log(_ADDED * piles))
-            advance(max(now - done, 0))
-            done = max(now, done)
-        if len(rows) <= (0 if is_last else _LOOSE * piles / 2):
+        by_target = n < m if max(n, m) > 2 * min(n, m) else bool(turn % 2)
+        rows, columns = _negative_pairs(network, source.points, target.points, ground, by_target)
+        if len(rows) <= (0 if is_last else _LOOSE * max(n, m)):
             break
-        network.add(rows, columns, pair_costs(source.points, target.points, rows, columns, ground))
+        network.add(rows, columns, _costs(source.points, target.points, rows, columns, ground))
     return network
 
 
@@ -125,49 +110,47 @@ def _first_network(source: _Side, target: _Side, ground: GroundCost, advance: Ad
     """A problem's first tree and first arcs."""
     (x, a), (y, b) = source, target
     if max(len(x), len(y)) <= _COARSEST:
-        network, (rows, columns) = Network(a, b), np.indices((len(x), len(y))).reshape(2, -1)
+        network, pairs = Network(a, b), [(np.arange(len(x))[:, None], np.arange(len(y)))]
     else:
         down, across = 2 if 2 * len(x) > len(y) else 1, 2 if 2 * len(y) > len(x) else 1
-        coarse = source.merged(down), target.merged(across)
-        coarser = _solve_level(*coarse, ground, advance)
+        coarse_target = target.merged(across)
+        coarser = _solve_level(source.merged(down), coarse_target, ground, advance)
         groups = np.concatenate([target.starts(across), len(b) + source.starts(down), [len(a) + len(b)]])
         network = Network(a, b, coarser=coarser, groups=groups)
-        best = (
-            _best_pairs(coarser, *coarse, ground, by_target, P.get("K", _INHERITED), math.inf)
-            for by_target in (False, True)
-        )
-        cells = np.sort(
-            np.concatenate([rows * len(b) + columns for rows, columns in (coarser.pairs(), *best)])
-        )
-        rows, columns = np.divmod(cells[np.diff(cells, prepend=-1) > 0, None, None], len(b))
-        rows, columns = np.broadcast_arrays(
-            rows * down + np.arange(down)[:, None], columns * across + np.arange(across)
-        )
-        inside = (rows < len(x)) & (columns < len(y))
-        rows, columns = rows[inside], columns[inside]
-    network.add(rows, columns, pair_costs(x, y, rows, columns, ground))
-    if len(a) > len(x):
-        network.add(np.full(len(y), len(x)), np.arange(len(y)), np.zeros(len(y)))
-    if len(b) > len(y):
-        network.add(np.arange(len(x)), np.full(len(x), len(y)), np.zeros(len(x)))
+        rows, columns = (each[:, None, None] for each in coarser.pairs())
+        pairs = [(rows * down + np.arange(down)[:, None], columns * across + np.arange(across))]
+        # Estimate u from the coarse v, and then v from u. The best pairs by these are likely to be needed.
+        v = coarser.potentials()[1].high[: len(coarse_target.points)]
+        u = _nearest(x, coarse_target.points, v, ground, 1)[1]
+        sources, v = _nearest(y, x, u, ground, min(_FIRST, len(x)))
+        targets, _ = _nearest(x, y, v, ground, min(_FIRST, len(y)))
+        pairs += [(sources, np.arange(len(y))[:, None]), (np.arange(len(x))[:, None], targets)]
+    # Every pile has an arc to the spare one, if there is one.
+    pairs += [(np.arange(len(x), len(a))[:, None], np.arange(len(y)))]
+    pairs += [(np.arange(len(x))[:, None], np.arange(len(y), len(b)))]
+    cells = np.sort(np.concatenate([(i * len(b) + j)[(i < len(a)) & (j < len(b))] for i, j in pairs]))
+    rows, columns = np.divmod(cells[np.diff(cells, prepend=-1) > 0], len(b))
+    network.add(rows, columns, _costs(x, y, rows, columns, ground))
     return network
 
 
-def _best_pairs(
-    network: Network,
-    source: _Side,
-    target: _Side,
-    ground: GroundCost,
-    by_target: bool,
-    most: int,
-    limit: float,
+def _negative_pairs(
+    network: Network, x: Floats, y: Floats, ground: GroundCost, by_target: bool
 ) -> tuple[Ints, Ints]:
-    """The rows and columns of each source's best pairs below the limit, or else of each target's."""
-    x, y, (u, v) = source.points, target.points, network.potentials()
+    """The rows and columns of the pairs of most negative reduced cost, for each source or each target."""
+    u, v = network.potentials()
     u, v = Potentials(u.high[: len(x)], u.low[: len(x)]), Potentials(v.high[: len(y)], v.low[: len(y)])
-    partners, _ = best_partners(*((y, x, v, u) if by_target else (x, y, u, v)), ground, most, limit)
+    limit = -2 * network.tolerance  # so that rounding cannot bring back an arc that the network has
+    partners, _ = best_partners(*((y, x, v, u) if by_target else (x, y, u, v)), ground, _ADDED, limit)
     own, others = np.nonzero(partners >= 0)[0], partners[partners >= 0]
     return (others, own) if by_target else (own, others)
+
+
+def _nearest(x: Floats, y: Floats, v: Floats, ground: GroundCost, most: int) -> tuple[Ints, Floats]:
+    """For each of x, the partners with the least `cost - v`, and that least: the greatest feasible u."""
+    none, known = Potentials(*np.zeros((2, len(x)))), Potentials(v, np.zeros(len(y)))
+    partners, reduced = best_partners(x, y, none, known, ground, most, math.inf)
+    return partners, reduced[:, 0].copy()
 
 
 def _price_empty_piles(
@@ -176,8 +159,7 @@ def _price_empty_piles(
     """Give the empty piles of x the greatest u that is feasible beside the `priced` piles of y."""
     if len(empty := np.flatnonzero(a == 0)):
         empty, priced = empty[cell_order(x[empty])], priced[cell_order(y[priced])]
-        none, known = Potentials(*np.zeros((2, len(empty)))), Potentials(v[priced], np.zeros(len(priced)))
-        u[empty] = best_partners(x[empty], y[priced], none, known, ground, 1, math.inf)[1][:, 0]
+        u[empty] = _nearest(x[empty], y[priced], v[priced], ground, 1)[1]
 
 
 def _costs(x: Floats, y: Floats, rows: Ints, columns: Ints, ground: GroundCost) -> Floats:

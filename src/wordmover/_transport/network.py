@@ -5,11 +5,11 @@ optimum, and a far outlier or a forbidden pair then leaves the potentials small.
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from wordmover._support.arrays import Floats, Ints
+from wordmover._support.arrays import Array, Floats, Ints
+from wordmover._support.progress import Advance
 from wordmover._support.scheduler import halt_flag
 from wordmover._transport.kernels.simplex import PIVOTS_PER_NODE
 from wordmover._transport.kernels.solver import ACCURACY
@@ -52,7 +52,8 @@ class Network:
     ) -> None:
         self.mass, self.width, self.total = np.concatenate([b, a]), len(b), float(a.sum())
         nodes = len(self.mass)
-        self.tree = Tree(*(np.zeros(nodes, Node) for _ in range(5)), np.zeros(nodes), np.zeros(nodes))
+        arrays: list[Array] = [np.zeros(nodes, kind) for kind in [Node] * 5 + [np.float64] * 2]
+        self.tree = Tree(*arrays)
         links = np.array([[1, 0]]) if coarser is None else np.column_stack(coarser.links())[::-1].copy()
         groups = np.array([0, len(b), nodes]) if groups is None else groups
         start_tree(self.tree, self.mass.copy(), self.width, first, groups, links)
@@ -80,10 +81,10 @@ class Network:
         return flow
 
     def add(self, rows: Ints, columns: Ints, cost: Floats) -> None:
-        new = (rows + self.width).astype(Node), columns.astype(Node), cost
-        self.arcs = Arcs(*map(np.concatenate, zip(self.arcs, new, strict=True)))
+        new = Arcs((rows + self.width).astype(Node), columns.astype(Node), cost)
+        self.arcs = Arcs._make(map(np.append, self.arcs, new))
 
-    def optimize(self, report: Callable[[int], None] = lambda pivots: None) -> None:
+    def optimize(self, advance: Advance) -> None:
         """Solve the problem on the present arcs. Raises ValueError if they allow no flow."""
         nodes, pivots, ceiling = len(self.mass), 0, float(self.arcs.cost.max(initial=self._floor))
         reduced = self.arcs._replace(cost=np.empty(len(self.arcs.cost)))
@@ -103,7 +104,7 @@ class Network:
                 work = Sweeps(np.zeros(nodes), np.zeros(nodes), np.zeros(nodes, Node), np.zeros(nodes, Node))
                 done = run_sweeps(self.tree, reduced, self.width, self.tolerance, _SWEEPS, work, halt_flag())
                 pivots += max(done, 1)
-                report(done)
+                advance(done)
             elif dearest > self._cap:
                 if dearest == math.inf and self._headroom > nodes:  # no cycle could pay for such an arc
                     raise no_flow(flow[cost == math.inf].sum())

@@ -158,7 +158,8 @@ class Plan:
     def _moved_masses(self) -> tuple[Floats, Floats]:
         """What each source sends, and what each target receives."""
         moves, (n, m) = self._moves, self.shape
-        return np.bincount(moves.rows, moves.mass, n), np.bincount(moves.columns, moves.mass, m)
+        sent, received = np.bincount(moves.rows, moves.mass, n), np.bincount(moves.columns, moves.mass, m)
+        return sent.astype(np.float64), received.astype(np.float64)
 
     def _columns(self, moves: Moves) -> dict[str, Any]:
         """The moves as a list or an array for each field of `Move`."""

@@ -16,7 +16,7 @@ _BLOCK_ROWS, _BLOCK_CELLS = 256, 32_000_000  # the most products at a time
 
 
 def cell_order(points: Floats) -> Ints:
-    """An order in which each aligned run of 2ᵏ points is a cell of a k-d tree, split along its longest side."""
+    """An order in which each aligned run of 2ᵏ points is a cell of a k-d tree."""
     order = np.arange(len(points))
     size = 1 << (len(points) - 1).bit_length()
     while size > 2:

@@ -49,14 +49,18 @@ def sparse_optimum(a: Floats, b: Floats, costs: SparseCosts, excess: float) -> O
     (n, m), (a, b), (rows, columns, cost) = costs.matrix.shape, balanced(a, b, excess), costs.entries()
     if excess:
         spare = np.broadcast_arrays(*((np.arange(n), m) if excess > 0 else (n, np.arange(m))), 0.0)
-        rows, columns, cost = map(np.append, (rows, columns, cost), spare)
+        rows, columns, cost = (
+            np.append(rows, spare[0]),
+            np.append(columns, spare[1]),
+            np.append(cost, spare[2]),
+        )
     has_a, has_b = a > 0, b > 0
     usable = has_a[rows] & has_b[columns] & (cost < np.inf)
     if not usable.any():
         raise no_flow(a.sum())
     unit = 2.0**124 if np.abs(cost[usable]).max() > 2.0**900 else 1.0  # leave room for sums of costs
     arcs = (has_a.cumsum() - 1)[rows[usable]], (has_b.cumsum() - 1)[columns[usable]], cost[usable] / unit
-    with progress("Pivoting") as advance:
+    with progress("Solving") as advance:
         moves, *found = run_one(lambda: _solve(a[has_a], b[has_b], *arcs, advance), long=True).times(unit)
 
     # An empty pile may have any feasible potential.

@@ -72,7 +72,7 @@ def figure_size(plan: Plan) -> tuple[float, float]:
 def _choose(plan: Plan, top: int | None, capacity: int) -> tuple[Moves, Moves, list[WordLine]]:
     """The moves to draw, the others, and the two rows, of at most `capacity` words each."""
     moves = plan._heaviest_first()
-    if max(plan.flow.shape) <= capacity:
+    if max(plan.shape) <= capacity:
         shown, rest = moves.split(top or len(moves))
         return shown, rest, [whole_row(plan, side, capacity) for side in (0, 1)]
     shown, rest = moves.split(top or _MOST_MOVES)

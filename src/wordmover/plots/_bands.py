@@ -58,10 +58,10 @@ def outlines(
     for move in reversed(range(len(moves))):
         cuts = {0, widths[move], *upper.cuts(move, widths[move]), *lower.cuts(move, widths[move])}
         for start, end in pairwise(sorted(cuts)):
-            yield move, _curve(upper.left(move, start, end), lower.left(move, start, end), end - start, ys)
+            yield move, curve(upper.left(move, start, end), lower.left(move, start, end), end - start, ys)
 
 
-def _curve(top: float, bottom: float, width: float, ys: tuple[float, float]) -> Floats:
+def curve(top: float, bottom: float, width: float, ys: tuple[float, float]) -> Floats:
     t = np.linspace(0, 1, 40)
     left = np.column_stack([top + (bottom - top) * (3 * t**2 - 2 * t**3), np.interp(t, (0, 1), ys)])
     return np.vstack([left, np.add(left[::-1], (width, 0))])

@@ -21,7 +21,7 @@ def piles(plan: Plan, *, ax: Axes | None = None) -> Axes:
     Points on a line stand in two rows. Points of more than two dimensions are projected by PCA.
     """
     check(plan)
-    title = " and ".join(map(counted, plan.flow.shape, ("source", "target")))
+    title = " and ".join(map(counted, plan.shape, ("source", "target")))
     return _draw(plan, None, ax, title, ["Area shows mass."])
 
 
@@ -43,7 +43,7 @@ def _draw(plan: Plan, moves: Moves | None, ax: Axes | None, title: str, notes: l
     places = np.vstack([source.points, target.points])
     dimensions = places.shape[1]
     if dimensions == 1:
-        places = np.column_stack([places, np.repeat([1, 0], plan.flow.shape)])
+        places = np.column_stack([places, np.repeat([1, 0], plan.shape)])
         ax.set_yticks([])
     else:
         ax.set_aspect("equal", adjustable="datalim")

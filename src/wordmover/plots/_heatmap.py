@@ -51,7 +51,8 @@ def heatmap(
     if has_no_moves(plan):
         return say_nothing_moves(plan, ax)
 
-    _draw_cells(ax, table, plan.flow[np.ix_(rows, columns)], plan.ground_cost[np.ix_(rows, columns)])
+    ground_cost = plan._ground_costs(rows, columns)
+    _draw_cells(ax, table, plan.sparse_flow[rows][:, columns].toarray(), ground_cost)
     sides = SIDES.values() if isinstance(plan, Explanation) else SIDES
     for axis, lines, labels, mass, side in zip(
         (ax.yaxis, ax.xaxis), (rows, columns), names(plan), masses(plan), sides, strict=True
@@ -62,8 +63,8 @@ def heatmap(
     if moves.costliest is not None and inside[moves.costliest]:
         row, column = moves.rows[moves.costliest], moves.columns[moves.costliest]
         _frame(ax, rows.tolist().index(row), columns.tolist().index(column))
-    total = {"flow": f", total {plan.flow.sum():.5g}", "cost": f", total {moves.cost.sum():.5g}"}
-    note = f"{_key(table, plan, moves)}\n{left_out(moves[inside], moves[~inside])}"
+    total = {"flow": f", total {moves.mass.sum():.5g}", "cost": f", total {moves.cost.sum():.5g}"}
+    note = f"{_key(table, ground_cost, moves)}\n{left_out(moves[inside], moves[~inside])}"
     set_titles(ax, _TITLES[table] + total.get(table, ""), note.strip())
     return ax
 
@@ -85,8 +86,8 @@ def _has_labels(plan: Plan) -> bool:
 def _lines(plan: Plan, moves: Moves, top: int | None) -> tuple[Ints, Ints]:
     """The rows and the columns to show, in order."""
     most = _MOST_NAMES if _has_labels(plan) else _MOST_NUMBERS
-    if top is None and max(plan.flow.shape) <= most:
-        return np.arange(plan.flow.shape[0]), np.arange(plan.flow.shape[1])
+    if top is None and max(plan.shape) <= most:
+        return np.arange(plan.shape[0]), np.arange(plan.shape[1])
     shown, _ = moves.split(top or most)
     return np.unique(shown.rows), np.unique(shown.columns)
 
@@ -156,9 +157,7 @@ def _frame(ax: Axes, row: int, column: int) -> None:
     ax.add_artist(Rectangle(corner, width, height, fill=False, color=TARGET, lw=2, clip_on=False, zorder=4))
 
 
-def _key(table: MatrixName, plan: Plan, moves: Moves) -> str:
+def _key(table: MatrixName, ground_cost: Floats, moves: Moves) -> str:
     if table == "ground_cost":
-        return "Dots mark the moves." + (
-            " Blank pairs are forbidden." if np.isinf(plan.ground_cost).any() else ""
-        )
+        return "Dots mark the moves." + (" Blank pairs are forbidden." if np.isinf(ground_cost).any() else "")
     return "Every move is free." if moves.costliest is None else "The costliest move is framed."

@@ -24,18 +24,21 @@ def check(plan: Plan, top: int | None = None) -> None:
 
 def names(plan: Plan) -> tuple[list[str], list[str]]:
     """A short, distinct name for each row and each column."""
-    sources, targets = (numbered(map(short, labels)) for labels in plan._names())
+    sources, targets = (
+        list(map(str, labels)) if isinstance(labels, range) else numbered(map(short, labels))
+        for labels in plan._names()
+    )
     return sources, targets
 
 
 def masses(plan: Plan) -> tuple[Floats, Floats]:
     """Each row's and each column's mass. Without piles, only what moves is known."""
     if plan.source is None or plan.target is None:
-        return plan.flow.sum(axis=1), plan.flow.sum(axis=0)
+        return plan._moved_masses()
     if not is_one_sided(plan):
         return plan.source.mass, plan.target.mass
     # There a word may receive more than its own mass.
-    sent, received = plan.flow.sum(axis=1), plan.flow.sum(axis=0)
+    sent, received = plan._moved_masses()
     return np.maximum(plan.source.mass, sent), np.maximum(plan.target.mass, received)
 
 
@@ -44,7 +47,7 @@ def is_one_sided(plan: Plan) -> bool:
 
 
 def has_no_moves(plan: Plan) -> bool:
-    return not plan.flow.size or (is_one_sided(plan) and not plan.flow.any())
+    return 0 in plan.shape or (is_one_sided(plan) and not plan.flow.any())
 
 
 def headline(plan: Plan) -> str:
@@ -65,6 +68,6 @@ def left_out(shown: Moves, rest: Moves) -> str:
 
 def say_nothing_moves(plan: Plan, ax: Axes) -> Axes:
     """The picture of an explanation in which a text has no usable word, or no word matches."""
-    set_titles(ax, headline(plan), nothing_moves(*plan.flow.shape))
+    set_titles(ax, headline(plan), nothing_moves(*plan.shape))
     ax.set_axis_off()
     return ax

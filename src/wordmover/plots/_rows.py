@@ -42,7 +42,7 @@ class WordLine(NamedTuple):
 def count_uses(plan: Plan, side: int) -> int:
     """How many entries the source (side 0) or the target (side 1) has when it is written out."""
     if not isinstance(plan, Explanation):
-        return int(plan.flow.shape[side])
+        return plan.shape[side]
     _, words, dropped = _text(plan, side)
     return sum(len(word.spans) or 1 for word in words) + sum(len(word.spans) for word in dropped)
 
@@ -50,7 +50,7 @@ def count_uses(plan: Plan, side: int) -> int:
 def whole_row(plan: Plan, side: int, capacity: int) -> WordLine:
     """All the piles of a side. A text that fits is written out, with its repeated and dropped words."""
     if not isinstance(plan, Explanation) or count_uses(plan, side) > capacity:
-        return _measured(_entries(plan, side, np.arange(plan.flow.shape[side])))
+        return _measured(_entries(plan, side, np.arange(plan.shape[side])))
     text, words, dropped = _text(plan, side)
     uses = [(span, Entry(short(text[slice(*span)]), None, 0.0)) for word in dropped for span in word.spans]
     for pile, (word, mass) in enumerate(zip(words, masses(plan)[side], strict=True)):
@@ -63,7 +63,7 @@ def whole_row(plan: Plan, side: int, capacity: int) -> WordLine:
 
 def untangled_rows(plan: Plan, moves: Moves) -> list[WordLine]:
     """Only the piles of these moves. They make no sentence, so those that are joined stand together."""
-    sources, targets = plan.flow.shape
+    sources, targets = plan.shape
     graph = coo_array((moves.mass, (moves.rows, sources + moves.columns)), shape=(sources + targets,) * 2)
     graph = (graph + graph.T).tocsr()
     order: dict[int, None] = {}

@@ -10,12 +10,13 @@ from wordmover._support.files import replacing
 from wordmover._transport.plan import Plan
 from wordmover.plots._alignment import alignment, figure_size
 from wordmover.plots._flow import SIZE, flow
+from wordmover.plots._histograms import histograms, is_on_line
 
 
 def save_plot(plan: Plan, path: str | Path) -> None:
-    """Write the flow between piles, or else the alignment, in the format that the suffix names.
+    """Write the flow between piles, their histograms if they are on a line, or else the alignment.
 
-    Return None.
+    The suffix names the format. Return None.
     """
     path = Path(path)
     # PGF would hand the labels to TeX.
@@ -23,6 +24,6 @@ def save_plot(plan: Plan, path: str | Path) -> None:
         raise ValueError(f"Cannot tell a picture format from the name {path}: end it in .png, .svg or .pdf.")
     in_rows = isinstance(plan, Explanation) or plan.source is None
     figure = Figure(figure_size(plan) if in_rows else SIZE, layout="constrained")  # no pyplot, so no display
-    (alignment if in_rows else flow)(plan, ax=figure.add_subplot())
+    (alignment if in_rows else histograms if is_on_line(plan) else flow)(plan, ax=figure.add_subplot())
     with replacing(path) as scratch:
         figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=150)

@@ -21,6 +21,7 @@ from wordmover.plots._style import COSTLIEST, FAINT, MOVE, SOURCE, TARGET, liter
 _WAY_OUT = "Draw it with plots.heatmaps or plots.alignment."
 _FEW = 12  # piles or moves, up to which their masses are written out
 _MOST_NUMBERS = 30  # piles without labels, up to which they get their row numbers
+_CLOUD = 5000  # piles, past which they are a faint backdrop to the moves
 
 
 def piles_of(plan: Plan) -> tuple[Piles, Piles]:
@@ -36,7 +37,7 @@ class Scene:
 
     def __init__(self, plan: Plan, places: Floats, moves: Moves | None) -> None:
         self.plan, self.places, self.moves = plan, places, moves
-        self.sources = len(plan.flow)
+        self.sources = plan.shape[0]
         self.mass = np.concatenate(masses(plan))
         self.names = [name for side in names(plan) for name in side]
         # Each move's two piles, as rows of `places`.
@@ -51,13 +52,16 @@ class Scene:
         """Draw on `ax`, with markers and lines `scale` times their usual size."""
         areas = self._areas(ax) * scale**2
         radii = np.sqrt(areas / np.pi)
+        is_cloud = len(areas) > _CLOUD
         sources, targets = slice(self.sources), slice(self.sources, None)
         # Matplotlib's size is the square of a marker's width, which for a disc is not its area.
         for side, marker, color, size in ((targets, "s", TARGET, 1), (sources, "o", SOURCE, 4 / np.pi)):
             x, y = self.places[side].T
-            markers = ax.scatter(x, y, size * areas[side], marker=marker, color=color, alpha=0.8)
-            markers.set(linewidth=0.5, zorder=3, in_layout=False)
-        obstacles = [np.column_stack([self.places, radii])]
+            markers = ax.scatter(
+                x, y, size * areas[side], marker=marker, color=color, alpha=0.3 if is_cloud else 0.8
+            )
+            markers.set(linewidth=0.5, zorder=1 if is_cloud else 3, in_layout=False, rasterized=is_cloud)
+        obstacles = [np.column_stack([self.places, radii])[np.argsort(-radii)[:_CLOUD]]]
         if self.moves:
             widest = min(0.55 * radii.max(), 7.0)
             widths = np.maximum(widest * self.moves.mass / self.moves.mass.max(), 0.25)

@@ -113,12 +113,12 @@ def _common_words(plan: Plan, count: int) -> Piles | None:
 def _solved_on_map(plan: Plan, places: Floats) -> Plan:
     from wordmover._transport.problems import solve  # loads Numba, which drawing alone does not need
 
-    cost = cdist(*np.split(places, [len(plan.flow)]))
+    cost = cdist(*np.split(places, [plan.shape[0]]))
     if isinstance(plan, Explanation) and (ground := METRICS[plan.metric].cost).squared:
         cost = ground.scale * cost**2  # a cosine would measure angles about the map's arbitrary origin
     cost[np.isinf(plan.ground_cost)] = np.inf
     flat = solve(*masses(plan), cost, penalty=0 if plan.surplus else None)
-    return replace(plan, flow=flat.flow, ground_cost=cost)
+    return replace(plan, _flow=flat.flow, _ground_cost=cost)
 
 
 def _departure(plan: Plan, flat: Plan) -> str:

@@ -189,7 +189,7 @@ def _fit_cell(y: Floats, cells: Cells, cell: int, leaves: int, squared: bool) ->
 def search_products(
     search: Search, first: int, products: Singles, x_squares: Floats, y_squares: Floats, raised: Floats
 ) -> None:
-    """Search from row `first` on, where no square of a distance is below `x_squares + y_squares - products`."""
+    """Search from row `first` on. No squared distance is below `x_squares + y_squares - products`."""
     count, stride = products.shape
     for row in range(count):
         i = first + row

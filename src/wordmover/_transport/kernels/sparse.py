@@ -110,7 +110,7 @@ def settle(tree: Tree, mass: Floats, left: Floats, carry: Floats, width: int, to
 
 @kernel
 def rebase(tree: Tree, arcs: Arcs, cap: float, own: Floats, base: Potentials, reduced: Floats) -> None:
-    """Find each node's `own` cost to its parent, and then u and v and the reduced costs, with costs capped."""
+    """Find each node's `own` cost to its parent. Then find u, v and the reduced costs, under the cap."""
     parent, (high, low) = tree.parent, base
     for node in range(len(own)):
         own[node] = np.inf

@@ -91,7 +91,7 @@ def pivot(tree: Tree, row: Node, column: Node, width: int, reduced_cost: float) 
 def send_around(
     tree: Tree, row: Node, column: Node, apex: Node, width: int, amount: float, leaving: Node
 ) -> tuple[Node, Node, Node, float]:
-    """Finish the search for the leaving arc, given the best on the row's side, and send flow around the cycle.
+    """Find the leaving arc, given the best one on the row's side, and send flow around the cycle.
 
     The subtree under that arc holds one end of the new arc, and will hang from the other. Return those two
     ends, the subtree's top and the amount. The path from the inner end to the top is still to be reversed.
