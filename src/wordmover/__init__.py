@@ -23,10 +23,14 @@ if TYPE_CHECKING:
     from wordmover._io.reading import TableFile, read_table
     from wordmover._io.writing import write_table
     from wordmover._jobs.bands import Bands
+    from wordmover._jobs.classify import Classified, classify
     from wordmover._jobs.deduplicate import Deduplication, deduplicate
     from wordmover._jobs.diff import Diff, diff
     from wordmover._jobs.gold import read_pairs
     from wordmover._jobs.join import Join, join
+    from wordmover._jobs.learn import Learning, learn
+    from wordmover._jobs.learning.classifier import Classifier, Prediction
+    from wordmover._jobs.learning.matcher import Matcher, Verdict
     from wordmover._jobs.score import Scoring, score
     from wordmover._jobs.search import Results, search
     from wordmover._mover.mover import Mover
@@ -40,10 +44,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.3.0"
 __all__ = [
-    "Bands", "Change", "DamageError", "Deduplication", "Diff", "Difference", "Dropped", "Duplicates",
-    "Encoder", "Excerpt", "Explanation", "Figures", "Hit", "Index", "Join", "JoinScore", "LimitError",
-    "Match", "Move", "Mover", "OptionError", "Piles", "Plan", "Record", "Results", "Scores", "Scoring",
-    "Spared", "TableFile", "Word", "WordMoverWarning", "deduplicate", "diff", "emd", "emd_many", "join",
+    "Bands", "Change", "Classified", "Classifier", "DamageError", "Deduplication", "Diff", "Difference",
+    "Dropped", "Duplicates", "Encoder", "Excerpt", "Explanation", "Figures", "Hit", "Index", "Join",
+    "JoinScore", "Learning", "LimitError", "Match", "Matcher", "Move", "Mover", "OptionError", "Piles",
+    "Plan", "Prediction", "Record", "Results", "Scores", "Scoring", "Spared", "TableFile", "Verdict",
+    "Word", "WordMoverWarning", "classify", "deduplicate", "diff", "emd", "emd_many", "join", "learn",
     "match", "move", "read_pairs", "read_table", "score", "search", "show_progress", "solve", "wmd",
     "wmd_bound", "wrd", "wrd_bound", "write_table",
 ]  # fmt: skip
@@ -66,10 +71,14 @@ _HOMES = {
     "_io.reading": ["TableFile", "read_table"],
     "_io.writing": ["write_table"],
     "_jobs.bands": ["Bands"],
+    "_jobs.classify": ["Classified", "classify"],
     "_jobs.deduplicate": ["Deduplication", "deduplicate"],
     "_jobs.diff": ["Diff", "diff"],
     "_jobs.gold": ["read_pairs"],
     "_jobs.join": ["Join", "join"],
+    "_jobs.learn": ["Learning", "learn"],
+    "_jobs.learning.classifier": ["Classifier", "Prediction"],
+    "_jobs.learning.matcher": ["Matcher", "Verdict"],
     "_jobs.score": ["Scoring", "score"],
     "_jobs.search": ["Results", "search"],
     "_mover.mover": ["Mover"],

@@ -12,10 +12,10 @@ from pathlib import Path
 import pandas as pd
 import polars as pl
 import pytest
-from wordmover._io import arrow
 from table_rows import cells, records
 
 from wordmover import TableFile, WordMoverWarning
+from wordmover._io import arrow
 from wordmover.tables import open_corpus
 
 ROWS = [("007", "A dog, running; fast"), ("008", "NA"), ("009", 'He said "café"\nand left'), ("1e3", "null")]

@@ -13,7 +13,20 @@ from typing import Annotated
 import typer
 
 import wordmover as wm
-from wordmover._cli import compare, diff, duplicates, emd, evaluate, index, match, matrix, score, search
+from wordmover._cli import (
+    classify,
+    compare,
+    diff,
+    duplicates,
+    emd,
+    evaluate,
+    index,
+    learn,
+    match,
+    matrix,
+    score,
+    search,
+)
 from wordmover._cli.bars import progress_bars
 from wordmover._cli.flags import as_flag, with_flag_groups
 from wordmover._cli.terminal import note
@@ -29,6 +42,8 @@ for command in (
     search.search,
     score.score,
     match.match,
+    learn.learn,
+    classify.classify,
     duplicates.duplicates,
     matrix.matrix,
     evaluate.evaluate,

@@ -1,7 +1,8 @@
 """`wordmover match`."""
 
 import sys
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,6 @@ from wordmover._cli.cluster import executor_at
 from wordmover._cli.flags import (
     CORPUS_HELP,
     CorpusFlags,
-    Html,
     Scheduler,
     as_flag,
     encoding_flag,
@@ -20,8 +20,12 @@ from wordmover._cli.flags import (
     is_index,
 )
 from wordmover._cli.outputs import OutputFlags, check_paths, save_file
-from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.recipe import OpeningFlags, RecipeFlags
 from wordmover._cli.terminal import ROWS_ON_SCREEN, note, show_figures, show_json, show_table
+
+Block = Annotated[
+    list[str] | None, flag("--block", "NAME[=NAME]", "A column that must be equal on both sides. Repeatable.")
+]
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,13 @@ class TableFlags(CorpusFlags):
             raise ValueError(f"{path} is a stored index, which can only be the second of the two tables.")
         return self.corpus(path, wm.tables.THING_NAMES)
 
-    def right(self, path: Path) -> "wm.tables.Corpus":
+    def right(self, path: Path, recipe: OpeningFlags) -> "wm.tables.Corpus | wm.Index":
+        if is_index(path):
+            if self.right_column or self.right_id_column:
+                raise ValueError(
+                    f"{path} is a stored index, so --right-column and --right-id-column do not apply."
+                )
+            return recipe.open(path)
         with encoding_flag("--right-encoding"):
             return wm.tables.open_corpus(
                 self.file(path, self.right_encoding),
@@ -63,9 +73,12 @@ def match(
         float | None, flag("--max-distance", "D", "Only matches this near. Without it, see samples.")
     ] = None,
     one_to_one: Annotated[bool, flag("--one-to-one", None, "Use each row at most once.")] = False,
-    block: Annotated[
-        list[str] | None,
-        flag("--block", "NAME[=NAME]", "A column that must be equal on both sides. Repeatable."),
+    block: Block = None,
+    matcher: Annotated[
+        Path | None, flag("--matcher", "FOLDER", "Let a matcher from `learn` choose among the nearest rows.")
+    ] = None,
+    min_probability: Annotated[
+        float | None, flag("--min-probability", "P", "The least that the matcher must give. Default: 0.5.")
     ] = None,
     outer: Annotated[bool, flag("--outer", None, "Also keep RIGHT's rows that have no match.")] = False,
     gold: Annotated[
@@ -73,42 +86,49 @@ def match(
         flag("--gold", "FILE", "The ids of true pairs: report precision and recall by threshold."),
     ] = None,
     explain: Annotated[bool, flag("--explain", None, "Show the word matches of each pair.")] = False,
-    html: Html = None,
+    html: Annotated[
+        Path | None, flag("--html", "FILE", "Write a page on which to review the matches.")
+    ] = None,
     out: OutputFlags,
     scheduler: Scheduler = None,
     files: TableFlags,
     recipe: RecipeFlags,
 ) -> None:
     """Join two tables by their names, titles or other texts."""
-    check_paths([left, right, gold, *recipe.paths()], [out.output], [html])
-    if is_index(right) and (files.right_column or files.right_id_column):
-        raise ValueError(f"{right} is a stored index, so --right-column and --right-id-column do not apply.")
-    own = files.left(left)
-    other: Any = recipe.open(right) if is_index(right) else files.right(right)
+    check_paths([left, right, gold, matcher, *recipe.paths()], [out.output], [html])
+    learned = _load(matcher, recipe) if matcher else None
+    if learned and learned.on_ and not files.text_column:
+        right_on = files.right_column or (None if is_index(right) else learned.right_on_)
+        files = replace(files, text_column=learned.on_, right_column=right_on)
+    own, other = files.left(left), files.right(right, recipe)
     truth = wm.read_pairs(wm.TableFile(gold, encoding=files.encoding), own, other) if gold else None
     if isinstance(other, wm.Index):
         mover, theirs = None, f"'text' of {right}, with its own recipe: {_as_flags(other.mover)}"
+    elif learned:
+        mover, theirs = None, f"{_columns_of(other)}, with the matcher {matcher}"
     else:
         mover = wm.Mover.for_matching(**recipe.options())
         theirs = f"{_columns_of(other)}, with {_as_flags(mover)}"
     note(f"Matching {_columns_of(own)} to {theirs}")
-    named = (name.split("=", 0 if name in own.columns else 1) for name in block or ())
-    blocks = {names[0]: names[-1] for names in named}
     with executor_at(scheduler) as executor:
         options: dict[str, Any] = {
             "k": k,
             "max_distance": max_distance,
             "one_to_one": one_to_one,
+            "matcher": learned,
+            "min_probability": min_probability,
             "outer": outer,
             "explain": explain,
         }
-        result = wm.join(own, other, block=blocks, mover=mover, executor=executor, **options)
+        result = wm.join(
+            own, other, block=column_pairs(block, own.columns), mover=mover, executor=executor, **options
+        )
         score = result.score(truth, executor=executor) if truth else None
     if out.output:
         out.save(result.table, "row")
     save_file(result.to_html, html)
     if out.as_json:
-        bands = {"bands": result.bands().to_dict()["bands"]} if max_distance is None else {}
+        bands = {"bands": result.bands().to_dict()["bands"]} if max_distance is None and not learned else {}
         whole = {"matches": result.records(), "recipe": result.mover.recipe}
         show_json(whole | bands | ({"gold": score.to_dict()} if score else {}))
         return
@@ -122,11 +142,28 @@ def match(
         more = f"… and {len(own) - ROWS_ON_SCREEN:,} more. " * (len(own) > ROWS_ON_SCREEN)
         note(f"{more}Write the join, with all its columns, with --output FILE or to a pipe.")
     note(first.caption)
-    if max_distance is None and not score and (found := result.bands()).bands:
+    if max_distance is None and not (score or learned) and (found := result.bands()).bands:
         advice = wm.Figures(
             "Choose the last band whose pairs are true matches, if any is, and pass it as --max-distance."
         )
         show_figures([*found.summary(), advice], stderr=not out.output)
+
+
+def column_pairs(given: Sequence[str] | None, columns: Sequence[str]) -> dict[str, str]:
+    """Read NAME or LEFT=RIGHT. One of the left table's `columns` may have "=" in its name."""
+    named = (name.split("=", 0 if name in columns else 1) for name in given or ())
+    return {names[0]: names[-1] for names in named}
+
+
+def _load(folder: Path, recipe: RecipeFlags) -> "wm.Matcher":
+    options = recipe.options()
+    opening = {each.name: options.pop(each.name) for each in fields(OpeningFlags) if each.name in options}
+    matcher = wm.Matcher.load(folder, **opening)
+    for name in matcher.mover_.conflicts(**options):
+        raise ValueError(
+            f"{folder} has its own recipe, which {as_flag(name)} cannot change. Give that to `learn`."
+        )
+    return matcher
 
 
 def _columns_of(corpus: "wm.tables.Corpus") -> str:

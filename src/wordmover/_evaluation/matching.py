@@ -16,9 +16,19 @@ from wordmover._index.joining import within
 from wordmover._index.one_to_one import Fetch, OneToOne
 from wordmover._search.nearest import Ranking
 
-Gold = set[tuple[int, int]]  # positions on the left and on the right
 Within = Callable[[float], list[Ranking]]  # a join's matches, for a limit on the distance
 _PUNCTUATION = re.compile(r"[^\w\s]")
+
+
+class Gold:
+    """Labelled pairs of positions. Unless they are all the true ones, other rows' matches are not judged."""
+
+    def __init__(self, labelled: dict[tuple[int, int], bool], is_complete: bool) -> None:
+        self.true = {pair for pair, is_true in labelled.items() if is_true}
+        self.rows, self._labelled, self._is_complete = {row for row, _ in self.true}, labelled, is_complete
+
+    def can_judge(self, pair: tuple[int, int]) -> bool:
+        return self._is_complete or pair[0] in self.rows or pair in self._labelled
 
 
 class Outcome(NamedTuple):
@@ -36,12 +46,13 @@ class JoinScore(Summarised):
     Attributes:
         methods: For each method, the share of rows whose `first_hit` is right, and its precision, recall and
             F1 at ten `thresholds` and at the `best` one.
-        chosen: The same figures at the join's own `max_distance`, if it has one.
+        chosen: The same figures at the join's own `max_distance`, if it has one, or those of its matcher.
     """
 
     true_pairs: int
     methods: dict[str, dict[str, Any]]
     chosen: Outcome | None
+    _has_matcher: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """Return the figures in plain types."""
@@ -69,21 +80,21 @@ class JoinScore(Summarised):
             for method, each in self.methods.items()
         ]
         if own := self.chosen:
+            rule = "the matcher" if self._has_matcher else f"a max distance of {own.max_distance:g}"
             sentences.append(
-                "With a max distance of {:g}: precision {}, recall {}, F1 {}.".format(
-                    own[0], *map(hundredfold, own[2:])
-                )
+                "With {}: precision {}, recall {}, F1 {}.".format(rule, *map(hundredfold, own[2:]))
             )
         return [Figures(caption, ["max distance", *names], rows), *map(Figures, sentences)]
 
 
-def _trigram_search(left: Sequence[str], right: Sequence[str], keys: Blocks) -> Fetch:
-    """Return a search for left rows' nearest right texts by trigram TF-IDF.
+def trigram_vectors(texts: Sequence[str]) -> Any:
+    """Unit TF-IDF rows over the character trigrams of lower-case words without punctuation."""
+    return tf_idf(word_counts(map(_trigrams, texts)), len(texts), sublinear=False).tocsr()
 
-    The distance is 1 − cosine, over the character trigrams of lower-case words without punctuation.
-    """
-    texts = [*left, *right]
-    vectors = tf_idf(word_counts(map(_trigrams, texts)), len(texts), sublinear=False).tocsr()
+
+def _trigram_search(left: Sequence[str], right: Sequence[str], keys: Blocks) -> Fetch:
+    """Return a search for left rows' nearest right texts by trigram TF-IDF. The distance is 1 − cosine."""
+    vectors = trigram_vectors([*left, *right])
 
     def fetch(rows: list[int], k: int) -> list[Ranking]:
         members: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
@@ -117,16 +128,15 @@ def trigram_join(
 
 
 def outcome(matches: list[Ranking], gold: Gold, limit: float) -> Outcome:
-    found = [(row, at) for row, some in enumerate(matches) for _, at in some]
-    right = sum(pair in gold for pair in found)
-    f1 = 2 * right / (len(found) + len(gold))
-    return Outcome(limit, len(found), right / len(found) if found else math.nan, right / len(gold), f1)
+    found = list(filter(gold.can_judge, ((row, at) for row, some in enumerate(matches) for _, at in some)))
+    right, wanted = sum(pair in gold.true for pair in found), len(gold.true)
+    f1 = 2 * right / (len(found) + wanted)
+    return Outcome(limit, len(found), right / len(found) if found else math.nan, right / wanted, f1)
 
 
 def first_hit_rate(matches: list[Ranking], gold: Gold) -> float:
     """Return the share of left rows whose first match is right, among those that have a true match."""
-    rows = {row for row, _ in gold}
-    return sum((row, at) in gold for row in rows for _, at in matches[row][:1]) / len(rows)
+    return sum((row, at) in gold.true for row in gold.rows for _, at in matches[row][:1]) / len(gold.rows)
 
 
 def by_threshold(matches_within: Within, gold: Gold, top: float) -> dict[str, Any]:

@@ -54,7 +54,7 @@ def difference_tags(differences: Sequence[Difference], side: str) -> list[Tag]:
     """Where differences overlap, the earlier and shorter one is marked."""
     spans = [[span] if (span := getattr(each, f"{side}_span")) else [] for each in differences]
     tags = []
-    for start, end, owner in _places(spans, math.inf):
+    for start, end, owner in disjoint(spans, math.inf):
         each = differences[owner]
         style = " wm-material" if each.material else " wm-form" * (each.kind == "form")
         tags.append(Tag(start, end, f'<u class="wm-differs{style}" title="{each.kind}">', "</u>"))
@@ -80,7 +80,7 @@ def marked_text(
             f'{nearest} data-adds="{word.cost:.4f}" style="--cost:{shades.get(span, 0) if span else 0:.2f}">'
         )
 
-    places = _places([word.spans for word in (*words, *dropped)], len(text))
+    places = disjoint([word.spans for word in (*words, *dropped)], len(text))
     tags = [Tag(start, end, opening(owner, (start, end)), "</span>") for start, end, owner in places]
     result = f'<div class="wm-text">{tagged(text, difference_tags(differences, side), tags)}</div>'
     placed = {owner for _, _, owner in places}
@@ -92,7 +92,7 @@ def marked_text(
     return result + f'<div class="wm-unplaced"><small>Also counted:</small> {others}</div>' * bool(others)
 
 
-def _places(spans: Sequence[Sequence[Span]], length: float) -> list[tuple[int, int, int]]:
+def disjoint(spans: Sequence[Sequence[Span]], length: float) -> list[tuple[int, int, int]]:
     """Disjoint `(start, end, owner)` in order. Where spans overlap, the earlier and shorter one wins."""
     places, cursor = [], 0
     for start, end, owner in sorted((*span, owner) for owner, own in enumerate(spans) for span in own):

@@ -102,7 +102,7 @@ def open_table(
     `named` are the columns that the user asked for, and `usual` those that a header is likely to have.
     """
     if (file := as_file(source)) is None:
-        return table_of_frame(source)
+        return source if isinstance(source, Table) else table_of_frame(source)
     if file.format not in (None, *get_args(Format)):
         raise bad_option("format", f"one of {', '.join(get_args(Format))}", file.format)
     path, wanted = (

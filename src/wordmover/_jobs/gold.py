@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import permutations
+from typing import Any, TypeVar
 
 from wordmover._explanation.wording import counted
 from wordmover._index.index import Index
@@ -13,13 +14,19 @@ from wordmover._jobs.sides import Side, open_side
 from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._support.ids import Id
 
-_LABEL_NAMES = ("label", "match", "is_match", "matched", "gold")
-_LABELS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(("0", "0.0", "false", "no"), False)
+PAIR_LABEL_NAMES = ("label", "match", "is_match", "matched", "gold")
+TRUTHS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(("0", "0.0", "false", "no"), False)
 
-Labelled = dict[tuple[Id, Id], bool]
+Key = TypeVar("Key")
 
 
-def read_pairs(pairs: TableLike, left: TableLike, right: TableLike | Index) -> Labelled:
+class Labelled(dict[tuple[Key, Key], bool]):
+    """Whether each pair is a true match. A list without labels is taken to hold all the true pairs."""
+
+    is_complete = True
+
+
+def read_pairs(pairs: TableLike, left: TableLike, right: TableLike | Index) -> dict[tuple[Id, Id], bool]:
     """Return, for each pair of a left id and a right id that a table lists, whether it is a true match.
 
     The ids are in the two columns whose values the two tables have. Without a column such as "label", every
@@ -27,18 +34,18 @@ def read_pairs(pairs: TableLike, left: TableLike, right: TableLike | Index) -> L
     """
     with ExitStack() as stack:
         own, other = open_side(left, stack), open_side(right, stack)
-        return {
-            (own.ids[a], other.ids[b]): is_true
-            for (a, b), is_true in labelled_places(pairs, own, other).items()
-        }
+        places = labelled_places(pairs, own, other)
+        ids = Labelled({(own.ids[a], other.ids[b]): is_true for (a, b), is_true in places.items()})
+        ids.is_complete = places.is_complete
+        return ids
 
 
-def labelled_places(source: TableLike | Labelled, left: Side, right: Side) -> dict[tuple[int, int], bool]:
+def labelled_places(source: Any, left: Side, right: Side) -> Labelled[int]:
     """As `read_pairs`, by position. The source may also be its result, or a list of true pairs of ids."""
-    places = _places(left), _places(right)
-    if isinstance(source, dict | list | set):
+    places, labelled = (_places(left), _places(right)), Labelled[int]()
+    if isinstance(source, dict | list | set | tuple | zip):
         rows = [(str(a), str(b), not isinstance(source, dict) or bool(source[a, b])) for a, b in source]
-        name = "the pairs"
+        name, labelled.is_complete = "the pairs", getattr(source, "is_complete", not isinstance(source, dict))
     else:
         table = open_table(source, needs_columns=True)
         if (
@@ -48,6 +55,7 @@ def labelled_places(source: TableLike | Labelled, left: Side, right: Side) -> di
         ):
             table = open_table(replace(file, header=False), needs_columns=True)
         rows, name = _rows(table, places, left, right), table.name
+        labelled.is_complete = not table.find(None, PAIR_LABEL_NAMES)
     unknown = [(a, b) for a, b, _ in rows if a not in places[0] or b not in places[1]]
     if len(unknown) == len(rows):
         raise OptionError(
@@ -60,7 +68,6 @@ def labelled_places(source: TableLike | Labelled, left: Side, right: Side) -> di
         warn(
             f"Left out {counted(len(unknown), 'pair')} with an id that the tables lack, such as {unknown[0]}."
         )
-    labelled: dict[tuple[int, int], bool] = {}
     for a, b, is_true in rows:
         if (
             a in places[0]
@@ -76,17 +83,17 @@ def labelled_places(source: TableLike | Labelled, left: Side, right: Side) -> di
 def _rows(
     table: Table, places: tuple[dict[str, int], ...], left: Side, right: Side
 ) -> list[tuple[str, str, bool]]:
-    label = table.find(None, _LABEL_NAMES)
+    label = table.find(None, PAIR_LABEL_NAMES)
     columns = {name: list(table.texts(name)) for name in table.columns if name != label}
     known = [{name: sum(map(side.__contains__, ids)) for name, ids in columns.items()} for side in places]
     names = max(permutations(columns, 2), key=lambda two: known[0][two[0]] + known[1][two[1]], default=None)
     if names is None:
         raise ValueError(f"{table.name} needs two columns: an id of {left.name}, and one of {right.name}.")
     labels = [text.casefold() for text in table.texts(label, required=True)] if label else ["1"] * len(table)
-    if other := next((text for text in labels if text not in _LABELS), None):
+    if other := next((text for text in labels if text not in TRUTHS), None):
         raise ValueError(f"{table.name}: column {label!r} must hold 1 or 0 for each pair, not {other!r}.")
     return [
-        (a, b, _LABELS[text])
+        (a, b, TRUTHS[text])
         for a, b, text in zip(columns[names[0]], columns[names[1]], labels, strict=True)
         if a and b
     ]

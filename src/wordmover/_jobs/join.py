@@ -2,48 +2,49 @@
 
 import math
 import os
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
+from numbers import Real
 from typing import Any, NamedTuple
 
-from wordmover._evaluation.matching import JoinScore, by_threshold, outcome, trigram_join
+from wordmover._evaluation.matching import Gold, JoinScore, by_threshold, outcome, trigram_join
 from wordmover._explanation.document import saved
 from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.figures import Figures, Summarised
-from wordmover._explanation.page import Section, page
 from wordmover._explanation.wording import counted
-from wordmover._index.candidates import Blocks, block_key
 from wordmover._index.index import Index
 from wordmover._index.joining import Joined
-from wordmover._index.matching import Match, as_matches, index_for_matching, join_index
+from wordmover._index.matching import Match, as_matches
 from wordmover._index.querying import Hit
 from wordmover._io.arrow import records_of
-from wordmover._io.cells import cell_text
-from wordmover._io.corpus import THING_NAMES, Corpus, Names
+from wordmover._io.corpus import Corpus, Names
 from wordmover._io.frames import Part, assembled
-from wordmover._io.names import fresh_names, name_key, named_column
+from wordmover._io.names import fresh_names, name_key
 from wordmover._io.reading import TableLike
 from wordmover._jobs.bands import Bands, Pair, bands_of
 from wordmover._jobs.gold import labelled_places
-from wordmover._jobs.sides import Side, index_of, open_side
+from wordmover._jobs.learning.judging import Judged
+from wordmover._jobs.learning.matcher import Matcher
+from wordmover._jobs.pairing import Block, Pairing, open_sides, pairing
+from wordmover._jobs.review import review
 from wordmover._mover.mover import Mover
+from wordmover._search.nearest import Ranking
+from wordmover._support.errors import OptionError, Setting, bad_option
 from wordmover._support.forks import cached_property
-from wordmover._text.texts import CleanText
 
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.97)
-_SECTIONS = 200  # a browser is slow with more
-
-Block = str | Sequence[str] | Mapping[str, str] | None
 
 
 class _Options(NamedTuple):
-    blocks: Blocks | None
     k: int | None
     max_distance: float | None
     one_to_one: bool
+    min_probability: float
+    is_outer: bool
+    explains: bool
 
 
 def join(
@@ -58,6 +59,8 @@ def join(
     k: int | None = 1,
     max_distance: float | None = None,
     one_to_one: bool = False,
+    matcher: Matcher | None = None,
+    min_probability: float | None = None,
     outer: bool = False,
     explain: bool = False,
     mover: Mover | None = None,
@@ -73,9 +76,12 @@ def join(
         block: Columns that must be equal, apart from letter case and spaces; or a mapping from left to right
             ones.
         k, max_distance, one_to_one: As in `match`.
+        matcher: A fitted `Matcher`, which chooses among each left row's ten nearest right rows, or k if that
+            is more. One to one, it makes the sum of the probabilities as high as these allow.
+        min_probability: The least that the matcher must give a match; 0.5 by default.
         outer: Also keep the right rows that have no match.
         explain: Add the matched words of each pair.
-        mover: By default `Mover.for_matching()`.
+        mover: By default `Mover.for_matching()`, or the matcher's.
 
     >>> import pandas as pd
     >>> ours = pd.DataFrame({"name": ["Sony SBV40S speaker"]})
@@ -83,23 +89,35 @@ def join(
     >>> wm.join(ours, theirs, on="name").table[["name_right", "price"]].values.tolist()
     [['SONY SB-V40S', 40]]
     """
+    if matcher is None and min_probability is not None:
+        raise OptionError("min_probability", Setting("min_probability"), " needs ", Setting("matcher"), ".")
+    least = 0.5 if min_probability is None else min_probability
+    if not isinstance(least, Real) or not 0 <= least <= 1:
+        raise bad_option("min_probability", "a number from 0 to 1", least)
+    options = _Options(k, max_distance, bool(one_to_one), float(least), bool(outer), bool(explain))
     with ExitStack() as stack:
-        own = open_side(left, stack, on, id, option="on", preferred=THING_NAMES)
-        ids = id if right_id is None else right_id
-        other = open_side(right, stack, right_on or on, ids, option="right_on", preferred=THING_NAMES)
-        options = _Options(_blocks(block, own, other) if block else None, k, max_distance, bool(one_to_one))
-        if isinstance(other, Corpus):
-            index = index_for_matching(other.texts, mover or Mover.for_matching(), len(own), executor)
-        else:
-            index = index_of(other, mover, executor)
+        if matcher is None:
+            sides = pairing(
+                *open_sides(stack, left, right, on, right_on, id, right_id), block, mover, executor
+            )
+            found = sides.search(*options[:3], executor)
+            return Join(sides, options, found.matches, found)
+        if not isinstance(matcher, Matcher):
+            raise TypeError(
+                f"matcher must be a Matcher, not {type(matcher).__name__}: use Matcher.load(path)."
+            )
+        matcher._check_fitted()
+        if on is None:
+            on, right_on = matcher.on_ or None, right_on or matcher.right_on_ or None
+        own, other = open_sides(stack, left, right, on, right_on, id, right_id)
+        matcher._cells(own, other, [], [])  # a missing column is named before the work
+        if mover is None and isinstance(other, Corpus):
+            mover = matcher.mover_.fit(other.texts or [""])
+        sides = pairing(own, other, block, mover, executor)
+        cutoff = sides.searched._request(k, max_distance, None, None).cutoff
+        judged = Judged(sides, matcher, k, executor)
         return Join(
-            own,
-            other,
-            index,
-            options,
-            join_index(index, own.texts, *options, executor),
-            bool(outer),
-            bool(explain),
+            sides, options, judged.matches(k, cutoff, options.min_probability, options.one_to_one), judged
         )
 
 
@@ -109,31 +127,37 @@ class Join(Summarised):
 
     Attributes:
         table: In the left table's type: every left row, beside each of its matches, and the columns
-            `distance`, `similarity` and `matched`. A right column whose name is taken ends in "_right".
+            `distance`, `similarity` and `matched`. A right column whose name is taken ends in "_right". A
+            matcher adds `probability`, and the columns that decided as `reason`.
         matches: Each `Match`, as `match` gives them.
     """
 
-    _left: Side
-    _right: Side
-    _index: Index
+    _sides: Pairing
     _options: _Options
-    _found: Joined
-    _is_outer: bool
-    _explains: bool
+    _chosen: list[Ranking]
+    _source: Joined | Judged
+
+    @property
+    def _judged(self) -> Judged | None:
+        return self._source if isinstance(self._source, Judged) else None
 
     @property
     def mover(self) -> Mover:
         """The recipe, as it was fitted."""
-        return self._index.mover
+        return self._sides.searched.mover
 
     @cached_property
     def matches(self) -> list[Match]:
-        return as_matches(self._found.matches, range(len(self._right)), self.mover)
+        return as_matches(self._chosen, range(len(self._sides.right)), self.mover)
 
     @cached_property
     def table(self) -> Any:
-        (rows, places, added), left, taken = self._entries, self._left, set(map(name_key, self._left.columns))
-        if self._explains:
+        (rows, places, added), left, taken = (
+            self._entries,
+            self._sides.left,
+            set(map(name_key, self._sides.left.columns)),
+        )
+        if self._options.explains:
             added = added | {
                 "matches": [
                     None if a is None or b is None else self.explain(a, b).brief()
@@ -141,32 +165,39 @@ class Join(Summarised):
                 ]
             }
         theirs = fresh_names(
-            [name + "_right" * (name_key(name) in taken) for name in self._right.columns], left.columns
+            [name + "_right" * (name_key(name) in taken) for name in self._sides.right.columns], left.columns
         )
         ours = dict(zip(fresh_names(list(added), [*left.columns, *theirs]), added.values(), strict=True))
-        right = self._right.part(places, dict(zip(self._right.columns, theirs, strict=True)))
+        right = self._sides.right.part(places, dict(zip(self._sides.right.columns, theirs, strict=True)))
         return assembled(left.table, left.part(rows), right, Part.of(**ours), index=rows)
 
     def explain(self, left: int, right: int) -> Explanation:
         """Return the `Explanation` from a left row to a right row."""
-        return self._index.explain(self._left.texts[left], Hit(right, self._text(right) or "", 0.0, 0.0, {}))
+        return self._sides.searched.explain(
+            self._sides.left.texts[left], Hit(right, self._sides.right_text(right) or "", 0.0, 0.0, {})
+        )
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Return an iterator of the rows as JSON objects, each with its `left_row` and `right_row`."""
         rows, places, added = self._entries
-        sides = records_of(self._left.part(rows).arrow()), records_of(self._right.part(places).arrow())
+        sides = (
+            records_of(self._sides.left.part(rows).arrow()),
+            records_of(self._sides.right.part(places).arrow()),
+        )
         for a, b, own, other, *cells in zip(rows, places, *sides, *added.values(), strict=True):
             entry = {"left": a, "right": b, **dict(zip(added, cells, strict=True))}
             entry |= {"left_row": None if a is None else own, "right_row": None if b is None else other}
             yield entry | (
-                self.explain(a, b).details() if self._explains and a is not None and b is not None else {}
+                self.explain(a, b).details()
+                if self._options.explains and a is not None and b is not None
+                else {}
             )
 
     def bands(self) -> Bands:
         """Return the `Bands` of distance of the rows' best matches, with positions in place of ids."""
-        texts, found = self._left.texts, self._found.matches
+        texts, found = self._sides.left.texts, self._chosen
         pairs = [
-            Pair(row, at, distance, texts[row], self._text(at))
+            Pair(row, at, distance, texts[row], self._sides.right_text(at))
             for row, some in enumerate(found)
             for distance, at in some[:1]
         ]
@@ -175,70 +206,55 @@ class Join(Summarised):
     def score(self, true_pairs: Any, *, executor: Executor | None = None) -> JoinScore:
         """Return a `JoinScore`: precision and recall at each threshold, beside those of trigram TF-IDF.
 
-        `true_pairs` is a list of pairs of ids, or a table of them as `read_pairs` reads it.
+        `true_pairs` is a list of pairs of ids, or a table of them as `read_pairs` reads it. If that has
+        labels, as a saved review does, only the rows that it can judge are scored.
         """
-        truth = {
-            pair for pair, is_true in labelled_places(true_pairs, self._left, self._right).items() if is_true
-        }
-        if not truth:
+        labelled = labelled_places(true_pairs, *self._sides[:2])
+        if not (truth := Gold(labelled, labelled.is_complete)).true:
             raise ValueError("None of the pairs is labelled as a match, so there is nothing to find.")
-        blocks, k, limit, one_to_one = self._options
-        whole = (
-            self._found
-            if limit is None
-            else join_index(self._index, self._left.texts, blocks, k or 10, None, one_to_one, executor)
-        )
+        (k, limit, one_to_one), whole = self._options[:3], self._source
+        if limit is not None or isinstance(whole, Judged):
+            whole = self._sides.search(k or 10, None, one_to_one, executor)
         left, right = (
             [text if isinstance(text, str) else " ".join(text or ()) for text in side.texts]
-            for side in (self._left, self._right)
+            for side in (self._sides.left, self._sides.right)
         )
         top = max(math.ceil(2 * max((some[-1][0] for some in whole.matches if some), default=0.0)) / 2, 1.0)
         methods = {
             "wordmover": whole.within,
-            "trigram TF-IDF": trigram_join(left, right, blocks, k or 10, one_to_one),
+            "trigram TF-IDF": trigram_join(left, right, self._sides.blocks, k or 10, one_to_one),
         }
-        chosen = None if limit is None else outcome(self._found.matches, truth, limit)
-        return JoinScore(
-            len(truth), {name: by_threshold(each, truth, top) for name, each in methods.items()}, chosen
-        )
+        cutoff = math.inf if limit is None else limit
+        chosen = None if whole is self._source else outcome(self._chosen, truth, cutoff)
+        figures = {name: by_threshold(each, truth, top) for name, each in methods.items()}
+        return JoinScore(len(truth.true), figures, chosen, self._judged is not None)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """Return a self-contained page that explains the matches. `path` saves it, or raises OSError."""
-        pairs = [(distance, row, at) for row, some in enumerate(self._found.matches) for distance, at in some]
-        title, own, other = (
-            f"Matches of {self._left.name} in {self._right.name}",
-            self._left.labels(),
-            self._right.labels(),
-        )
-        if len(pairs) > _SECTIONS:
-            title += f": the {_SECTIONS} farthest of {len(pairs):,}"
-            pairs = sorted(pairs, reverse=True)[:_SECTIONS]
-        names = "the left text", "the right text"
+        """Return a self-contained page on which to review the matches. `path` saves it, or raises OSError."""
+        limit = self._options.min_probability if self._judged else self._options.max_distance
         return saved(
-            page(
-                (Section(f"Left {own[a]}, right {other[b]}", self.explain(a, b), names) for _, a, b in pairs),
-                title,
-            ),
-            path,
+            review(self._sides, self._chosen, self._judged, limit, self.explain, self._caption), path
         )
 
     def summary(self, rows: int = 10) -> list[Figures]:
         """Return `Figures` with the count of matches, and the texts of the first rows."""
-        shown: list[list[Any]] = []
-        for row, some in enumerate(islice(self._found.matches, rows)):
-            shown += [["", self._left.texts[row], "(no match)"]] * (not some)
+        (left, right), judged, shown = self._sides[:2], self._judged, list[list[Any]]()
+        for row, some in enumerate(islice(self._chosen, rows)):
+            shown += [["", left.texts[row], "(no match)"]] * (not some)
             for distance, at in some:
-                shown.append([distance, self._left.texts[row], self._text(at)])
-                shown += [["", "", self.explain(row, at).brief()]] if self._explains else []
-        limit, count = self._options.max_distance, sum(map(bool, self._found.matches))
-        caption = (
-            f"{count:,} of {counted(len(self._left), 'row')} have a "
-            f"match{'' if limit is None else f' within {limit:g}'}."
-        )
-        return [Figures(caption, ["distance", self._left.name, self._right.name], shown)]
+                figure = judged.probability(row, at) if judged else distance
+                shown.append([figure, left.texts[row], self._sides.right_text(at)])
+                shown += [["", "", self.explain(row, at).brief()]] if self._options.explains else []
+        return [
+            Figures(self._caption, ["probability" if judged else "distance", left.name, right.name], shown)
+        ]
 
-    def _text(self, place: int) -> CleanText:
-        return self._right.texts_at([place])[0]
+    @property
+    def _caption(self) -> str:
+        limit, count = self._options.max_distance, sum(map(bool, self._chosen))
+        rule = "" if limit is None else f" within {limit:g}"
+        rule += f" with a probability of {self._options.min_probability:g} or more" if self._judged else ""
+        return f"{count:,} of {counted(len(self._chosen), 'row')} have a match{rule}."
 
     @cached_property
     def _entries(self) -> tuple[list[int | None], list[int | None], dict[str, list[Any]]]:
@@ -249,30 +265,17 @@ class Join(Summarised):
         ]
         used = {each.right for each in self.matches}
         rows += [
-            (None, at, None, None, False) for at in range(len(self._right) * self._is_outer) if at not in used
+            (None, at, None, None, False)
+            for at in range(len(self._sides.right) * self._options.is_outer)
+            if at not in used
         ]
         left, right, *cells = ([row[at] for row in rows] for at in range(5))
         added = dict(zip(("distance", "similarity", "matched"), cells, strict=True))
+        if judged := self._judged:
+            verdicts = [None if None in row[:2] else judged.verdict(*row[:2]) for row in rows]
+            added["probability"] = [each and each.probability for each in verdicts]
+            added["reason"] = [each and each.brief() for each in verdicts]
         if self._options.k != 1 and not self._options.one_to_one:
-            ranks = [
-                rank for some in self._found.matches for rank in (range(1, len(some) + 1) if some else [None])
-            ]
+            ranks = [rank for some in self._chosen for rank in (range(1, len(some) + 1) if some else [None])]
             added["rank"] = ranks + [None] * (len(rows) - len(ranks))
         return left, right, added
-
-
-def _blocks(block: Block, left: Side, right: Side) -> Blocks:
-    names = [block] if isinstance(block, str) else block or ()
-    pairs = list(names.items() if isinstance(names, Mapping) else zip(names, names, strict=True))
-
-    def keys(side: Side, columns: list[str]) -> list[Hashable]:
-        cells = (map(_key, side.values(named_column(str(name), side.columns, side.name))) for name in columns)
-        return list(zip(*cells, strict=True))
-
-    return Blocks(keys(left, [name for name, _ in pairs]), keys(right, [name for _, name in pairs]))
-
-
-def _key(value: Any) -> Hashable:
-    """Ignore letter case, extra spaces, and a whole number's ".0"."""
-    text = " ".join(cell_text(value).casefold().split())
-    return block_key(text.removesuffix(".0") if text[:-2].lstrip("-").isdecimal() else text)

@@ -52,6 +52,14 @@ def _reads(source: Path, path: Path) -> bool:
 
         model = json.loads(read_catalog(source / CATALOG).mover)["model"]["location"]
         return bool(model) and _reads(Path(model), path)
+    for manifest in filter(
+        Path.is_file, (source / f"wordmover-{kind}.json" for kind in ("classifier", "matcher"))
+    ):
+        from wordmover._mover.saved_folder import load_folder
+
+        saved = load_folder(source, manifest.stem.removeprefix("wordmover-"))[1]
+        is_own = path.samefile(manifest) or path.resolve() == (source / saved["arrays"]).resolve()
+        return is_own or bool((model := saved["mover"]["model"]["location"]) and _reads(source / model, path))
     if any(source.glob("tokenizer*")):  # a model, of which any file may be read
         return source.resolve() in path.resolve().parents
     return any(map(path.samefile, readable_files(source)))

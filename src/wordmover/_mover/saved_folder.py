@@ -15,13 +15,8 @@ from wordmover._support.files import STORED_FILE, replacing
 FORMAT_VERSION = 1
 
 
-def save_folder(
-    path: str | os.PathLike[str], kind: str, write: Callable[[Path, Path | None], dict[str, Any]]
-) -> None:
-    """Save into a folder that is new, empty or holds the same kind of thing, which is replaced in one step.
-
-    `write` gets the folder, and a file that the new ones should be as private as. It returns the JSON.
-    """
+def check_folder(path: str | os.PathLike[str], kind: str) -> Path:
+    """Return the path of the JSON file, if this kind of thing may be saved in the folder."""
     folder = Path(path).expanduser()
     manifest = folder / f"wordmover-{kind}.json"
     if (
@@ -32,6 +27,17 @@ def save_folder(
         raise FileExistsError(
             f"{folder} holds other files, and no saved {kind}. Choose a new or empty folder."
         )
+    return manifest
+
+
+def save_folder(
+    path: str | os.PathLike[str], kind: str, write: Callable[[Path, Path | None], dict[str, Any]]
+) -> None:
+    """Save into a folder that is new, empty or holds the same kind of thing, which is replaced in one step.
+
+    `write` gets the folder, and a file that the new ones should be as private as. It returns the JSON.
+    """
+    folder = (manifest := check_folder(path, kind)).parent
     folder.mkdir(parents=True, exist_ok=True)
     try:
         saved = json.loads(json.dumps(write(folder, manifest if manifest.exists() else None)))

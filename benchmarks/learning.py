@@ -1,0 +1,173 @@
+"""The quality and the speed of `Classifier` and `Matcher`, each with its defaults.
+
+python benchmarks/learning.py --data DIR [--only intents few contextual pairs join speed]
+"""
+
+import gzip
+import json
+
+import numpy as np
+from common import arguments, best_of, header, one_thread, row, timed
+from matching import labelled, read_table, trigram_rows
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics import f1_score
+
+import wordmover as wm
+from wordmover._evaluation.learned import best_threshold, tf_idf_svm
+
+INTENTS = {
+    "banking77": ("banking77-train", "banking77-test"),
+    "CLINC150": ("clinc150/train", "clinc150/test"),
+}
+SAMPLES = 5  # of 100 and of 500 labelled pairs
+
+
+def columns(data, name):
+    return map(list, zip(*labelled(data, name), strict=True))
+
+
+def calibration_error(confidences, are_right, bins=15):
+    """The expected calibration error (Guo et al., 2017), in bins of equal width."""
+    places = np.minimum(np.array(confidences) * bins, bins - 1).astype(int)
+    return float(np.abs(np.bincount(places, np.array(confidences) - are_right)).sum() / len(places))
+
+
+def classifiers(data, title, is_few, **options):
+    """CLINC150's out-of-scope test questions serve for both sets, and its validation ones as examples."""
+    header(title, "Accuracy", "TF-IDF, SVM", "Calibration error", "Out of scope, caught", "In scope, refused")
+    strays, examples = (next(columns(data, f"clinc150/oos-{part}")) for part in ("test", "val"))
+    for name, (train, test) in INTENTS.items():
+        texts, labels = columns(data, f"ten-shot/{name.lower()}" if is_few else train)
+        questions, truth = columns(data, test)
+        peer = tf_idf_svm().fit(texts, labels).score(questions, truth)
+        for given in ([], examples) if name == "CLINC150" and not options else ([],):
+            classifier = wm.Classifier(wm.Mover(metric="overlap", **options))
+            found = classifier.fit(texts, labels, out_of_scope=given).classify(questions)
+            are_right = np.array([each.guess for each in found]) == truth
+            refused = [
+                np.mean([each.label is None for each in some])
+                for some in (classifier.classify(strays), found)
+            ]
+            error = calibration_error([each.confidence for each in found], are_right)
+            figures = are_right.mean(), peer, error, *refused
+            row(
+                name + f", and {len(given)} out of scope" * bool(given),
+                *(f"{100 * each:.1f}" for each in figures),
+            )
+
+
+def intents(data):
+    classifiers(data, "All examples", False)
+
+
+def few(data):
+    classifiers(data, "Ten of each", True)
+
+
+def contextual(data):
+    classifiers(data, "Ten of each, contextual", True, contextual=True)
+
+
+def labelled_pairs(data, name):
+    with gzip.open(data / f"labelled-pairs/{name}.jsonl.gz", "rt", encoding="utf-8") as file:
+        records = list(map(json.loads, file))
+    return [np.array([each[part] for each in records]) for part in ("left", "right", "label")]
+
+
+def pairs(data):
+    header("F1 on the test pairs", "All labels", "500", "100", "Calibration error", "Distance of names")
+    for name in ("abt-buy", "walmart-amazon", "dblp-acm"):
+        train, (*test, truth) = (labelled_pairs(data, f"{name}-{part}") for part in ("train", "test"))
+        probabilities = wm.Matcher().fit(*train).predict_proba(*test)[:, 1]
+        figures = [f1_score(truth, probabilities >= 0.5)]
+        for size in (500, 100):
+            samples = (
+                np.random.default_rng(seed).permutation(len(train[0]))[:size] for seed in range(SAMPLES)
+            )
+            matchers = (wm.Matcher().fit(*(part[sample] for part in train)) for sample in samples)
+            figures.append(np.mean([f1_score(truth, each.predict(*test)) for each in matchers]))
+        names = [[next(iter(each.values())) for each in side] for side in (*train[:2], *test)]
+        mover = wm.Mover.for_matching().fit(set(names[0] + names[1]))
+        threshold = best_threshold(-mover.paired(*names[:2]), train[2])
+        unlearned = f1_score(truth, -mover.paired(*names[2:]) > threshold)
+        row(
+            name,
+            *(f"{100 * each:.1f}" for each in (*figures, calibration_error(probabilities, truth), unlearned)),
+        )
+
+
+def join(data):
+    """Abt's rows with even ids give the true pairs and the thresholds. Those with odd ids are scored."""
+    import pyarrow as pa
+
+    abt, buy, mapping = (read_table(data, name) for name in ("Abt", "Buy", "abt_buy_perfectMapping"))
+    places = [{each["id"]: at for at, each in enumerate(side)} for side in (abt, buy)]
+    truth = {(places[0][a], places[1][b]) for a, b in map(dict.values, mapping)}
+    is_known = [int(each["id"]) % 2 == 0 for each in abt]
+    left, right = pa.Table.from_pylist(abt), pa.Table.from_pylist(buy)
+    known = [(abt[a]["id"], buy[b]["id"]) for a, b in sorted(truth) if is_known[a]]
+    wanted = {(a, b) for a, b in truth if not is_known[a]}
+
+    def f1(found):
+        found = {(a, b) for a, b, _ in found if not is_known[a] and b is not None}
+        return f"{200 * len(found & wanted) / (len(found) + len(wanted)):.1f}"
+
+    def within_threshold(found):
+        merits, labels = zip(*((-d, (a, b) in truth) for a, b, d in found if is_known[a]), strict=True)
+        # The rows that stay unmatched are few, so this is close to the best F1 of the whole join.
+        threshold = best_threshold(np.array(merits), labels)
+        return [each for each in found if -each[2] > threshold]
+
+    def ours(**options):
+        return [each[:3] for each in wm.join(left, right, **options).matches]
+
+    header("Abt-Buy, F1", "Best match", "One to one")
+    for title, some in (
+        (f"{len(known)} true pairs", known),
+        ("50 true pairs", known[:: len(known) // 50][:50]),
+    ):
+        matcher = wm.Matcher().fit_join(left, right, some)
+        for least in (0.5, 0):
+            figures = (
+                f1(ours(matcher=matcher, min_probability=least, one_to_one=each)) for each in (False, True)
+            )
+            row(f"Matcher from {title}, probability {least} or more", *figures)
+    row("No matcher", *(f1(within_threshold(ours(one_to_one=each))) for each in (False, True)))
+    a, b = trigram_rows(*([each["name"] for each in side] for side in (abt, buy)))
+    distances = 1 - (a @ b.T).toarray()
+    choices = enumerate(distances.argmin(axis=1)), zip(*linear_sum_assignment(distances), strict=True)
+    row(
+        "trigram TF-IDF",
+        *(f1(within_threshold([(*two, distances[two]) for two in each])) for each in choices),
+    )
+
+
+def speed(data):
+    """banking77 on one thread, with every word's vector in the cache."""
+    (texts, labels), (questions, _) = (columns(data, name) for name in INTENTS["banking77"])
+    mover, questions = wm.Mover(metric="overlap", threads=1), questions[::6]
+    index = wm.Index.build(texts, mover)
+    index.search_many(questions, 50)
+    wm.Classifier(mover).fit(texts[::100], labels[::100])  # compiles
+    one_thread()
+    header("Job", "wordmover", "Compared with", "Its time", "Ratio")
+    ours, classifier = timed(wm.Classifier(mover).fit, texts, labels)
+    theirs = timed(tf_idf_svm().fit, texts, labels)[0]
+    row("Learning, seconds", ours, "TF-IDF with a linear SVM", theirs, ours / theirs)
+    for name, *sides in [
+        ("A batch", lambda: classifier.classify(questions), lambda: index.search_many(questions, 50)),
+        (
+            "One at a time",
+            lambda: [classifier.classify([each]) for each in questions],
+            lambda: [index.search(each, 50) for each in questions],
+        ),
+    ]:
+        ours, theirs = (1000 * seconds / len(questions) for seconds, _ in best_of(2, *sides))
+        row(f"{name}, ms a text", ours, "A search for the 50 nearest", theirs, ours / theirs)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (intents, few, contextual, pairs, join, speed)}
+    options = arguments(__doc__, *parts)
+    for name in options.only:
+        parts[name](options.data)

@@ -1,0 +1,41 @@
+"""`wordmover classify`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import wordmover as wm
+from wordmover._cli.flags import CorpusPath, FileFlags, TextColumn
+from wordmover._cli.outputs import OutputFlags, check_paths
+from wordmover._cli.recipe import OpeningFlags
+from wordmover._cli.terminal import ROWS_ON_SCREEN, note, note_rest, show_json, show_table
+
+
+def classify(
+    folder: Annotated[Path, Argument(metavar="CLASSIFIER", help="A folder that `learn` has saved.")],
+    path: CorpusPath,
+    *,
+    out: OutputFlags,
+    text_column: TextColumn = None,
+    files: FileFlags,
+    opening: OpeningFlags,
+) -> None:
+    """Give each text a label, with a confidence and a reason."""
+    check_paths([folder, path, *opening.paths()], [out.output])
+    classifier = wm.Classifier.load(folder, **opening.options())
+    corpus = wm.tables.open_corpus(files.file(path), text_column, "")
+    result = wm.classify(corpus, classifier)
+    if out.output:
+        out.save(result.table, "row")
+    if out.as_json:
+        show_json({"predictions": result.records(), "recipe": classifier.mover_.recipe})
+        return
+    (first,) = result.summary(ROWS_ON_SCREEN)
+    if not out.output and not sys.stdout.isatty():
+        out.pipe(result.table)
+    elif not out.output:
+        show_table(first.columns, first.rows)
+        note_rest(len(corpus))
+    note(first.caption)

@@ -1,0 +1,74 @@
+"""`wordmover learn`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import wordmover as wm
+from wordmover._cli.flags import AsJson, LabelColumn, flag
+from wordmover._cli.match import Block, TableFlags, column_pairs
+from wordmover._cli.outputs import check_paths
+from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.terminal import note, show_figures, show_json
+
+
+def learn(
+    table: Annotated[
+        Path,
+        Argument(metavar="TABLE", help="Labelled texts, labelled pairs of rows, or a join's left table."),
+    ],
+    right: Annotated[Path | None, Argument(metavar="RIGHT", help="The join's right table.")] = None,
+    pairs: Annotated[
+        Path | None, Argument(metavar="PAIRS", help="The ids of true pairs, or a saved review.")
+    ] = None,
+    *,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FOLDER", help="Save the classifier or the matcher here."),
+    ] = None,
+    label_column: LabelColumn = None,
+    out_of_scope: Annotated[
+        str | None,
+        flag("--out-of-scope", "LABEL|FILE", "The label that means 'none of these', or such texts."),
+    ] = None,
+    compare: Annotated[
+        list[str] | None,
+        flag("--compare", "NAME[=NAME]", "A column for the matcher. Repeatable. Default: all shared ones."),
+    ] = None,
+    block: Block = None,
+    as_json: AsJson = False,
+    files: TableFlags,
+    recipe: RecipeFlags,
+) -> None:
+    """Learn a classifier or a matcher from your labels."""
+    check_paths([table, right, pairs])
+    if right and not pairs:
+        raise ValueError("Give one table with labels; or two tables, and the labelled pairs of their ids.")
+    given: list[Any] = [files.file(table)]
+    options: dict[str, Any] = {"text": files.text_column, "right_on": files.right_column}
+    names: list[str] = []
+    if right and pairs:
+        given = [
+            own := files.left(table),
+            files.right(right, recipe),
+            wm.TableFile(pairs, encoding=files.encoding),
+        ]
+        names = own.columns
+    if out_of_scope and Path(out_of_scope).is_file():
+        options["out_of_scope"] = wm.TableFile(out_of_scope, encoding=files.encoding)
+    result = wm.learn(
+        *given,
+        **{"out_of_scope": out_of_scope} | options,
+        label=label_column,
+        compare=column_pairs(compare, names),
+        block=column_pairs(block, names),
+        right_id=files.right_id_column,
+        mover=recipe.options(),
+        path=output,
+    )
+    if as_json:
+        show_json(result.to_dict() | {"recipe": result.model.mover_.recipe})
+    else:
+        show_figures(result.summary())
+    note(f"Saved it in {output}." if output else "Nothing was saved. To keep it, give --output FOLDER.")

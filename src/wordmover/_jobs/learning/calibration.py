@@ -1,0 +1,57 @@
+"""From held-out scores to the classifier's probabilities, and to its cutoff for "none of these"."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from wordmover._mover.recipe import Recipe
+from wordmover._support.arrays import Array, Floats, Ints
+
+KEPT = -1  # the fold of an example that is never held out
+_FOLDS, _ENOUGH = 5, 2000  # no further fold is held out once there are so many examples
+_USUAL_WEIGHTS, _SPREAD = np.log([5.0, 0.5]), 0.5  # a prior on their logarithms, for when examples are few
+_LOST, _CAUGHT = 0.03, 0.95
+_RANDOM_TEXTS, _COMMON_WORDS, _LONGEST = 200, 3000, 100
+
+
+def folds_of(codes: Ints) -> Ints:
+    """Deal each class's examples out to the folds. A class's only example is never held out."""
+    order = np.random.default_rng(0).permutation(len(codes))
+    folds = np.empty(len(codes), np.int64)
+    folds[order[codes[order].argsort(kind="stable")]] = np.arange(len(codes)) % _FOLDS
+    return np.where((np.bincount(codes)[codes] > 1) & (folds * len(codes) < _FOLDS * _ENOUGH), folds, KEPT)
+
+
+def fitted_weights(parts: Floats, codes: Ints) -> Floats:
+    """Return a weight for the head and one for the votes: temperature scaling (Guo et al., 2017) of each.
+
+    `parts` is held-out examples × classes × 2.
+    """
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
+    def loss(logs: Floats) -> float:
+        likelihood = log_softmax(parts @ np.exp(logs), axis=1)[np.arange(len(codes)), codes].sum()
+        return float(np.square((logs - _USUAL_WEIGHTS) / _SPREAD).sum() / 2 - likelihood) / (1 + len(codes))
+
+    return np.asarray(np.exp(minimize(loss, _USUAL_WEIGHTS, bounds=[(-8, 5)] * 2).x))
+
+
+def fitted_cutoff(right: Array, random: Array) -> float:
+    """The score that catches most random texts, or less if that would lose many right held-out answers."""
+    bounds = [
+        np.quantile(scores, share) for scores, share in ((right, _LOST), (random, _CAUGHT)) if len(scores)
+    ]
+    return float(min(bounds, default=-math.inf)) - 1e-3  # equal examples have equal scores, and should pass
+
+
+def random_texts(recipe: Recipe, lengths: Sequence[int]) -> list[list[str]]:
+    """Common words, drawn by Zipf's law into texts as long as the examples. They are about nothing."""
+    random, words = (
+        np.random.default_rng(0),
+        recipe.model.common_words(_COMMON_WORDS, recipe.lexicon.language),
+    )
+    odds = 1 / (3 + np.arange(len(words)))
+    sizes = np.clip(random.choice(lengths, _RANDOM_TEXTS * bool(words)), 1, _LONGEST).tolist()
+    return [[words[at] for at in random.choice(len(words), size, p=odds / odds.sum())] for size in sizes]

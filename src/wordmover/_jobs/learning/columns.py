@@ -1,0 +1,74 @@
+"""Which columns of two tables a matcher compares, and their cells as texts."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from wordmover._io.arrow import rows_of
+from wordmover._io.cells import cell_text, to_json
+from wordmover._io.corpus import THING_NAMES, Corpus
+from wordmover._io.names import ID_NAMES, listing, match, match_all, name_key, named_column
+from wordmover._jobs.learning.features import Row
+from wordmover._jobs.sides import Side
+from wordmover._support.errors import OptionError, Setting
+
+Columns = str | Sequence[str] | Mapping[str, str] | None
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+
+
+def paired_columns(given: Columns, left: Side, right: Side) -> dict[str, str]:
+    """By default these are the texts, and all other columns of the same name but for ids and labels."""
+    if given:
+        names = [given] if isinstance(given, str) else given
+        pairs = names.items() if isinstance(names, Mapping) else zip(names, names, strict=True)
+        return {_column(left, a): _column(right, b) for a, b in pairs}
+    own, other = map(_data_columns, (left, right))
+    same = {name: found for name, found in zip(own, match_all(own, other), strict=True) if found}
+    texts = left.text_columns, right.text_columns
+    columns = dict(zip(*texts, strict=True)) if len(texts[0]) == len(texts[1]) else {}
+    columns |= {a: b for a, b in same.items() if a not in columns and b not in columns.values()}
+    if not columns:
+        lists = f"{listing(left.columns)}; and {listing(right.columns)}"
+        raise OptionError(
+            "compare", f"The tables share no column: {lists}. Pair them with ", Setting("compare"), "."
+        )
+    return columns
+
+
+def obvious_texts(columns: Sequence[str]) -> list[str]:
+    """The column of names, if there is one."""
+    return [name for name in match_all(THING_NAMES, columns) if name][:1] or list(columns) * (
+        len(columns) == 1
+    )
+
+
+def cells_of(side: Side, names: Sequence[str], places: Sequence[int]) -> list[Row]:
+    """The cells of these rows, in the columns that a matcher has learned."""
+    if lacking := [name for name in names if not match(name, side.columns)]:
+        raise ValueError(
+            f"The matcher has learned from the columns {listing(names)}, but {side.name} lacks "
+            f"{listing(lacking)}. Its columns are {listing(side.columns)}. Rename them, or learn again."
+        )
+    columns, needed = [_column(side, name) for name in names], sorted(set(places))
+    distinct = {name: name for name in columns}
+    rows = (
+        dict(zip(distinct, map(_text, row), strict=True))
+        for row in rows_of(side.part(needed, distinct).arrow())
+    )
+    cells = {at: tuple(map(row.__getitem__, columns)) for at, row in zip(needed, rows, strict=True)}
+    return [cells[at] for at in places]
+
+
+def _column(side: Side, name: str) -> str:
+    return named_column(str(name), side.columns, side.name)
+
+
+def _data_columns(side: Side) -> list[str]:
+    own_id = side.id_column if isinstance(side, Corpus) else None
+    return [name for name in side.columns if name != own_id and name_key(name) not in (*ID_NAMES, "label")]
+
+
+def _text(value: Any) -> str:
+    """A number reads the same from a file as from a frame, where a gap turns 2002 into 2002.0."""
+    text = cell_text(to_json(value)).strip()
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
