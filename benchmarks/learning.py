@@ -5,8 +5,11 @@ python benchmarks/learning.py --data DIR [--only intents few contextual pairs jo
 
 import gzip
 import json
+import warnings
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 from common import arguments, best_of, header, one_thread, row, timed
 from matching import labelled, read_table, trigram_rows
 from scipy.optimize import linear_sum_assignment
@@ -98,48 +101,55 @@ def pairs(data):
 
 def join(data):
     """Abt's rows with even ids give the true pairs and the thresholds. Those with odd ids are scored."""
-    import pyarrow as pa
-
     abt, buy, mapping = (read_table(data, name) for name in ("Abt", "Buy", "abt_buy_perfectMapping"))
+    whole, half = (join_scores(abt, some, mapping) for some in (buy, buy[::2]))
+    header("Abt-Buy, F1", "Best match", "One to one", "Half of Buy: best match", "One to one")
+    for name, scores in whole.items():
+        row(name, *(f"{100 * each:.1f}" for each in scores + half[name]))
+
+
+def join_scores(abt, buy, mapping):
     places = [{each["id"]: at for at, each in enumerate(side)} for side in (abt, buy)]
-    truth = {(places[0][a], places[1][b]) for a, b in map(dict.values, mapping)}
+    truth = {(places[0][a], places[1][b]) for a, b in map(dict.values, mapping) if b in places[1]}
     is_known = [int(each["id"]) % 2 == 0 for each in abt]
     left, right = pa.Table.from_pylist(abt), pa.Table.from_pylist(buy)
     known = [(abt[a]["id"], buy[b]["id"]) for a, b in sorted(truth) if is_known[a]]
-    wanted = {(a, b) for a, b in truth if not is_known[a]}
 
-    def f1(found):
-        found = {(a, b) for a, b, _ in found if not is_known[a] and b is not None}
-        return f"{200 * len(found & wanted) / (len(found) + len(wanted)):.1f}"
+    def f1(found, on_known=False):
+        own, wanted = (
+            {(a, b) for a, b in some if is_known[a] == on_known and b is not None} for some in (found, truth)
+        )
+        return 2 * len(own & wanted) / (len(own) + len(wanted))
 
-    def within_threshold(found):
-        merits, labels = zip(*((-d, (a, b) in truth) for a, b, d in found if is_known[a]), strict=True)
-        # The rows that stay unmatched are few, so this is close to the best F1 of the whole join.
-        threshold = best_threshold(np.array(merits), labels)
-        return [each for each in found if -each[2] > threshold]
+    def at_best_limit(matches_within):
+        return f1(max(map(matches_within, np.arange(1, 21) / 20), key=lambda found: f1(found, on_known=True)))
 
-    def ours(**options):
-        return [each[:3] for each in wm.join(left, right, **options).matches]
+    def ours(one_to_one, limit=None, **options):
+        found = wm.join(left, right, max_distance=limit, one_to_one=one_to_one, **options)
+        return [each[:2] for each in found.matches]
 
-    header("Abt-Buy, F1", "Best match", "One to one")
-    for title, some in (
-        (f"{len(known)} true pairs", known),
-        ("50 true pairs", known[:: len(known) // 50][:50]),
-    ):
-        matcher = wm.Matcher().fit_join(left, right, some)
-        for least in (0.5, 0):
-            figures = (
-                f1(ours(matcher=matcher, min_probability=least, one_to_one=each)) for each in (False, True)
-            )
-            row(f"Matcher from {title}, probability {least} or more", *figures)
-    row("No matcher", *(f1(within_threshold(ours(one_to_one=each))) for each in (False, True)))
+    def theirs(one_to_one, limit):
+        pairs = (
+            zip(*linear_sum_assignment(distances.clip(max=limit)), strict=True)
+            if one_to_one
+            else enumerate(distances.argmin(axis=1))
+        )
+        return [pair for pair in pairs if distances[pair] < limit]
+
     a, b = trigram_rows(*([each["name"] for each in side] for side in (abt, buy)))
-    distances = 1 - (a @ b.T).toarray()
-    choices = enumerate(distances.argmin(axis=1)), zip(*linear_sum_assignment(distances), strict=True)
-    row(
-        "trigram TF-IDF",
-        *(f1(within_threshold([(*two, distances[two]) for two in each])) for each in choices),
+    distances, scores = 1 - (a @ b.T).toarray(), {}
+    few, matcher = (
+        wm.Matcher().fit_join(left, right, some) for some in (known[:: len(known) // 50][:50], known)
     )
+    for name, options in {
+        "Matcher": {"matcher": matcher},
+        "Matcher, min_probability=0": {"matcher": matcher, "min_probability": 0},
+        "Matcher from 50 true pairs": {"matcher": few},
+    }.items():
+        scores[name] = [f1(ours(one_to_one, **options)) for one_to_one in (False, True)]
+    for name, method in {"No matcher": ours, "trigram TF-IDF": theirs}.items():
+        scores[name] = [at_best_limit(partial(method, one_to_one)) for one_to_one in (False, True)]
+    return scores
 
 
 def speed(data):
@@ -168,6 +178,7 @@ def speed(data):
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (intents, few, contextual, pairs, join, speed)}
+    warnings.filterwarnings("ignore", "The labels contradict")  # the public sets have a few such rows
     options = arguments(__doc__, *parts)
     for name in options.only:
         parts[name](options.data)

@@ -30,7 +30,22 @@ def test_every_public_name_says_what_it_returns():
     assert [each for each in functions if not re.search(r"\b[Rr]eturn", each.__doc__ or "")] == []
 
 
-@pytest.mark.parametrize("name", ["Index", "Mover", "Mover.score", "diff", "emd", "move", "solve"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Classifier",
+        "Index",
+        "Matcher",
+        "Mover",
+        "Mover.score",
+        "classify",
+        "diff",
+        "emd",
+        "learn",
+        "move",
+        "solve",
+    ],
+)
 def test_the_main_names_have_examples_that_run(name):
     test = doctest.DocTestParser().get_doctest(attrgetter(name)(wm).__doc__, {"wm": wm}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(test)

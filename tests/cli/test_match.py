@@ -128,7 +128,15 @@ def test_terminal_and_page(run, folder):
         "match left.csv right.csv MODEL --max-distance 0.4 --one-to-one --html page.html", terminal=True
     )
     assert "(no match)" in result.out
-    assert "Left id L1, right id 3" in (folder / "page.html").read_text()
+    assert "3 of 4 rows have a match within 0.4. 1 has none." in (folder / "page.html").read_text()
+
+
+def test_gold_with_labels_judges_only_the_rows_that_it_knows(run, folder):
+    (folder / "review.csv").write_text("left_id,right_id,label\nL1,3,1\nL3,1,0\nL4,2,0\n")
+    chosen = run("match left.csv right.csv MODEL --gold review.csv --max-distance 1 --json").json["gold"][
+        "chosen"
+    ]
+    assert (chosen["matches"], chosen["precision"], chosen["recall"]) == (2, 0.5, 1)
 
 
 def test_against_finds_leakage_and_excerpts(run, folder):

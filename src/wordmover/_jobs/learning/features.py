@@ -28,7 +28,8 @@ _SAME_WORDS = COVER.with_ceiling(0.2)
 _NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{N}]+")
 _DIGITS = regex.compile(r"\d+(?:\.\d+)?")
 _AMOUNT = regex.compile(r"[\p{Sc}\s]*(?:[A-Z]{3} )?([-+]?\d[\d.,]{0,30})[\p{Sc}%\s]*(?:[A-Z]{3})?")
-_DECIMALS = regex.compile(r"(?<!^\d{1,3}(?=,\d{3}$))[.,](\d*)$")
+_GROUPED = regex.compile(r"[-+]?[1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3}){2,})")
+_DECIMALS = regex.compile(r"[.,](\d*)$")
 
 
 class _Cell(NamedTuple):
@@ -120,4 +121,5 @@ def _amount(text: str) -> float:
     """Read a number such as "$1,299.00" or "12,5 €"."""
     if not (found := _AMOUNT.fullmatch(text)):
         return math.nan
-    return float(_DECIMALS.sub(r"_\1", found[1]).replace(",", "").replace(".", "").replace("_", "."))
+    whole, *decimals = [found[1]] if _GROUPED.fullmatch(found[1]) else _DECIMALS.split(found[1])
+    return float(f"{whole.replace(',', '').replace('.', '')}.{''.join(decimals)}")
