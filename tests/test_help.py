@@ -14,7 +14,8 @@ from wordmover import plots
 from wordmover.integrations import gensim, pyemd, sklearn
 
 MAIN_NAMES = """
-    Index Index.from_table Index.sync Mover Mover.save Mover.score deduplicate diff emd join match move
+    Classifier Index Index.from_table Index.sync Matcher Mover Mover.save Mover.score classify deduplicate
+    diff emd join learn match move
     read_table score search solve write_table evaluate.classification evaluate.pairs evaluate.retrieval
 """
 MODULES = [wm, wm.evaluate, wm.tables, plots, gensim, pyemd, sklearn]

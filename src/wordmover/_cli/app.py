@@ -14,6 +14,7 @@ import typer
 
 import wordmover as wm
 from wordmover._cli import (
+    classify,
     compare,
     compile,
     diff,
@@ -21,6 +22,7 @@ from wordmover._cli import (
     emd,
     evaluate,
     index,
+    learn,
     match,
     matrix,
     score,
@@ -41,6 +43,8 @@ for command in (
     search.search,
     score.score,
     match.match,
+    learn.learn,
+    classify.classify,
     duplicates.duplicates,
     matrix.matrix,
     evaluate.evaluate,
