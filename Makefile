@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # Every extra but PyTorch, which is large: its tests skip here, and .ci/run installs it.
-EXTRAS := cjk,dask,documents,pandas,plots,sklearn,spacy
+EXTRAS := cjk,dask,documents,langchain,llama-index,pandas,plots,serve,sklearn,spacy
 
 .PHONY: demo test test-floors lint
 

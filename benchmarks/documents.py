@@ -64,7 +64,10 @@ def growth(options):
     assert found["Fresh"] == found["Grown"]
     header("SciFact", "nDCG@10", "Recall@100", "MRR@10")
     for name, hits in found.items():
-        row(name, *(100 * each for each in judge(name, [[hit.id for hit in some] for some in hits], judged)[1:]))
+        row(
+            name,
+            *(100 * each for each in judge(name, [[hit.id for hit in some] for some in hits], judged)[1:]),
+        )
 
 
 if __name__ == "__main__":

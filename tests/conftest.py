@@ -1,8 +1,10 @@
 import os
+import shutil
 from collections import defaultdict
 from dataclasses import replace
 
 import pytest
+from helpers import need, need_that
 
 from wordmover._index import intake
 from wordmover._index.storage import record_file
@@ -43,3 +45,15 @@ def first_stage(request, tune):
         tune(shared_entries=1, few_postings=-(10**9) if "scan" in request.param else 10**9)
     if "rare" in request.param:
         tune(fine_words=20, **TIERS)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need("playwright")
+    need_that(shutil.which("chromium"), "chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield browser
+        browser.close()

@@ -10,15 +10,15 @@ from pathlib import Path
 import pytest
 
 import wordmover as wm
-from wordmover import plots
-from wordmover.integrations import gensim, pyemd, sklearn
+from wordmover import plots, service
+from wordmover.integrations import gensim, langchain, llama_index, pyemd, sklearn
 
 MAIN_NAMES = """
     Classifier Index Index.from_table Index.sync Matcher Mover Mover.save Mover.score classify deduplicate
     diff emd join learn match move
     read_table score search solve write_table evaluate.classification evaluate.pairs evaluate.retrieval
 """
-MODULES = [wm, wm.evaluate, wm.tables, plots, gensim, pyemd, sklearn]
+MODULES = [wm, wm.evaluate, wm.tables, plots, service, gensim, langchain, llama_index, pyemd, sklearn]
 PUBLIC = [getattr(module, name) for module in MODULES for name in module.__all__]
 METHODS = {
     member

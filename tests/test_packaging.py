@@ -104,7 +104,11 @@ def test_an_install_searches_without_writing_to_the_package(environment, sources
 
     installed = files_in(environment.package)
     assert installed == files_in(clone / "src/wordmover")
-    assert {Path("py.typed"), Path("_explanation/page.css"), Path("_explanation/page.js")} <= installed
+    assert {
+        Path("py.typed"),
+        Path("_explanation/assets/page.css"),
+        Path("_explanation/assets/page.js"),
+    } <= installed
 
 
 def test_the_base_install_has_no_pytorch(environment):
@@ -120,6 +124,10 @@ def test_the_gensim_and_pyemd_adapters_need_no_extra(environment):
     ("extra", "program"),
     [
         ("cjk", "wordmover.Mover({'a': [1]}, language='zh')"),
+        ("langchain", "import wordmover.integrations.langchain"),
+        ("llama-index", "import wordmover.integrations.llama_index"),
+        ("serve", "import wordmover.service"),
+        ("sklearn", "wordmover.Classifier(wordmover.Mover({'a': [1]})).fit(['a', 'a a'], [1, 2])"),
         ("pandas", "wordmover.solve([1], [1], [[0]]).to_frame()"),
         ("plots", "import wordmover.plots"),
         ("sklearn", "import wordmover.integrations.sklearn"),

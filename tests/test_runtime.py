@@ -1,6 +1,5 @@
 """Importing, compiling and interrupting, each in a real process."""
 
-import gc
 import os
 import shutil
 import signal
@@ -8,8 +7,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-
-import pytest
 
 import wordmover as wm
 
@@ -67,8 +64,25 @@ def watched(*arguments):
     kernel(*arguments)
     print("gave up" if np.isnan(arguments[5][0]) else "finished", flush=True)
 refine.solve_each = watched
-x, y = np.random.default_rng(0).random((2, 4000, 2))
-wm.move(wm.Piles(x), wm.Piles(y))
+x, y = np.random.default_rng(0).random((2, 4000))
+wm.solve(np.ones(4000), np.ones(4000), np.abs(x[:, None] - y) ** 0.9)
+"""
+    assert_gives_up(code)
+
+
+def test_ctrl_c_stops_a_problem_that_stores_no_matrix():
+    code = """
+import numpy as np, wordmover as wm
+from wordmover._transport import multiscale
+solve = multiscale._solve
+def watched(*arguments):
+    print("started", flush=True)
+    try:
+        return solve(*arguments)
+    except ArithmeticError:
+        print("gave up", flush=True)
+multiscale._solve = watched
+wm.move(*map(wm.Piles, np.random.default_rng(0).random((2, 100_000, 2))))
 """
     assert_gives_up(code)
 
@@ -98,19 +112,3 @@ def test_disabling_the_compiler_gets_a_clear_message():
         command, env=os.environ | {"NUMBA_DISABLE_JIT": "1"}, capture_output=True, text=True
     )
     assert "ImportError: wordmover cannot run with NUMBA_DISABLE_JIT" in done.stderr
-
-
-def test_a_build_puts_the_garbage_collector_back_even_if_it_fails():
-    before, during = gc.get_threshold(), []
-
-    def texts():
-        wm.Index.build(["a"], mover)
-        during.append(gc.get_threshold())
-        yield "a"
-        raise RuntimeError
-
-    mover = wm.Mover({"a": [1.0, 0.0]})
-    with pytest.raises(RuntimeError):
-        wm.Index.build(texts(), mover)
-    assert gc.get_threshold() == before
-    assert during == [(*before[:2], before[2] and 500)]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from wordmover import evaluate as evaluate
     from wordmover import plots as plots
+    from wordmover import service as service
     from wordmover import tables as tables
     from wordmover._evaluation.matching import JoinScore
     from wordmover._explanation.changes import Change
@@ -102,7 +103,7 @@ if not TYPE_CHECKING:
             if name in names:
                 globals()[name] = getattr(_import_module(f"wordmover.{home}"), name)
                 return globals()[name]
-        if name in ("evaluate", "integrations", "plots", "tables"):
+        if name in ("evaluate", "integrations", "plots", "service", "tables"):
             return _import_module(f"wordmover.{name}")
         raise AttributeError(f"module 'wordmover' has no attribute {name!r}")
 

@@ -1,31 +1,17 @@
 """The pages of explanations, diffs and reviews, in a real browser."""
 
 import re
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import need, need_that
 
 import wordmover as wm
 from wordmover._explanation.page import Section, page
 
 PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 FIRST, SECOND = "The cat  sat,\r\n\ton the zzz mat & cat.", "Rug, kitten: rested!"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    need("playwright")
-    need_that(shutil.which("chromium"), "chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield browser
-        browser.close()
 
 
 @pytest.fixture
@@ -102,7 +88,8 @@ def test_pointing_lights_up_where_the_mass_went(visit, plan):
 
 def test_the_keyboard_does_the_same(visit, plan):
     tab = visit(plan.to_html())
-    steps = [("Tab", "The"), ("Tab", "cat"), ("Enter", "kitten"), ("ArrowLeft", "Rug"), ("End", "rested")]
+    steps = [("Tab", "The"), ("ArrowRight", "cat"), ("Tab", "Rug"), ("Shift+Tab", "cat"), ("Enter", "kitten")]
+    steps += [("ArrowLeft", "Rug"), ("ArrowLeft", "Rug"), ("End", "rested")]
     for key, reached in steps:
         tab.keyboard.press(key)
         assert texts(tab, ":focus") == [reached]
@@ -204,6 +191,44 @@ def test_each_line_has_its_own_direction(visit, explain):
     assert (
         three < cat < the < word(tab, "بالعالم").bounding_box()["x"] < word(tab, "مرحبا").bounding_box()["x"]
     )
+
+
+def test_the_arrows_follow_the_direction_of_the_line(visit, explain):
+    tab = visit(explain("مرحبا بالعالم\ncat sat mat", "cat").to_html())
+    steps = [("Tab", "مرحبا"), ("ArrowLeft", "بالعالم"), ("ArrowLeft", "cat"), ("ArrowRight", "sat")]
+    for key, reached in steps:
+        tab.keyboard.press(key)
+        assert texts(tab, ":focus") == [reached]
+
+
+@pytest.mark.parametrize("visit", [{"viewport": {"width": 320, "height": 600}}], indirect=True)
+def test_cells_show_whole_words_as_they_are_written(visit):
+    words = ["ב-3,500", "internationalisation"]
+    tab = visit(wm.Mover(dict(zip(words, np.eye(2), strict=True))).explain(words[:1], words[1:]).to_html())
+    boxes = """(cell, places) => places.map((at) => {
+        const range = new Range();
+        range.setStart(cell.firstChild, at), range.setEnd(cell.firstChild, at + 1);
+        return range.getBoundingClientRect().toJSON();
+    })"""
+    letter, digit = tab.locator("td").first.evaluate(boxes, [0, 2])
+    first, last = tab.locator("td").nth(1).evaluate(boxes, [0, 19])
+    assert (digit["x"] < letter["x"], first["y"]) == (True, last["y"])
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_a_page_of_hits_has_whole_sentences_in_place_its_help_once_and_every_query(visit):
+    filler = "Nothing of note stands in this rather long sentence of filling words. " * 5
+    answer = f"How long does a refund take? {'It depends on many things, ' * 8}but mostly five days."
+    index = wm.Index.build([f"{filler}{answer} {filler}", "A refund."], wm.Mover(metric="relevance"))
+    tab = visit(wm.search(index, ["refund", "zebra"], max_distance=0.9).to_html())
+    assert texts(tab, ".wm-in-passage") == [answer]
+    assert f"… {answer} …" in texts(tab, ".wm-passage")
+    assert texts(tab, "h2")[-1] == "Query 1: no hit"
+    assert texts(tab, "p") == ["No text was found within a distance of 0.9 for “zebra”."]
+    assert tab.locator('[tabindex="0"]').count() == 4
+    assert tab.locator(".wm-help:visible, .wm-key:visible").count() == 2
+    tab.emulate_media(media="print")
+    assert tab.locator(".wm-help:visible, .wm-key:visible").count() == 0
 
 
 @pytest.mark.parametrize("visit", [{"viewport": {"width": 1280, "height": 800}}], indirect=True)

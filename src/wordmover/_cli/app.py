@@ -27,6 +27,7 @@ from wordmover._cli import (
     matrix,
     score,
     search,
+    serve,
 )
 from wordmover._cli.bars import progress_bars
 from wordmover._cli.flags import as_flag, with_flag_groups
@@ -49,6 +50,7 @@ for command in (
     matrix.matrix,
     evaluate.evaluate,
     emd.emd,
+    serve.serve,
     compile.compile,
 ):
     app.command()(with_flag_groups(command))

@@ -11,10 +11,11 @@ from wordmover._explanation.markup import escape
 from wordmover._support.files import replacing
 
 
-def document(title: str, body: str, assets: str) -> str:
-    """Return a page with the style sheet and the script that are named `assets`. No other script can run."""
-    digest = base64.b64encode(hashlib.sha256(_asset(f"{assets}.js").encode()).digest()).decode()
+def document(title: str, body: str, *assets: str, asks_its_server: bool = False) -> str:
+    """Return a page with the style sheets and the scripts that are named `assets`. No other script can run."""
+    digest = base64.b64encode(hashlib.sha256(_joined(assets, "js").encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+    policy += "; connect-src 'self'" * asks_its_server
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -27,16 +28,16 @@ def document(title: str, body: str, assets: str) -> str:
 </head>
 <body class="wm-page">
 <h1 dir="auto">{escape(title)}</h1>
-{fragment(body, assets)}
+{fragment(body, *assets)}
 </body>
 </html>
 """
 
 
-def fragment(body: str, assets: str) -> str:
+def fragment(body: str, *assets: str) -> str:
     """Return HTML that may stand in someone else's document any number of times."""
-    styles = _asset("base.css") + _asset(f"{assets}.css")
-    return f"<style>{styles}</style>{body}<script>{_asset(f'{assets}.js')}</script>"
+    styles = _joined(("base", *assets), "css")
+    return f"<style>{styles}</style>{body}<script>{_joined(assets, 'js')}</script>"
 
 
 def saved(html: str, path: str | os.PathLike[str] | None) -> str:
@@ -48,5 +49,6 @@ def saved(html: str, path: str | os.PathLike[str] | None) -> str:
 
 
 @cache
-def _asset(name: str) -> str:
-    return files("wordmover._explanation").joinpath("assets", name).read_text(encoding="utf-8")
+def _joined(names: tuple[str, ...], suffix: str) -> str:
+    folder = files("wordmover._explanation") / "assets"
+    return "".join((folder / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wordmover._explanation.document import saved
-from wordmover._explanation.nearness import PASSAGE_WORDS, Excerpt, best_passage, excerpt
+from wordmover._explanation.nearness import Excerpt, best_passage, best_sentences, excerpt
 from wordmover._explanation.page import Section, page, page_fragment
 from wordmover._explanation.phrases import in_sentences, verdict
 from wordmover._explanation.words import Dropped, Word, WordPlan
@@ -49,15 +49,15 @@ class Explanation(WordPlan):
         """The distance between the texts: the plan's cost."""
         return self.cost
 
-    def passage(self, words: int = PASSAGE_WORDS) -> tuple[int, int]:
-        """Return `(start, end)` in `target_text`: the run of `words` words that best covers the source.
+    def passage(self, words: int | None = None) -> tuple[int, int]:
+        """Return `(start, end)` in `target_text`: the whole sentences that best cover the source.
 
-        Raises OptionError unless `words` is a positive integer.
+        With `words`, a positive integer, it is the best run of exactly so many words.
         """
-        return best_passage(self, positive_integer("words", words))
+        return best_sentences(self) if words is None else best_passage(self, positive_integer("words", words))
 
     def excerpt(self) -> Excerpt:
-        """Return the best passage of 40 words as an `Excerpt`, which also has its matched words."""
+        """Return the best `passage` as an `Excerpt`, which also has its matched words."""
         return excerpt(self)
 
     def sentences(self, names: tuple[str, str] = ("A", "B")) -> list[tuple[str, bool]]:

@@ -61,28 +61,28 @@ def difference_tags(differences: Sequence[Difference], side: str) -> list[Tag]:
     return tags
 
 
-def marked_text(
-    plan: WordPlan, side: str, differences: Sequence[Difference], shades: dict[Span, float]
-) -> str:
+def marked_text(plan: WordPlan, side: str, outer: Sequence[Tag], shades: dict[Span, float]) -> str:
     """One of the texts, and under it any word that has no place of its own there."""
     text, words = getattr(plan, f"{side}_text"), getattr(plan, f"{side}_words")
     dropped = [word for word in plan.dropped if word.side == side]
     names = {word.text: number for number, word in enumerate(plan.source_words + plan.target_words)}
+    stops = iter([0])  # Tab stops at the first word alone, and the arrow keys go on from there
 
     def opening(number: int, span: Span | None) -> str:
         if number >= len(words):
             reason = escape(dropped[number - len(words)].reason)
-            return f'<span class="wm-dropped" tabindex="0" title="Dropped: {reason}">'
+            return f'<span class="wm-dropped" tabindex="{next(stops, -1)}" title="Dropped: {reason}">'
         word = words[number]
         nearest = f' data-nearest="{names[word.nearest]}"' if word.nearest in names else ""
         return (
-            f'<span class="wm-word" tabindex="0" data-{side}="{number}" data-name="{names[word.text]}"'
-            f'{nearest} data-adds="{word.cost:.4f}" style="--cost:{shades.get(span, 0) if span else 0:.2f}">'
+            f'<span class="wm-word" tabindex="{next(stops, -1)}" data-{side}="{number}"'
+            f' data-name="{names[word.text]}"{nearest} data-adds="{word.cost:.4f}"'
+            f' style="--cost:{shades.get(span, 0) if span else 0:.2f}">'
         )
 
     places = disjoint([word.spans for word in (*words, *dropped)], len(text))
     tags = [Tag(start, end, opening(owner, (start, end)), "</span>") for start, end, owner in places]
-    result = f'<div class="wm-text">{tagged(text, difference_tags(differences, side), tags)}</div>'
+    result = f'<div class="wm-text">{tagged(text, outer, tags)}</div>'
     placed = {owner for _, _, owner in places}
     others = " ".join(
         f"{opening(k, None)}{escape(short(word.text, 60))}</span>"

@@ -9,11 +9,11 @@ import numpy as np
 from wordmover._explanation.reading import unit
 from wordmover._explanation.words import Word, WordPlan
 from wordmover._support.arrays import Floats
-from wordmover._text.sentences import sentence_starts
+from wordmover._text.sentences import sentence_starts, sentences
 from wordmover._text.tokens import Span
 from wordmover._transport.plan import Piles
 
-PASSAGE_WORDS = 40
+_PASSAGE_WORDS = 40
 _MOST_WORDS = 256  # only this many of the first text's heaviest words choose the passage
 
 
@@ -112,6 +112,18 @@ def best_passage(plan: WordPlan, size: int) -> Span:
     return spans[first][0], spans[first + size - 1][1]
 
 
+def best_sentences(plan: WordPlan) -> Span:
+    """Return whole sentences from the best passage's first match on, since an answer tends to follow it."""
+    window, words = best_passage(plan, _PASSAGE_WORDS), _places(plan)[0]
+    if len(words) <= _PASSAGE_WORDS:
+        return window
+    spans, matches = sentences(plan.target_text), _matches_within(plan, window)
+    first, last = (matches[0].start, matches[-1].end) if matches else (window[0], window[0])
+    start = max(begin for begin, _ in spans if begin <= first or begin == spans[0][0])
+    last = max(last, [end for _, end in words if end > start][:_PASSAGE_WORDS][-1])
+    return start, next((end for _, end in spans if end >= last), spans[-1][1])
+
+
 def _matches_within(plan: WordPlan, passage: Span) -> list[Match]:
     """Return the words of a passage that are a good match, or the best one, for a word of the first text.
 
@@ -153,7 +165,7 @@ def _places(plan: WordPlan) -> tuple[list[Span], list[int]]:
 
 
 def excerpt(plan: WordPlan) -> Excerpt:
-    text, (start, end) = plan.target_text, best_passage(plan, PASSAGE_WORDS)
+    text, (start, end) = plan.target_text, best_sentences(plan)
     pieces: list[tuple[str, Match | None]] = [("… " * bool(text[:start].strip()), None)]
     cursor = start
     for match in _matches_within(plan, (start, end)):

@@ -6,18 +6,20 @@ from typing import NamedTuple
 
 from wordmover._explanation.differences import Difference
 from wordmover._explanation.document import document, fragment
-from wordmover._explanation.markup import escape, marked_text
+from wordmover._explanation.markup import Tag, difference_tags, escape, marked_text
+from wordmover._explanation.nearness import excerpt
 from wordmover._explanation.summary import what_differs, what_matches
-from wordmover._explanation.table import moves_table
+from wordmover._explanation.table import moves_table, table_key
 from wordmover._explanation.wording import SIDES, nothing_moves, short
 from wordmover._explanation.words import WordPlan
 from wordmover._text.tokens import Span
 from wordmover._transport.metrics import METRICS
 
+HIT_NAMES = "the query", "the hit"
 _LONG_TEXT = 240  # characters, past which the two texts stand side by side
 _HINT = (
     "Differences are underlined. Of the words that the texts do not share, the darker ones add more to the "
-    "distance. Point at a word, tap it, or reach it with Tab or ← →, to ring its nearest match in green and "
+    "distance. Point at a word, tap it, or reach it with Tab and ← →, to ring its nearest match in green and "
     "light where its mass went in blue; Enter jumps to its main partner."
 )
 
@@ -30,28 +32,50 @@ class Section(NamedTuple):
     differences: Sequence[Difference] | None = None  # in place of the explanation's own
 
 
-def page(sections: Iterable[Section], title: str) -> str:
-    """A whole document, with each explanation under its heading, if that is not empty."""
-    body = "\n".join(
-        (f'<h2 dir="auto">{escape(section.heading)}</h2>' if section.heading else "") + _section(section)
-        for section in sections
-    )
-    return document(title, body or "<p>There is nothing to explain.</p>", "page")
+class Remark(NamedTuple):
+    """A section with nothing to explain, such as a query that has no hit."""
+
+    heading: str
+    text: str
+
+
+def page(sections: Iterable[Section | Remark], title: str) -> str:
+    return document(title, sections_html(sections) or "<p>There is nothing to explain.</p>", "page")
 
 
 def page_fragment(explanation: WordPlan) -> str:
-    return fragment(_section(Section("", explanation)), "page")
+    return fragment(sections_html([Section("", explanation)]), "page")
 
 
-def _section(section: Section) -> str:
+def sections_html(sections: Iterable[Section | Remark]) -> str:
+    """Each section under its heading, if that is not empty. The first one with moves says how to read all."""
+    parts, helps = [], True
+    for section in sections:
+        parts.append(f'<h2 dir="auto">{escape(section.heading)}</h2>' * bool(section.heading))
+        if isinstance(section, Remark):
+            parts.append(f'<p class="wordmover">{escape(section.text)}</p>')
+        else:
+            parts.append(_section(section, helps))
+            helps &= not (section.explanation.source_words and section.explanation.target_words)
+    return "".join(parts)
+
+
+def _section(section: Section, helps: bool) -> str:
     plan, metric, names = section.explanation, METRICS[section.explanation.metric], section.names
     counts = len(plan.source_words), len(plan.target_words)
-    if section.shows_passage:
-        differences, lead = [], what_matches(plan, names) if all(counts) else ""
-    else:
+    lead, marks = "", [list[Tag]()] * 2
+    if not section.shows_passage:
         differences = list(plan.differences if section.differences is None else section.differences)
         lead = what_differs(plan, differences, names)
-    hint, table = (_HINT, moves_table(plan)) if all(counts) else (nothing_moves(*counts), "")
+        marks = [difference_tags(differences, side) for side in SIDES]
+    elif all(counts):
+        lead = what_matches(plan, names, best := excerpt(plan))
+        if best.text != plan.target_text.strip():
+            marks[1] = [Tag(best.start, best.end, '<span class="wm-in-passage">', "</span>")]
+    hint, table = nothing_moves(*counts), ""
+    if all(counts):
+        hint = f'<span class="wm-help">{_HINT}</span>' * helps
+        table = table_key(plan) * helps + moves_table(plan)
     data = "".join(f' data-{side}-name="{escape(name)}"' for side, name in zip(SIDES, names, strict=True))
     data += " data-both-ways" * metric.moves_both_texts
     # The last two classes keep a notebook's MathJax from typesetting "$x$".
@@ -59,19 +83,19 @@ def _section(section: Section) -> str:
         f'<div class="wordmover tex2jax_ignore mathjax_ignore"{data}>'
         f'{lead}<div class="wm-score">{metric.title} <b>{plan.cost:.4f}</b>'
         f" · similarity <b>{plan.similarity:.4f}</b></div>"
-        f'<div class="wm-stage">{_texts(section, differences)}<svg class="wm-links" aria-hidden="true"></svg>'
+        f'<div class="wm-stage">{_texts(section, marks)}<svg class="wm-links" aria-hidden="true"></svg>'
         f'<div class="wm-readout"><div class="wm-hint">{hint}</div><div role="status"></div></div></div>'
         f"{_dropped(plan)}{table}</div>"
     )
 
 
-def _texts(section: Section, differences: list[Difference]) -> str:
+def _texts(section: Section, marks: list[list[Tag]]) -> str:
     plan, panels = section.explanation, ""
-    for side, name, shades in zip(SIDES, section.names, _shades(section), strict=True):
+    for side, name, tags, shades in zip(SIDES, section.names, marks, _shades(section), strict=True):
         label = escape(name.removeprefix("the "))
         panels += (
             f'<div role="group" aria-label="{label}"><div class="wm-name">{label}</div>'
-            f"{marked_text(plan, side, differences, shades)}</div>"
+            f"{marked_text(plan, side, tags, shades)}</div>"
         )
     is_long = min(len(plan.source_text), len(plan.target_text)) > _LONG_TEXT
     return f'<div class="wm-texts{" wm-long" * is_long}">{panels}</div>'

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from wordmover._explanation.differences import Difference
 from wordmover._explanation.markup import escape, quoted
-from wordmover._explanation.nearness import excerpt, unmatched
+from wordmover._explanation.nearness import Excerpt, unmatched
 from wordmover._explanation.phrases import in_sentences, verdict
 from wordmover._explanation.wording import counted, listed, short
 from wordmover._explanation.words import Word, WordPlan
@@ -57,7 +57,7 @@ def _list(items: list[str]) -> str:
     return f'<ul class="wm-differences">{"".join(items)}</ul>' if items else ""
 
 
-def what_matches(plan: WordPlan, names: tuple[str, str]) -> str:
+def what_matches(plan: WordPlan, names: tuple[str, str], excerpt: Excerpt) -> str:
     """Which words of a query a text has, which it lacks, and its best passage."""
     words, (first, second) = plan.source_words, map(escape, names)
     found = [word for word in words if word.nearest]
@@ -69,18 +69,17 @@ def what_matches(plan: WordPlan, names: tuple[str, str]) -> str:
     if (lacking := unmatched(words))[0]:
         missing = listed([f"<bdi>{escape(short(text, 60))}</bdi>" for text in lacking[0]], lacking[1])
         lead += f'<div class="wm-unmatched"><b>Missing from {second}:</b> {missing}</div>'
-    return lead + _passage_quote(plan)
+    return f'{lead}<div class="wm-best"><div class="wm-name">Best passage</div>{passage_quote(excerpt)}</div>'
 
 
-def _passage_quote(plan: WordPlan) -> str:
+def passage_quote(excerpt: Excerpt) -> str:
     pieces = (
         f'<mark title="Matches {escape(short(match.matches, 60))}">{escape(text)}</mark>'
         if match
         else escape(text)
-        for text, match in excerpt(plan).pieces
+        for text, match in excerpt.pieces
     )
-    title = '<div class="wm-name">Best passage</div>'
-    return f'{title}<blockquote class="wm-passage">{"".join(pieces)}</blockquote>'
+    return f'<blockquote class="wm-passage">{"".join(pieces)}</blockquote>'
 
 
 def _pair(word: Word) -> str:

@@ -20,16 +20,20 @@ _UNMOVED = " Mass that finds no match stays where it is, at a distance of 1."
 _BOTH_WAYS = " The words of both texts move, so a row may be a move in either direction."
 
 
+def table_key(explanation: WordPlan) -> str:
+    metric = METRICS[explanation.metric]
+    key = _KEY + _UNMOVED * bool(metric.filling) + _BOTH_WAYS * metric.moves_both_texts
+    return f'<div class="wm-key">{key}</div>'
+
+
 def moves_table(explanation: WordPlan) -> str:
     """The heavy moves, and the lighter ones folded away below them."""
     moves = explanation._heaviest_first()
     heavy, light = moves.split(int(np.clip(np.sum(moves.mass >= _SLIVER), _FEWEST_ROWS, _MOST_ROWS)))
-    both = _BOTH_WAYS * METRICS[explanation.metric].moves_both_texts
     unmoved = _unmoved(explanation)
     highest = max([moves.cost.max(initial=0), *(mass for *_, mass in unmoved)]) or 1
     rows = [_row(explanation, highest, "", source, target, mass, 1) for source, target, mass in unmoved]
-    result = f'<div class="wm-key">{_KEY}{_UNMOVED * bool(unmoved)}{both}</div>'
-    result += _table(rows[:_MOST_ROWS] + _rows(explanation, heavy, highest))
+    result = _table(rows[:_MOST_ROWS] + _rows(explanation, heavy, highest))
     if rest := unmoved[_MOST_ROWS:]:
         summary = (
             f"{counted(len(rest), 'more word')} with no match, at a cost of {sum(row[2] for row in rest):.4f}"

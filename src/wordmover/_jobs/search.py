@@ -12,7 +12,7 @@ from wordmover._explanation.document import saved
 from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.figures import Figures, Summarised
 from wordmover._explanation.nearness import Excerpt
-from wordmover._explanation.page import Section, page
+from wordmover._explanation.page import HIT_NAMES, Remark, Section, page
 from wordmover._explanation.wording import counted
 from wordmover._index.index import Index, Where
 from wordmover._index.passages import COLUMNS, PLACE_COLUMNS
@@ -149,38 +149,29 @@ class Results(Summarised):
 
         It is ready for JSON.
         """
-
-        def described(query: Any, hit: Hit) -> dict[str, Any]:
-            explanation, excerpt = self.details(query, hit)
-            fields = {
-                name: to_json(getattr(hit, name))
-                for name in ("id", "distance", "similarity", "text", "columns")
-            }
-            return (
-                fields
-                | ({"passage": excerpt.to_dict()} if excerpt else {})
-                | (explanation.details() if explanation else {})
-            )
-
         results = [
             ({"query_id": id} if self._has_many else {})
-            | {"query": query, "hits": [described(query, hit) for hit in hits]}
+            | {"query": query, "hits": [described(hit, *self.details(query, hit)) for hit in hits]}
             for (id, query), hits in zip(self.queries, self.hits, strict=True)
         ]
         return {"results": results} if self._has_many else results[0]
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return a self-contained page that explains each hit. `path` saves it, or raises OSError."""
-        sections = (
-            Section(
-                f"{f'Query {id}, hit' if self._has_many else 'Hit'} {rank}: id {hit.id}",
-                self._index.explain(query, hit),
-                ("the query", "the hit"),
-                self._has_excerpts,
-            )
-            for id, query, rank, hit in self._ranked()
-        )
-        return saved(page(sections, f"Search of {os.path.basename(self._side.name)}"), path)  # noqa: PTH119
+        return saved(page(self._sections(), f"Search of {os.path.basename(self._side.name)}"), path)  # noqa: PTH119
+
+    def _sections(self) -> Iterator[Section | Remark]:
+        limit = self._options["max_distance"]
+        rule = "" if limit is None else f" within a distance of {limit:g}"
+        rule += ", among those that meet the filter," * bool(self._options["where"])
+        for (id, query), hits in zip(self.queries, self.hits, strict=True):
+            if not hits:
+                text = query if isinstance(query, str) else " ".join(query or ())
+                heading = f"Query {id}: no hit" if self._has_many else "No hit"
+                yield Remark(heading, f"No text was found{rule} for “{text}”.")
+            for rank, hit in enumerate(hits, 1):
+                heading = f"{f'Query {id}, hit' if self._has_many else 'Hit'} {rank}: id {hit.id}"
+                yield Section(heading, self._index.explain(query, hit), HIT_NAMES, self._has_excerpts)
 
     def summary(self) -> list[Figures]:
         """Return `Figures` with the hits of the first queries."""
@@ -195,9 +186,22 @@ class Results(Summarised):
 
     @cached_property
     def _has_excerpts(self) -> bool:
-        """Whether the metric looks for the query inside a text."""
-        return not recipe_of(self._index.mover).metric.symmetric
+        return has_excerpts(self._index)
 
     def _ranked(self) -> Iterator[tuple[Id, Any, int, Hit]]:
         for (id, query), hits in zip(self.queries, self.hits, strict=True):
             yield from ((id, query, rank, hit) for rank, hit in enumerate(hits, 1))
+
+
+def has_excerpts(index: Index) -> bool:
+    """Whether the metric looks for the query inside a text."""
+    return not recipe_of(index.mover).metric.symmetric
+
+
+def described(hit: Hit, explanation: Explanation | None, excerpt: Excerpt | None) -> dict[str, Any]:
+    """A hit, ready for JSON."""
+    fields = {
+        name: to_json(getattr(hit, name)) for name in ("id", "distance", "similarity", "text", "columns")
+    }
+    fields |= {"passage": excerpt.to_dict()} if excerpt else {}
+    return fields | (explanation.details() if explanation else {})

@@ -11,8 +11,10 @@ from wordmover._search import tuning
 from wordmover._support import jit
 from wordmover._support.errors import warn
 from wordmover._support.progress import progress
+from wordmover._transport.multiscale import points_optimum
 from wordmover._transport.plan import Piles
 from wordmover._transport.points import move
+from wordmover._transport.pricing import TREE_DIMENSIONS
 
 _WORDS, _DIMENSIONS, _TEXT_WORDS, _FEW = 2000, 16, 20, 16
 
@@ -45,6 +47,9 @@ def warm_up() -> list[Path]:
             index.search_many(few, max_distance=0.05)
         Index.build(few, Mover(_InContext(vectors), contextual=True, threads=1)).search(few[0])
         move(*map(Piles, random.random((2, _FEW, 2))))
+        for dimensions in (2, 2 * TREE_DIMENSIONS):  # as large sets of points are solved
+            x, y = random.random((2, 4 * _FEW, dimensions))
+            points_optimum(x, y, np.ones(len(x)), np.ones(len(y)), 0.0, squared=False)
     folders = [cache.folder for cache in jit.CACHES.values()]
     if None in folders:
         warn("The compiled code cannot be saved for later runs. Set NUMBA_CACHE_DIR to a writable folder.")

@@ -3,9 +3,13 @@
 import importlib
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral
 from typing import Any, NamedTuple
+
+_gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
 
 
 class WordMoverWarning(UserWarning):
@@ -64,8 +68,22 @@ def positive_integer(name: str, value: Any) -> int:
     return int(value)
 
 
+@contextmanager
+def gathered_warnings() -> Iterator[list[str]]:
+    """Give a list that takes this thread's warnings. `warnings.catch_warnings` would take every thread's."""
+    messages: list[str] = []
+    token = _gathered.set(messages)
+    try:
+        yield messages
+    finally:
+        _gathered.reset(token)
+
+
 def warn(message: str) -> None:
     """Warn at the line of the user's program that called into the package."""
+    if (messages := _gathered.get()) is not None:
+        messages.append(message)
+        return
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("wordmover."):
         level, frame = level + 1, frame.f_back

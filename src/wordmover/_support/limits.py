@@ -24,6 +24,11 @@ CELLS_IN_WIDE_TABLE, _WIDE_TABLE = 200_000_000, 1_000  # in one with more than s
 UNZIPPED_BYTES = 2_000_000_000  # of a workbook
 DOCUMENT_BYTES = 300_000_000  # of an HTML, PDF or Word file
 NESTING = 100
+# Of the service.
+BODY_BYTES, BODY_SECONDS = 1_000_000, 10
+QUERY_CHARACTERS, COMPARED_CHARACTERS = 10_000, 20_000
+HITS, EXPLAINED_HITS = 1_000, 100
+OPEN_REQUESTS = 128  # at work, or in the queue
 _CELL_BYTES = 40  # the costs, their copies and the flow
 
 

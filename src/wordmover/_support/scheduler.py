@@ -81,12 +81,17 @@ def run_each(
         yield from map(function, chain(first, rest))
         return
     halt = np.zeros(1, np.uint8)
-    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "halt", halt))
-    with progress("Solving") if long else nullcontext(), pool:
+    with progress("Solving") if long else nullcontext(), shared_pool(threads, halt) as pool:
         try:
             yield from _submit_each(pool, function, chain(first, rest), 4 * threads)
         finally:
             halt[0] = 1
+
+
+def shared_pool(threads: int, halt: Array | None = None) -> ThreadPoolExecutor:
+    """Return a pool whose tasks start no threads of their own, so that `threads` is the budget of all."""
+    flag = np.zeros(1, np.uint8) if halt is None else halt
+    return ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "halt", flag))
 
 
 def run_one(function: Callable[[], Result], *, long: bool) -> Result:

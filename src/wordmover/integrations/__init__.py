@@ -1,1 +1,1 @@
-"""Adapters for the users of other libraries: the modules `gensim`, `pyemd`, `sklearn` and `spacy`."""
+"""Adapters for other libraries: `gensim`, `langchain`, `llama_index`, `pyemd`, `sklearn`, `spacy`."""

@@ -7,6 +7,7 @@
   const WORDS = ".wordmover .wm-word, .wordmover .wm-dropped";
   const MOVES = ".wordmover tr[data-mass]";
   const LIGHTS = ["wm-chosen", "wm-partner", "wm-nearest"];
+  const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
   const MOST_LINKS = 8;
   const MOST_NAMES = 4;
   let shown = null;
@@ -113,9 +114,28 @@
       const [heaviest] = movesOf(root, word);
       return heaviest && nearest(word, uses(root, other, heaviest.dataset[other]));
     }
-    const words = all(root, WORDS);
-    const at = words.indexOf(word);
-    return words[{ ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: words.length - 1 }[key]];
+    const words = all(word.closest("[role=group]"), WORDS);
+    const [at, right] = [words.indexOf(word), isRightToLeft(word) ? -1 : 1];
+    return words[{ ArrowLeft: at - right, ArrowRight: at + right, Home: 0, End: words.length - 1 }[key]];
+  }
+
+  // A line has the direction of its first letter, which no style reveals.
+  function isRightToLeft(word) {
+    const [text, before] = [word.closest(".wm-text, .wm-unplaced"), new Range()];
+    before.setStart(text, 0);
+    before.setEndBefore(word);
+    const line = text.textContent.slice(before.toString().lastIndexOf("\n") + 1);
+    return RIGHT_TO_LEFT.test(line.match(/\p{L}|\n/u)?.[0] ?? "");
+  }
+
+  // Tab stops once in each text, at the word that was last reached there.
+  function onFocus() {
+    const word = focused();
+    if (word) {
+      word.closest("[role=group]").querySelector('[tabindex="0"]').tabIndex = -1;
+      word.tabIndex = 0;
+    }
+    show(word);
   }
 
   function onKey(event) {
@@ -147,7 +167,7 @@
   document.addEventListener("click", onClick);
   // Not "mouseover", which also fires when the keyboard scrolls a word under a resting pointer.
   document.addEventListener("pointermove", onPointer);
-  document.addEventListener("focusin", () => show(focused()));
+  document.addEventListener("focusin", onFocus);
   document.addEventListener("focusout", (event) => show(event.relatedTarget?.closest(WORDS) ?? tapped));
   window.addEventListener("keydown", onKey, true);
 })();

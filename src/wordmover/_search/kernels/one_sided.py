@@ -43,7 +43,7 @@ _SURPLUS, _LAST_SURPLUS = 0.09, 0.25  # how far the radii should pass the cutoff
 _CROWD, _GREAT_CROWD = 300, 1500  # with more candidates, wider radii are quicker; and so are new lists
 _QUICK = 0.97  # radii that leave out so little, of the lightest words, spare most of the postings
 _MANY_USES = 0xFFFF  # stands for any greater number
-# A bag's tally has three fields, so that a posting touches one place in buffers. From the top: 32 bits of
+# A bag's tally has three fields, so that a posting touches one place in memory. From the top: 32 bits of
 # savings, rounded up; 16 for the last query word that reached it, plus 1; and 16 for the uses that it filled.
 _WHOLE_SAVING = 1 << 30
 _AHEAD = 24  # postings whose bags are fetched early

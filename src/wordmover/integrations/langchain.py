@@ -1,0 +1,66 @@
+"""A LangChain retriever over an `Index`."""
+
+# ruff: noqa: E402
+from wordmover._support.errors import require
+
+require("langchain_core", "langchain", "The LangChain retriever")
+
+import asyncio
+from typing import Any
+
+from langchain_core.callbacks import AsyncCallbackManagerForRetrieverRun, CallbackManagerForRetrieverRun
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from pydantic import ConfigDict
+
+from wordmover._index.index import Index
+from wordmover.integrations._hits import metadata_of, text_of
+
+__all__ = ["WordMoverRetriever"]
+
+
+class WordMoverRetriever(BaseRetriever):
+    """Gives the exact nearest texts of an index as `Document`s.
+
+    Their metadata are the hit's columns, with its `id`, its `distance` and its similarity as `score`. The
+    options are those of `Index.search`, and one call may replace them, as in `invoke(query, k=10)`.
+    `where` may also be given to a call under LangChain's usual name, `filter`.
+
+    >>> from wordmover.integrations.langchain import WordMoverRetriever
+    >>> index = wm.Index.build(["A dog jumps a gate", "Shares fell sharply"])
+    >>> WordMoverRetriever(index=index, k=1).invoke("a puppy leaps")[0].page_content
+    'A dog jumps a gate'
+    """
+
+    model_config = ConfigDict(extra="forbid")  # a mistyped filter must not be ignored
+
+    index: Index
+    k: int | None = 4
+    max_distance: float | None = None
+    where: dict[str, Any] | list[str] | None = None
+    one_per: str | None = None
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **options: Any
+    ) -> list[Document]:
+        return self._search(query, options)
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **options: Any
+    ) -> list[Document]:
+        return await asyncio.to_thread(self._search, query, options)
+
+    def _search(self, query: str, given: dict[str, Any]) -> list[Document]:
+        if {"filter", "where"} <= given.keys():
+            raise TypeError("Give either filter or where: they are two names for one option.")
+        options = {name: getattr(self, name) for name in ("k", "max_distance", "where", "one_per")}
+        options |= {"where" if name == "filter" else name: value for name, value in given.items()}
+        options.pop("verbose", None)  # LangChain's own
+        return [
+            Document(
+                text_of(hit),
+                id=str(hit.id),
+                metadata=metadata_of(hit, id=hit.id, distance=hit.distance, score=hit.similarity),
+            )
+            for hit in self.index.search(query, **options)
+        ]

@@ -1,0 +1,118 @@
+"""A LlamaIndex retriever over an `Index`."""
+
+# ruff: noqa: E402
+from wordmover._support.errors import require
+
+require("llama_index.core", "llama-index", "The LlamaIndex retriever")
+
+import asyncio
+from collections.abc import Iterator
+from typing import Any
+
+from llama_index.core.retrievers import BaseRetriever
+from llama_index.core.schema import NodeRelationship, NodeWithScore, QueryBundle, RelatedNodeInfo, TextNode
+from llama_index.core.vector_stores import FilterCondition, MetadataFilter, MetadataFilters
+
+from wordmover._index.conditions import EQUAL, NOT_EQUAL
+from wordmover._index.index import Index, Where
+from wordmover._index.querying import Hit
+from wordmover.integrations._hits import metadata_of, text_of
+
+__all__ = ["WordMoverRetriever"]
+
+_OPERATORS = {"==": EQUAL, "in": EQUAL, "!=": NOT_EQUAL, "nin": NOT_EQUAL, "is_empty": EQUAL}
+_OPERATORS |= {"<": "$lt", "<=": "$lte", ">": "$gt", ">=": "$gte"}
+
+
+class WordMoverRetriever(BaseRetriever):
+    """Gives the exact nearest texts of an index as nodes, each with its similarity as its score.
+
+    A node's metadata are the hit's columns and its `distance`. A passage's node refers to its document.
+
+    Args:
+        k, max_distance, where, one_per: As in `Index.search`.
+        filters: In place of `where`: comparisons, `in`, `nin` and `is_empty`, joined by "and".
+        options: Those of `BaseRetriever`, such as `callback_manager`.
+
+    >>> from wordmover.integrations.llama_index import WordMoverRetriever
+    >>> index = wm.Index.build(["A dog jumps a gate", "Shares fell sharply"])
+    >>> WordMoverRetriever(index=index, k=1).retrieve("a puppy leaps")[0].text
+    'A dog jumps a gate'
+    """
+
+    def __init__(
+        self,
+        index: Index,
+        k: int | None = 4,
+        *,
+        max_distance: float | None = None,
+        where: Where = None,
+        one_per: str | None = None,
+        filters: MetadataFilters | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(index, Index):
+            raise TypeError(f"index must be a wordmover Index, not {type(index).__name__}: use Index.open.")
+        if filters is not None and where is not None:
+            raise TypeError("Give either filters or where: they are two forms of one option.")
+        super().__init__(**options)
+        self.index, self.k, self.max_distance, self.one_per = index, k, max_distance, one_per
+        self.where = where if filters is None else _where(filters)
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        hits = self.index.search(
+            query_bundle.query_str,
+            self.k,
+            max_distance=self.max_distance,
+            where=self.where,
+            one_per=self.one_per,
+        )
+        return [NodeWithScore(node=_node(hit), score=hit.similarity) for hit in hits]
+
+    async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return await asyncio.to_thread(self._retrieve, query_bundle)
+
+
+class _Node(TextNode):
+    """LlamaIndex drops a result whose hash it has seen, but two texts of an index may be equal."""
+
+    @property
+    def hash(self) -> str:
+        return f"{self.id_}:{super().hash}"
+
+
+def _node(hit: Hit) -> TextNode:
+    metadata = metadata_of(hit, distance=hit.distance)
+    unread = [name for name in metadata if name not in hit.columns or metadata[name] is None]
+    node = _Node(id_=str(hit.id), text=text_of(hit), metadata=metadata)
+    if {"start", "end"} <= hit.columns.keys() and (document := str(hit.id).rpartition("#")[0]) == str(
+        hit.columns.get("document")
+    ):
+        node.start_char_idx, node.end_char_idx = hit.columns["start"], hit.columns["end"]
+        node.relationships[NodeRelationship.SOURCE] = RelatedNodeInfo(node_id=document)
+        unread += "start", "end"
+    node.excluded_llm_metadata_keys, node.excluded_embed_metadata_keys = unread, list(unread)
+    return node
+
+
+def _where(filters: MetadataFilters) -> dict[str, Any]:
+    tests: dict[str, dict[str, Any]] = {}
+    for each in _flattened(filters):
+        if (operator := _OPERATORS.get(each.operator.value)) is None:
+            raise ValueError(f"The filter {each.operator.value!r} is not among {', '.join(_OPERATORS)}.")
+        own = tests.setdefault(each.key, {})
+        value: Any = [None, ""] if each.operator.value == "is_empty" else each.value
+        if operator == NOT_EQUAL:
+            value = own.pop(NOT_EQUAL, []) + (value if isinstance(value, list) else [value])
+        if operator in own or (own and EQUAL in (operator, *own)):
+            raise ValueError(f"The filters on {each.key!r} overlap. Give one list of values, or one range.")
+        own[operator] = value
+    return {column: own.get(EQUAL, own) for column, own in tests.items()}
+
+
+def _flattened(filters: MetadataFilters) -> Iterator[MetadataFilter]:
+    condition = filters.condition or FilterCondition.AND
+    if condition == FilterCondition.NOT or (condition == FilterCondition.OR and len(filters.filters) > 1):
+        raise ValueError('Filters can only be joined by "and". For one of several values, use "in".')
+    for each in filters.filters:
+        yield from _flattened(each) if isinstance(each, MetadataFilters) else [each]
