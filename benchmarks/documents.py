@@ -15,7 +15,7 @@ FILES, SENTENCES_A_FILE = 10_000, 25
 
 
 def sync(options):
-    """Each step opens the index afresh. Words are cached, which makes the first sync as short as it can be."""
+    """Each step opens the index afresh. Words are cached, which makes the first sync as short as can be."""
     texts, folder, path = sentences(options.data), options.work / "documents", options.work / "synced"
     for each in (folder, path):
         shutil.rmtree(each, ignore_errors=True)

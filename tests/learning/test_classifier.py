@@ -159,7 +159,8 @@ def test_a_saved_folder(toy, folder):
 def test_only_learning_needs_scikit_learn(toy):
     wm.Classifier(wm.Mover(toy)).fit(*topics(40)).save("saved")
     program = (
-        "import sys; sys.modules['sklearn'] = None; import wordmover as wm; model = wm.Classifier.load('saved'); "
+        "import sys; sys.modules['sklearn'] = None; import wordmover as wm; "
+        "model = wm.Classifier.load('saved'); "
         "print(model.predict(['bk bl'])); model.fit(['ak', 'bk'], [0, 1])"
     )
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -38,7 +38,8 @@ def serving(folder):
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             try:
                 line = process.stderr.readline()
-                assert (found := re.fullmatch(r"Serving \d+ texts at (http://127.0.0.1:\d+)/\n", line)), line
+                found = re.fullmatch(r"Serving \d+ texts at (http://127.0.0.1:\d+)/\n", line)
+                assert found, line
                 yield process, found[1]
             finally:
                 process.kill()

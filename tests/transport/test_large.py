@@ -146,7 +146,7 @@ def test_a_large_plan_has_everything_but_dense_matrices(planted):
     assert list(plan.to_frame().itertuples(index=False)) == plan.moves
     assert wm.tables.moves_table(plan).to_pylist() == [move._asdict() for move in plan.moves]
     for read in lambda: plan.flow, lambda: plan.ground_cost, lambda: plan.to_frame("cost"):
-        with pytest.raises(wm.LimitError, match="20,000 × 20,000 .* sparse_flow"):
+        with pytest.raises(wm.LimitError, match=r"20,000 × 20,000 .* sparse_flow"):
             read()
 
 

@@ -12,7 +12,7 @@ from wordmover._support.files import replacing
 
 
 def document(title: str, body: str, *assets: str, asks_its_server: bool = False) -> str:
-    """Return a page with the style sheets and the scripts that are named `assets`. No other script can run."""
+    """Return a page with the style sheets and the scripts named `assets`. No other script can run."""
     digest = base64.b64encode(hashlib.sha256(_joined(assets, "js").encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     policy += "; connect-src 'self'" * asks_its_server

@@ -65,7 +65,8 @@ def encode(recipe: Recipe, texts: Sequence[CleanText], known: Known | None = Non
 
 def bags_of(terms: Terms, uses: Uses, is_ordered: bool = False) -> Bags:
     """Count each text's uses of the usable terms, or with `is_ordered` list them."""
-    return make_bags(*uses.entries(terms.usable, is_ordered), *terms.columns())
+    starts, words, counts = uses.entries(terms.usable, is_ordered)
+    return make_bags(starts, words, counts, *terms.columns())
 
 
 def words_of(recipe: Recipe, text: CleanText) -> list[str]:

@@ -84,7 +84,8 @@ class _Node(TextNode):
 def _node(hit: Hit) -> TextNode:
     metadata = metadata_of(hit, distance=hit.distance)
     unread = [name for name in metadata if name not in hit.columns or metadata[name] is None]
-    node = _Node(id_=str(hit.id), text=text_of(hit), metadata=metadata)
+    node = _Node(id_=str(hit.id), text=text_of(hit))
+    node.metadata = metadata
     if {"start", "end"} <= hit.columns.keys() and (document := str(hit.id).rpartition("#")[0]) == str(
         hit.columns.get("document")
     ):

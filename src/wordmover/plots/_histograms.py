@@ -41,19 +41,20 @@ def histograms(plan: Plan, *, bins: int | None = None, ax: Axes | None = None) -
 
     # All moves between the same two bars make one band.
     pairs, bands = np.unique(sides[0][moves.rows] * count + sides[1][moves.columns], return_inverse=True)
-    mass, ends = np.bincount(bands, moves.mass), np.divmod(pairs, count)
+    mass, ends = np.bincount(bands, moves.mass).astype(np.float64), np.divmod(pairs, count)
     heights = [
         np.bincount(own, piles.mass, count) for own, piles in zip(sides, (source, target), strict=True)
     ]
     tallest, lefts = np.max(heights), []
     for height, own, sign, color in zip(heights, ends, (1, -1), (SOURCE, TARGET), strict=True):
-        moved = np.bincount(own, mass, count)
+        moved = np.bincount(own, mass, count).astype(np.float64)
         ax.bar(centres, sign * moved / tallest, width, sign * _GAP, color=color)
         if plan.surplus:
             rest, base = (height - moved) / tallest, _GAP + moved / tallest
             ax.bar(centres, sign * rest, width, sign * base, color=color, alpha=_PALE)
         lefts.append(centres[own] + (_stacked(own, mass) - moved[own] / 2) * width / tallest)
-    outlines = [curve(*band, (_GAP, -_GAP)) for band in zip(*lefts, mass * width / tallest, strict=True)]
+    shapes = zip(lefts[0], lefts[1], mass * width / tallest, strict=True)
+    outlines = [curve(top, bottom, size, (_GAP, -_GAP)) for top, bottom, size in shapes]
     ax.add_collection(PolyCollection(outlines, color=MOVE, alpha=0.55, linewidth=0.25))
 
     shares = np.array([0, 0.5, 1])

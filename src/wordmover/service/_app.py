@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
+from importlib.metadata import version
 from typing import Any, TypeVar
 
 from fastapi import Depends, FastAPI, Request
@@ -14,7 +15,6 @@ from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
-import wordmover
 from wordmover._explanation.search_page import search_page
 from wordmover._index.index import Index
 from wordmover._jobs.warm_up import warm_up
@@ -65,7 +65,7 @@ def create_app(
 
     # FastAPI's pages of documentation load scripts from elsewhere.
     app = FastAPI(
-        title="wordmover", version=wordmover.__version__, docs_url=None, redoc_url=None, lifespan=lifespan
+        title="wordmover", version=version("wordmover"), docs_url=None, redoc_url=None, lifespan=lifespan
     )
     public: dict[str, Any] = {
         "responses": {status: {"model": schema.Refusal} for status in (422, "4XX", "5XX")},

@@ -51,7 +51,8 @@ class Evidence(NamedTuple):
     def along(self, directions: Floats) -> Floats:
         """Split the product of each text's mean vector with its direction among the uses of its words."""
         bags, parts = self.encoded.bags, [np.empty(0)]
-        for uses, direction in zip(self.encoded.uses, directions, strict=True):
+        for text, direction in enumerate(directions):
+            uses = self.encoded.uses[text]
             terms, shares = np.array(uses, np.int64), np.zeros(len(uses))
             if len(usable := terms[terms < len(bags.weights)]):
                 points = vectors_of(bags)[usable] * (bags.weights[usable] * bags.scales[usable])[:, None]

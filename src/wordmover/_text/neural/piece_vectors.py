@@ -56,7 +56,7 @@ class PieceVectors(DiskModel):
         sizes, pieces = np.array(list(map(len, split))), np.fromiter(chain.from_iterable(split), np.int64)
         ends = sizes.cumsum()
         if (lacking := pieces >= len(rows)).any():
-            word = words[ends.searchsorted(lacking.argmax(), "right")]
+            word = words[int(ends.searchsorted(lacking.argmax(), "right"))]
             raise ValueError(f"The table of {self.name} lacks a piece that its tokeniser finds in {word!r}.")
         result = np.full((len(words), vectors.shape[1]), np.nan, np.float32)
         for size in np.unique(sizes[sizes > 0]).tolist():
