@@ -10,7 +10,7 @@ demo: $(VENV)/.base
 	$(BIN)/wordmover search examples/sample.txt "the plane was late" -k 2 --explain
 
 test: $(VENV)/.test
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # The same tests, with each of the package's own dependencies at the oldest version that it allows.
 test-floors: $(VENV)/.test
@@ -19,7 +19,7 @@ test-floors: $(VENV)/.test
 		> $(VENV)-floors/floors.txt
 	$(BIN)/uv pip install --quiet --python $(VENV)-floors --constraints $(VENV)-floors/floors.txt \
 		--editable ".[$(EXTRAS)]" --group test
-	$(VENV)-floors/bin/python -m pytest -n auto --maxprocesses 4 --dist loadfile
+	$(VENV)-floors/bin/python -m pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check .

@@ -14,8 +14,15 @@ from wordmover._support import jit, scratch
 
 jit.checks_types = True
 os.environ["WORDMOVER_QUIET"] = "1"  # or what a test sees on standard error would depend on its speed
+os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"  # the oracle would load it into every worker
 
 TIERS = {"common_words": 64, "full_lists": 32, "lists_per_pass": 6}  # most words are rare, and have no list
+
+
+def pytest_collection_modifyitems(items):
+    """Forking is slow once a worker holds models, so the files that fork go first. So do the longest."""
+    first = ["test_crashes.py", "test_load.py", "test_packaging.py", "test_near_words.py"]
+    items.sort(key=lambda item: first.index(item.path.name) if item.path.name in first else len(first))
 
 
 @pytest.fixture

@@ -75,4 +75,4 @@ def test_a_long_wait_says_what_it_is_for_without_a_terminal(monkeypatch, capsys)
         assert said.wait(60)
 
     wm.Index.build(texts(), wm.Mover({"a": [1.0, 0.0]}))
-    assert re.search(r"^wordmover: indexing.*\.\.\.$", capsys.readouterr().err, re.MULTILINE)
+    assert re.search("^wordmover: reading the texts[.]{3}$", capsys.readouterr().err, re.MULTILINE)

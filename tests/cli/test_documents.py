@@ -32,7 +32,7 @@ def test_each_hit_shows_its_best_passage(run):
     )
     passage = hit["passage"]
     assert passage["text"] == hit["text"][passage["start"] : passage["end"]]
-    assert len(passage["text"].split()) == 40
+    assert passage["text"] == "The kitten naps." + " The snow falls." * 13
     assert [(match["text"], match["matches"]) for match in passage["matches"]] == [
         ("kitten", "cat"),
         ("naps", "sleeps"),

@@ -75,7 +75,7 @@ def test_polars_keeps_its_column_types():
 def test_a_result_has_its_next_steps():
     joined = wm.join(pd.DataFrame(OURS), pd.DataFrame(THEIRS), on="name", max_distance=0.6)
     assert joined.table.matched.tolist() == [True, True, False]
-    assert joined.score([(7, "c"), (8, "a")]).chosen[1:3] == (0.5, 0.5)
+    assert joined.score([(7, "c"), (8, "a")]).chosen[1:4] == (2, 0.5, 0.5)
     assert "SB-V40S" in joined._repr_html_()
     found = wm.deduplicate(pd.DataFrame(MESSAGES), text="text", max_distance=1, ignore="all")
     assert (len(found.kept), len(found.rethreshold(0).kept)) == (1, 4)
@@ -115,6 +115,7 @@ def test_a_saved_mover_gives_the_same_distances(tmp_path):
         wm.Mover.load(tmp_path / "first")
 
 
+@pytest.mark.filterwarnings("ignore:.*took line 3 as the header")
 def test_a_workbook_is_read_with_its_types_and_by_its_sheet(tmp_path):
     book = openpyxl.Workbook()
     book.active.title, path = "Pets", tmp_path / "pets.xlsx"

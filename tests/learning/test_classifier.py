@@ -15,7 +15,7 @@ from sklearn.model_selection import cross_val_score
 import wordmover as wm
 from wordmover._jobs.learning import classifier as module
 
-NEW = {"An ATM swallowed my card": "cards", "I need a new pasword": "login", "give me a refund": "refunds"}
+NEW = {"An ATM swallowed my card": "cards", "I need a new password": "login", "give me a refund": "refunds"}
 STRAYS = ["What is the capital of France?", "how do I bake bread"]
 
 

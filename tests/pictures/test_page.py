@@ -294,7 +294,7 @@ def test_the_page_opens_with_what_matched_and_what_did_not(visit):
             "Symbol: the first text has “👍” where the second text has “👎”.",
             ["👍", "👎"],
         ),
-        ("cat on mat", "mat on cat", "Order: the first text has “cat” where", ["cat", "mat", "mat", "cat"]),
+        ("cat sat mat", "mat sat cat", "Order: the first text has “cat” where", ["cat", "mat", "mat", "cat"]),
         ("cat sat", "cat never sat", "Negation: the second text has an extra “never”.", ["never"]),
     ],
 )
@@ -415,14 +415,14 @@ def test_marks_from_the_keyboard_survive_a_reload_and_are_read_back(visit, table
     tab.reload()
     assert marks(tab) == ["runner-up", "wrong", "right", None]
     assert tab.get_by_role("status").text_content() == "3 of 4 marked."
-    expected = {("b", 2): False, ("b", 3): True, ("c", 2): False, ("a", 1): True}
+    expected = {("c", 2): False, ("c", 4): True, ("b", 2): False, ("a", 1): True}
     assert wm.read_pairs(saved_marks(tab), *tables[:2]) == expected
     assert wm.join(*tables[:2], mover=tables[2]).score(saved_marks(tab)).true_pairs == 2
     assert wm.learn(*tables[:2], saved_marks(tab), mover=tables[2]).model.columns_ == {"name": "name"}
 
     for key in ("k", "ArrowUp", "u", "k", "y"):
         tab.keyboard.press(key)
-    assert wm.read_pairs(saved_marks(tab), *tables[:2]) == {("b", 2): True, ("a", 1): True}
+    assert wm.read_pairs(saved_marks(tab), *tables[:2]) == {("c", 2): True, ("a", 1): True}
     assert marks(visit(review(tables, max_distance=0.1))).count("right") == 2
     assert marks(visit(review((tables[0][:3], *tables[1:])))) == [None] * 3
 
@@ -431,7 +431,7 @@ def test_marks_from_the_keyboard_survive_a_reload_and_are_read_back(visit, table
 def test_a_review_with_a_matcher_keeps_markup_and_formulas_as_text(visit, tables):
     markup = '<img src=x onerror="window.ran=1">'
     left = pd.DataFrame(
-        {"id": ['=1+1,"é"'], "name": ["sofa " * 9 + markup], markup: [markup], "private": ["secret"]}
+        {"id": ['=1+1,"é"'], "name": ["sofa " * 15 + markup], markup: [markup], "private": ["secret"]}
     )
     right = tables[1].assign(**{markup: markup}, id=[markup + end for end in "abcd"])
     matcher = wm.Matcher(tables[2]).fit_join(left, right, [(left.id[0], right.id[1])])

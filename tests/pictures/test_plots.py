@@ -25,7 +25,7 @@ from wordmover.plots._style import SHADES
 
 # A missing glyph, a collapsed layout and a division by zero are all warnings.
 pytestmark = pytest.mark.filterwarnings("error")
-PLOTS = [getattr(plots, name) for name in plots.__all__]
+PLOTS = [getattr(plots, name) for name in plots.__all__ if name not in ("histograms", "save_plot")]
 
 
 @pytest.fixture(autouse=True)
@@ -288,3 +288,21 @@ def test_one_sided_plans_are_drawn_even_if_nothing_matches(vectors, axes, metric
         ax.figure.canvas.draw()
         shown = [text.get_text() for text in ax.figure.findobj(lambda each: hasattr(each, "get_text"))]
         assert any(title in text or text.startswith("Flow") for text in shown)
+
+
+def test_histograms_have_a_bar_for_each_pile_and_bands_that_do_not_cross():
+    plan = wm.move(wm.Piles([3, 1, 2], [2, 5, 3]), wm.Piles([2, 3, 4], [1, 4, 5]))
+    ax = plots.histograms(plan)
+    assert [bar.get_height() for bar in ax.patches] == pytest.approx([1, 0.6, 0.4, 0, 0, -0.2, -0.8, -1])
+    tops, bottoms = np.array(bands(ax)).reshape(-1, 2, 2).transpose(1, 0, 2)
+    assert np.diff(tops).ravel() / 0.8 * 0.5 == pytest.approx([0.1, 0.4, 0.3, 0.2])
+    assert (np.diff(tops.ravel()) > -1e-9).all()
+    assert (np.diff(bottoms.ravel()) > -1e-9).all()
+
+
+def test_many_piles_are_drawn_in_bins_on_a_line_and_by_their_heaviest_moves_in_the_plane(five):
+    x, y = np.random.default_rng(0).random((2, 15_000, 2))
+    assert "gathered in 30 bins" in written(plots.histograms(wm.move(wm.Piles(x[:, 0]), wm.Piles(y[:, 0]))))
+    assert "200 " in written(plots.flow(wm.move(wm.Piles(x), wm.Piles(y))))
+    with pytest.raises(ValueError, match="on a line"):
+        plots.histograms(five)

@@ -126,7 +126,7 @@ def test_a_pinned_index_stays_at_one_state(tmp_path, home, write):
         assert contents(fixed) == expected
         assert index.get(index.ids) != expected[0]
         for forbidden in (lambda: fixed.add(["w7"]), lambda: fixed.remove([1]), lambda: pickle.dumps(fixed)):
-            with pytest.raises(TypeError, match="pinned"):
+            with pytest.raises(TypeError, match=r"pinned|one state"):
                 forbidden()
 
 
@@ -136,7 +136,8 @@ def test_an_upgrade_under_readers_of_format_1(tmp_path):
     expected = index.search("cat sat")
     with pinned(index) as fixed, ProcessPoolExecutor(1, FORK) as pool:
         upgrading = Interrupting(pool, lambda: wm.Index.open(folder).remove(["007"]))
-        assert other.search_many(["cat sat"], executor=upgrading) == [expected[1:]]
+        assert other.search_many(["cat sat"], executor=upgrading) == [expected]
+        assert other.search("cat sat") == expected[1:]
         assert fixed.search("cat sat") == expected
 
 

@@ -77,7 +77,7 @@ def test_a_stored_index_keeps_its_ceiling_and_its_counts(tmp_path, tune):
     texts, queries = make_texts(VECTORS, 200, longest=40), make_texts(VECTORS, 9, seed=1, longest=5)
     mover = wm.Mover(VECTORS, metric="relevance", ceiling=0.4)
     wm.Index.build(texts[:150], mover, path=tmp_path).add(texts[150:])
-    index, fitted = wm.Index.open(tmp_path), mover.fit(texts[:150])
+    index, fitted = wm.Index.open(tmp_path), mover.fit(texts)
     with ThreadPoolExecutor(2) as executor:
         found = index.search_many(queries, 5, executor=executor)
     assert list(map(ranking, found)) == [brute_force(fitted, query, texts, 5) for query in queries]

@@ -39,7 +39,7 @@ class Intake:
         self.ids: list[Id] = []
         self.replaced: list[int] = []
         self.place_columns: set[str] = set()
-        with progress("Reading") as advance:
+        with progress("Reading the texts") as advance:
             for file in files_of(self._numbered(rows, advance)):
                 self._refuse_repeats(file)
                 # A small one is likely to be merged, and so stays in memory.

@@ -57,6 +57,7 @@ class Corpus:
         return [name for name in self.columns if name not in own]
 
     def each_text(self) -> Iterator[str]:
+        """Return an iterator of the texts, which keeps none of them."""
         columns = zip(*map(self.table.texts, self.text_columns), strict=True)
         return (" ".join(filter(None, cells)) for cells in columns)
 
@@ -65,16 +66,19 @@ class Corpus:
         return list(self.each_text())
 
     def texts_at(self, places: Collection[int]) -> list[CleanText]:
+        """Return the texts of these rows."""
         return [self.texts[at] for at in places]
 
     def values(self, column: str) -> Iterator[Any]:
+        """Return an iterator of a column's cells."""
         return self.table.values(column)
 
     def part(self, places: Places, names: dict[str, str] | None = None) -> Part:
+        """Return these rows, with these columns under new names, as a part of a result's table."""
         return Part(self.table, places, names)
 
     def other_cells(self) -> Iterator[dict[str, Any]]:
-        """Yield each row's cells in the other columns, without the empty ones."""
+        """Return an iterator of each row's cells in the other columns, without the empty ones."""
         names = self.other_columns
         rows = rows_of(self.table.arrow.select(names)) if names else repeat((), len(self.table))
         return (
@@ -109,7 +113,7 @@ class Corpus:
         return self.given_ids or list(range(len(self.table)))
 
     def labels(self) -> list[str]:
-        """Name each row by its id, or by its number if it has none, which a join allows."""
+        """Return each row's name: its id, or its number if it has none, which a join allows."""
         ids = self.table.texts(self.id_column) if self.id_column else map(str, self.given_ids or repeat(""))
         rows = range(len(self.table)) if self.table.frame is not None else range(1, len(self.table) + 1)
         return [f"id {id}" if id else f"row {row}" for row, id in zip(rows, ids, strict=False)]

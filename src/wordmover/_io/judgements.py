@@ -24,7 +24,7 @@ _TAG = re.compile(
 
 
 def beir_files(folder: Path) -> tuple[Path, Path, Path] | None:
-    """The three files of a BEIR folder, with its test judgements."""
+    """Return the three files of a BEIR folder, with its test judgements."""
     names = "corpus.jsonl", "queries.jsonl", "qrels/test.tsv"
     found = [
         next((path for end in ("", ".gz") if (path := folder / (name + end)).is_file()), None)

@@ -45,6 +45,9 @@ def write_table(table: Any, path: str | os.PathLike[str] | IO[str], *, escape: b
         path: Its name ends in .csv, .tsv or .jsonl, each also with .gz; in .parquet; or, for one column, in
             .txt. An open text file gets one line of tab-separated cells for each row, as a pipe needs.
         escape: In CSV and TSV, put an apostrophe before a cell that a spreadsheet would run as a formula.
+
+    >>> wm.write_table(wm.search(wm.Index.build(["A dog", "Shares"]), "a puppy").table, "hits.csv").rows
+    2
     """
     writer = _Writer(table, escape)
     if not isinstance(path, str | os.PathLike):
@@ -70,7 +73,7 @@ def write_table(table: Any, path: str | os.PathLike[str] | IO[str], *, escape: b
 
 
 def output_format(path: Path, columns: Sequence[str] = ()) -> Format:
-    """The format that a file's name asks for. A single column can also be written as lines, to `.txt`."""
+    """Return the format that a file's name asks for. A single column can also be written to `.txt`."""
     suffix = suffix_of(path)
     if suffix == ".txt" and len(columns) == 1:
         return "lines"
