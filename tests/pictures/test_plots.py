@@ -303,6 +303,6 @@ def test_histograms_have_a_bar_for_each_pile_and_bands_that_do_not_cross():
 def test_many_piles_are_drawn_in_bins_on_a_line_and_by_their_heaviest_moves_in_the_plane(five):
     x, y = np.random.default_rng(0).random((2, 15_000, 2))
     assert "gathered in 30 bins" in written(plots.histograms(wm.move(wm.Piles(x[:, 0]), wm.Piles(y[:, 0]))))
-    assert "200 " in written(plots.flow(wm.move(wm.Piles(x), wm.Piles(y))))
+    assert "14,800 lighter moves" in written(plots.flow(wm.move(wm.Piles(x), wm.Piles(y))))
     with pytest.raises(ValueError, match="on a line"):
         plots.histograms(five)

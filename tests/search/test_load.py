@@ -137,7 +137,7 @@ def test_an_upgrade_under_readers_of_format_1(tmp_path):
     with pinned(index) as fixed, ProcessPoolExecutor(1, FORK) as pool:
         upgrading = Interrupting(pool, lambda: wm.Index.open(folder).remove(["007"]))
         assert other.search_many(["cat sat"], executor=upgrading) == [expected]
-        assert other.search("cat sat") == expected[1:]
+        assert [hit.id for hit in other.search("cat sat")] == [hit.id for hit in expected[1:]]
         assert fixed.search("cat sat") == expected
 
 

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from wordmover._explanation.wording import counted
 from wordmover._index.index import Index
-from wordmover._io.corpus import places_by_id
+from wordmover._io.corpus import THING_NAMES, Corpus, places_by_id
+from wordmover._io.names import ID_NAMES, TEXT_NAMES
 from wordmover._io.reading import TableLike, as_file, open_table
 from wordmover._io.table import Table
 from wordmover._jobs.sides import Side, open_side
@@ -33,11 +34,19 @@ def read_pairs(pairs: TableLike, left: TableLike, right: TableLike | Index) -> d
     pair is true.
     """
     with ExitStack() as stack:
-        own, other = open_side(left, stack), open_side(right, stack)
+        own, other = _with_ids(left, stack), _with_ids(right, stack)
         places = labelled_places(pairs, own, other)
         ids = Labelled({(own.ids[a], other.ids[b]): is_true for (a, b), is_true in places.items()})
         ids.is_complete = places.is_complete
         return ids
+
+
+def _with_ids(source: TableLike | Index, stack: ExitStack) -> Side:
+    """Only the ids are needed, so a table need not have an obvious column of texts."""
+    if isinstance(source, Index | Corpus) or ((file := as_file(source)) and Index.exists(file.path)):
+        return open_side(source, stack)
+    table = open_table(source, usual=(*TEXT_NAMES, *ID_NAMES, *THING_NAMES))
+    return Corpus(table, [], table.find(None, ID_NAMES))
 
 
 def labelled_places(source: Any, left: Side, right: Side) -> Labelled[int]:
