@@ -47,6 +47,14 @@ def test_the_commands_of_the_how_tos_do_their_jobs(tmp_path, monkeypatch, capsys
     assert recall[0] > max(recall[1:])
 
 
+def test_the_commands_that_learn_a_classifier_route_the_messages(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    for command in re.findall(r"^wordmover (.*examples/.*)", (ROOT / "docs/learning.md").read_text(), re.M):
+        assert main(shlex.split(command)) == 0, command
+    assert column("routed.csv", "prediction") == ["cards", "login", "refunds"]
+
+
 def column(name, column):
     return [row[column] for row in csv.DictReader(Path(name).read_text().splitlines())]
 

@@ -49,6 +49,12 @@ def test_hundred_piles(run):
     assert plan.cost == pytest.approx(ot.emd2(plan.source.mass, plan.target.mass, cost))
 
 
+def test_colours(run):
+    variables = run("colours")
+    means = (variables[name].mean(axis=(0, 1)) for name in ("recoloured", "palette"))
+    assert next(means) == pytest.approx(next(means))
+
+
 def test_word_map(run):
     from matplotlib import pyplot
 
