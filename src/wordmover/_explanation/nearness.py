@@ -14,6 +14,7 @@ from wordmover._text.tokens import Span
 from wordmover._transport.plan import Piles
 
 _PASSAGE_WORDS = 40
+_FAINT, _GOOD = 0.2, 0.5  # likenesses
 _MOST_WORDS = 256  # only this many of the first text's heaviest words choose the passage
 
 
@@ -127,7 +128,7 @@ def best_sentences(plan: WordPlan) -> Span:
 def _matches_within(plan: WordPlan, passage: Span) -> list[Match]:
     """Return the words of a passage that are a good match, or the best one, for a word of the first text.
 
-    Words of the first text with under a tenth of the mean mass are ignored.
+    Faint matches are ignored, and so are words of the first text with under a tenth of the mean mass.
     """
     places = [(span, column) for column, word in enumerate(plan.target_words) for span in word.spans]
     places = sorted(
@@ -137,9 +138,8 @@ def _matches_within(plan: WordPlan, passage: Span) -> list[Match]:
         return []
     alike = _likeness_in(plan)[:, [column for _, column in places]]
     mass = np.array([word.mass for word in plan.source_words])
-    alike *= (alike >= np.minimum(alike.max(axis=1, keepdims=True), 0.5)) & (mass >= 0.1 * mass.mean())[
-        :, None
-    ]
+    alike *= alike >= np.clip(alike.max(axis=1, keepdims=True), _FAINT, _GOOD)
+    alike[mass < 0.1 * mass.mean()] = 0
     return [
         Match(*span, plan.target_text[slice(*span)], plan.source_words[int(column.argmax())].text)
         for (span, _), column in zip(places, alike.T, strict=True)

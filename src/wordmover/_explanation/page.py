@@ -18,9 +18,9 @@ from wordmover._transport.metrics import METRICS
 HIT_NAMES = "the query", "the hit"
 _LONG_TEXT = 240  # characters, past which the two texts stand side by side
 _HINT = (
-    "Differences are underlined. Of the words that the texts do not share, the darker ones add more to the "
-    "distance. Point at a word, tap it, or reach it with Tab and ← →, to ring its nearest match in green and "
-    "light where its mass went in blue; Enter jumps to its main partner."
+    "Of the words that the texts do not share, the darker ones add more to the distance. Point at a word, "
+    "tap it, or reach it with Tab and ← →, to ring its nearest match in green and light where its mass went "
+    "in blue; Enter jumps to its main partner."
 )
 
 
@@ -74,7 +74,8 @@ def _section(section: Section, helps: bool) -> str:
             marks[1] = [Tag(best.start, best.end, '<span class="wm-in-passage">', "</span>")]
     hint, table = nothing_moves(*counts), ""
     if all(counts):
-        hint = f'<span class="wm-help">{_HINT}</span>' * helps
+        underlined = "Differences are underlined. " * (not section.shows_passage)
+        hint = f'<span class="wm-help">{underlined}{_HINT}</span>' * helps
         table = table_key(plan) * helps + moves_table(plan)
     data = "".join(f' data-{side}-name="{escape(name)}"' for side, name in zip(SIDES, names, strict=True))
     data += " data-both-ways" * metric.moves_both_texts

@@ -15,7 +15,7 @@ _KEY = (
     "Each word carries a share of its text, its mass, which moves to words of the other text. A move costs "
     "its mass times the distance between the two words, and the total is the texts’ distance."
 )
-_NO_MATCH = "<i>no match</i>"
+_NO_MATCH, _NO_MORE = "<i>no match</i>", "<i>no further match</i>"
 _UNMOVED = " Mass that finds no match stays where it is, at a distance of 1."
 _BOTH_WAYS = " The words of both texts move, so a row may be a move in either direction."
 
@@ -64,7 +64,8 @@ def _unmoved(explanation: WordPlan) -> list[tuple[str, str, float]]:
             [word.mass for word in explanation.source_words] - explanation.flow.sum(axis=1),
             np.zeros(len(targets)),
         ]
-    rows = [(name, _NO_MATCH, mass) for name, mass in zip(sources, masses[0], strict=True)]
+    ends = [_NO_MORE if word.partner else _NO_MATCH for word in explanation.source_words]
+    rows = list(zip(sources, ends, masses[0], strict=True))
     rows += [(_NO_MATCH, name, mass) for name, mass in zip(targets, masses[1], strict=True)]
     return sorted((row for row in rows if row[2] > 1e-12), key=lambda row: -row[2])
 
