@@ -22,7 +22,7 @@ from wikipedia import SHARDS, some_sentences
 import wordmover as wm
 
 SAMPLE = Path(__file__).parents[1] / "examples/sample.txt"
-ROUNDS = 2
+ROUNDS = 3
 
 
 def table(options):

@@ -16,7 +16,7 @@ from wordmover._transport.bags import Bags, make_bags
 
 Item = TypeVar("Item")
 
-_BATCH_CHARACTERS = 2_000_000
+_BATCH_CHARACTERS = 5_000_000
 
 
 class Encoded(NamedTuple):
@@ -30,7 +30,7 @@ def text_batches(
     recipe: Recipe, items: Iterable[Item], texts_in: Callable[[Item], Iterable[CleanText]]
 ) -> Iterator[list[Item]]:
     """Group items into as much text as is comfortable to encode at once."""
-    capacity = _BATCH_CHARACTERS // 20 if recipe.contextual else _BATCH_CHARACTERS
+    capacity = _BATCH_CHARACTERS // 50 if recipe.contextual else _BATCH_CHARACTERS
     batch: list[Item] = []
     size = 0
     for item in items:

@@ -116,7 +116,7 @@ def share(arrays: Arrays, old: Vocabulary | None, metric: Metric, texts: int, th
     if not len(new):
         return None
     if metric.filling:  # such a search is quick only where a word has a list
-        texts = max(texts, len(arrays["words"]) // 4)
+        texts = max(texts, len(arrays["words"]) // 2)
     return grown | near_word_arrays(Vocabulary(grown).words, old, texts, bool(metric.filling), threads)
 
 

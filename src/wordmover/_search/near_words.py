@@ -45,9 +45,8 @@ def near_word_arrays(
     """The codes and lists of a vocabulary that begins with the old one, for a corpus of so many texts."""
     size, codes, tuned = len(words.weights), _quantise(words, old), tuning.active()
     common, before = min(tuned.common_words, round_up(size, BYTES)), len(old.lists.floors) if old else 0
-    count = max(
-        before, min(size, tuned.common_words, texts * tuned.products_per_text // vectors_of(words).size)
-    )
+    affordable = max(texts * tuned.products_per_text // vectors_of(words).size, texts // tuned.texts_per_list)
+    count = max(before, min(size, tuned.common_words, affordable))
     longest, shortest = _longest_list(size), tuned.one_sided_list if is_one_sided else 0
     lengths = min(longest * tuned.full_lists**0.5, tuned.list_root_length) / np.sqrt(np.arange(1, count + 1))
     lists = _empty_lists(np.minimum(np.maximum(lengths, shortest), longest) + 16)

@@ -21,7 +21,8 @@ class Tuning:
     longest_list: int = 4096
     full_lists: int = 2304  # the lists of later, rarer words shrink with the square root of their rank
     list_root_length: int = 135_000  # the most for a list's length times that root: 180 MB in all
-    products_per_text: int = 4_200_000  # so that lists take about as long to make as texts to tokenise
+    products_per_text: int = 2_100_000  # so that lists take about as long to make as texts to tokenise
+    texts_per_list: int = 30  # at most, since in a very large corpus each missing list costs a long product
     one_sided_list: int = 384  # few words have more neighbours than this within the ceiling of relevance
     lists_per_pass: int = 64
     threaded_code_bytes: int = 20_000_000  # a product with more codes than this is worth threads

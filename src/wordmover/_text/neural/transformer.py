@@ -19,6 +19,7 @@ from wordmover._text.neural.weights import Kind
 
 _DEFINITION = 1  # part of the fingerprint: raise it when the same files would give other vectors
 _MEAN_SHARE = 0.3
+_WORDS_AT_ONCE = 2048
 
 
 def can_use_onnx(device: str | None, layer: int | None) -> bool:
@@ -62,20 +63,23 @@ class Transformer(DiskModel):
         return bool(recorded["fingerprint"] == f"{former}-{_DEFINITION}")
 
     def vectors(self, words: Sequence[str]) -> Array:
-        size = self._network.size
-        known = recall(self._fingerprint, words)
-        if missing := [word for word in dict.fromkeys(words) if len(known.get(word, b"")) != 4 * size]:
+        result, missing = np.empty((len(words), self._network.size), np.float32), list[int]()
+        raw, width = result.reshape(-1).view(np.uint8).data, 4 * self._network.size
+        for first in range(0, len(words), _WORDS_AT_ONCE):
+            known = recall(self._fingerprint, some := words[first : first + _WORDS_AT_ONCE])
+            for at, word in enumerate(some, first):
+                if len(row := known.get(word, b"")) == width:
+                    raw[at * width : (at + 1) * width] = row
+                else:
+                    missing.append(at)
+        if missing:
             with progress("Embedding words", len(missing)) as advance:
-                for some in batches(missing, 2048):
-                    computed = {
-                        word: row.tobytes() for word, row in zip(some, self._alone(some), strict=True)
-                    }
-                    remember(
-                        self._fingerprint, {word: computed[word] for word in filter(may_be_cached, some)}
-                    )
-                    known |= computed
-                    advance(len(some))
-        return np.frombuffer(bytearray().join(known[word] for word in words), np.float32).reshape(-1, size)
+                for places in batches(missing, _WORDS_AT_ONCE):
+                    result[places] = self._alone([words[at] for at in places])
+                    kept = {words[at]: result[at].tobytes() for at in places if may_be_cached(words[at])}
+                    remember(self._fingerprint, kept)
+                    advance(len(places))
+        return result
 
     @cached_property
     def _at_rest(self) -> Singles | None:
