@@ -64,7 +64,7 @@ def race(kind, count, cost):
         alone(ours, kind, count, cost),
         alone(pot, kind, count, cost, False),
     )
-    np.testing.assert_allclose(value, expected, rtol=1e-7)
+    np.testing.assert_allclose(value, expected, rtol=1e-6)  # ot.dist loses half the digits near 0
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pool.apply(pot, (kind, 100, cost, True))  # imports
         (pending := pool.apply_async(pot, (kind, count, cost, True))).wait(dense + 1)

@@ -84,13 +84,14 @@ def test_llama_index_filters():
         filtered(("year", "==", 2020), ("score", "==", "B"), condition="or")
     with pytest.raises(ValueError, match="'text_match' is not among"):
         filtered(("score", "text_match", "B"))
-    with pytest.raises(ValueError, match="overlap"):
-        filtered(("year", "==", 2020), ("year", ">", 2021))
+    assert filtered(("year", "in", [2020, 2022]), ("year", ">", 2021), ("day", ">=", "2024-01-02")) == [2]
 
 
 def test_a_query_engine_gets_passages_that_point_into_their_documents():
     text = "Shares fell today. The puppy leaps high."
-    index = wm.Index.build([text], wm.Mover(metric="relevance"), ids=["news.md"], split=4)
+    index = wm.Index.build(
+        [text], wm.Mover(metric="relevance"), ids=["news.md"], columns={"start": [7]}, split=4
+    )
     synthesizer = get_response_synthesizer(MockLLM())  # it answers with its prompt
     answer = RetrieverQueryEngine(llama_index.WordMoverRetriever(index=index, k=1), synthesizer).query(QUERY)
     node = answer.source_nodes[0].node

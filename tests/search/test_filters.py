@@ -158,3 +158,14 @@ def test_filters_equal_brute_force_through_writes(tmp_path, stored):
                 }
                 hits = index.search(texts[0], None, where={"price": {name: end}, "tags": tag_filter})
                 assert ranking(hits) == brute_force(MOVER, texts[0], list(passed.values()), ids=list(passed))
+
+
+@pytest.mark.parametrize("values", [["a", "b", None], [1, 2.5, "1"], ["a", ["a", "b"], ["a"]], [True, 1, ""]])
+@pytest.mark.parametrize("k", [1, 2, 3, 10, None])
+def test_one_per_gives_the_first_hit_of_each_group(values, k):
+    texts = make_texts(VECTORS, 300)
+    cells = [values[0] if at % 50 else values[1 + at % 100 // 50] for at in range(300)]
+    index, firsts = wm.Index.build(texts, MOVER, columns={"group": cells}), {}
+    for hit in index.search(texts[1], None):
+        firsts.setdefault(hit.id if cells[hit.id] in (None, "") else repr(cells[hit.id]), hit)
+    assert index.search(texts[1], k, one_per="group") == list(firsts.values())[:k]

@@ -117,6 +117,7 @@ def test_each_answer_has_only_its_own_warnings(client):
         ({"query": "dog", "where": {"colour": 1}}, 422, "no column 'colour'"),
         ({"query": "dog", "where": {"kind": {"$like": 1}}}, 422, "unknown operator"),
         ({"query": "dog", "where": ["nonsense"]}, 422, "nonsense"),
+        ({"query": "dog", "where": ["kind=pet"] * 101}, 422, "at most 100"),
         ({"query": "dog", "one_per": "colour"}, 422, "'colour'"),
         ({"query": "dog " * 250_000}, 413, "1,000,000 bytes"),
         ('{"query": ', 422, "not valid JSON"),

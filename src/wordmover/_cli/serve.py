@@ -21,7 +21,8 @@ def serve(
         flag("--token", "SECRET", "What clients must send as a bearer token.", envvar="WORDMOVER_TOKEN"),
     ] = None,
     hosts: Annotated[
-        list[str] | None, flag("--allow-host", "NAME", "Answer to this Host name too. Repeatable.")
+        list[str] | None,
+        flag("--allow-host", "NAME", "On the loopback address, a further Host name. Repeatable."),
     ] = None,
     origins: Annotated[
         list[str] | None, flag("--cors", "ORIGIN", "Let this origin's pages call the service. Repeatable.")

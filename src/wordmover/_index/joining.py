@@ -15,14 +15,14 @@ from wordmover._text.texts import CleanText
 _TIES = 10  # further texts at distance 0, among which the same string is looked for
 
 
-class Joined(NamedTuple):
+class RowMatches(NamedTuple):
     """For each left text, distances and positions on the right."""
 
     matches: list[Ranking]
     within: Callable[[float], list[Ranking]]  # the matches that a lower limit on the distance would give
 
 
-def join(finder: Finder, request: Request, one_to_one: bool) -> Joined:
+def choose_matches(finder: Finder, request: Request, one_to_one: bool) -> RowMatches:
     """Find each left text's matches. In a one-to-one join, a k above 1 fixes the number of candidates."""
     alike: dict[Hashable, list[int]] = defaultdict(list)  # equal rows are searched once
     for row, (text, key) in enumerate(zip(finder.texts, finder.keys[0], strict=True)):
@@ -37,7 +37,7 @@ def join(finder: Finder, request: Request, one_to_one: bool) -> Joined:
         )
         finder.report.warn()
         highest = 1.0 if finder.snapshot.recipe.metric.filling else math.inf
-        return Joined(
+        return RowMatches(
             solver.solve(min(request.cutoff, highest)), lambda limit: solver.solve(min(limit, highest))
         )
     found = [Ranking()] * len(finder.texts)
@@ -46,7 +46,7 @@ def join(finder: Finder, request: Request, one_to_one: bool) -> Joined:
             found[row] = ranking
     finder.report.warn()
     _prefer_copies(finder, groups, request, found)
-    return Joined(found, partial(within, found))
+    return RowMatches(found, partial(within, found))
 
 
 def within(rankings: list[Ranking], limit: float) -> list[Ranking]:

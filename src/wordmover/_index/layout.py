@@ -73,10 +73,10 @@ class Layout:
                 break
             self._take_in(entry, view)
         self._write()
-        shared = [(entry, view.segment.is_shared) for entry, view in self._old] + self._new
+        shared = [(entry, view.segment.is_large) for entry, view in self._old] + self._new
         marked = ((view.segment.arrays["members"], view.allowed) for _, view in self._old)
         held = [members[~allowed] for members, allowed in marked if allowed is not None]
-        vocabulary = self._vocabulary if any(is_shared for _, is_shared in shared) else None
+        vocabulary = self._vocabulary if any(is_large for _, is_large in shared) else None
         return [entry for entry, _ in shared], vocabulary, np.concatenate([np.empty(0, np.int64), *held])
 
     def _take_in(self, entry: Entry, view: View) -> None:
@@ -90,12 +90,12 @@ class Layout:
         if not builder.entries:
             return
         arrays = builder.finish(self._reweigh)
-        is_shared = self._should_share(len(arrays["words"]), len(arrays["weights"]))
+        is_large = self._should_share(len(arrays["words"]), len(arrays["weights"]))
         metric, cores = self._recipe.metric, self._recipe.cores
-        if is_shared and (grown := share(arrays, self._shared, metric, self._texts, cores)):
+        if is_large and (grown := share(arrays, self._shared, metric, self._texts, cores)):
             self._vocabulary = self._store.keep(grown, "vocabulary")
             self._shared = Vocabulary(self._store.load(self._vocabulary))
-        self._new.append((self._store.keep(arrays, "segment"), is_shared))
+        self._new.append((self._store.keep(arrays, "segment"), is_large))
 
     def _should_share(self, entries: int, words: int) -> bool:
         """Whether a segment should use the shared vocabulary. Only a large one is worth rewriting it for."""
@@ -108,7 +108,7 @@ class Layout:
         texts, entries, size = self._builder.texts, self._builder.entries, self._builder.vector_bytes
         if view:
             texts, entries = texts + len(view.members), entries + _entries(view)
-            size += 0 if view.segment.is_shared else view.segment.arrays["vectors"].nbytes
+            size += 0 if view.segment.is_large else view.segment.arrays["vectors"].nbytes
         tuned = self._tuning
         limit = tuned.segment_context_bytes if self._recipe.contextual else tuned.segment_vector_bytes
         return max(texts / _MOST_TEXTS, entries / tuned.segment_entries, size / limit)

@@ -10,7 +10,7 @@ import numpy as np
 
 from wordmover._index.candidates import Blocks, Finder, block_key
 from wordmover._index.index import Index, pinned
-from wordmover._index.joining import Joined, join
+from wordmover._index.joining import RowMatches, choose_matches
 from wordmover._index.rows import as_rows
 from wordmover._index.writing import NewTexts
 from wordmover._mover.mover import MATCHING, Mover
@@ -98,13 +98,13 @@ def join_index(
     max_distance: float | None,
     one_to_one: bool,
     executor: Executor | None,
-) -> Joined:
+) -> RowMatches:
     """Match texts to an index by position. The caller must pin it, so that positions do not change."""
     if k is None and max_distance is None:
         raise OptionError("k", "k=None needs a max_distance. For every distance, use Mover.matrix.")
     request = index._request(k, max_distance, None, executor)
     with naming(lambda: numbered(left=texts)):
-        return join(Finder(index._reader.current(), texts, blocks), request, bool(one_to_one))
+        return choose_matches(Finder(index._reader.current(), texts, blocks), request, bool(one_to_one))
 
 
 def index_for_matching(texts: Iterable[Text], mover: Mover, queries: int, executor: Executor | None) -> Index:

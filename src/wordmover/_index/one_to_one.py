@@ -24,7 +24,7 @@ class OneToOne:
     Args:
         groups: The left rows, with equal ones together. Each group is searched once.
         keys: The block of each left row, and of each right one.
-        depth: How many candidates a row has for good; or None for as many as it needs.
+        depth: A fixed number of candidates for each row, or None for as many as it needs.
     """
 
     def __init__(

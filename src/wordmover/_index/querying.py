@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordmover._index.conditions import Conditions
+from wordmover._index.conditions import NOT_EQUAL, Conditions, conditions
 from wordmover._index.filters import views_where
 from wordmover._index.passages import passage_columns
 from wordmover._index.sizes import check_queries
 from wordmover._index.snapshot import Snapshot
+from wordmover._index.storage.cells import Span
 from wordmover._index.storage.records import cell_key
 from wordmover._io.names import listing, match
 from wordmover._mover.encoding import Encoded, encode
@@ -86,28 +87,33 @@ def group_column(name: str, columns: Sequence[str], of_passages: Sequence[str]) 
 def _best_of_each_group(
     snapshot: Snapshot, texts: Sequence[CleanText], request: Request, column: str
 ) -> tuple[list[list[Hit]], Report]:
-    """Search again with more hits until a query has k groups.
+    """A hit whose cell is empty is a group of its own."""
+    k = request.k
+    found, report = answer(snapshot, texts, request._replace(k=k and 4 * k))
+    return [
+        _groups(snapshot, text, hits, request, column) for text, hits in zip(texts, found, strict=True)
+    ], report
 
-    A hit whose cell is empty is a group of its own.
-    """
-    best: list[list[Hit]] = [[] for _ in texts]
-    k, reports = request.k, list[Report]()
-    waiting, depth = list(range(len(texts))), k and 4 * k
-    while waiting or not reports:
-        found, report = answer(snapshot, [texts[at] for at in waiting], request._replace(k=depth))
-        reports.append(report)
-        for at, hits in zip(waiting, found, strict=True):
-            firsts: dict[object, Hit] = {}
-            for hit in hits:
-                value = hit.columns[column]
-                firsts.setdefault((hit.id,) if value in (None, "") else cell_key(value), hit)
-            best[at] = list(firsts.values())[:k]
-        pairs = zip(waiting, found, strict=True)
-        waiting, depth = (
-            [at for at, hits in pairs if len(hits) == depth and len(best[at]) < (k or 0)],
-            depth and 8 * depth,
-        )
-    return best, reports[0]
+
+def _groups(snapshot: Snapshot, text: CleanText, hits: list[Hit], request: Request, column: str) -> list[Hit]:
+    """Search again until there are k groups: without the groups that are found, or else for more hits."""
+    firsts: dict[object, Hit] = {}
+    depth = 4 * (k := request.k or 0)
+    while True:
+        before = len(firsts)
+        for hit in hits:
+            value = hit.columns[column]
+            firsts.setdefault((hit.id,) if value in (None, "") else cell_key(value), hit)
+        if not k or len(firsts) >= k or len(hits) < depth:
+            return list(firsts.values())[: request.k]
+        depth *= 1 if len(firsts) > before else 8
+        values = [hit.columns[column] for hit in firsts.values()]
+        # A filter on a value would also catch the lists that hold it, and one on a date that day's times.
+        plain = [each for each in values if type(each) in (str, int, float) and each != ""]
+        has_lists = any(len(file.cells.within(column, "list", Span())) for file in snapshot.texts.files)
+        without = conditions({column: {NOT_EQUAL: plain}}) if plain and not has_lists else ()
+        deeper = request._replace(k=depth, conditions=request.conditions + without)
+        (hits,), _ = answer(snapshot, [text], deeper)
 
 
 def _hits(snapshot: Snapshot, rankings: list[Ranking]) -> list[list[Hit]]:

@@ -58,7 +58,7 @@ class Snapshot:
             check_vocabulary(self.state, store.name)
             records = migrated_records(store.name, catalog) if catalog.version == 1 else records
         self.texts = Records(records, self.removed)
-        own = [segment.vocabulary for segment in self.segments.values() if not segment.is_shared]
+        own = [segment.vocabulary for segment in self.segments.values() if not segment.is_large]
         vocabularies = [self.shared, *own] if self.shared else own
         self.known = self.stored_terms = _OwnTerms(vocabularies).__getitem__
         if self.has_stale_masses:

@@ -19,17 +19,23 @@ _SIGN = re.compile("[<>!]?=|[<>]")
 def parse_where(conditions: Sequence[str], columns: Sequence[str]) -> dict[str, Any]:
     """Values that one name is to equal are alternatives. All other conditions must hold together."""
     tests: dict[str, list[tuple[str, list[Any]]]] = {}
-    alternatives: dict[str, list[Any]] = {}
+    alternatives: dict[str, list[str]] = {}
     for condition in conditions:
         column, sign, typed = _split(condition, columns)
         if sign == "=":
-            alternatives.setdefault(column, []).extend(_meanings(typed))
+            alternatives.setdefault(column, []).append(typed)
         else:
-            values = _meanings(typed) if sign == "!=" else [_bound(typed, condition)]
-            tests.setdefault(column, []).append((_OPERATORS[sign], values))
+            tests.setdefault(column, []).append(written_test(sign, [typed], condition))
     for column, values in alternatives.items():
-        tests.setdefault(column, []).append((_OPERATORS["="], values))
+        tests.setdefault(column, []).append(written_test("=", values))
     return {column: Typed(each) for column, each in tests.items()}
+
+
+def written_test(sign: str, typed: Sequence[str], condition: str = "") -> tuple[str, list[Any]]:
+    """Return an operator, and all that these alternatives may mean. An error quotes `condition`."""
+    if sign in ("=", "!="):
+        return _OPERATORS[sign], [value for each in typed for value in _meanings(each)]
+    return _OPERATORS[sign], [_bound(" ".join(typed), condition)]
 
 
 def _split(condition: str, columns: Sequence[str]) -> tuple[str, str, str]:

@@ -16,7 +16,7 @@ from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.figures import Figures, Summarised
 from wordmover._explanation.wording import counted
 from wordmover._index.index import Index
-from wordmover._index.joining import Joined
+from wordmover._index.joining import RowMatches
 from wordmover._index.matching import Match, as_matches
 from wordmover._index.querying import Hit
 from wordmover._io.arrow import records_of
@@ -100,7 +100,7 @@ def join(
             sides = pairing(
                 *open_sides(stack, left, right, on, right_on, id, right_id), block, mover, executor
             )
-            found = sides.search(*options[:3], executor)
+            found = sides.search(k, max_distance, options.one_to_one, executor)
             return Join(sides, options, found.matches, found)
         if not isinstance(matcher, Matcher):
             raise TypeError(
@@ -128,14 +128,15 @@ class Join(Summarised):
     Attributes:
         table: In the left table's type: every left row, beside each of its matches, and the columns
             `distance`, `similarity` and `matched`. A right column whose name is taken ends in "_right". A
-            matcher adds `probability`, and the columns that decided as `reason`.
+            matcher adds `probability`, and the columns that decided as `reason`. A k above 1 adds `rank`,
+            and `explain` the matched words as `matches`.
         matches: Each `Match`, as `match` gives them.
     """
 
     _sides: Pairing
     _options: _Options
     _chosen: list[Ranking]
-    _source: Joined | Judged
+    _source: RowMatches | Judged
 
     @property
     def _judged(self) -> Judged | None:
@@ -153,7 +154,7 @@ class Join(Summarised):
     @cached_property
     def table(self) -> Any:
         (rows, places, added), left, taken = (
-            self._entries,
+            self._output_rows,
             self._sides.left,
             set(map(name_key, self._sides.left.columns)),
         )
@@ -164,12 +165,14 @@ class Join(Summarised):
                     for a, b in zip(rows, places, strict=True)
                 ]
             }
-        theirs = fresh_names(
+        right_names = fresh_names(
             [name + "_right" * (name_key(name) in taken) for name in self._sides.right.columns], left.columns
         )
-        ours = dict(zip(fresh_names(list(added), [*left.columns, *theirs]), added.values(), strict=True))
-        right = self._sides.right.part(places, dict(zip(self._sides.right.columns, theirs, strict=True)))
-        return assembled(left.table, left.part(rows), right, Part.of(**ours), index=rows)
+        added = dict(
+            zip(fresh_names(list(added), [*left.columns, *right_names]), added.values(), strict=True)
+        )
+        right = self._sides.right.part(places, dict(zip(self._sides.right.columns, right_names, strict=True)))
+        return assembled(left.table, left.part(rows), right, Part.of(**added), index=rows)
 
     def explain(self, left: int, right: int) -> Explanation:
         """Return the `Explanation` from a left row to a right row."""
@@ -179,7 +182,7 @@ class Join(Summarised):
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Return an iterator of the rows as JSON objects, each with its `left_row` and `right_row`."""
-        rows, places, added = self._entries
+        rows, places, added = self._output_rows
         sides = (
             records_of(self._sides.left.part(rows).arrow()),
             records_of(self._sides.right.part(places).arrow()),
@@ -257,18 +260,15 @@ class Join(Summarised):
         return f"{count:,} of {counted(len(self._chosen), 'row')} have a match{rule}."
 
     @cached_property
-    def _entries(self) -> tuple[list[int | None], list[int | None], dict[str, list[Any]]]:
+    def _output_rows(self) -> tuple[list[int | None], list[int | None], dict[str, list[Any]]]:
         """For each row of the table: its left position, its right one, and the added cells."""
         rows: list[Any] = [
             (*each, True) if each.right is not None else (each.left, None, None, None, False)
             for each in self.matches
         ]
-        used = {each.right for each in self.matches}
-        rows += [
-            (None, at, None, None, False)
-            for at in range(len(self._sides.right) * self._options.is_outer)
-            if at not in used
-        ]
+        if self._options.is_outer:
+            used = {each.right for each in self.matches}
+            rows += [(None, at, None, None, False) for at in range(len(self._sides.right)) if at not in used]
         left, right, *cells = ([row[at] for row in rows] for at in range(5))
         added = dict(zip(("distance", "similarity", "matched"), cells, strict=True))
         if judged := self._judged:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from wordmover._index.candidates import Blocks, block_key
 from wordmover._index.index import Index
-from wordmover._index.joining import Joined
+from wordmover._index.joining import RowMatches
 from wordmover._index.matching import index_for_matching, join_index
 from wordmover._io.cells import cell_text
 from wordmover._io.corpus import THING_NAMES, Corpus, Names
@@ -35,7 +35,7 @@ class Pairing(NamedTuple):
         one_to_one: bool = False,
         executor: Executor | None = None,
         rows: Sequence[int] | None = None,
-    ) -> Joined:
+    ) -> RowMatches:
         """Match all the left rows, or these."""
         texts, blocks = self.left.texts, self.blocks
         if rows is not None:

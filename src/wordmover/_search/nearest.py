@@ -11,12 +11,13 @@ from wordmover._search.kernels.best_first import STAGES
 from wordmover._search.kernels.sums import LANES
 from wordmover._search.scheduling import run_search
 from wordmover._search.segment import View, largest_first
-from wordmover._search.task import Near, Queries, Task
+from wordmover._search.task import FoundBags, Queries, Task
 from wordmover._support.arrays import Ints
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.metrics import Metric
 
 Item = TypeVar("Item")
+# A query's hits, nearest first. Each is a distance and a serial or, in a join, a position.
 Ranking = list[tuple[float, int]]  # the distances and serials of a query's nearest texts, in order
 
 
@@ -35,7 +36,7 @@ def find_nearest(
     """
     views, count = largest_first(views), len(queries.bags.starts) - 1
 
-    def finish(places: Ints, results: list[Near]) -> tuple[Ints, Iterable[list[Item]], list[list[int]]]:
+    def finish(places: Ints, results: list[FoundBags]) -> tuple[Ints, Iterable[list[Item]], list[list[int]]]:
         rankings = rankings_of(zip(cycle(views), results), len(places), k)
         return places, convert(rankings), [near.reached for near in results]
 
@@ -50,7 +51,7 @@ def find_nearest(
     return found, list(map(sum, zip(*reached, strict=True)))
 
 
-def rankings_of(results: Iterable[tuple[View, Near]], count: int, k: int | None) -> list[Ranking]:
+def rankings_of(results: Iterable[tuple[View, FoundBags]], count: int, k: int | None) -> list[Ranking]:
     """For each of `count` queries, rank the texts of the bags that it found."""
     rankings: list[Ranking] = [[] for _ in range(count)]
     for view, near in results:

@@ -41,7 +41,7 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
             chosen = np.flatnonzero(view.copies)
             cutoffs = np.full(len(chosen), cutoff)
             job = Task(views[: at + 1], queries, metric, None, cutoffs, tuning.active(), before=chosen)
-            size = job.tuning.task_queries_for_pairs if view.segment.is_shared else LANES
+            size = job.tuning.task_queries_for_pairs if view.segment.is_large else LANES
             for places, results in run_search(job, chosen, scheduler, size, lambda *both: both):
                 for offset, near in zip(offsets, results, strict=False):
                     a, b = chosen[places[near.queries]] + offsets[at], np.array(near.bags, np.int64) + offset

@@ -16,7 +16,7 @@ from wordmover._search.kernels.matches import Rule
 from wordmover._search.kernels.near_words import Lists
 from wordmover._search.kernels.radii import NearWords
 from wordmover._search.kernels.sums import LANES, Postings
-from wordmover._search.task import Near, Task, ViewSearch
+from wordmover._search.task import FoundBags, Task, ViewSearch
 from wordmover._search.workspace import allocate_search
 from wordmover._support.scratch import Borrowed
 from wordmover._transport.bags import refuse_nan
@@ -28,12 +28,12 @@ class FirstStage(Protocol):
     def run(self, search: ViewSearch) -> None: ...
 
 
-def run_task(task: Task) -> list[Near]:
+def run_task(task: Task) -> list[FoundBags]:
     """Search each view in turn, from the cutoffs that those before it found."""
     task, results = task._replace(cutoffs=np.require(task.cutoffs, requirements="W")), []
     for view in task.views:
         search = ViewSearch(task, view, task.before if view is task.views[-1] else None)
-        stages = plan(search)
+        stages = stages_for(search)
         lanes = LANES if Scan() in stages and len(task.cutoffs) >= MIN_BATCH else 1
         with Borrowed(allocate_search, *search.sizes, lanes, task.tuning.table_bytes) as search.work:
             search.work.found.counts.fill(0)
@@ -47,7 +47,7 @@ def run_task(task: Task) -> list[Near]:
     return results
 
 
-def plan(search: ViewSearch) -> list[FirstStage]:
+def stages_for(search: ViewSearch) -> list[FirstStage]:
     stages = _ONE_SIDED if search.task.metric.filling else _TWO_SIDED
     return [stage for stage in stages if stage.applies(search)]
 
@@ -189,7 +189,7 @@ def _budget(search: ViewSearch) -> int:
 
 
 def _guess_budget(search: ViewSearch) -> int:
-    """How many more a guess may read, or 0. With no rare word, the k nearest mostly lie inside the lists."""
+    """How many more a guess may read, or 0. A guess tends to hold if the vocabulary has no rare words."""
     task, words = search.task, search.segment.vocabulary
     is_lone = len(task.cutoffs) < MIN_BATCH and task.shard[1] == 1
     may_guess = is_lone and len(words) <= words.common and (task.k or 0) <= search.tuning.most_guessed_hits
@@ -200,6 +200,6 @@ def _fill(search: ViewSearch, near: NearWords, postings: Postings, budget: int, 
     filling = search.task.metric.filling
     assert filling is not None
     rule = Rule(filling, search.segment.lengths if filling.base else np.empty(0, np.float32))
-    if search.segment.is_shared:  # these bounds are loose enough for rough rows of all words
+    if search.segment.is_large:  # these bounds are loose enough for rough rows of all words
         search.corpus = search.corpus._replace(first_rough=0)
     search.call(one_sided.by_filling, one_sided.FillingSearch(near, postings, budget, must_finish, rule))

@@ -8,7 +8,7 @@ import numpy as np
 
 from wordmover._search.kernels.entries import SHORT_QUERY
 from wordmover._search.planner import run_task
-from wordmover._search.task import Near, Queries, Task, has_near_words, near_words
+from wordmover._search.task import FoundBags, Queries, Task, has_near_words, near_words
 from wordmover._support.arrays import Ints
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import sizes_of, slices, take
@@ -17,7 +17,11 @@ Result = TypeVar("Result")
 
 
 def run_search(
-    job: Task, chosen: Ints, scheduler: Scheduler, size: int, finish: Callable[[Ints, list[Near]], Result]
+    job: Task,
+    chosen: Ints,
+    scheduler: Scheduler,
+    size: int,
+    finish: Callable[[Ints, list[FoundBags]], Result],
 ) -> Iterable[Result]:
     """Search for the chosen bags of a job's queries, about `size` short ones a task.
 

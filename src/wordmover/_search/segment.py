@@ -26,8 +26,8 @@ class Segment:
     """
 
     def __init__(self, arrays: Mapping[str, Array], shared: Vocabulary | None) -> None:
-        self.arrays, self.shared, self.is_shared = arrays, shared, "postings" in arrays
-        self.vocabulary = shared if shared and self.is_shared else Vocabulary(arrays)
+        self.arrays, self.shared, self.is_large = arrays, shared, "postings" in arrays
+        self.vocabulary = shared if shared and self.is_large else Vocabulary(arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Segment, (self.arrays, self.shared)
@@ -61,7 +61,7 @@ class Segment:
     def used_words(self) -> Array:
         used = (
             np.flatnonzero(np.diff(self.arrays["posting_starts"]))
-            if self.is_shared
+            if self.is_large
             else np.arange(len(self.vocabulary))
         )
         return used.astype(np.uint32)
@@ -69,7 +69,7 @@ class Segment:
     @cached_property
     def shared_numbers(self) -> Ints:
         """The number of each of its words in the shared vocabulary, or −1."""
-        if self.is_shared:
+        if self.is_large:
             return np.arange(len(self.vocabulary))
         if self.shared is None:
             return np.full(len(self.vocabulary), -1)
@@ -103,8 +103,8 @@ class View:
     @cached_property
     def corpus(self) -> Corpus:
         segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
-        codes, fine = (words.codes, words.fine_codes) if segment.is_shared else (_NO_CODES, _NO_FINE_CODES)
-        first_rough = len(fine) if segment.is_shared else NO_ROW
+        codes, fine = (words.codes, words.fine_codes) if segment.is_large else (_NO_CODES, _NO_FINE_CODES)
+        first_rough = len(fine) if segment.is_large else NO_ROW
         return Corpus(
             segment.bags, totals, self.copies, segment.shares, codes, fine, first_rough, words.norm_range
         )

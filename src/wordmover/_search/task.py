@@ -1,4 +1,4 @@
-"""One task of a search, a batch of queries, and what the kernels need to search one view for it."""
+"""A search task, which is a batch of queries, and its state while it searches one view."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -42,7 +42,7 @@ class Task(NamedTuple):
     near: NearWords | None = None  # the lists of all the short queries' words, if they are made already
 
 
-class Near(NamedTuple):
+class FoundBags(NamedTuple):
     """The bags of one view that are near a task's queries, and how many texts reached each stage."""
 
     queries: list[int]
@@ -60,7 +60,7 @@ class ViewSearch:
         self.task, self.segment, self.corpus, self.tuning = task, view.segment, view.corpus, task.tuning
         self.has_lists = has_near_words(view, task.metric)
         self.has_cutoff = bool(task.cutoffs.min() < np.inf)
-        self.found, self._lists = Near([], [], [], []), task.near
+        self.found, self._lists = FoundBags([], [], [], []), task.near
         sizes, (first, stop) = np.diff(task.queries.bags.starts), _part(view, *task.shard)
         stops = np.full(len(sizes), stop) if before is None else before
         longest, size = view.segment.longest, int(sizes.max())
@@ -122,7 +122,7 @@ def near_words(
 
 
 def has_near_words(view: View, metric: Metric) -> bool:
-    return view.segment.is_shared and "near words" in metric.bounds
+    return view.segment.is_large and "near words" in metric.bounds
 
 
 def _last_live(view: View, first: int, stop: int) -> tuple[int, int]:

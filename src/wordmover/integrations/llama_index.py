@@ -13,15 +13,18 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeRelationship, NodeWithScore, QueryBundle, RelatedNodeInfo, TextNode
 from llama_index.core.vector_stores import FilterCondition, MetadataFilter, MetadataFilters
 
-from wordmover._index.conditions import EQUAL, NOT_EQUAL
+from wordmover._index.conditions import Typed
 from wordmover._index.index import Index, Where
+from wordmover._index.passages import passage_columns
 from wordmover._index.querying import Hit
+from wordmover._index.written_conditions import written_test
+from wordmover._io.cells import cell_text
 from wordmover.integrations._hits import metadata_of, text_of
 
 __all__ = ["WordMoverRetriever"]
 
-_OPERATORS = {"==": EQUAL, "in": EQUAL, "!=": NOT_EQUAL, "nin": NOT_EQUAL, "is_empty": EQUAL}
-_OPERATORS |= {"<": "$lt", "<=": "$lte", ">": "$gt", ">=": "$gte"}
+_SIGNS = {"==": "=", "in": "=", "!=": "!=", "nin": "!=", "is_empty": "="}
+_SIGNS |= {sign: sign for sign in ("<", "<=", ">", ">=")}
 
 
 class WordMoverRetriever(BaseRetriever):
@@ -67,7 +70,8 @@ class WordMoverRetriever(BaseRetriever):
             where=self.where,
             one_per=self.one_per,
         )
-        return [NodeWithScore(node=_node(hit), score=hit.similarity) for hit in hits]
+        passage = self.index._reader.read(passage_columns)
+        return [NodeWithScore(node=_node(hit, passage), score=hit.similarity) for hit in hits]
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         return await asyncio.to_thread(self._retrieve, query_bundle)
@@ -81,34 +85,30 @@ class _Node(TextNode):
         return f"{self.id_}:{super().hash}"
 
 
-def _node(hit: Hit) -> TextNode:
+def _node(hit: Hit, passage: list[str]) -> TextNode:
+    """`passage` names the columns of a passage's document, start and end."""
     metadata = metadata_of(hit, distance=hit.distance)
     unread = [name for name in metadata if name not in hit.columns or metadata[name] is None]
     node = _Node(id_=str(hit.id), text=text_of(hit))
     node.metadata = metadata
-    if {"start", "end"} <= hit.columns.keys() and (document := str(hit.id).rpartition("#")[0]) == str(
-        hit.columns.get("document")
-    ):
-        node.start_char_idx, node.end_char_idx = hit.columns["start"], hit.columns["end"]
-        node.relationships[NodeRelationship.SOURCE] = RelatedNodeInfo(node_id=document)
-        unread += "start", "end"
+    if passage and (document := hit.columns[passage[0]]) is not None:
+        node.start_char_idx, node.end_char_idx = (hit.columns[name] for name in passage[1:])
+        node.relationships[NodeRelationship.SOURCE] = RelatedNodeInfo(node_id=str(document))
+        unread += passage[1:]
     node.excluded_llm_metadata_keys, node.excluded_embed_metadata_keys = unread, list(unread)
     return node
 
 
-def _where(filters: MetadataFilters) -> dict[str, Any]:
-    tests: dict[str, dict[str, Any]] = {}
+def _where(filters: MetadataFilters) -> dict[str, Typed]:
+    """A filter's value is a text or a number. It is read as the command reads one, so it may be a date."""
+    tests: dict[str, list[tuple[str, list[Any]]]] = {}
     for each in _flattened(filters):
-        if (operator := _OPERATORS.get(each.operator.value)) is None:
-            raise ValueError(f"The filter {each.operator.value!r} is not among {', '.join(_OPERATORS)}.")
-        own = tests.setdefault(each.key, {})
-        value: Any = [None, ""] if each.operator.value == "is_empty" else each.value
-        if operator == NOT_EQUAL:
-            value = own.pop(NOT_EQUAL, []) + (value if isinstance(value, list) else [value])
-        if operator in own or (own and EQUAL in (operator, *own)):
-            raise ValueError(f"The filters on {each.key!r} overlap. Give one list of values, or one range.")
-        own[operator] = value
-    return {column: own.get(EQUAL, own) for column, own in tests.items()}
+        if (sign := _SIGNS.get(each.operator.value)) is None:
+            raise ValueError(f"The filter {each.operator.value!r} is not among {', '.join(_SIGNS)}.")
+        given: list[Any] = each.value if isinstance(each.value, list) else [each.value]
+        typed = [""] if each.operator.value == "is_empty" else list(map(cell_text, given))
+        tests.setdefault(each.key, []).append(written_test(sign, typed, f"{each.key}{sign}{each.value}"))
+    return {column: Typed(some) for column, some in tests.items()}
 
 
 def _flattened(filters: MetadataFilters) -> Iterator[MetadataFilter]:

@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from wordmover._explanation.search_page import Found, explanation_html, hits_html
 from wordmover._index.conditions import conditions
 from wordmover._index.index import Index
+from wordmover._index.passages import passage_columns
 from wordmover._index.querying import Hit
 from wordmover._io.cells import cell_text
 from wordmover._jobs.search import described, has_excerpts
@@ -42,8 +43,11 @@ def compare(index: Index, asked: CompareRequest) -> dict[str, Any]:
 
 
 def hits(index: Index, asked: HitsRequest) -> dict[str, Any]:
+    column = next(iter(index._reader.read(passage_columns)), None)
     found = [
-        Found(json.dumps(hit.id), *_place(hit), hit.distance, index.explain(asked.query, hit).excerpt())
+        Found(
+            json.dumps(hit.id), *_place(hit, column), hit.distance, index.explain(asked.query, hit).excerpt()
+        )
         for hit in index.search(asked.query, asked.k)
     ]
     return {"html": hits_html(found)}
@@ -57,9 +61,9 @@ def explanation(index: Index, asked: ExplanationRequest) -> dict[str, Any]:
     return {"html": explanation_html(plan, has_excerpts(index))}
 
 
-def _place(hit: Hit) -> tuple[str, str]:
+def _place(hit: Hit, column: str | None) -> tuple[str, str]:
     """A hit's document, and its place there."""
-    if (document := hit.columns.get("document")) is None:
+    if column is None or (document := hit.columns.get(column)) is None:
         return str(hit.id), ""
     page, heading = hit.columns.get("page"), hit.columns.get("heading")
     return cell_text(document), cell_text(heading) if heading else f"page {page}" * bool(page)

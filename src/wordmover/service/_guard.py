@@ -76,7 +76,7 @@ class Guard:
             raise HTTPException(403, "This service has no token, so it answers only on the loopback address.")
         host = request.headers.get("host", "").lower()
         name = host if host.endswith("]") else host.rpartition(":")[0] or host
-        if not (is_loopback(name) or self._hosts & {name, "*"}):
+        if not (is_loopback(name) or self._hosts & {name, host, "*"}):
             raise HTTPException(400, "This service does not answer to that Host name. Use localhost.")
 
     def _check_post(self, request: Request) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from wordmover._support.limits import COMPARED_CHARACTERS, EXPLAINED_HITS, HITS, QUERY_CHARACTERS
+from wordmover._support.limits import COMPARED_CHARACTERS, CONDITIONS, EXPLAINED_HITS, HITS, QUERY_CHARACTERS
 
 Query = Annotated[str, Field(max_length=QUERY_CHARACTERS)]
 
@@ -19,6 +19,7 @@ class SearchRequest(_Request):
     max_distance: float | None = Field(None, ge=0, description="The greatest distance of a hit.")
     where: dict[str, Any] | list[str] | None = Field(
         None,
+        max_length=CONDITIONS,
         description="Conditions on columns, as in `Index.search`. Write those on dates as a list of texts.",
         examples=[{"year": {"$gte": 2020}}, ["sent>=2024-03-01"]],
     )

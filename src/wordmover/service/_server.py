@@ -19,10 +19,11 @@ def serve(
     hosts: Collection[str] = (),
     origins: Collection[str] = (),
 ) -> None:
-    """Serve an index until SIGINT or SIGTERM. Finish the open requests then, and return None.
+    """Serve an index until SIGINT or SIGTERM, which act as usual once the open requests are finished.
 
     It listens only once it has compiled, and then prints its address to standard error. Port 0 takes a free
     one. An address other than the loopback needs a `token`. The other options are those of `create_app`.
+    It returns None only if the program handles that signal itself.
     """
     uvicorn = require("uvicorn", "serve", "Serving an index")
     if not token and not is_loopback(host):
@@ -35,7 +36,7 @@ def serve(
             listener.bind((host.strip("[]"), port))
         except OSError as error:
             raise OSError(f"Cannot listen on port {port} of {host}: {error.strerror}.") from None
-        names = hosts or (() if is_loopback(host) else "*")
+        names = hosts if is_loopback(host) else "*"
         app = create_app(index, token=token, hosts=names, origins=origins)
         listener.listen()
         name = f"[{host.strip('[]')}]" if is_v6 else host

@@ -78,7 +78,7 @@
     search();
   });
   more.addEventListener("click", async () => {
-    count += STEP;
+    count = Math.min(count + STEP, more.dataset.most);
     await search();
     summaries()[count - STEP]?.focus();
   });
