@@ -187,3 +187,12 @@ def test_learn_scores_only_what_it_held_out(shops):
     assert scores["Matcher"] > 0.95 > 0.8 > max(scores["distance alone"], scores["trigram TF-IDF"])
     assert wm.learn(table.assign(label=np.random.default_rng(0).permutation(labels))).scores["Matcher"] < 0.5
     assert wm.learn(table[:3]).scores == {}
+
+
+@pytest.mark.parametrize(
+    "saved", ["right_id,left_id,label\n2,1,1\n0,2,0\n", "a,b,correct\n1,2,yes\n2,0,no\n", "1,2,1\n2,0,0\n"]
+)
+def test_labelled_pairs_are_read_whatever_the_order_and_the_names_of_their_columns(folder, saved):
+    (folder / "pairs.csv").write_text(saved)
+    table = pd.DataFrame({"name": [*"abc"], "title": [*"def"]})
+    assert wm.read_pairs("pairs.csv", table, table) == {(1, 2): True, (2, 0): False}

@@ -1,5 +1,6 @@
 """The true pairs of a join: a table with two columns of ids, and perhaps one of labels."""
 
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import permutations
@@ -17,6 +18,7 @@ from wordmover._support.ids import Id
 
 PAIR_LABEL_NAMES = ("label", "match", "is_match", "matched", "gold")
 TRUTHS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(("0", "0.0", "false", "no"), False)
+_LEFT, _RIGHT = re.compile("left|ltable", re.IGNORECASE), re.compile("right|rtable", re.IGNORECASE)
 
 Key = TypeVar("Key")
 
@@ -30,8 +32,8 @@ class Labelled(dict[tuple[Key, Key], bool]):
 def read_pairs(pairs: TableLike, left: TableLike, right: TableLike | Index) -> dict[tuple[Id, Id], bool]:
     """Return, for each pair of a left id and a right id that a table lists, whether it is a true match.
 
-    The ids are in the two columns whose values the two tables have. Without a column such as "label", every
-    pair is true.
+    The ids are in the two columns whose values the two tables have. Without a column of labels, every pair is
+    true.
     """
     with ExitStack() as stack:
         own, other = _with_ids(left, stack), _with_ids(right, stack)
@@ -63,8 +65,8 @@ def labelled_places(source: Any, left: Side, right: Side) -> Labelled[int]:
             and any(a in places[0] and b in places[1] for a, b in permutations(table.columns, 2))
         ):
             table = open_table(replace(file, header=False), needs_columns=True)
-        rows, name = _rows(table, places, left, right), table.name
-        labelled.is_complete = not table.find(None, PAIR_LABEL_NAMES)
+        (rows, has_labels), name = _rows(table, places, left, right), table.name
+        labelled.is_complete = not has_labels
     unknown = [(a, b) for a, b, _ in rows if a not in places[0] or b not in places[1]]
     if len(unknown) == len(rows):
         raise OptionError(
@@ -91,13 +93,21 @@ def labelled_places(source: Any, left: Side, right: Side) -> Labelled[int]:
 
 def _rows(
     table: Table, places: tuple[dict[str, int], ...], left: Side, right: Side
-) -> list[tuple[str, str, bool]]:
+) -> tuple[list[tuple[str, str, bool]], bool]:
+    """The pairs with their labels, and whether the table has any labels."""
     label = table.find(None, PAIR_LABEL_NAMES)
     columns = {name: list(table.texts(name)) for name in table.columns if name != label}
     known = [{name: sum(map(side.__contains__, ids)) for name, ids in columns.items()} for side in places]
-    names = max(permutations(columns, 2), key=lambda two: known[0][two[0]] + known[1][two[1]], default=None)
-    if names is None:
+
+    def fit(two: tuple[str, str]) -> tuple[int, bool]:
+        """Both tables may count their rows alike, and then only the names tell the columns apart."""
+        return known[0][two[0]] + known[1][two[1]], bool(_LEFT.search(two[0]) and _RIGHT.search(two[1]))
+
+    if (names := max(permutations(columns, 2), key=fit, default=None)) is None:
         raise ValueError(f"{table.name} needs two columns: an id of {left.name}, and one of {right.name}.")
+    label = label or next(
+        (name for name in columns if name not in names and _are_labels(columns[name])), None
+    )
     labels = [text.casefold() for text in table.texts(label, required=True)] if label else ["1"] * len(table)
     if other := next((text for text in labels if text not in TRUTHS), None):
         raise ValueError(f"{table.name}: column {label!r} must hold 1 or 0 for each pair, not {other!r}.")
@@ -105,7 +115,13 @@ def _rows(
         (a, b, TRUTHS[text])
         for a, b, text in zip(columns[names[0]], columns[names[1]], labels, strict=True)
         if a and b
-    ]
+    ], label is not None
+
+
+def _are_labels(cells: list[str]) -> bool:
+    """Whatever its name, a column of ones and zeros must not let wrong pairs pass for true ones."""
+    truths = [TRUTHS.get(cell.casefold()) for cell in cells]
+    return False in truths and 2 * truths.count(None) < len(truths)
 
 
 def _places(side: Side) -> dict[str, int]:
