@@ -1,25 +1,20 @@
-"""The quality of matching, spelling and word order, and the speed of `match` and `duplicates`.
+"""The quality of matching, spelling and word order.
 
-python benchmarks/matching.py --data DIR [--only tables meaning typos order speed duplicates]
+python benchmarks/matching.py --data DIR [--only tables meaning typos order]
 """
 
 import csv
 import gzip
-import os
 import re
-import tempfile
 from collections import defaultdict
 
 import numpy as np
-from common import arguments, header, labelled, row, timed, with_typos
+from common import arguments, header, labelled, row, with_typos
 from scipy.optimize import linear_sum_assignment
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import roc_auc_score
-from wikipedia import some_sentences
 
 import wordmover as wm
-
-SEPARATE = 0.2  # the threshold of the timed match; trigram TF-IDF gets 0.8 as its least cosine
 
 
 def trigram_rows(left, right, **options):
@@ -148,66 +143,8 @@ def order(data):
         row(str(options), 100 * float(roc_auc_score(np.float64(labels), -wm.Mover(**options).paired(a, b))))
 
 
-def speed(data, count=100_000):
-    """From raw strings, on all cores. Our first run has an empty cache of word vectors."""
-    from sparse_dot_topn import sp_matmul_topn
-
-    def theirs(left, right):
-        a, b = trigram_rows(left, right, dtype=np.float32)
-        best = sp_matmul_topn(a, b.T.tocsr(), 1, 1 - SEPARATE, n_threads=len(os.sched_getaffinity(0)))
-        return dict(zip(*best.nonzero(), strict=True))
-
-    def ours(left, right):
-        found = wm.match(left, right, max_distance=SEPARATE)
-        return {each.left: each.right for each in found if each.right is not None}
-
-    texts = some_sentences(data, count * 3 // 2)
-    right, clean = texts[:count], texts[count // 2 :]  # half of the left texts have an original on the right
-    left = with_typos(clean)
-    ours(left[:1000], right[:5000])  # compiles
-    header("Method", "Seconds", "Originals found, %", "Other matches")
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["WORDMOVER_CACHE"] = cache
-        for name, method in [
-            ("wordmover, new words", ours),
-            ("wordmover, words cached", ours),
-            ("trigram TF-IDF", theirs),
-        ]:
-            seconds, found = timed(method, left, right)
-            hits = sum(right[other] == clean[at] for at, other in found.items() if at < count // 2)
-            row(name, seconds, 200 * hits / count, len(found) - hits)
-
-
-def duplicates(data, count=100_000):
-    """As `speed`. The peer compares each block of texts only with itself and the earlier ones."""
-    from sparse_dot_topn import sp_matmul_topn
-
-    def theirs(texts):
-        rows, pairs, cores = trigram_rows(texts, [], dtype=np.float32)[0], 0, len(os.sched_getaffinity(0))
-        for start in range(0, len(texts), 5000):
-            block, earlier = rows[start : start + 5000], rows[: start + 5000].T.tocsr()
-            a, b = sp_matmul_topn(block, earlier, 100, 0.95, n_threads=cores).nonzero()
-            pairs += np.count_nonzero(b < a + start)
-        return int(pairs)
-
-    def ours(texts):
-        return wm.Index.build(texts).duplicates(0.05).count
-
-    texts = some_sentences(data, count)
-    ours(texts[:5000])  # compiles
-    header("Method", "Seconds", "Pairs")
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ["WORDMOVER_CACHE"] = cache
-        for name, method in [
-            ("wordmover, new words", ours),
-            ("words cached", ours),
-            ("trigram TF-IDF", theirs),
-        ]:
-            row(name, *timed(method, texts))
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tables, meaning, typos, order, speed, duplicates)}
+    parts = {part.__name__: part for part in (tables, meaning, typos, order)}
     options = arguments(__doc__, *parts)
     for name in options.only:
         parts[name](options.data)

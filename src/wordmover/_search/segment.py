@@ -7,7 +7,7 @@ import numpy as np
 
 from wordmover._search.kernels.product import Codes
 from wordmover._search.kernels.sums import WHOLE_SHARE, Postings
-from wordmover._search.kernels.table import NO_ROW, Corpus
+from wordmover._search.kernels.table import NO_ROW, ViewArrays
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.forks import cached_property
@@ -101,11 +101,11 @@ class View:
         return np.diff(self.member_starts).astype(np.int32)
 
     @cached_property
-    def corpus(self) -> Corpus:
+    def corpus(self) -> ViewArrays:
         segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
         codes, fine = (words.codes, words.fine_codes) if segment.is_large else (_NO_CODES, _NO_FINE_CODES)
         first_rough = len(fine) if segment.is_large else NO_ROW
-        return Corpus(
+        return ViewArrays(
             segment.bags, totals, self.copies, segment.shares, codes, fine, first_rough, words.norm_range
         )
 

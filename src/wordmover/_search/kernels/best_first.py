@@ -16,9 +16,9 @@ from wordmover._search.kernels.frontier import CHUNK, advance, start_frontier
 from wordmover._search.kernels.state import Batch, Candidates, Found, Workspace
 from wordmover._search.kernels.table import (
     TOP_COST,
-    Corpus,
     CostTable,
     Query,
+    ViewArrays,
     fill_rows,
     is_whole,
     request_rows,
@@ -51,7 +51,7 @@ def best_first(
     @step
     def cascade(
         work: Workspace,
-        corpus: Corpus,
+        corpus: ViewArrays,
         batch: Batch,
         query: Query,
         candidates: Candidates,
@@ -104,7 +104,7 @@ def start_query(work: Workspace, queries: Bags, query: Query) -> None:
 
 
 @inline
-def request_chunk(table: CostTable, corpus: Corpus, query: Query, chunk: Ints) -> None:
+def request_chunk(table: CostTable, corpus: ViewArrays, query: Query, chunk: Ints) -> None:
     """Compute the rows of these admitted bags."""
     starts, words = corpus.bags.starts, corpus.bags.words
     for item in chunk:

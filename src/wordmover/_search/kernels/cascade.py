@@ -17,9 +17,9 @@ from wordmover._search.kernels.solving import solve_bag
 from wordmover._search.kernels.state import Batch, Candidates, Workspace
 from wordmover._search.kernels.table import (
     TOP_COST,
-    Corpus,
     CostTable,
     Query,
+    ViewArrays,
     fill_rows,
     refine_rows,
     request_rows,
@@ -37,7 +37,7 @@ _SMALL_CELLS = 500  # such a problem is solved about as fast as it is bounded fi
 
 
 @kernel
-def link_cascade(work: Workspace, corpus: Corpus, batch: Batch, halt: Array) -> None:
+def link_cascade(work: Workspace, corpus: ViewArrays, batch: Batch, halt: Array) -> None:
     """Write the cascade's address into a new workspace. The other arguments only give their types."""
     query = describe_query(batch, 0, corpus.norm_range)
     candidates = Candidates(work.first.bounds, work.first.touched, len(work.first.bounds))
@@ -46,7 +46,7 @@ def link_cascade(work: Workspace, corpus: Corpus, batch: Batch, halt: Array) -> 
 
 @inline
 def run_cascade(
-    work: Workspace, corpus: Corpus, batch: Batch, query: Query, candidates: Candidates, halt: Array
+    work: Workspace, corpus: ViewArrays, batch: Batch, query: Query, candidates: Candidates, halt: Array
 ) -> None:
     batch.pending[query.number] = False
     call_at(work.cascade[0], (work, corpus, batch, query, candidates, None, halt))
@@ -59,7 +59,9 @@ def limit_of(cutoff: float, query: Query) -> float:
 
 
 @inline
-def _queue_chunk(work: Workspace, corpus: Corpus, query: Query, _: None, chunk: Ints, limit: float) -> None:
+def _queue_chunk(
+    work: Workspace, corpus: ViewArrays, query: Query, _: None, chunk: Ints, limit: float
+) -> None:
     # A step that is not inlined gets a copy of each argument, so it is given only the parts that it needs.
     _queue_by_rwmd(work.table, work.queue, work.potentials, corpus, query, chunk, limit, work.found.counts)
 
@@ -69,7 +71,7 @@ def _queue_by_rwmd(
     table: CostTable,
     queue: Heap,
     v: Array,
-    corpus: Corpus,
+    corpus: ViewArrays,
     query: Query,
     chunk: Ints,
     limit: float,
@@ -91,7 +93,7 @@ def _queue_by_rwmd(
 @inline
 def _next_stage(
     work: Workspace,
-    corpus: Corpus,
+    corpus: ViewArrays,
     batch: Batch,
     query: Query,
     _: None,
@@ -111,7 +113,7 @@ def _next_stage(
 
 @inline
 def _improve_bound(
-    work: Workspace, corpus: Corpus, query: Query, bag: int, stage: int, bound: float, limit: float
+    work: Workspace, corpus: ViewArrays, query: Query, bag: int, stage: int, bound: float, limit: float
 ) -> None:
     """Bound a bag by better potentials, and queue it for its next stage unless that excludes it."""
     table, duals, bags, width = work.table, work.pair.solver.duals, corpus.bags, padded(query.size, SHORTS)

@@ -12,7 +12,7 @@ from wordmover._search.kernels.cascade import run_cascade
 from wordmover._search.kernels.radii import NearWords
 from wordmover._search.kernels.state import Batch, Candidates, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
-from wordmover._search.kernels.table import TOP_COST, Corpus
+from wordmover._search.kernels.table import TOP_COST, ViewArrays
 from wordmover._support.arrays import Array, Singles
 from wordmover._support.jit import kernel
 from wordmover._transport.kernels import simd
@@ -32,7 +32,7 @@ class PostingSearch(NamedTuple):
 
 
 @kernel
-def by_centroids(work: Workspace, corpus: Corpus, batch: Batch, centroids: Singles, halt: Array) -> bool:
+def by_centroids(work: Workspace, corpus: ViewArrays, batch: Batch, centroids: Singles, halt: Array) -> bool:
     buffers = work.first
     for q in range(len(batch.pending)):
         if batch.pending[q] and has_room(work.found):
@@ -45,7 +45,7 @@ def by_centroids(work: Workspace, corpus: Corpus, batch: Batch, centroids: Singl
 
 
 @kernel
-def by_all_costs(work: Workspace, corpus: Corpus, batch: Batch, words: Array, halt: Array) -> bool:
+def by_all_costs(work: Workspace, corpus: ViewArrays, batch: Batch, words: Array, halt: Array) -> bool:
     """`words` are those that the segment uses."""
     buffers = work.first
     for q in range(len(batch.pending)):
@@ -61,7 +61,7 @@ def by_all_costs(work: Workspace, corpus: Corpus, batch: Batch, words: Array, ha
 
 
 @kernel
-def by_postings(work: Workspace, corpus: Corpus, batch: Batch, given: PostingSearch, halt: Array) -> bool:
+def by_postings(work: Workspace, corpus: ViewArrays, batch: Batch, given: PostingSearch, halt: Array) -> bool:
     """Give each query radii just wide enough for its cutoff, if the budget allows.
 
     A guess is a search at the highest cutoff that the budget can serve. It stands if it finds k texts.
@@ -100,7 +100,7 @@ def by_postings(work: Workspace, corpus: Corpus, batch: Batch, given: PostingSea
 
 
 @kernel
-def by_scan(work: Workspace, corpus: Corpus, batch: Batch, near: NearWords, halt: Array) -> bool:
+def by_scan(work: Workspace, corpus: ViewArrays, batch: Batch, near: NearWords, halt: Array) -> bool:
     """Give the short queries their widest radii, and scan every bag for up to 32 of them at once."""
     bags, sizes, buffers = corpus.bags, batch.bags.starts, work.first
     while has_room(work.found) and not simd.is_set(halt):

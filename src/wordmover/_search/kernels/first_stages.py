@@ -10,7 +10,7 @@ from wordmover._search.kernels.bounds import sinkhorn_bound
 from wordmover._search.kernels.radii import NearWords, Signature
 from wordmover._search.kernels.state import Batch, Candidates, FirstBuffers, Workspace
 from wordmover._search.kernels.sums import LANES, Postings
-from wordmover._search.kernels.table import TOP_COST, Corpus, CostTable, Query, fill_rows, request_rows
+from wordmover._search.kernels.table import TOP_COST, CostTable, Query, ViewArrays, fill_rows, request_rows
 from wordmover._support.arrays import Array, Ints, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
@@ -48,7 +48,7 @@ def wcd(
 
 
 @step
-def balanced_gains(work: Workspace, corpus: Corpus, query: Query, words: Array, halt: Array) -> Signature:
+def balanced_gains(work: Workspace, corpus: ViewArrays, query: Query, words: Array, halt: Array) -> Signature:
     """Fill the table of gains from the costs of all these words, which allows radii of any width."""
     table, width, gains = work.table, padded(query.size, SHORTS), work.first.gains
     reach, shares, base, widest = work.potentials, work.potentials[width:], 0.0, 1.0
@@ -77,7 +77,7 @@ def balanced_gains(work: Workspace, corpus: Corpus, query: Query, words: Array, 
 
 @inline
 def _balance_radii(
-    table: CostTable, duals: Duals, corpus: Corpus, query: Query, sample: Array, reach: Array
+    table: CostTable, duals: Duals, corpus: ViewArrays, query: Query, sample: Array, reach: Array
 ) -> None:
     """Radii are potentials, and those of the flow to a sample of the whole corpus suit most bags.
 

@@ -11,7 +11,7 @@ from wordmover._search.kernels.near_words import END, WORD_BITS, WORD_MASK
 from wordmover._search.kernels.radii import Circles, NearWords, least_cost, list_at
 from wordmover._search.kernels.solving import ExactCosts
 from wordmover._search.kernels.state import Workspace
-from wordmover._search.kernels.table import NO_ROW, TOP_COST, Corpus, CostTable, Query, is_whole
+from wordmover._search.kernels.table import NO_ROW, TOP_COST, CostTable, Query, ViewArrays, is_whole
 from wordmover._support.arrays import Array, Ints, Singles
 from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
@@ -71,7 +71,7 @@ def _lower(quantised: int, query: Query) -> float:
 
 
 @step
-def bound(table: CostTable, corpus: Corpus, query: Query, rule: Rule, bag: int) -> float:
+def bound(table: CostTable, corpus: ViewArrays, query: Query, rule: Rule, bag: int) -> float:
     """No query word saves more than its nearest word would, or than all would if each were filled first."""
     bags, width, filling = corpus.bags, padded(query.size, SHORTS), rule.filling
     start, stop, saved = bags.starts[bag], bags.starts[bag + 1], 0.0

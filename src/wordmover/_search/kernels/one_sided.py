@@ -32,7 +32,7 @@ from wordmover._search.kernels.sums import (
     fetch_postings,
     postings_from,
 )
-from wordmover._search.kernels.table import TOP_COST, Corpus, Query
+from wordmover._search.kernels.table import TOP_COST, Query, ViewArrays
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.jit import inline, kernel, step
 from wordmover._transport.kernels import simd
@@ -59,7 +59,7 @@ class FillingSearch(NamedTuple):
 
 
 @kernel
-def by_filling(work: Workspace, corpus: Corpus, batch: Batch, given: FillingSearch, halt: Array) -> bool:
+def by_filling(work: Workspace, corpus: ViewArrays, batch: Batch, given: FillingSearch, halt: Array) -> bool:
     """A first stage's kernel, like those of entries.py."""
     for q in range(len(batch.pending)):
         if batch.pending[q] and has_room(work.found) and not simd.is_set(halt):
@@ -69,7 +69,7 @@ def by_filling(work: Workspace, corpus: Corpus, batch: Batch, given: FillingSear
 
 @inline
 def _search(
-    work: Workspace, corpus: Corpus, batch: Batch, query: Query, given: FillingSearch, halt: Array
+    work: Workspace, corpus: ViewArrays, batch: Batch, query: Query, given: FillingSearch, halt: Array
 ) -> None:
     """Try narrow radii first. They suffice if a bag with no word inside any of them cannot be a hit."""
     rule, buffers, q, counts = given.rule, work.first, query.number, work.found.counts
@@ -219,7 +219,7 @@ def _collect(
 
 @inline
 def _queue_chunk(
-    work: Workspace, corpus: Corpus, query: Query, given: tuple[Rule, bool], chunk: Ints, limit: float
+    work: Workspace, corpus: ViewArrays, query: Query, given: tuple[Rule, bool], chunk: Ints, limit: float
 ) -> None:
     """Queue bags under the bound from their quantised costs. `given` also says if lists filled the table."""
     rule, is_listed = given
@@ -236,7 +236,7 @@ def _queue_chunk(
 @inline
 def _solve(
     work: Workspace,
-    corpus: Corpus,
+    corpus: ViewArrays,
     batch: Batch,
     query: Query,
     given: tuple[Rule, bool],

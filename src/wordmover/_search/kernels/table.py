@@ -42,7 +42,7 @@ class Query(NamedTuple):
     order: float  # the price of word order, as a share of `max_cost`
 
 
-class Corpus(NamedTuple):
+class ViewArrays(NamedTuple):
     bags: Bags
     totals: Floats  # by bag: its mass before scaling
     copies: Array  # by bag: how many texts that may be hits have it
@@ -113,7 +113,7 @@ def request_rows(table: CostTable, words: Array, width: int) -> None:
 
 
 @step
-def fill_rows(table: CostTable, corpus: Corpus, query: Query) -> None:
+def fill_rows(table: CostTable, corpus: ViewArrays, query: Query) -> None:
     """Compute the rows that were requested."""
     words, count, table.sizes[1] = table.words[table.sizes[1] : table.sizes[0]], 0, table.sizes[0]
     # A few rows would not repay the query's rough codes.
@@ -129,7 +129,7 @@ def fill_rows(table: CostTable, corpus: Corpus, query: Query) -> None:
 
 
 @inline
-def refine_rows(table: CostTable, corpus: Corpus, query: Query, words: Array) -> None:
+def refine_rows(table: CostTable, corpus: ViewArrays, query: Query, words: Array) -> None:
     count = 0
     for word in words:
         table.refined[count] = word
