@@ -1,4 +1,4 @@
-"""Draw the README's chart from the table of exact top-10 searches in docs/benchmarks.md."""
+"""Draw the chart of docs/benchmarks.md from its table of exact top-10 searches."""
 
 from pathlib import Path
 
