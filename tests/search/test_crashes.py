@@ -84,7 +84,7 @@ def die_at(step, run):
     steps = itertools.count()
 
     def watch(frame, event, function):
-        lasting = event == "c_return" and function.__name__ in ("fsync", "replace", "unlink")
+        lasting = event == "c_return" and function in (os.fsync, os.replace, os.unlink)
         if lasting and next(steps) == step:
             os.kill(os.getpid(), signal.SIGKILL)
 
