@@ -29,6 +29,12 @@ def test_examples_run(page, tmp_path, monkeypatch):
         exec(compile(code, page.name, "exec"), namespace)
 
 
+def test_the_readme_prints_what_its_comments_say(capsys):
+    (code,) = examples(ROOT / "README.md")
+    exec(code, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.*)", code)
+
+
 def test_the_commands_of_the_how_tos_do_their_jobs(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for folder in ("docs", "examples"):

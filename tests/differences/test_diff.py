@@ -137,3 +137,11 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     assert "2 changes" in Path("page.html").read_text("utf-8")
     assert main(["diff", "old.txt", "new.txt", "--json"]) == 0
     assert [change["material"] for change in json.loads(capsys.readouterr().out)["changes"]] == [False, True]
+
+
+def test_paths_are_read_and_the_names_of_files_are_not_taken_for_texts(tmp_path):
+    (old := tmp_path / "old.txt").write_text("Rent is 900 euros.")
+    (new := tmp_path / "new.txt").write_text("Rent is 950 euros.")
+    assert [change.new for change in wm.diff(old, new).changes] == ["Rent is 950 euros."]
+    with pytest.raises(ValueError, match="give each as a Path"):
+        wm.diff(str(old), str(new))

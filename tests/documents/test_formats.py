@@ -62,8 +62,7 @@ def test_html_is_the_text_that_a_browser_shows(tmp_path, encoding, declared):
     (tmp_path / "secret.txt").write_text("hidden")
     (path := tmp_path / "page.HTML").write_text(declared + PAGE, encoding)
     assert passages(path, "heading") == [
-        (None, "Café rules"),
-        ("Opening hours", "Opening hours We open at nine. We close at five."),
+        ("Opening hours", "Café rules Opening hours We open at nine. We close at five."),
         ("Prices", "Prices Tea 3 €"),
     ]
 

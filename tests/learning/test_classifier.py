@@ -242,3 +242,8 @@ def test_classify_keeps_the_type_and_the_index_of_a_frame(classifier):
     assert wm.classify(pl.DataFrame({"text": list(NEW)}), classifier).table["prediction"].to_list() == [
         *NEW.values()
     ]
+
+
+def test_classify_says_where_a_classifier_comes_from(messages):
+    with pytest.raises(TypeError, match=r"not str: use Classifier\.load"):
+        wm.classify(messages, "router")

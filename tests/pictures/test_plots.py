@@ -122,14 +122,14 @@ def test_what_is_left_out_is_told(plot):
     # The lightest move is the costliest, so it is shown in place of the third heaviest.
     mass = [40, 30, 15, 10, 5]
     plan = wm.move(wm.Piles([0, 100, 200, 300, 400], mass), wm.Piles([1, 101, 201, 301, 440], mass))
-    assert "2 lighter moves, with 25.0% of the mass" in written(plot(plan, top=3))
+    assert "2 more moves, with 25.0% of the mass" in written(plot(plan, top=3))
     assert "Not shown" not in written(plot(plan))
 
 
 def test_a_long_alignment_leads_with_the_heaviest_moves(sized):
     plan = sized(300)
     ax = plots.alignment(plan)
-    count, share = re.search(r"(\d+) lighter moves, with ([\d.]+)%", written(ax)).groups()
+    count, share = re.search(r"(\d+) more moves, with ([\d.]+)%", written(ax)).groups()
     masses = np.sort(plan.flow[plan.flow > 0])
     assert len(bands(ax)) + int(count) == len(masses)
     assert float(share) == pytest.approx(100 * masses[: int(count)].sum(), abs=0.3)
@@ -303,6 +303,13 @@ def test_histograms_have_a_bar_for_each_pile_and_bands_that_do_not_cross():
 def test_many_piles_are_drawn_in_bins_on_a_line_and_by_their_heaviest_moves_in_the_plane(five):
     x, y = np.random.default_rng(0).random((2, 15_000, 2))
     assert "gathered in 30 bins" in written(plots.histograms(wm.move(wm.Piles(x[:, 0]), wm.Piles(y[:, 0]))))
-    assert "14,800 lighter moves" in written(plots.flow(wm.move(wm.Piles(x), wm.Piles(y))))
+    assert "14,800 more moves" in written(plots.flow(wm.move(wm.Piles(x), wm.Piles(y))))
     with pytest.raises(ValueError, match="on a line"):
         plots.histograms(five)
+
+
+def test_of_equal_masses_the_flow_shows_a_sample_and_not_the_longest_moves():
+    from wordmover.plots._flow import _ties_shuffled
+
+    moves = wm.move(*map(wm.Piles, np.random.default_rng(0).random((2, 1000, 2))))._moves
+    assert _ties_shuffled(moves).distance[:200].mean() == pytest.approx(moves.distance.mean(), rel=0.15)

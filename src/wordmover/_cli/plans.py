@@ -50,7 +50,7 @@ def show_moves(plan: Plan, limit: int | None = None) -> None:
     )
     if rest:
         share = sum(move.mass for move in rest) / sum(move.mass for move in moves)
-        say(f"… and {counted(len(rest), 'lighter move')}, with {share:.0%} of the mass. See --moves.", "dim")
+        say(f"… and {counted(len(rest), 'more move')}, with {share:.1%} of the mass. See --moves.", "dim")
 
 
 def show_differences(explanation: Explanation) -> None:

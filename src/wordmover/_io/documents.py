@@ -28,7 +28,7 @@ _MARKUP = re.compile(
     re.MULTILINE,
 )
 _NOT_TEXT = {"script", "style", "template", "noscript", "iframe", "object", "metadata"}
-_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+_HEADINGS = {"title", "h1", "h2", "h3", "h4", "h5", "h6"}
 _INLINE = {
     "a", "abbr", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i", "ins",
     "kbd", "mark", "nobr", "q", "s", "samp", "small", "span", "strike", "strong", "sub", "sup", "time", "tt",

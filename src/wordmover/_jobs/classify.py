@@ -23,7 +23,7 @@ def classify(table: TableLike, classifier: Classifier, *, text: Names = None) ->
     >>> wm.classify(pd.DataFrame({"text": ["My dog sleeps"]}), classifier).table.prediction.tolist()
     ['pets']
     """
-    corpus = open_corpus(table, text, "")
+    classifier, corpus = Classifier._checked(classifier), open_corpus(table, text, "")
     return Classified(classifier.classify(corpus.texts), corpus)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from wordmover._explanation.changes import Change, ChangeKind, Unchanged, summary
 from wordmover._explanation.diff_page import diff_fragment, diff_page
 from wordmover._explanation.document import saved
+from wordmover._io.documents import read_document
 from wordmover._mover.language_check import check_language
 from wordmover._mover.mover import Mover, recipe_of
 from wordmover._mover.paired import paired
@@ -59,9 +60,10 @@ class Diff:
         return f"Diff({self})"
 
 
-def diff(old: str, new: str, mover: Mover | None = None) -> Diff:
+def diff(old: str | os.PathLike[str], new: str | os.PathLike[str], mover: Mover | None = None) -> Diff:
     """Return the `Diff` of two documents: which sentences changed, moved, came or went, and what differs.
 
+    Each is a text, or the `Path` of a file.
     New line wrapping is no change. A sentence that was split, or several that were joined, are one change.
 
     Raises:
@@ -72,6 +74,11 @@ def diff(old: str, new: str, mover: Mover | None = None) -> Diff:
     >>> [(each.kind, each.target) for each in change.differences]
     [('negation', 'not')]
     """
+    if all(isinstance(each, str) and os.path.isfile(each) for each in (old, new)):  # noqa: PTH113, for a long text
+        raise ValueError(
+            f"{old!r} and {new!r} are the names of files. To compare those, give each as a Path."
+        )
+    old, new = (read_document(each) if isinstance(each, os.PathLike) else each for each in (old, new))
     for name, text in (("old", old), ("new", new)):
         if not isinstance(text, str):
             raise TypeError(f"{name} must be the document's text, as one str, not {type(text).__name__}.")

@@ -102,11 +102,7 @@ def join(
             )
             found = sides.search(k, max_distance, options.one_to_one, executor)
             return Join(sides, options, found.matches, found)
-        if not isinstance(matcher, Matcher):
-            raise TypeError(
-                f"matcher must be a Matcher, not {type(matcher).__name__}: use Matcher.load(path)."
-            )
-        matcher._check_fitted()
+        Matcher._checked(matcher)
         if on is None:
             on, right_on = matcher.on_ or None, right_on or matcher.right_on_ or None
         own, other = open_sides(stack, left, right, on, right_on, id, right_id)

@@ -63,7 +63,7 @@ def left_out(shown: Moves, rest: Moves) -> str:
     if not rest:
         return ""
     share = rest.mass.sum() / (shown.mass.sum() + rest.mass.sum())
-    return f"Not shown: {counted(len(rest), 'lighter move')}, with {percent(share)} of the mass."
+    return f"Not shown: {counted(len(rest), 'more move')}, with {percent(share)} of the mass."
 
 
 def say_nothing_moves(plan: Plan, ax: Axes) -> Axes:

@@ -11,7 +11,7 @@ from wordmover._support.arrays import Array, Floats, Ints
 KEPT = -1  # the fold of an example that is never held out
 _FOLDS, _ENOUGH = 5, 2000  # no further fold is held out once there are so many examples
 _USUAL_WEIGHTS, _SPREAD = np.log([5.0, 0.5]), 0.5  # a prior on their logarithms, for when examples are few
-_LOST, _CAUGHT = 0.03, 0.95
+_LOST, _FEW, _MOST_LOST, _CAUGHT = 0.03, 5, 0.2, 0.95
 _RANDOM_TEXTS, _COMMON_WORDS, _LONGEST = 200, 3000, 100
 
 
@@ -40,8 +40,9 @@ def fitted_weights(parts: Floats, codes: Ints) -> Floats:
 
 def fitted_cutoff(right: Array, random: Array) -> float:
     """The score that catches most random texts, or less if that would lose many right held-out answers."""
+    lost = np.clip(_FEW / max(len(right), 1), _LOST, _MOST_LOST)  # one odd example must not set the cutoff
     bounds = [
-        np.quantile(scores, share) for scores, share in ((right, _LOST), (random, _CAUGHT)) if len(scores)
+        np.quantile(scores, share) for scores, share in ((right, lost), (random, _CAUGHT)) if len(scores)
     ]
     return float(min(bounds, default=-math.inf)) - 1e-3  # equal examples have equal scores, and should pass
 

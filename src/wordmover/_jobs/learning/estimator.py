@@ -98,6 +98,17 @@ class Estimator:
         loaded._restore(saved, safetensors.numpy.load(data))
         return loaded
 
+    @classmethod
+    def _checked(cls, given: Any) -> Self:
+        if not isinstance(given, cls):
+            name = cls.__name__
+            raise TypeError(
+                f"{cls._KIND} must be a {name}, not {type(given).__name__}: "
+                f"use {name}.load(path), or the .model of what `learn` returns."
+            )
+        given._check_fitted()
+        return given
+
     @staticmethod
     def _default_mover(**options: Any) -> Mover:
         """Each option replaces one part of the recipe."""
