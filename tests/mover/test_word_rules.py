@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import unicodedata
 from itertools import pairwise
 from pathlib import Path
@@ -144,3 +145,24 @@ def test_a_stored_index_keeps_its_rules(tmp_path):
     assert wm.Index.build(["tea"], wm.Mover(VECTORS)).info()["word_rules"] == 3
     second = wm.Index.open(FORMAT_1.with_name("format-2") / "idf")
     assert (second.info()["word_rules"], second.mover.tokenize("&quot;cat -5")) == (2, ["quot", "cat", "-5"])
+
+
+@pytest.mark.parametrize("spelling", [0, 0.3])
+def test_the_short_way_for_a_plain_word_agrees_with_the_rules(monkeypatch, spelling):
+    pieces, dice = (
+        ["dog", "Dog", "US", "a", "7", "42", "x9", "amp", *'(".,;:!?)', " ", " ", ", "],
+        random.Random(0),
+    )
+    texts = ["".join(dice.choices(pieces, k=dice.randint(1, 7))) for _ in range(3000)]
+
+    def read():
+        own = recipe_of(wm.Mover({"dog": [1.0], "US": [2.0], "7": [3.0]}, spelling=spelling)).lexicon
+        found = [own.read(text)[1] for text in texts]
+        assert list(map(own.words, texts)) == [
+            [each.word for each in some if not each.skipped] for some in found
+        ]
+        return found
+
+    short = read()
+    monkeypatch.setattr(lexicon, "_ONE_WORD", re.compile("(?!)"))
+    assert short == read()

@@ -309,7 +309,7 @@ def test_many_piles_are_drawn_in_bins_on_a_line_and_by_their_heaviest_moves_in_t
 
 
 def test_of_equal_masses_the_flow_shows_a_sample_and_not_the_longest_moves():
-    from wordmover.plots._flow import _ties_shuffled
-
     moves = wm.move(*map(wm.Piles, np.random.default_rng(0).random((2, 1000, 2))))._moves
-    assert _ties_shuffled(moves).distance[:200].mean() == pytest.approx(moves.distance.mean(), rel=0.15)
+    assert moves.heaviest_first(shuffles_ties=True).distance[:200].mean() == pytest.approx(
+        moves.distance.mean(), rel=0.15
+    )

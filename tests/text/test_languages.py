@@ -3,6 +3,7 @@ import pytest
 import wordfreq
 
 from wordmover import Mover, OptionError, WordMoverWarning
+from wordmover._text.languages import word_frequency
 
 
 class Shapes:
@@ -70,3 +71,8 @@ def test_a_language_that_cannot_be_split_asks_for_a_tokenizer():
     with pytest.warns(WordMoverWarning, match="Thai .* give a tokenizer"):
         Mover(Shapes(), language="th")
     assert Mover(Shapes(), language="tha", tokenizer=str.split).recipe["language"] == "th"
+
+
+def test_the_short_way_to_an_english_frequency_gives_wordfreq_s_bits():
+    words = [*wordfreq.top_n_list("en", 400_000)[::37], "The", "NASA", "qqqqzz"]
+    assert [word_frequency(word, "en") for word in words] == [wordfreq.word_frequency(w, "en") for w in words]

@@ -13,6 +13,7 @@ from wordmover._io.names import fresh_names
 from wordmover._io.reading import TableLike
 from wordmover._jobs.learning.classifier import Classifier, Prediction
 from wordmover._support.forks import cached_property
+from wordmover._text.texts import as_string
 
 
 def classify(table: TableLike, classifier: Classifier, *, text: Names = None) -> "Classified":
@@ -48,9 +49,7 @@ class Classified(Summarised):
             "confidence": [each.confidence for each in found],
             "guess": [each.guess for each in found],
             "words": [", ".join(each.words) for each in found],
-            "example": [
-                " ".join(each.example) if isinstance(each.example, list) else each.example for each in found
-            ],
+            "example": [None if each.example is None else as_string(each.example) for each in found],
             "example_label": [each.example_label for each in found],
             "distance": [None if each.example is None else each.distance for each in found],
         }

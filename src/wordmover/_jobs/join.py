@@ -34,6 +34,7 @@ from wordmover._mover.mover import Mover
 from wordmover._search.nearest import Ranking
 from wordmover._support.errors import OptionError, Setting, bad_option
 from wordmover._support.forks import cached_property
+from wordmover._text.texts import as_string
 
 _QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9, 0.97)
 
@@ -214,10 +215,7 @@ class Join(Summarised):
         (k, limit, one_to_one), whole = self._options[:3], self._source
         if limit is not None or isinstance(whole, Judged):
             whole = self._sides.search(k or 10, None, one_to_one, executor)
-        left, right = (
-            [text if isinstance(text, str) else " ".join(text or ()) for text in side.texts]
-            for side in (self._sides.left, self._sides.right)
-        )
+        left, right = (list(map(as_string, side.texts)) for side in (self._sides.left, self._sides.right))
         top = max(math.ceil(2 * max((some[-1][0] for some in whole.matches if some), default=0.0)) / 2, 1.0)
         methods = {
             "wordmover": whole.within,

@@ -17,6 +17,7 @@ from wordmover._search.nearest import Ranking
 from wordmover._support.errors import OptionError
 from wordmover._support.limits import REVIEW_ENTRIES
 from wordmover._support.progress import progress
+from wordmover._text.texts import as_string
 
 
 def review(
@@ -100,7 +101,7 @@ def _rows(
     for side, chosen, keys, values in zip(sides[:2], (rows, places), ids, cells, strict=True):
         labels, found = side.labels(), {}
         for number, (at, given) in enumerate(zip(chosen, side.texts_at(chosen), strict=True)):
-            text = given if isinstance(given, str) else " ".join(given or ())
+            text = as_string(given)
             others = {
                 name: cell
                 for name, cell in zip(names, values[number] if names else (), strict=True)

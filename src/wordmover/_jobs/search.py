@@ -27,6 +27,7 @@ from wordmover._jobs.sides import Side, index_of, open_side
 from wordmover._mover.mover import Mover, recipe_of
 from wordmover._support.forks import cached_property
 from wordmover._support.ids import Id
+from wordmover._text.texts import as_string
 
 
 def search(
@@ -103,7 +104,7 @@ class Results(Summarised):
 
     @cached_property
     def table(self) -> Any:
-        rows, others = list(self._ranked()), self._index.info()["columns"]
+        rows, others = list(self._ranked()), self._index._reader.current().state.columns
         hits, details = [hit for *_, hit in rows], [self.details(query, hit) for _, query, _, hit in rows]
         ours = {
             name: [row[at] for row in rows]
@@ -166,9 +167,8 @@ class Results(Summarised):
         rule += ", among those that meet the filter," * bool(self._options["where"])
         for (id, query), hits in zip(self.queries, self.hits, strict=True):
             if not hits:
-                text = query if isinstance(query, str) else " ".join(query or ())
                 heading = f"Query {id}: no hit" if self._has_many else "No hit"
-                yield Remark(heading, f"No text was found{rule} for “{text}”.")
+                yield Remark(heading, f"No text was found{rule} for “{as_string(query)}”.")
             for rank, hit in enumerate(hits, 1):
                 heading = f"{f'Query {id}, hit' if self._has_many else 'Hit'} {rank}: id {hit.id}"
                 yield Section(heading, self._index.explain(query, hit), HIT_NAMES, self._has_excerpts)

@@ -28,10 +28,9 @@ class IndexCorpus:
     """One committed state of an index, as a table of its ids, texts and columns."""
 
     def __init__(self, index: Index) -> None:
-        facts, store = index.info(), index._reader.store
+        state, store = index._reader.current().state, index._reader.store
         self.index, self.name = index, store.folder.name if isinstance(store, FolderStore) else "the index"
-        self.other_columns: list[str] = facts["columns"]
-        self.joined_columns: list[str] = facts["text_columns"]
+        self.other_columns, self.joined_columns = list(state.columns), list(state.text_columns)
         self.columns = [*fresh_names(["id", "text"], self.other_columns), *self.other_columns]
         self.text_columns = self.columns[1:2]
         self.table = Table(self.name, from_columns({"": []}))  # it only makes results Arrow tables

@@ -8,7 +8,7 @@ import regex
 
 from wordmover._mover.recipe import Recipe
 from wordmover._support.errors import OptionError, Setting
-from wordmover._text.texts import CleanText
+from wordmover._text.texts import CleanText, as_string
 from wordmover._text.typos import frequencies
 
 SAMPLED_TEXTS = 200
@@ -33,7 +33,7 @@ def check_language(recipe: Recipe, *sides: Sequence[CleanText], always: bool = F
         return
     sample = [text for side in sides for text in side[:: 1 + len(side) // SAMPLED_TEXTS] if text]
     room = _SAMPLED_LETTERS // (len(sample) or 1)
-    joined = " ".join(_middle(text if isinstance(text, str) else " ".join(text), room) for text in sample)
+    joined = " ".join(_middle(as_string(text), room) for text in sample)
     if len(joined) > _FEWEST_WORDS and (language := _other_language(joined)):
         raise OptionError(
             "language",

@@ -69,6 +69,11 @@ def as_text(text: Any) -> CleanText:
     raise TypeError(f"A text is a str or a list of str tokens, not {type(text).__name__}: {text!r:.60}")
 
 
+def as_string(text: CleanText) -> str:
+    """Tokens are joined by spaces, and a missing text is empty."""
+    return text if isinstance(text, str) else " ".join(text or ())
+
+
 def as_texts(texts: Iterable[Text], name: str = "texts") -> Iterator[CleanText]:
     return map(as_text, as_many(texts, name))
 

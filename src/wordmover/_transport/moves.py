@@ -31,11 +31,15 @@ class Moves:
     def costliest_first(self) -> Moves:
         return self[np.lexsort((-self.mass, -self.cost))]
 
-    def heaviest_first(self) -> Moves:
-        """The order of every view for people, since an exact plan has many slivers."""
+    def heaviest_first(self, *, shuffles_ties: bool = False) -> Moves:
+        """The order of every view for people, since an exact plan has many slivers.
+
+        Of equal masses the longest moves come first, unless they are shuffled.
+        """
         # Single precision, so that masses which differ only by the solver's rounding count as equal.
         share = (self.mass / self.mass.sum()).astype(np.float32)
-        return self[np.lexsort((-self.distance, -share))]
+        ties = np.random.default_rng(0).random(len(self)) if shuffles_ties else -self.distance
+        return self[np.lexsort((ties, -share))]
 
     def __len__(self) -> int:
         return len(self.mass)

@@ -1,14 +1,10 @@
-"""A hit as the text and the metadata that retrieval frameworks pass on."""
+"""A hit's metadata in the form that retrieval frameworks pass on."""
 
 from typing import Any
 
 from wordmover._index.querying import Hit
 from wordmover._io.cells import to_json
 from wordmover._io.names import fresh_names
-
-
-def text_of(hit: Hit) -> str:
-    return hit.text if isinstance(hit.text, str) else " ".join(hit.text)
 
 
 def metadata_of(hit: Hit, **ours: Any) -> dict[str, Any]:

@@ -14,7 +14,8 @@ from langchain_core.retrievers import BaseRetriever
 from pydantic import ConfigDict
 
 from wordmover._index.index import Index
-from wordmover.integrations._hits import metadata_of, text_of
+from wordmover._text.texts import as_string
+from wordmover.integrations._hits import metadata_of
 
 __all__ = ["WordMoverRetriever"]
 
@@ -58,7 +59,7 @@ class WordMoverRetriever(BaseRetriever):
         options.pop("verbose", None)  # LangChain's own
         return [
             Document(
-                text_of(hit),
+                as_string(hit.text),
                 id=str(hit.id),
                 metadata=metadata_of(hit, id=hit.id, distance=hit.distance, score=hit.similarity),
             )

@@ -19,7 +19,8 @@ from wordmover._index.passages import passage_columns
 from wordmover._index.querying import Hit
 from wordmover._index.written_conditions import written_test
 from wordmover._io.cells import cell_text
-from wordmover.integrations._hits import metadata_of, text_of
+from wordmover._text.texts import as_string
+from wordmover.integrations._hits import metadata_of
 
 __all__ = ["WordMoverRetriever"]
 
@@ -89,7 +90,7 @@ def _node(hit: Hit, passage: list[str]) -> TextNode:
     """`passage` names the columns of a passage's document, start and end."""
     metadata = metadata_of(hit, distance=hit.distance)
     unread = [name for name in metadata if name not in hit.columns or metadata[name] is None]
-    node = _Node(id_=str(hit.id), text=text_of(hit))
+    node = _Node(id_=str(hit.id), text=as_string(hit.text))
     node.metadata = metadata
     if passage and (document := hit.columns[passage[0]]) is not None:
         node.start_char_idx, node.end_char_idx = (hit.columns[name] for name in passage[1:])

@@ -31,7 +31,8 @@ def flow(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> Axes:
     Only the `top` heaviest moves are drawn (200 by default), and the plot says what that leaves out.
     """
     check(plan, top)
-    shown, rest = _ties_shuffled(plan._moves).split(top or _MOST_MOVES)
+    # Among equal masses, the longest moves would give a false picture of the flow.
+    shown, rest = plan._moves.heaviest_first(shuffles_ties=True).split(top or _MOST_MOVES)
     return _draw(plan, shown, ax, headline(plan), ["Area and width show mass. " + left_out(shown, rest)])
 
 
@@ -58,9 +59,3 @@ def _draw(plan: Plan, moves: Moves | None, ax: Axes | None, title: str, notes: l
     scene.legend(ax)
     set_titles(ax, title, "\n".join(notes))
     return ax
-
-
-def _ties_shuffled(moves: Moves) -> Moves:
-    """Heaviest first. Among equal masses, the longest moves would give a false picture of the flow."""
-    shares = (moves.mass / moves.mass.sum()).astype(np.float32)
-    return moves[np.lexsort((np.random.default_rng(0).random(len(moves)), -shares))]

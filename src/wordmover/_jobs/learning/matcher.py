@@ -125,9 +125,8 @@ class Matcher(Estimator):
 
     def _fit_join(self, left: Side, right: Side, pairs: Any, block: Block) -> tuple[Examples, Floats]:
         labelled, mover = labelled_places(pairs, left, right), self._given_mover()
-        return (given := examples.of_join(left, right, labelled, self.compare, block, mover)), self._learn(
-            given, mover
-        )
+        given = examples.of_join(left, right, labelled, self.compare, block, mover)
+        return given, self._learn(given, mover)
 
     def _learn(self, given: Examples, mover: Mover) -> Floats:
         """Return the pairs' features."""
