@@ -13,7 +13,7 @@ from wordmover._support.limits import EXPLAINED_HITS, QUERY_CHARACTERS
 
 _BODY = f"""<main class="wordmover wm-search">
 <form role="search"><input type="search" name="q" dir="auto" aria-label="Query" maxlength="{QUERY_CHARACTERS}"
- placeholder="Ask in your own words" autocomplete="off" autofocus></form>
+ placeholder="Ask in your own words" autocomplete="off"></form>
 <form class="wm-token" hidden><label>Token <input type="password" autocomplete="off"></label>
 <button>Use it</button></form>
 <p class="wm-name wm-status" role="status"></p>

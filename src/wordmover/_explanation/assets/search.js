@@ -85,5 +85,6 @@
   hits.addEventListener("toggle", explain, true);
   document.addEventListener("keydown", onKey);
   box.value = new URLSearchParams(location.search).get("q") ?? "";
+  box.focus(); // `autofocus` waits for the first paint, and loses the keys that are pressed before it
   search();
 })();
