@@ -77,6 +77,17 @@ def test_help_loads_nothing_heavy():
     assert not loaded & {"numpy", "numba", "onnxruntime", "pyarrow", "rich.console"}
 
 
+@pytest.mark.parametrize(("imports", "is_loaded"), [("", False), ("import pandas", True)])
+def test_pandas_is_loaded_only_for_code_that_asks_for_it(model, imports, is_loaded):
+    pytest.importorskip("pandas")
+    report = "atexit.register(lambda: print('pandas' in sys.modules))"
+    Path("own.py").write_text(f"import atexit, sys\n{imports}\n{report}\nsplit = str.split\n")
+    line = [*PROGRAM, "search", "corpus.csv", "dog", "-k", "1", "--model", model, "--tokenizer", "own:split"]
+    header, _, loaded = subprocess.check_output(line, text=True).splitlines()
+    assert header.startswith("rank\tid\t")
+    assert loaded == str(is_loaded)
+
+
 @posix
 def test_a_closed_pipe_ends_quietly(model):
     Path("a.txt").write_text("dog runs\n" * 20_000)

@@ -1,7 +1,5 @@
 """The list of commands, and the one place where errors, warnings and signals become plain lines."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -31,6 +29,7 @@ from wordmover._cli import (
 )
 from wordmover._cli.bars import progress_bars
 from wordmover._cli.flags import as_flag, with_flag_groups
+from wordmover._cli.process import trim_process
 from wordmover._cli.terminal import note
 
 app = typer.Typer(
@@ -88,7 +87,7 @@ def _root(
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and give its exit status."""
     if arguments is None:
-        _collect_less()
+        trim_process()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments in ([], ["index"]):
         arguments.append("--help")
@@ -115,12 +114,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note(_describe(error), "error")
         return 1
     return status or 0
-
-
-def _collect_less() -> None:
-    """Scanning the libraries' objects for garbage, at import and at exit, is a quarter of a short run."""
-    gc.set_threshold(500_000)
-    atexit.register(gc.freeze)
 
 
 def _describe(error: Exception) -> str:

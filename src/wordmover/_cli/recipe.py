@@ -44,10 +44,9 @@ class OpeningFlags:
         named = (getattr(self, name, None) for name in ("model", "weighting", "stop_words"))
         paths = [Path(name).expanduser() for name in named if name]
         if self.tokenizer:
-            paths += map(
-                Path,
-                filter(None, [inspect.getmodule(_import_function(self.tokenizer)).__dict__.get("__file__")]),
-            )
+            defining = inspect.getmodule(_import_function(self.tokenizer))
+            modules = defining, sys.modules.get(self.tokenizer.partition(":")[0])
+            paths += [Path(file) for module in modules if (file := getattr(module, "__file__", None))]
         return paths
 
     def open(self, folder: Path) -> "wm.Index":
