@@ -47,7 +47,7 @@ def test_it_answers_as_one_types_and_works_from_the_keyboard(visit, folder):
 
         tab.keyboard.press("/")
         tab.keyboard.press("Control+a")
-        tab.keyboard.type("vpn")
+        tab.keyboard.insert_text("vpn")  # at once, or the hits for "vp" might still be in view
         hit = first_hit(tab, "vpn.md Remote work")
         wm.Index.open(folder / "index").remove(["vpn.md"])
         hit.locator("summary").click()
