@@ -145,3 +145,14 @@ def test_paths_are_read_and_the_names_of_files_are_not_taken_for_texts(tmp_path)
     assert [change.new for change in wm.diff(old, new).changes] == ["Rent is 950 euros."]
     with pytest.raises(ValueError, match="give each as a Path"):
         wm.diff(str(old), str(new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("| Cost | Ours | Yours |\n| Repairs | Yes | |", "| Cost | Ours | Yours |\n| Repairs | | Yes |"),
+        ("Pets are not allowed.", "Pets are ~~not~~ allowed."),
+    ],
+)
+def test_markdown_that_changes_the_meaning_is_material(mover, old, new):
+    assert len(wm.diff(old, new, mover).material) == 1

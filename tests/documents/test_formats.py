@@ -5,6 +5,8 @@ import zipfile
 
 import docx
 import pytest
+from PIL import Image
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 import wordmover as wm
@@ -13,6 +15,7 @@ from wordmover._support import limits
 from wordmover.tables import read_document
 
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+MATH = 'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
 PAGE = """<!doctype html><title>Caf&eacute; rules</title><link rel=stylesheet href="secret.txt">
 <style>p { color: red }</style><script>if (a < b) document.write("<p>written</p>")</script>
 <h1>Opening <em>hours</em></h1><p>We open at n<b>in</b>e.<!-- a comment --><p>We close<br>at five.
@@ -63,7 +66,7 @@ def test_html_is_the_text_that_a_browser_shows(tmp_path, encoding, declared):
     (path := tmp_path / "page.HTML").write_text(declared + PAGE, encoding)
     assert passages(path, "heading") == [
         ("Opening hours", "Café rules Opening hours We open at nine. We close at five."),
-        ("Prices", "Prices Tea 3 €"),
+        ("Prices", "Prices | Tea | 3 € |"),
     ]
 
 
@@ -72,6 +75,49 @@ def test_html_that_is_empty_or_deeply_nested_loses_nothing(tmp_path):
     assert read_document(path).split() == ["word"] * 5000 + ["last"]
     path.write_text("")
     assert read_document(path) == ""
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("Price <del>900</del><ins>950</ins>, <s>not</s> final", "Price 950, final"),
+        ("10<sup>-6</sup> m<sup>2</sup> on the 1<sup>st</sup>", "10⁻⁶ m² on the 1st"),
+        ("<table><tr><th>Repairs<td><td><p>Yes<tr><td><td></table>", "| Repairs | | Yes |"),
+        ("<table><tr><td>Menu<td><p>One.<p>Two.</table>", "Menu\n\nOne.\n\nTwo."),
+    ],
+)
+def test_html_keeps_what_its_layout_means(tmp_path, markup, text):
+    (path := tmp_path / "page.html").write_text(markup)
+    assert read_document(path) == text
+
+
+def test_a_pdf_keeps_the_hyphens_that_belong_to_its_words(tmp_path):
+    lines = [
+        "Anne-",
+        "Marie has a non-",
+        "refundable COVID-",
+        "19 ticket for main-",
+        "tenance by e-",
+        "mail.",
+    ]
+    path = write_pdf(tmp_path / "a.pdf", [lines, ["Send an e-mail."]])
+    first, _ = read_document(path).split("\n\n")
+    assert (
+        " ".join(first.split())
+        == "Anne-Marie has a non-refundable COVID-19 ticket for maintenance by e-mail."
+    )
+
+
+def test_a_pdf_gives_its_filled_fields_and_names_its_scanned_pages(tmp_path):
+    canvas = Canvas(str(path := tmp_path / "a.pdf"))
+    canvas.drawString(50, 750, "Rent:")
+    canvas.acroForm.textfield(name="rent", value="950 euros", x=150, y=740)
+    canvas.showPage()
+    canvas.drawImage(ImageReader(Image.new("RGB", (40, 10))), 50, 600)
+    canvas.showPage()
+    canvas.save()
+    with pytest.warns(wm.WordMoverWarning, match="only pictures on 1 of its 2 pages, such as page 2"):
+        assert read_document(path).split() == ["Rent:", "950", "euros"]
 
 
 def test_a_pdfs_passages_have_their_pages(tmp_path):
@@ -84,6 +130,60 @@ def test_word_has_its_headings_tables_and_tracked_changes(tmp_path):
         ("Rent", "Lease Rent The tenant shall pay the rent. Water is included."),
         ("Pets", "Pets Cats are allowed."),
     ]
+
+
+def run(text, style=""):
+    return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+@pytest.mark.parametrize(
+    ("inside", "text"),
+    [
+        (run("10") + run("6", '<w:vertAlign w:val="superscript"/>'), "10⁶"),
+        (run("It is ") + run("not ", "<w:strike/>") + run("so", '<w:strike w:val="0"/>'), "It is so"),
+        (run("Offer 100.") + run("Our floor is 60.", "<w:vanish/>"), "Offer 100."),
+        ('<w:r><w:sym w:font="Symbol" w:char="F0B3"/><w:sym w:font="Symbol" w:char="F06D"/></w:r>', "≥μ"),
+        ('<w:r><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>', "\uf0fc"),
+        ("<m:oMath><m:f><m:num><m:t>1</m:t></m:num><m:den><m:t>3</m:t></m:den></m:f></m:oMath>", "1/3"),
+        ('<w:r><w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox></w:r>', "☒"),
+        ('<w:r><w:checkBox><w:default w:val="0"/></w:checkBox></w:r>', "☐"),
+        (
+            f"{run('A ')}<w:r><w:txbxContent><w:p>{run('Box')}</w:p></w:txbxContent></w:r>{run('B')}",
+            "A B\n\nBox",
+        ),
+    ],
+)
+def test_word_keeps_what_its_formatting_means(tmp_path, inside, text):
+    document = docx.Document()
+    document.element.body.insert(0, docx.oxml.parse_xml(f"<w:p {WORD} {MATH}>{inside}</w:p>"))
+    document.save(path := tmp_path / "a.docx")
+    assert read_document(path) == text
+
+
+def test_a_style_that_is_based_on_a_heading_is_one(tmp_path):
+    document = docx.Document()
+    document.styles.add_style("Clause", 1).base_style = document.styles["Heading 1"]
+    document.add_paragraph("Rent", "Clause")
+    document.add_paragraph("It is due.")
+    document.save(path := tmp_path / "a.docx")
+    assert passages(path, "heading") == [("Rent", "Rent It is due.")]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        ([["Rent", "900"], ["Parking", "50"]], [["Rent", "50"], ["Parking", "900"]]),
+        ([["Repairs", "Yes", ""]], [["Repairs", "", "Yes"]]),
+    ],
+)
+def test_a_value_that_moves_to_another_cell_is_a_material_change(tmp_path, tables):
+    for number, rows in enumerate(tables):
+        table = (document := docx.Document()).add_table(len(rows), len(rows[0]))
+        for row, texts in zip(table.rows, rows, strict=True):
+            for cell, text in zip(row.cells, texts, strict=True):
+                cell.text = text
+        document.save(tmp_path / f"{number}.docx")
+    assert wm.diff(tmp_path / "0.docx", tmp_path / "1.docx").material
 
 
 def test_word_does_not_read_a_file_that_an_entity_names(tmp_path):
@@ -103,12 +203,12 @@ def test_markdown_has_no_heading_in_code_or_front_matter(tmp_path):
         "Setup\n=====",
         "Run it.",
         "```\n# a comment\n```",
-        "## Use ##",
+        "## Use C# ##",
         "Go.",
     )
     (tmp_path / "a.md").write_text("\n\n".join(parts))
     index = wm.Index.from_table(tmp_path, split=100)
-    assert [each.columns["heading"] for each in index.get(index.ids)] == [None, "Setup", "Use"]
+    assert [each.columns["heading"] for each in index.get(index.ids)] == [None, "Setup", "Use C#"]
 
 
 def test_files_that_cannot_be_read_say_why(tmp_path, monkeypatch):

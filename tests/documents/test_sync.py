@@ -216,3 +216,29 @@ def test_an_index_from_other_calls_adopts_the_documents_that_are_named_as_files(
     assert other.get(["vpn.md", "mine"]) == [("vpn.md", FILES["vpn.md"], {}), ("mine", "Mine.", {})]
     with pytest.raises(ValueError, match="integer ids"):
         wm.Index.build(["A text"], mover).sync("c")
+
+
+@pytest.mark.parametrize(
+    "pattern", ["c/[old] notes/", "./c/*/secret.md", "{folder}/c/[old] notes", "[old] notes"]
+)
+def test_a_pattern_may_be_a_path_as_a_shell_completes_it(index, pattern, monkeypatch):
+    write({"[old] notes/secret.md": "A secret plan."})
+    assert actions(index.sync(exclude=pattern.format(folder=Path.cwd()))) == ([], [], [], [])
+    monkeypatch.chdir("c/b")
+    assert actions(index.sync()) == ([], [], [], [])
+
+
+def test_adding_the_folder_keeps_to_the_remembered_patterns(index):
+    write({"drafts/plan.md": "A secret plan.", "new.md": "News."})
+    index.sync(exclude="drafts")
+    assert main(["index", "add", "ix", "c", "--replace"]) == 0
+    assert documents(index).keys() == {*FILES, "new.md"}
+
+
+def test_a_document_from_elsewhere_is_not_overwritten_by_a_file_of_its_name(index):
+    index.add(["Notes from outside."], ids=["notes.md"])
+    write({"notes.md": "Other notes."})
+    assert actions(index.sync()) == ([], [], [], ["notes.md"])
+    Path("c/notes.md").unlink()
+    assert actions(index.sync()) == ([], [], [], [])
+    assert documents(index)["notes.md"] == "Notes from outside."

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import State
 from wordmover._index.storage.json_file import json_in, keep_json
+from wordmover._io.listing import matches
 
 
 class Seen(NamedTuple):
@@ -24,6 +25,9 @@ class Followed:
     exclude: list[str] = field(default_factory=list)
     encoding: str = "utf-8"
     files: dict[str, Seen] = field(default_factory=dict)
+
+    def wants(self, name: str) -> bool:
+        return not matches(name, self.exclude) and (not self.include or matches(name, self.include))
 
     def forget(self, changed: Collection[str], left: Collection[str]) -> None:
         """Note that these documents were changed by other means than a sync. Some may be `left`."""

@@ -41,7 +41,10 @@ def open_for(state: State, table: TableLike, text: Names, id: str | None) -> Cor
 
 
 def documents_of(corpus: Corpus, new: NewTexts, followed: Followed) -> NewTexts:
-    """If the rows are whole files, name them from the folder that the index follows, and note them."""
+    """If the rows are whole files, name them from the folder that the index follows, and note them.
+
+    Of a folder, it takes only those that a sync would.
+    """
     if not (files := corpus.table.files) or corpus.id_column != "id":
         return new
     if followed.folder is None and files.is_whole_folder:
@@ -57,8 +60,10 @@ def documents_of(corpus: Corpus, new: NewTexts, followed: Followed) -> NewTexts:
         return new
     above = files.folder.relative_to(followed.folder).as_posix()
     names = [name if above == "." else f"{valid_text(above)}/{name}" for name in names]
-    followed.files.update(zip(names, map(Seen, files.stamps, files.digests), strict=True))
-    rows = ((name, *row[1:]) for name, row in zip(names, new.rows, strict=True))
+    wanted = {name for name in names if followed.wants(name) or not files.is_whole_folder}
+    seen = zip(names, map(Seen, files.stamps, files.digests), strict=True)
+    followed.files.update(each for each in seen if each[0] in wanted)
+    rows = ((name, *row[1:]) for name, row in zip(names, new.rows, strict=True) if name in wanted)
     return new._replace(rows=rows, followed=followed)
 
 

@@ -17,7 +17,7 @@ from wordmover._index.snapshot import Snapshot
 from wordmover._io.arrow import valid_text
 from wordmover._io.documents import DOCUMENT_SUFFIXES, read_document
 from wordmover._io.folders import is_document
-from wordmover._io.listing import digest_of, matches, stamp_of, visible_names
+from wordmover._io.listing import digest_of, matches, patterns_below, stamp_of, visible_names
 from wordmover._io.source import check_encoding
 from wordmover._mover.encoding import words_of
 from wordmover._support.errors import OptionError, Setting
@@ -112,6 +112,10 @@ class _Plan:
 
     def rows(self) -> Iterator[Row]:
         for name, path in self._paths.items():
+            if self.before.folder and name not in self.followed.files and name in self._documents:
+                reason = "the index has a document of that name from elsewhere. Remove that, or rename this."
+                self.report.skipped[name] = f"{path}: {reason}"
+                continue
             before = self.followed.files.get(name, Seen())
             seen, text = self._read(path, before)
             self.followed.files[name] = seen
@@ -140,17 +144,12 @@ class _Plan:
                 f"There is no folder {folder}, so nothing was changed. Only force removes its documents."
             )
 
-        def is_wanted(name: str) -> bool:
-            return not matches(name, followed.exclude) and (
-                not followed.include or matches(name, followed.include)
-            )
-
         def unreadable(above: str, error: OSError) -> None:
             if not matches(name := self._prefix + valid_text(above), followed.exclude):
                 self.report.skipped[name] = f"{folder / above} cannot be listed: {error.strerror}."
 
         for own in visible_names(folder, unreadable):
-            if is_wanted(name := self._prefix + valid_text(own)):
+            if followed.wants(name := self._prefix + valid_text(own)):
                 if is_document(own):
                     paths[name] = f"{folder}/{own}"
                 else:
@@ -176,7 +175,10 @@ class _Plan:
             if not (self._split or passage_columns(self._snapshot)):
                 words_of(self._snapshot.recipe, text)  # one that is too long must not stop the others
         except ValueError as error:
-            return Seen(stamp, before.digest, str(error) if path in str(error) else f"{path}: {error}"), ""
+            reason = str(error) if path in str(error) else f"{path}: {error}"
+            if isinstance(error, OptionError):
+                reason += " One encoding serves all the plain files, so name it only if they all have it."
+            return Seen(stamp, before.digest, reason), ""
         except (OSError, ImportError) as error:  # these may pass while the file stays the same
             reason = f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error)
             return Seen("", before.digest, reason), ""
@@ -192,7 +194,7 @@ def _settle(before: Followed, options: SyncOptions) -> tuple[Path, str, Followed
     root = Path(before.folder) if before.folder and folder.is_relative_to(before.folder) else folder
     prefix = "" if root == folder else valid_text(f"{folder.relative_to(root).as_posix()}/")
     include, exclude = (
-        kept if given is None else list(filter(None, [given] if isinstance(given, str) else given))
+        kept if given is None else patterns_below(root, [given] if isinstance(given, str) else list(given))
         for given, kept in ((options.include, before.include), (options.exclude, before.exclude))
     )
     check_encoding(encoding := options.encoding or before.encoding)

@@ -49,7 +49,14 @@ def matches(name: str, patterns: Sequence[str]) -> bool:
     plain = (pattern.lower().removeprefix("./").strip("/") for pattern in patterns)
     # `*` crosses folders here, so `**/` adds only the case of no folder at all.
     forms = [form for pattern in plain for form in (pattern, pattern.replace("**/", ""))]
-    return any(fnmatchcase(candidate, form) for form in forms for candidate in candidates)
+    return any(form == each or fnmatchcase(each, form) for form in forms for each in candidates)
+
+
+def patterns_below(folder: Path, patterns: Sequence[str]) -> list[str]:
+    """Add to each pattern that is a path into the folder, as a shell completes it, the part below that."""
+    paths = (Path(os.path.expanduser(each)).resolve() for each in patterns if Path(each).parent.parts)  # noqa: PTH111
+    below = (path.relative_to(folder).as_posix() for path in paths if folder in path.parents)
+    return list(dict.fromkeys([*filter(None, patterns), *below]))
 
 
 def stamp_of(path: str | Path) -> str:

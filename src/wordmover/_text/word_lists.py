@@ -20,6 +20,7 @@ class WordLists:
         numbers: Number words and dates.
         dates: Words that are dates only after a number, or with a capital inside a sentence.
         units: Words that count as part of a number when they follow one.
+        cased_units: Spellings of those that mean another unit in other letter case, as mW and MW do.
         function: Pronouns, determiners and auxiliaries. They may move, and stand in the place of a free word.
         not_names: Other words that often take the possessive ending, but are no names.
         spellings: For a contraction or a number word, the words that it stands for.
@@ -33,6 +34,7 @@ class WordLists:
     numbers: frozenset[str] = frozenset()
     dates: frozenset[str] = frozenset()
     units: frozenset[str] = frozenset()
+    cased_units: frozenset[str] = frozenset()
     function: frozenset[str] = frozenset()
     not_names: frozenset[str] = frozenset()
     spellings: dict[str, str] = field(default_factory=dict)
@@ -70,7 +72,7 @@ def word_lists(language: str) -> WordLists:
     if not (data := _read(language) if len(language) < 4 else {}):
         return WordLists(negations=negations)
     cardinals = {word: str(number) for number, word in enumerate(data["cardinals"].split())}
-    classes = "free", "numbers", "dates", "units", "function", "not_names", "endings"
+    classes = "free", "numbers", "dates", "units", "cased_units", "function", "not_names", "endings"
     return WordLists(
         **{name: frozenset(data[name].split()) for name in classes},
         negations=negations,

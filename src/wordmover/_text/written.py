@@ -23,13 +23,18 @@ _CASELESS = regex.compile(r"\p{Lo}")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _PICTURE = regex.compile(r"[\p{So}\p{Co}--[©®™\p{Box_Drawing}]]|\p{Regional_Indicator}", regex.V1)
 _EMOTICON = regex.compile(r"[:;]'?-?[()/|DP]+[.,!]*")
-_GRADE = regex.compile(rf"(?<=(?<!\w)(?:\p{{Lu}}{{1,3}}|\p{{L}}))[{MINUS_SIGNS}](?![\w{MINUS_SIGNS}])")  # A−
+_TELLING_MARK = regex.compile(
+    rf"(?<=(?<!\w)(?:\p{{Lu}}{{1,3}}|\p{{L}})|\d)[{MINUS_SIGNS}](?![\w{MINUS_SIGNS}])"  # A− and 500−
+    r"|\((?=\p{Sc}\d[\d.,]*\)|\d+(?:[.,]\d+)+\))"  # a debt of (1,200)
+    r"|(?<!~)~(?=~(?!~))"  # Markdown's ~~struck~~ words
+)
 _NUMBERS = regex.compile(rf"(?<=\d)[{MINUS_SIGNS}/:*^](?=\d)")  # 1/2 is not 1-2
 _MEASURE = regex.compile(r"([-+]?[\d.,]*\d)(\p{L}+)")
 _THOUSANDS = regex.compile(r"[-+]?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _LISTED = regex.compile("[^,]+")
 _DASHES = str.maketrans(dict.fromkeys(MINUS_SIGNS, "-"))
 _OPENS_SENTENCE = frozenset('.!?…:"“‘«([•*-–—#')
+_QUOTES = dict.fromkeys("'‘", "'") | dict.fromkeys('"“”„', '"')
 _LONGEST_CACHED = 64
 # Chosen on the first words of Wikipedia's sentences, where these find four names in five.
 _RAREST_WORD, _POSSESSIVE_SHARE, _ENDING_SHARE = 1e-6, 0.004, 0.03
@@ -52,7 +57,7 @@ def written_words(text: str, language: str, tokens: Sequence[Span] = ()) -> list
         words += _as_token(list(_scan(text, start, end, language)), (start, end))
         cursor = end
     words += _scan(unquoted, cursor, len(text), language)
-    return _in_context(text, words, language)
+    return _in_context(text, _with_telling_marks(text, words), language)
 
 
 def is_name_like(word: str, language: str) -> bool:
@@ -124,7 +129,8 @@ def _pieces(chunk: str, language: str, lists: WordLists) -> Iterator[tuple[int, 
     cursor = 0
     for start, end in [*spans, (len(chunk), len(chunk))]:
         for mark in _CLUSTER.finditer(chunk, cursor, start):
-            yield mark.start(), mark.end(), bool(_PICTURE.match(mark[0]) or _GRADE.match(chunk, mark.start()))
+            is_symbol = _PICTURE.match(mark[0]) or _TELLING_MARK.match(chunk, mark.start())
+            yield mark.start(), mark.end(), bool(is_symbol)
         if start < end:
             yield start, end, True
         cursor = end
@@ -144,6 +150,27 @@ def _role(key: str, lists: WordLists) -> Role:
     return "name" if lists and _CASELESS.match(key) else "content"
 
 
+def _with_telling_marks(text: str, words: list[Written]) -> list[Written]:
+    """Find the marks that their neighbours give a meaning: feet and inches, operators, and empty cells."""
+    opened = set[str]()
+    for at, (key, role, span) in enumerate(words):
+        if role != "punctuation":
+            continue
+        before, after = words[at - 1 : at], words[at + 1 : at + 2]
+        gap = text[before[0].span[1] : span[0]] if before else " "
+        follows_number = bool(before) and before[0].role == "number"
+        is_operator = key in "*/^" and follows_number and after and after[0].role == "number"
+        ends_empty_cell = key == "|" and before and before[0].key == "|" and "\n" not in gap
+        if quote := _QUOTES.get(key):
+            if follows_number and not gap and quote not in opened:
+                words[at] = Written(quote, "number", span)
+            elif gap or before[0].role == "punctuation":
+                opened.add(quote)
+        elif is_operator or ends_empty_cell:
+            words[at] = Written(key, "symbol", span)
+    return words
+
+
 def _in_context(text: str, words: list[Written], language: str) -> list[Written]:
     """Find the roles that depend on the words around: units after numbers, and names by their capitals."""
     lists, opens, follows_number = word_lists(language), True, False
@@ -157,12 +184,19 @@ def _in_context(text: str, words: list[Written], language: str) -> list[Written]
         is_capital = text[span[0]].isupper()
         is_marked = is_capital and has_lower_case and not opens
         if follows_number and (units := lists.units.intersection([key, key.removesuffix("s")])):
-            words[at] = Written(min(units), "number", span)
+            is_cased = (written := text[slice(*span)]) in lists.cased_units
+            words[at] = Written(written if is_cased else min(units), "number", span)
         elif key in lists.dates and (follows_number or is_marked):
             words[at] = Written(key, "number", span)
         elif role == "content" and is_capital and (is_marked or is_name_like(key, language)):
             words[at] = Written(key, "name", span)
         elif role in ("function", "free") and is_marked and key != "i" and text[slice(*span)].isupper():
             words[at] = Written(key, "name", span)  # "the US", "vitamin A"
+        elif key == "a" and is_capital and not opens and _ends_name(words[at + 1 : at + 2]):
+            words[at] = Written(key, "name", span)  # "John A. Smith", "Flat A 12"
         opens, follows_number = False, role == "number" and key not in lists.numbers
     return words
+
+
+def _ends_name(after: list[Written]) -> bool:
+    return not after or after[0].role in ("punctuation", "number")
