@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -142,3 +143,76 @@ def test_a_workbook_is_read_with_its_types_and_by_its_sheet(tmp_path):
     path.write_bytes(path.read_bytes()[:-300])
     with pytest.raises(ValueError, match=r"pets\.xlsx"):
         wm.read_table(path)
+
+
+def test_a_join_keeps_the_right_tables_index():
+    ours, theirs = pd.DataFrame(OURS), pd.DataFrame(THEIRS).rename(columns={"id": "sku"})
+    joined = wm.join(ours[:2], theirs.set_index("sku"), right_id="sku", outer=True)
+    assert joined.table.sku.tolist() == ["c", "b", "a"]
+    assert wm.read_pairs(pd.DataFrame({"a": [7], "b": ["c"]}), ours, theirs.set_index("sku")) == {
+        (7, "c"): True
+    }
+    assert wm.join(ours[:2], theirs[::-1]).table.index_right.tolist() == [2, 1]
+    assert wm.join(ours[:2], theirs.set_index(["sku", "price"])).table.price.tolist() == [40, 300]
+    assert "index_right" not in wm.join(ours[:2], theirs).table
+
+
+def test_ids_that_pandas_saved_as_a_range_come_through(tmp_path):
+    pd.DataFrame(MESSAGES, pd.RangeIndex(101, 106, name="id")).to_parquet(tmp_path / "all.parquet")
+    found = wm.deduplicate(tmp_path / "all.parquet", "text")
+    wm.write_table(found.kept, tmp_path / "kept.parquet")
+    assert found.duplicate_of[103][0] == 101
+    assert pd.read_parquet(tmp_path / "kept.parquet").index.tolist() == found.keep
+
+
+MIDNIGHT = pd.Timestamp("2024-03-01", tz="Asia/Tokyo")
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("SW1A 1AA", "sw1a1aa"),
+        (Decimal("20.00"), 20.0),
+        (Decimal("2.50"), 2.5),
+        (MIDNIGHT, MIDNIGHT.tz_convert("UTC")),
+    ],
+)
+def test_a_block_is_the_same_however_it_is_written(ours, theirs):
+    left, right = (pd.DataFrame({"name": ["lamp"], "key": [key]}) for key in (ours, theirs))
+    assert wm.join(left, right, block="key").table.matched.tolist() == [True]
+
+
+def test_blocks_that_agree_only_in_being_missing_are_refused():
+    left, right = (pd.DataFrame({"name": ["lamp", "desk"], "land": [key, None]}) for key in ("US", "USA"))
+    with pytest.raises(wm.OptionError, match=r"'us'.* and .*'usa'"):
+        wm.join(left, right, block="land")
+
+
+def test_a_workbook_with_merged_cells_and_ids_of_two_kinds(tmp_path):
+    sheet = (book := openpyxl.Workbook()).active
+    for row in [
+        ["Bikes"],
+        [],
+        ["id", "town", "text"],
+        [1, "Leeds", "red bike"],
+        ["2a", None, "blue bike"],
+        [3, None, "bike"],
+    ]:
+        sheet.append(row)
+    sheet.merge_cells("A1:C2")
+    sheet.merge_cells("B4:B5")
+    book.save(path := tmp_path / "bikes.xlsx")
+    with pytest.warns(wm.WordMoverWarning, match="took line 3 as the header"):
+        (hits,) = wm.search(path, "bike", where={"town": "Leeds"}).hits
+    assert sorted(hit.id for hit in hits) == ["1", "2a"]
+
+
+def test_tables_that_a_job_cannot_use_say_why():
+    pairs = pd.DataFrame({"text_a": ["a dog"], "text_b": ["a puppy"], "score": [1.0]})
+    for job in (wm.score, wm.evaluate.pairs):
+        with pytest.raises(ValueError, match="no pairs"):
+            job(pairs[:0])
+    with pytest.raises(wm.OptionError, match=r"has the id 7 twice.*number its rows"):
+        wm.deduplicate(pd.concat([pd.DataFrame(OURS)] * 2), "name")
+    with pytest.raises(ValueError, match="dates or times"):
+        wm.Piles(pd.to_datetime(["2024-03-01", None]))

@@ -247,3 +247,17 @@ def test_classify_keeps_the_type_and_the_index_of_a_frame(classifier):
 def test_classify_says_where_a_classifier_comes_from(messages):
     with pytest.raises(TypeError, match=r"not str: use Classifier\.load"):
         wm.classify(messages, "router")
+
+
+def test_copies_of_the_examples_do_not_raise_the_score(messages):
+    random = messages.assign(label=np.random.default_rng(0).permutation(messages.label))
+    thrice = pd.concat([random, random.assign(text=random.text.str.upper()), random])
+    assert max(wm.learn(thrice).scores.values()) < 0.6
+
+
+def test_labels_that_a_gap_made_floats_stay_numbers(messages):
+    table = messages.assign(label=messages.label.factorize()[0] - 1.0)
+    model = wm.learn(table, out_of_scope=-1).model
+    known = table[table.label >= 0]
+    assert model.classes_.tolist() == sorted(set(known.label))
+    assert model.score(known.text, known.label) == 1

@@ -190,9 +190,25 @@ def test_learn_scores_only_what_it_held_out(shops):
 
 
 @pytest.mark.parametrize(
-    "saved", ["right_id,left_id,label\n2,1,1\n0,2,0\n", "a,b,correct\n1,2,yes\n2,0,no\n", "1,2,1\n2,0,0\n"]
+    "saved",
+    [
+        "right_id,left_id,label\n2,1,1\n0,2,0\n",
+        "a,b,correct\n1,2,yes\n2,0,no\n",
+        "1,2,1\n2,0,0\n",
+        ",a,b,label\n0,1,2,1\n1,2,0,0\n",
+    ],
 )
 def test_labelled_pairs_are_read_whatever_the_order_and_the_names_of_their_columns(folder, saved):
     (folder / "pairs.csv").write_text(saved)
     table = pd.DataFrame({"name": [*"abc"], "title": [*"def"]})
     assert wm.read_pairs("pairs.csv", table, table) == {(1, 2): True, (2, 0): False}
+
+
+@pytest.mark.parametrize("read", [str, pd.read_csv])
+def test_a_saved_row_number_is_not_learned_from(shops, read):
+    for table, name in zip(shops, ("left.csv", "right.csv"), strict=True):
+        table.reset_index().to_csv(name)
+    matcher = wm.Matcher().fit_join(
+        read("left.csv"), read("right.csv"), [(f"L{at}", f"R{at}") for at in range(9)]
+    )
+    assert matcher.columns_ == {"name": "title", "price": "price"}

@@ -24,6 +24,12 @@ def test_coordinates_match_by_name_and_decimal_commas_are_read(both):
     assert (second.points.tolist(), list(second.mass), list(second.labels)) == ([[1.25, -1.5]], [2], ["007"])
 
 
+def test_an_id_beside_a_name_is_no_coordinate(both):
+    with pytest.warns(WordMoverWarning, match="left out 'id', 'depot_id'"):
+        piles = read_piles(*both("id,name,depot_id,lat,lon\n1,A,7,0,0\n", "name,lat,lon\nC,0,0\n"))
+    assert piles.coordinates == ["lat", "lon"]
+
+
 def test_a_column_that_is_left_out_is_reported(both):
     with pytest.warns(WordMoverWarning, match="left out 'people'"):
         read_piles(*both("x,y,people\n1,2,3\n", "x,y\n1,2\n"))
@@ -36,7 +42,7 @@ def test_a_column_that_is_left_out_is_reported(both):
         ("x;y\n1,5;3\n2;1.234,5\n", "line 3: '1.234,5'"),
         ("x;y\n1,5;1.234\n", "line 2: '1,5'"),
         ("x,y\n1,NaN\n", "'NaN' in column 'y'"),
-        ("x,y\n1,\n", "'' in column 'y'"),
+        ("x,y\n1,\n", "line 2: column 'y' is empty"),
         ("label,x,y\na,1,2\nTotal,1,2\n", "line 3 looks like a row of totals"),
         ("1,2\n3,4\n", "header=False"),
         ("lat,lon\n1,2\n", "'lat', 'lon', but those of .* are 'x', 'y'"),

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple, cast
@@ -46,9 +46,24 @@ def block_key(value: Any) -> Hashable:
         value = spelled_time(value.strip().upper()) or value
     if isinstance(value, date | np.datetime64):
         value = as_cell(value)
-    if isinstance(value, datetime) and value.time() == time.min:
-        return value.date()
+    if isinstance(value, datetime):
+        moment = value.astimezone(UTC) if value.tzinfo else value
+        return moment.date() if moment.time() == time.min else moment
     return None if is_missing(value) else cast(Hashable, value)
+
+
+def _check_agreement(blocks: Blocks) -> None:
+    """Refuse keys that never agree, unless by being missing on both sides."""
+    left, right = (
+        [key for key in keys if None not in (key if isinstance(key, tuple) else [key])] for keys in blocks
+    )
+    left, right = (left, right) if left and right else map(list, blocks)
+    if left and right and set(left).isdisjoint(right):
+        raise OptionError(
+            "block",
+            "No left row is in the same block as any right row, so nothing could match. Their keys are "
+            f"such as {left[0]!r:.60} and {right[0]!r:.60}: write them the same way.",
+        )
 
 
 class Finder:
@@ -58,12 +73,7 @@ class Finder:
         self.snapshot, self.texts, self.report = snapshot, texts, Report()
         self._serials, self._is_blocked = np.fromiter(snapshot.ids(), np.int64), blocks is not None
         self.keys = blocks or Blocks([None] * len(texts), [None] * len(self._serials))
-        if all(self.keys) and set(self.keys.left).isdisjoint(self.keys.right):
-            raise OptionError(
-                "block",
-                "No left row is in the same block as any right row, so nothing could match. Their keys are "
-                f"such as {self.keys.left[0]!r:.60} and {self.keys.right[0]!r:.60}: write them the same way.",
-            )
+        _check_agreement(self.keys)
         self._members: dict[Hashable, list[int]] = defaultdict(list)
         for key, serial in zip(blocks.right, self._serials.tolist(), strict=True) if blocks else ():
             self._members[key].append(serial)

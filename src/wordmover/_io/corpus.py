@@ -89,7 +89,7 @@ class Corpus:
     def given_ids(self) -> list[Id] | None:
         """The ids from the id column, or from a pandas index.
 
-        If one integer is beyond int64, all are texts.
+        If one is a text, or an integer beyond int64, all are texts.
         """
         if self.id_column is None:
             labels = row_labels(self.table)
@@ -104,9 +104,7 @@ class Corpus:
             ids.append(
                 int(value) if type(value) is int or (type(value) is float and value.is_integer()) else text
             )
-        return (
-            list(map(str, ids)) if any(type(id) is int and not -(2**63) <= id < 2**63 for id in ids) else ids
-        )
+        return ids if all(type(id) is int and -(2**63) <= id < 2**63 for id in ids) else list(map(str, ids))
 
     @cached_property
     def ids(self) -> list[Id]:
@@ -137,7 +135,8 @@ def open_corpus(
         return source
     named = [] if text is None else list(text) if isinstance(text, list | tuple) else [text]
     table = open_table(source, named=(*named, id), usual=(*TEXT_NAMES, *ID_NAMES, *preferred))  # type: ignore[arg-type]
-    ids = None if id == "" else table.find(id, ID_NAMES)
+    is_index = id and id not in table.columns and row_labels(table) and table.frame.index.name == id
+    ids = None if id == "" or is_index else table.find(id, ID_NAMES)
     found = list(dict.fromkeys(table.column(name, (), option) for name in named))  # type: ignore[arg-type]
     return Corpus(table, found or [table.find(None, preferred) or _obvious_text(table, ids, option)], ids)
 

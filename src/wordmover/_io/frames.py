@@ -63,6 +63,17 @@ def row_labels(table: Table) -> list[Any] | None:
     return list(index.tolist()) if index.inferred_type in ("integer", "string") else None
 
 
+def index_table(table: Table) -> Table | None:
+    """Return a pandas table's index as columns, unless it only counts the rows. "index" names a bare one."""
+    if not _is(table.frame, "pandas"):
+        return None
+    index = table.frame.index
+    if index.names == [None] and index.equals(sys.modules["pandas"].RangeIndex(len(index))):
+        return None
+    names = distinct_names(["index" if name is None else str(name) for name in index.names])
+    return table_of_frame(index.to_frame(index=False, name=names if names[1:] else names[0]))
+
+
 def assembled(like: Table, *parts: Part, index: Places | None = None) -> Any:
     """Return the parts side by side, in the type that `like` came in. `index` picks pandas' row labels."""
     if _is(like.frame, "pandas"):

@@ -1,5 +1,6 @@
 """How a column is found by its name, and how a new one is named."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import count
@@ -9,12 +10,18 @@ TEXT_NAMES = (
     *("text", "texts", "sentence", "content", "contents", "body", "document", "passage", "abstract"),
     *("query", "question", "caption", "message", "comment", "review", "description"),
 )
+_ROW_NAMES = re.compile(r"_?id|index|level_\d+|row(_?(id|nr|number|names?))?|unnamed:_\d+")
 _LISTED_COLUMNS = 20
 
 
 def name_key(name: str) -> str:
     """Normalise a column's name: ignore letter case, and treat spaces and hyphens as underscores."""
     return "_".join(unicodedata.normalize("NFKC", name).casefold().replace("-", " ").split())
+
+
+def names_rows(name: str) -> bool:
+    """Whether a column of this name only numbers or names the rows."""
+    return _ROW_NAMES.fullmatch(name_key(name)) is not None
 
 
 def fresh_names(names: Sequence[str], taken: Sequence[str]) -> list[str]:

@@ -19,6 +19,8 @@ def open_pairs(source: TableLike, columns: tuple[str, str] | None) -> tuple[Tabl
     """Return the table, and its two columns of texts."""
     usual = [name for pair in _PAIR_NAMES for name in pair]
     table = open_table(source, named=columns or (), usual=usual, needs_columns=True)
+    if not len(table):
+        raise ValueError(f"There are no pairs in {table.name}.")
     present = (pair for pair in _PAIR_NAMES if all(match(name, table.columns) for name in pair))
     first, second = columns or next(present, (None, None))
     return table, table.column(first, (), "columns"), table.column(second, (), "columns")

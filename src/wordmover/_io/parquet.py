@@ -1,5 +1,6 @@
 """Reading Parquet, a batch of rows at a time."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -31,7 +32,26 @@ def read_parquet(source: Source) -> Table:
         raise ValueError(
             f"{source.name} is damaged: it lists {count:,} rows, but {arrow.num_rows:,} can be read."
         )
-    return Table(source.name, beside(arrow, names=distinct_names(schema.names)), unit="row")
+    return Table(
+        source.name, _with_range_index(beside(arrow, names=distinct_names(schema.names))), unit="row"
+    )
+
+
+def _with_range_index(arrow: Any) -> Any:
+    """pandas saves an index such as 101, 102, 103 only as a note. With a name, it becomes a column."""
+    try:
+        note = arrow.schema.pandas_metadata
+        (index,) = note["index_columns"]
+        name, labels = index["name"], range(index["start"], index["stop"], index["step"])
+        if not isinstance(name, str) or name in arrow.column_names or len(labels) != arrow.num_rows:
+            return arrow
+        column = pa.array(labels, pa.int64())
+        entry = {"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "int64"}
+        note |= {"index_columns": [name], "columns": [*note["columns"], entry | {"metadata": None}]}
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):  # there is no such note
+        return arrow
+    notes = arrow.schema.metadata | {b"pandas": json.dumps(note)}
+    return arrow.append_column(name, column).replace_schema_metadata(notes)
 
 
 @contextmanager

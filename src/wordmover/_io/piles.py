@@ -1,6 +1,5 @@
 """Tables of coordinates, with optional columns of masses and labels."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from wordmover._io.arrow import Mark, beside, from_columns, marks_of
-from wordmover._io.names import listing, match, match_all, name_key
+from wordmover._io.names import listing, match, match_all, name_key, names_rows
 from wordmover._io.reading import TableLike, open_table
 from wordmover._io.table import Table
 from wordmover._support.errors import OptionError, Setting, warn
@@ -20,8 +19,6 @@ _MASS_NAMES = (
     *("probability", "prob", "frequency", "frequencies", "freq"),
 )
 _LABEL_NAMES = ("label", "name", "id")
-_FRAME_INDEX = re.compile(r"(?i)unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")
-_ROW_NUMBERS = re.compile(r"index|level_\d+|row(_?(id|nr|number|names?))?|unnamed:_\d+")
 
 
 class TwoPiles(NamedTuple):
@@ -75,12 +72,7 @@ def _piles(
     free = [name for name in _MASS_NAMES if name not in map(name_key, chosen) and table.columns[1:]]
     mass, label = table.find(mass_column, free), table.find(label_column, _LABEL_NAMES)
     unnamed = [field.name for field in table.arrow.schema if Mark.UNNAMED in marks_of(field)]
-    # As pandas and R save the row labels of a data frame that has no name for them.
-    index = [
-        name
-        for at, name in enumerate(table.columns)
-        if (at == 0 and name in unnamed) or _FRAME_INDEX.fullmatch(name)
-    ]
+    index = table.saved_index
     rest = [name for name in table.columns if name not in (mass, label, *index)]
     axes = [table.column(name, (), "coordinates") for name in chosen] or _obvious_axes(
         table, rest, index, unnamed
@@ -96,7 +88,7 @@ def _piles(
         raise ValueError(f"{table.name}: {error}") from None
 
 
-def _saved_index(table: Table) -> list[object]:
+def _named_index(table: Table) -> list[object]:
     try:
         return list(table.arrow.schema.pandas_metadata["index_columns"])
     except (ValueError, TypeError, KeyError, RecursionError):  # pandas did not write it
@@ -110,9 +102,9 @@ def _obvious_axes(table: Table, rest: list[str], index: list[str], unnamed: list
     has_number = (
         table.guessed_header and not is_counted and any(not name.strip("+-.,0123456789") for name in rest)
     )
-    left_out = [*unnamed, *_saved_index(table)]
+    left_out = [*unnamed, *_named_index(table)]
     axes = [column for name in _AXES if (column := match(name, rest))] or [
-        name for name in rest if name not in left_out and not _ROW_NUMBERS.fullmatch(name_key(name))
+        name for name in rest if not (name in left_out or names_rows(name) or name_key(name).endswith("_id"))
     ]
     if has_number or not axes:
         raise table.unclear("coordinates")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wordmover._io.arrow import values_of
+from wordmover._io.arrow import Mark, marks_of, values_of
 from wordmover._io.cells import cell_text, to_json
 from wordmover._io.names import listing, match_all, name_key, named_column
 from wordmover._support.errors import OptionError, Setting
@@ -16,6 +16,7 @@ from wordmover._text.documents import Section
 
 _DECIMAL_COMMA = re.compile(r"[+-]?\d*,\d+([eE][+-]?\d+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_FRAME_INDEX = re.compile(r"(?i)unnamed: 0(\.\d+)*|__index_level_\d+__|\.\.\.1")
 _TOTALS = ("total", "totals", "total:", "sum", "grand_total")
 
 
@@ -59,6 +60,15 @@ class Table:
     @cached_property
     def columns(self) -> list[str]:
         return list(self.arrow.column_names)
+
+    @cached_property
+    def saved_index(self) -> list[str]:
+        """The columns in which pandas or R saved the row labels of a frame that had no name for them."""
+        return [
+            field.name
+            for at, field in enumerate(self.arrow.schema)
+            if (at == 0 and Mark.UNNAMED in marks_of(field)) or _FRAME_INDEX.fullmatch(field.name)
+        ]
 
     def number(self, row: int) -> int:
         return self.numbers[row] if self.numbers else row + 1
@@ -127,6 +137,10 @@ class Table:
         ]
         if faults:
             _, row, at = min(faults)
+            if not cells[at][row].strip():
+                raise ValueError(
+                    f"{self.place(row)}: column {columns[at]!r} is empty. Fill it, or delete the row."
+                )
             raise ValueError(
                 f"{self.place(row)}: {cells[at][row]!r} in column {columns[at]!r} is not clearly a number. "
                 "Write numbers like 1234.5: with a point, and no thousands separator."

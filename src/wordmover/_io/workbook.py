@@ -15,7 +15,7 @@ from wordmover._support.errors import OptionError, Setting
 
 
 def read_workbook(source: Source, sheet: str | None, wanted: Wanted) -> Table:
-    name, grid = _sheet(source, sheet)
+    name, (grid, merged) = source.name, _sheet(source, sheet)
     # A workbook stores every number as a float.
     grid = [
         [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in grid
@@ -23,6 +23,10 @@ def read_workbook(source: Source, sheet: str | None, wanted: Wanted) -> Table:
     typed = (Record(line, [cell_text(cell).strip() for cell in row]) for line, row in enumerate(grid, 1))
     rows = [row for row in typed if row.filled]
     _, columns, _, lines = find_layout(name, lambda _: iter(rows), wanted, False)
+    for (top, at), (bottom, _) in merged:  # a cell that is merged downwards holds for each of its rows
+        if lines and top >= lines[0] - 1:
+            for row in grid[top + 1 : bottom + 1] if at in columns else ():
+                row[at] = grid[top][at]
     cells = [{column: _value(grid[line - 1][at]) for at, column in columns.items()} for line in lines]
     return Table(name, table_of(lambda: cells, columns.values()), lines, "row", wanted.has_header)
 
@@ -31,8 +35,8 @@ def _value(cell: Any) -> Any:
     return None if cell == "" else cell
 
 
-def _sheet(source: Source, sheet: str | None) -> tuple[str, list[list[Any]]]:
-    """Return the name and the rows of this sheet, or else of the only one with any cells."""
+def _sheet(source: Source, sheet: str | None) -> tuple[list[list[Any]], list[Any]]:
+    """Return the rows and the merged ranges of this sheet, or else of the only one with any cells."""
     import python_calamine as calamine
 
     try:
@@ -57,7 +61,8 @@ def _sheet(source: Source, sheet: str | None) -> tuple[str, list[list[Any]]]:
                 Setting("sheet"),
                 f" from the sheets of {source.name}: {listing(shown)}.",
             )
-        return source.name, book.get_sheet_by_name(names[0]).to_python(skip_empty_area=False)
+        found = book.get_sheet_by_name(names[0])
+        return found.to_python(skip_empty_area=False), found.merged_cell_ranges or []
     except (calamine.CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"{source.name} is no workbook that can be read, or has a password: {error}"

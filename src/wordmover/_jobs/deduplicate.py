@@ -16,7 +16,7 @@ from wordmover._index.index import Index
 from wordmover._index.leakage import Leaks
 from wordmover._index.sparing import Spared, as_row, ignored_kinds
 from wordmover._io.arrow import beside, collected, from_columns, take, valid_text
-from wordmover._io.corpus import Names, places_by_id
+from wordmover._io.corpus import Corpus, Names, places_by_id
 from wordmover._io.frames import Part, assembled
 from wordmover._io.names import fresh_names
 from wordmover._io.reading import TableLike
@@ -66,8 +66,9 @@ def deduplicate(
         recipe_of(mover).metric.require_symmetry(_NEEDS_SYMMETRY)
     with ExitStack() as stack:
         own = other = open_side(table, stack, text, id)
-        if against is not None:
+        if isinstance(own, Corpus):
             places_by_id(own.ids, own.name)
+        if against is not None:
             other = open_side(against, stack, against_text or text, id, option="against_text")
         index = index_of(other, mover, executor, inf if against is None else len(own))
         return Deduplication(own, other, index, max_distance, ignored, executor)

@@ -73,7 +73,8 @@ def labelled_places(source: Any, left: Side, right: Side) -> Labelled[int]:
             "id",
             f"No row of {name} pairs an id of {left.name} with one of {right.name}. Name their columns of "
             "ids with ",
-            *(Setting("id"), " and ", Setting("right_id"), ". Without one, rows count from 0."),
+            *(Setting("id"), " and ", Setting("right_id")),
+            ". Without one, a pandas index serves, or else rows count from 0.",
         )
     if unknown:
         warn(
@@ -97,6 +98,8 @@ def _rows(
     """The pairs with their labels, and whether the table has any labels."""
     label = table.find(None, PAIR_LABEL_NAMES)
     columns = {name: list(table.texts(name)) for name in table.columns if name != label}
+    if len(columns.keys() - table.saved_index) > 1:  # its own row numbers would pass for a table's
+        columns = {name: ids for name, ids in columns.items() if name not in table.saved_index}
     known = [{name: sum(map(side.__contains__, ids)) for name, ids in columns.items()} for side in places]
 
     def fit(two: tuple[str, str]) -> tuple[int, bool]:

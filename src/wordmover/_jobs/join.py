@@ -21,7 +21,7 @@ from wordmover._index.matching import Match, as_matches
 from wordmover._index.querying import Hit
 from wordmover._io.arrow import records_of
 from wordmover._io.corpus import Corpus, Names
-from wordmover._io.frames import Part, assembled
+from wordmover._io.frames import Part, assembled, index_table
 from wordmover._io.names import fresh_names, name_key
 from wordmover._io.reading import TableLike
 from wordmover._jobs.bands import Bands, Pair, bands_of
@@ -124,9 +124,9 @@ class Join(Summarised):
 
     Attributes:
         table: In the left table's type: every left row, beside each of its matches, and the columns
-            `distance`, `similarity` and `matched`. A right column whose name is taken ends in "_right". A
-            matcher adds `probability`, and the columns that decided as `reason`. A k above 1 adds `rank`,
-            and `explain` the matched words as `matches`.
+            `distance`, `similarity` and `matched`. A right column whose name is taken ends in "_right", and
+            the right table's pandas index becomes a column. A matcher adds `probability`, and the columns
+            that decided as `reason`. A k above 1 adds `rank`, and `explain` the matched words as `matches`.
         matches: Each `Match`, as `match` gives them.
     """
 
@@ -162,14 +162,17 @@ class Join(Summarised):
                     for a, b in zip(rows, places, strict=True)
                 ]
             }
-        right_names = fresh_names(
-            [name + "_right" * (name_key(name) in taken) for name in self._sides.right.columns], left.columns
+        right, index = self._sides.right, index_table(self._sides.right.table)
+        keys = [name for name in index.columns if name not in right.columns] if index is not None else []
+        taken |= {"index"} if "index" in keys else set()  # the result's own index is the left table's
+        theirs = [*keys, *right.columns]
+        names = fresh_names([name + "_right" * (name_key(name) in taken) for name in theirs], left.columns)
+        added = dict(zip(fresh_names(list(added), [*left.columns, *names]), added.values(), strict=True))
+        parts = (
+            [Part(index, places, dict(zip(keys, names, strict=False)))] if index is not None and keys else []
         )
-        added = dict(
-            zip(fresh_names(list(added), [*left.columns, *right_names]), added.values(), strict=True)
-        )
-        right = self._sides.right.part(places, dict(zip(self._sides.right.columns, right_names, strict=True)))
-        return assembled(left.table, left.part(rows), right, Part.of(**added), index=rows)
+        parts.append(right.part(places, dict(zip(right.columns, names[len(keys) :], strict=True))))
+        return assembled(left.table, left.part(rows), *parts, Part.of(**added), index=rows)
 
     def explain(self, left: int, right: int) -> Explanation:
         """Return the `Explanation` from a left row to a right row."""

@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 from wordmover._explanation.figures import Figures, Summarised, hundredfold
@@ -73,7 +74,7 @@ def learn(
     *,
     text: Names = None,
     label: str | None = None,
-    out_of_scope: str | TableLike | None = None,
+    out_of_scope: str | int | TableLike | None = None,
     compare: Columns = None,
     right_on: Names = None,
     id: str | None = None,
@@ -133,8 +134,16 @@ def _classifier(table: Table, text: Names, label: str | None, out_of_scope: Any,
     if text is None and len(table.columns) == 2:
         text = [name for name in table.columns if name != column]
     texts, written = open_corpus(table, text, "").texts, list(table.texts(column, required=True))
-    are_typed = all(type(each) in (int, bool) for each in table.values(column))
-    rows = list(zip(texts, table.values(column) if are_typed else written, written, strict=True))
+    # pandas keeps whole numbers as floats once their column has had a gap.
+    labels = [
+        int(each) if type(each) is float and each.is_integer() else each for each in table.values(column)
+    ]
+    if all(type(each) in (int, bool) for each in labels):
+        written = list(map(str, labels))
+    else:
+        labels = list[Any](written)
+    rows = list(zip(texts, labels, written, strict=True))
+    out_of_scope = str(out_of_scope) if isinstance(out_of_scope, Integral) else out_of_scope
     if isinstance(out_of_scope, str) and out_of_scope in written:
         others = [text for text, _, name in rows if name == out_of_scope]
         rows = [row for row in rows if row[2] != out_of_scope]

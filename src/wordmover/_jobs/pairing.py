@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from wordmover._index.candidates import Blocks, block_key
@@ -82,6 +83,8 @@ def _blocks(block: Block, left: Side, right: Side) -> Blocks:
 
 
 def _key(value: Any) -> Hashable:
-    """Ignore letter case, extra spaces, and a whole number's ".0"."""
-    text = " ".join(cell_text(value).casefold().split())
-    return block_key(text.removesuffix(".0") if text[:-2].lstrip("-").isdecimal() else text)
+    """Ignore letter case, spaces, and the zeros that a number's type puts after its point."""
+    text = cell_text(format(value.normalize(), "f") if isinstance(value, Decimal) else value)
+    text = " ".join(text.casefold().split())
+    key = block_key(text.removesuffix(".0") if text[:-2].lstrip("-").isdecimal() else text)
+    return key.replace(" ", "") or None if isinstance(key, str) else key

@@ -11,6 +11,8 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         array = np.asarray(values)
         if array.dtype.kind == "c":
             raise TypeError("it is complex")
+        if array.dtype.kind in "mM":  # each would count in its own unit, and NaT as a number
+            raise TypeError("it holds dates or times, so divide them by a unit first")
         return np.asarray(array, np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None

@@ -15,12 +15,20 @@ _LOST, _FEW, _MOST_LOST, _CAUGHT = 0.03, 5, 0.2, 0.95
 _RANDOM_TEXTS, _COMMON_WORDS, _LONGEST = 200, 3000, 100
 
 
-def folds_of(codes: Ints) -> Ints:
-    """Deal each class's examples out to the folds. A class's only example is never held out."""
+def folds_of(words: Sequence[list[str]], classes: Ints) -> Ints:
+    """Deal each class's examples out to the folds. A class's only example is never held out.
+
+    Copies count as one example, or each would give its answer away to the others.
+    """
+    numbers: dict[tuple[int, str], int] = {}
+    keys = zip(classes.tolist(), (" ".join(each).casefold() for each in words), strict=True)
+    originals = [numbers.setdefault(key, len(numbers)) for key in keys]
+    codes = np.array([code for code, _ in numbers])
     order = np.random.default_rng(0).permutation(len(codes))
     folds = np.empty(len(codes), np.int64)
     folds[order[codes[order].argsort(kind="stable")]] = np.arange(len(codes)) % _FOLDS
-    return np.where((np.bincount(codes)[codes] > 1) & (folds * len(codes) < _FOLDS * _ENOUGH), folds, KEPT)
+    is_held = (np.bincount(codes)[codes] > 1) & (folds * len(codes) < _FOLDS * _ENOUGH)
+    return np.asarray(np.where(is_held, folds, KEPT)[originals])
 
 
 def fitted_weights(parts: Floats, codes: Ints) -> Floats:

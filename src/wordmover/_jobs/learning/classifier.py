@@ -146,9 +146,8 @@ class Classifier(Estimator):
         codes, count, recipe = self._codes, len(self.classes_), recipe_of(self.mover_)
         random = calibration.random_texts(recipe, list(map(len, words)))
         self._unit = typical_distance(recipe, random)
-        folds = np.where(
-            np.array(list(map(bool, words))) & (codes < count), calibration.folds_of(codes), calibration.KEPT
-        )
+        may_be_held = np.array(list(map(bool, words))) & (codes < count)
+        folds = np.where(may_be_held, calibration.folds_of(words, codes), calibration.KEPT)
         vectors, votes, nearest = self._read_examples(folds)
         if not vectors.any():
             raise ValueError("No example has a word that the model knows, so there is nothing to learn from.")

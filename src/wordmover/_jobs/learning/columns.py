@@ -7,7 +7,7 @@ from typing import Any
 from wordmover._io.arrow import rows_of
 from wordmover._io.cells import cell_text, to_json
 from wordmover._io.corpus import THING_NAMES, Corpus
-from wordmover._io.names import ID_NAMES, listing, match, match_all, name_key, named_column
+from wordmover._io.names import listing, match, match_all, name_key, named_column, names_rows
 from wordmover._jobs.learning.features import Row
 from wordmover._jobs.sides import Side
 from wordmover._support.errors import OptionError, Setting
@@ -64,8 +64,11 @@ def _column(side: Side, name: str) -> str:
 
 
 def _data_columns(side: Side) -> list[str]:
-    own_id = side.id_column if isinstance(side, Corpus) else None
-    return [name for name in side.columns if name != own_id and name_key(name) not in (*ID_NAMES, "label")]
+    """Two tables may list their pairs in one order, so a row's number would give the answer away."""
+    ids = [side.id_column if isinstance(side, Corpus) else None, *side.table.saved_index]
+    return [
+        name for name in side.columns if not (name in ids or names_rows(name) or name_key(name) == "label")
+    ]
 
 
 def _text(value: Any) -> str:

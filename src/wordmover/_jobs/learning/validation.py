@@ -32,7 +32,8 @@ def of_classifier(texts: Sequence[str], held_out: HeldOut) -> Validation:
     """The peer gets the folds on which the classifier was calibrated."""
     codes, folds = held_out.codes[: len(texts)], held_out.folds[: len(texts)]
     if not len(held := folds[folds != KEPT]):
-        return Validation("accuracy", "No class has two examples, so none can be held out for a score.", {})
+        reason = "No class has two different examples, so none can be held out for a score."
+        return Validation("accuracy", reason, {})
     every, peer = np.array(texts, object), np.empty(len(held), np.int64)
     with progress("Scoring the peer", len(set(held))) as advance, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")

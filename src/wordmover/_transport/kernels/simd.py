@@ -251,7 +251,7 @@ def doubled(builder: Any, vector: Any) -> Any:
 
 @_operation(lambda vectors: _Vector(vectors.dtype.dtype, vectors.dtype.count * SIDE_BY_SIDE))
 def joined(builder: Any, vectors: Any) -> Any:
-    """As many of two vectors as a register holds, side by side."""
+    """As many of two vectors as a register holds, side by side. Each keeps the order of its own sums."""
     low, high = cgutils.unpack_tuple(builder, vectors)
     count = low.type.count * SIDE_BY_SIDE
     return builder.shuffle_vector(low, high, ir.VectorType(_I32, count)(list(range(count))))
