@@ -77,15 +77,19 @@ def test_help_loads_nothing_heavy():
     assert not loaded & {"numpy", "numba", "onnxruntime", "pyarrow", "rich.console"}
 
 
-@pytest.mark.parametrize(("imports", "is_loaded"), [("", False), ("import pandas", True)])
-def test_pandas_is_loaded_only_for_code_that_asks_for_it(model, imports, is_loaded):
+def test_a_piped_table_does_not_load_pandas(model):
     pytest.importorskip("pandas")
-    report = "atexit.register(lambda: print('pandas' in sys.modules))"
-    Path("own.py").write_text(f"import atexit, sys\n{imports}\n{report}\nsplit = str.split\n")
-    line = [*PROGRAM, "search", "corpus.csv", "dog", "-k", "1", "--model", model, "--tokenizer", "own:split"]
+    code = "import sys; from wordmover._cli import main; main(); print('pandas' in sys.modules)"
+    line = [sys.executable, "-c", code, "search", "corpus.csv", "dog", "-k", "1", "--model", model]
     header, _, loaded = subprocess.check_output(line, text=True).splitlines()
-    assert header.startswith("rank\tid\t")
-    assert loaded == str(is_loaded)
+    assert (header[:8], loaded) == ("rank\tid\t", "False")
+
+
+def test_a_tokenizers_module_may_use_pandas_and_name_a_built_in_function(model):
+    pytest.importorskip("pandas")
+    Path("own.py").write_text("import pyarrow\npyarrow.table({'a': [1]}).to_pandas()\nsplit = str.split\n")
+    line = [*PROGRAM, "search", "corpus.csv", "dog", "-k", "1", "--model", model, "--tokenizer", "own:split"]
+    assert subprocess.check_output(line, text=True).startswith("rank\tid\t")
 
 
 @posix

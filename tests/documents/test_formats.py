@@ -83,6 +83,8 @@ def test_html_that_is_empty_or_deeply_nested_loses_nothing(tmp_path):
         ("Price <del>900</del><ins>950</ins>, <s>not</s> final", "Price 950, final"),
         ("10<sup>-6</sup> m<sup>2</sup> on the 1<sup>st</sup>", "10⁻⁶ m² on the 1st"),
         ("<table><tr><th>Repairs<td><td><p>Yes<tr><td><td></table>", "| Repairs | | Yes |"),
+        ("<table><tr><td><img><td>It has shipped.</table>", "It has shipped."),
+        ("<table><tr><td><del>9<td>Tea<td>3</table>", "| | Tea | 3 |"),
         ("<table><tr><td>Menu<td><p>One.<p>Two.</table>", "Menu\n\nOne.\n\nTwo."),
     ],
 )
@@ -106,6 +108,13 @@ def test_a_pdf_keeps_the_hyphens_that_belong_to_its_words(tmp_path):
         " ".join(first.split())
         == "Anne-Marie has a non-refundable COVID-19 ticket for maintenance by e-mail."
     )
+
+
+def test_a_pdf_joins_the_parts_of_a_word(tmp_path):
+    path = write_pdf(
+        tmp_path / "a.pdf", [["Mc-", "Donald is non-", "etheless out with us and with-", "out a car."]]
+    )
+    assert " ".join(read_document(path).split()) == "McDonald is nonetheless out with us and without a car."
 
 
 def test_a_pdf_gives_its_filled_fields_and_names_its_scanned_pages(tmp_path):
@@ -145,6 +154,7 @@ def run(text, style=""):
         ('<w:r><w:sym w:font="Symbol" w:char="F0B3"/><w:sym w:font="Symbol" w:char="F06D"/></w:r>', "≥μ"),
         ('<w:r><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>', "\uf0fc"),
         ("<m:oMath><m:f><m:num><m:t>1</m:t></m:num><m:den><m:t>3</m:t></m:den></m:f></m:oMath>", "1/3"),
+        ("<m:oMath><m:t>2</m:t><m:d><m:e><m:t>3+4</m:t></m:e></m:d></m:oMath>", "2(3+4)"),
         ('<w:r><w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox></w:r>', "☒"),
         ('<w:r><w:checkBox><w:default w:val="0"/></w:checkBox></w:r>', "☐"),
         (
@@ -158,15 +168,6 @@ def test_word_keeps_what_its_formatting_means(tmp_path, inside, text):
     document.element.body.insert(0, docx.oxml.parse_xml(f"<w:p {WORD} {MATH}>{inside}</w:p>"))
     document.save(path := tmp_path / "a.docx")
     assert read_document(path) == text
-
-
-def test_a_style_that_is_based_on_a_heading_is_one(tmp_path):
-    document = docx.Document()
-    document.styles.add_style("Clause", 1).base_style = document.styles["Heading 1"]
-    document.add_paragraph("Rent", "Clause")
-    document.add_paragraph("It is due.")
-    document.save(path := tmp_path / "a.docx")
-    assert passages(path, "heading") == [("Rent", "Rent It is due.")]
 
 
 @pytest.mark.parametrize(

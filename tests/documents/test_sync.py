@@ -242,3 +242,7 @@ def test_a_document_from_elsewhere_is_not_overwritten_by_a_file_of_its_name(inde
     Path("c/notes.md").unlink()
     assert actions(index.sync()) == ([], [], [], [])
     assert documents(index)["notes.md"] == "Notes from outside."
+
+
+def test_a_path_as_a_pattern_leaves_the_same_name_elsewhere_alone(index):
+    assert index.sync(exclude="c/README.md").removed == ["README.md"]

@@ -49,8 +49,12 @@ def test_documents_carry_the_hits_and_no_column_is_overwritten():
 def test_langchain_filters_at_construction_and_in_a_call():
     retriever = langchain.WordMoverRetriever(index=pets(), where={"year": {"$gte": 2023}})
     assert [each.id for each in retriever.invoke(QUERY)] == ["3", "4"]
-    assert [each.id for each in retriever.invoke(QUERY, filter={"year": 2022})] == ["2"]
-    assert [each.id for each in asyncio.run(retriever.ainvoke(QUERY, where=["score=B"]))] == ["1"]
+    for unset in (None, {}):
+        assert [each.id for each in retriever.invoke(QUERY, filter=unset)] == ["3", "4"]
+    assert retriever.invoke(QUERY, filter={"year": 2022}) == []
+    one_user = langchain.WordMoverRetriever(index=pets(), where=["score=B"])
+    assert asyncio.run(one_user.ainvoke(QUERY, where=["score=A"])) == []
+    assert [each.id for each in one_user.invoke(QUERY, filter={"year": [2020, 2021]})] == ["1"]
     assert "A cat naps" in create_retriever_tool(retriever, "pets", "Finds pets.").invoke({"query": QUERY})
     with pytest.raises(TypeError, match="filters"):
         retriever.invoke(QUERY, filters={})

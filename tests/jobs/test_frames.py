@@ -154,7 +154,16 @@ def test_a_join_keeps_the_right_tables_index():
     }
     assert wm.join(ours[:2], theirs[::-1]).table.index_right.tolist() == [2, 1]
     assert wm.join(ours[:2], theirs.set_index(["sku", "price"])).table.price.tolist() == [40, 300]
+    both = wm.join(ours[:2].set_index("id"), pd.DataFrame(THEIRS).set_index("id")).table.reset_index()
+    assert (both.id.tolist(), both.id_right.tolist()) == ([7, 8], ["c", "b"])
     assert "index_right" not in wm.join(ours[:2], theirs).table
+
+
+@pytest.mark.parametrize("first", [0, 101])
+def test_a_parquet_files_index_is_not_taken_for_its_text(tmp_path, first):
+    index = pd.RangeIndex(first, first + 5, name="ticket")
+    pd.DataFrame({"complaint": MESSAGES["text"]}, index).to_parquet(tmp_path / "all.parquet")
+    assert 2 in wm.deduplicate(tmp_path / "all.parquet").duplicate_of
 
 
 def test_ids_that_pandas_saved_as_a_range_come_through(tmp_path):
@@ -173,8 +182,10 @@ MIDNIGHT = pd.Timestamp("2024-03-01", tz="Asia/Tokyo")
     [
         ("SW1A 1AA", "sw1a1aa"),
         (Decimal("20.00"), 20.0),
-        (Decimal("2.50"), 2.5),
+        (Decimal("2.50"), "2.50"),
         (MIDNIGHT, MIDNIGHT.tz_convert("UTC")),
+        (MIDNIGHT, date(2024, 3, 1)),
+        ("9999-12-31T23:59:59-05:00",) * 2,
     ],
 )
 def test_a_block_is_the_same_however_it_is_written(ours, theirs):
@@ -216,3 +227,24 @@ def test_tables_that_a_job_cannot_use_say_why():
         wm.deduplicate(pd.concat([pd.DataFrame(OURS)] * 2), "name")
     with pytest.raises(ValueError, match="dates or times"):
         wm.Piles(pd.to_datetime(["2024-03-01", None]))
+
+
+@pytest.mark.parametrize("kind", [pd.Series, pl.Series, np.array, iter, tuple])
+def test_queries_may_be_any_iterable(kind):
+    found = wm.search(pd.DataFrame(OURS), kind(["a hose", "a camera"]), 1)
+    assert found.table.id.tolist() == [9, 8]
+
+
+def test_filters_on_a_csv_file(tmp_path):
+    (path := tmp_path / "bikes.csv").write_text("text,owner,price\nred bike,Ann,80\nblue bike,,120\n")
+    index = wm.Index.from_table(path)
+    assert [hit.id for hit in index.search("bike", where={"owner": None})] == [1]
+    assert [hit.id for hit in index.search("bike", where={"owner": {"$ne": None}})] == [0]
+    with pytest.warns(wm.WordMoverWarning, match="No cell of column 'price' is '<100'"):
+        assert index.search("bike", where=["price=<100"]) == []
+
+
+def test_adding_a_filtered_frame_says_where_its_ids_come_from():
+    table = pd.DataFrame({"text": MESSAGES["text"]})
+    with pytest.raises(wm.OptionError, match="reset_index"):
+        wm.Index.from_table(table).add_table(table[1:])

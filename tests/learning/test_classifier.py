@@ -255,6 +255,13 @@ def test_copies_of_the_examples_do_not_raise_the_score(messages):
     assert max(wm.learn(thrice).scores.values()) < 0.6
 
 
+def test_many_copies_of_a_hard_example_do_not_set_the_cutoff(messages):
+    more = pd.concat([messages, *[messages[:1].assign(text="hello")] * 30])
+    learned = wm.learn(more)
+    assert f"on {len(messages) + 1} examples" in learned.summary()[1].caption
+    assert learned.model.classify(["Is it raining in Paris?"])[0].label is None
+
+
 def test_labels_that_a_gap_made_floats_stay_numbers(messages):
     table = messages.assign(label=messages.label.factorize()[0] - 1.0)
     model = wm.learn(table, out_of_scope=-1).model

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, cast
 from wordmover._explanation.alignment import Alignment, align
 from wordmover._explanation.reading import EXACT_ROLES, LIGHT_ROLES, Reading
 from wordmover._explanation.sequences import Pair, gaps
+from wordmover._explanation.turns import count_of_be, turn_of
 from wordmover._explanation.wording import in_quotes
 from wordmover._text.tokens import Span
 from wordmover._text.typos import is_typo_of
@@ -90,6 +91,16 @@ def differences_beyond_form(a: Reading, b: Reading) -> list[Difference]:
 
 
 def _find(a: Reading, b: Reading, alignment: Alignment) -> Iterator[_Found]:
+    surplus = count_of_be(a, alignment.rows) - count_of_be(b, alignment.columns)
+    for each in _by_roles(a, b, alignment):
+        if each.kind in ("missing", "added", "form") and not (each.rows and each.columns):
+            turn = turn_of(a, each.rows, surplus > 0) or turn_of(b, each.columns, surplus < 0)
+            yield each._replace(kind=turn or each.kind)
+        else:
+            yield each
+
+
+def _by_roles(a: Reading, b: Reading, alignment: Alignment) -> Iterator[_Found]:
     compounds = list(_compounds(a, b, alignment))
     yield from compounds
     rows, columns = (

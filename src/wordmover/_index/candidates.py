@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from datetime import UTC, date, datetime, time
+from datetime import date, datetime, time
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple, cast
@@ -46,24 +46,35 @@ def block_key(value: Any) -> Hashable:
         value = spelled_time(value.strip().upper()) or value
     if isinstance(value, date | np.datetime64):
         value = as_cell(value)
-    if isinstance(value, datetime):
-        moment = value.astimezone(UTC) if value.tzinfo else value
-        return moment.date() if moment.time() == time.min else moment
+    if isinstance(value, datetime) and not value.tzinfo:
+        value = _as_day(value)
     return None if is_missing(value) else cast(Hashable, value)
 
 
-def _check_agreement(blocks: Blocks) -> None:
-    """Refuse keys that never agree, unless by being missing on both sides."""
-    left, right = (
-        [key for key in keys if None not in (key if isinstance(key, tuple) else [key])] for keys in blocks
-    )
-    left, right = (left, right) if left and right else map(list, blocks)
+def _as_day(key: Any) -> Any:
+    if isinstance(key, tuple):
+        return tuple(map(_as_day, key))
+    return key.date() if isinstance(key, datetime) and key.time() == time.min else key
+
+
+def _parts(key: Hashable) -> tuple[Hashable, ...]:
+    return key if isinstance(key, tuple) else (key,)
+
+
+def _agreeing(blocks: Blocks) -> Blocks:
+    """Return keys that the two sides can share, or refuse them if nothing but missing ones could match."""
+    # Beside dates, a midnight in any zone is its day. Among times with zones, it is an instant like the rest.
+    if any(type(part) is date for key in {*blocks.left, *blocks.right} for part in _parts(key)):
+        blocks = Blocks(*(list(map(_as_day, keys)) for keys in blocks))
+    whole = Blocks(*([key for key in keys if None not in _parts(key)] for keys in blocks))
+    left, right = whole if all(whole) else blocks
     if left and right and set(left).isdisjoint(right):
         raise OptionError(
             "block",
             "No left row is in the same block as any right row, so nothing could match. Their keys are "
             f"such as {left[0]!r:.60} and {right[0]!r:.60}: write them the same way.",
         )
+    return blocks
 
 
 class Finder:
@@ -72,8 +83,8 @@ class Finder:
     def __init__(self, snapshot: Snapshot, texts: Sequence[CleanText], blocks: Blocks | None) -> None:
         self.snapshot, self.texts, self.report = snapshot, texts, Report()
         self._serials, self._is_blocked = np.fromiter(snapshot.ids(), np.int64), blocks is not None
+        blocks = blocks and _agreeing(blocks)
         self.keys = blocks or Blocks([None] * len(texts), [None] * len(self._serials))
-        _check_agreement(self.keys)
         self._members: dict[Hashable, list[int]] = defaultdict(list)
         for key, serial in zip(blocks.right, self._serials.tolist(), strict=True) if blocks else ():
             self._members[key].append(serial)

@@ -32,6 +32,13 @@ class Typed:
     tests: Sequence[tuple[str, Sequence[Any]]]
 
 
+@dataclass(frozen=True)
+class AllOf:
+    """Several values of `where`, which must all hold."""
+
+    parts: Sequence[Any]
+
+
 class Condition(NamedTuple):
     column: str
     operator: str
@@ -135,7 +142,8 @@ def _conditions_on(column: str, value: Any) -> Iterator[Condition]:
 def _condition(column: str, operator: str, operand: Any) -> Condition:
     is_many = isinstance(operand, Iterable) and not isinstance(operand, str | bytes | Mapping)
     cells = list(map(as_cell, operand if is_many else [operand]))
-    keys = frozenset(None if cell is None else key_of(cell) for cell in cells)
+    blank = [""] if None in cells and operator not in RANGES else []  # as an empty cell of a CSV file is read
+    keys = frozenset(None if cell is None else key_of(cell) for cell in [*cells, *blank])
     shown = "" if not cells else str(cells[0]) if isinstance(cells[0], date) else f"{cells[0]!r:.60}"
     if operator in RANGES and not all(key and key.kind in ORDERED_KINDS for key in keys):
         raise OptionError(

@@ -86,6 +86,9 @@ class _Test:
             marks |= self._matching_texts(reads)
         if condition.keys and None not in condition.keys and not marks.any():
             self._check_kinds()
+            if condition.reads_texts and condition.shown.startswith(("'<", "'>", "'=")):
+                signs = "The signs are =, !=, <, <=, > and >=."
+                self.warnings.append(f"No cell of column {self._column!r} is {condition.shown}. {signs}")
             if condition.reads_texts and "number" in self._wanted.keys() - reads:
                 self._check_spellings()
         return ~marks if condition.operator == NOT_EQUAL else marks
@@ -163,6 +166,8 @@ class _Test:
             remedy = "Leave out its time zone."
         elif condition.operator in RANGES:
             remedy = "A range compares numbers with numbers, and dates with dates or times."
+            if "text" in held and not condition.reads_texts:
+                remedy += ' Conditions as they are typed, such as ["price<100"], also read texts as those.'
         else:
             self.warnings.append(f"{fact} never equal {condition.shown}. Give a value of the column's type.")
             return

@@ -61,6 +61,8 @@ def documents_of(corpus: Corpus, new: NewTexts, followed: Followed) -> NewTexts:
     above = files.folder.relative_to(followed.folder).as_posix()
     names = [name if above == "." else f"{valid_text(above)}/{name}" for name in names]
     wanted = {name for name in names if followed.wants(name) or not files.is_whole_folder}
+    if left_out := len(names) - len(wanted):
+        warn(f"The index's patterns leave out {left_out:,} of these files. A sync can change the patterns.")
     seen = zip(names, map(Seen, files.stamps, files.digests), strict=True)
     followed.files.update(each for each in seen if each[0] in wanted)
     rows = ((name, *row[1:]) for name, row in zip(names, new.rows, strict=True) if name in wanted)

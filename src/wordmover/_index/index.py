@@ -14,7 +14,7 @@ import numpy as np
 
 from wordmover._explanation.explanation import Explanation
 from wordmover._index import querying, writing
-from wordmover._index.conditions import conditions
+from wordmover._index.conditions import AllOf, Conditions, conditions
 from wordmover._index.duplicates import Duplicates
 from wordmover._index.followed import Followed, followed_by
 from wordmover._index.querying import Hit
@@ -259,7 +259,15 @@ class Index:
                 "id", *reason, ". Give a table with a column named id, or with ", Setting("id"), "."
             )
         new = texts_of(corpus, state, _size(split))._replace(may_replace=replace, executor=executor)
-        return self._write(new, lambda snapshot: documents_of(corpus, new, followed_by(snapshot)))
+        try:
+            return self._write(new, lambda snapshot: documents_of(corpus, new, followed_by(snapshot)))
+        except OptionError as error:
+            if error.option != "ids" or corpus.id_column:
+                raise
+            advice = (
+                "These ids are the table's index. To add its rows as new ones, use reset_index(drop=True)."
+            )
+            raise OptionError("ids", f"{error} {advice}") from None
 
     def _write(self, new: NewTexts, adapt: Callable[[Snapshot], NewTexts] | None = None) -> list[Id]:
         with self._reader.writing() as snapshot:
@@ -481,9 +489,14 @@ class Index:
     ) -> querying.Request:
         cutoff = math.inf if max_distance is None else _cutoff(max_distance)
         scheduler = Scheduler(self._reader.cores, executor)
+        return querying.Request(None if k is None else _count(k), cutoff, self._conditions(where), scheduler)
+
+    def _conditions(self, where: Any) -> Conditions:
+        if isinstance(where, AllOf):
+            return tuple(each for part in where.parts for each in self._conditions(part))
         if isinstance(where, list | tuple) and all(isinstance(each, str) for each in where):
             where = parse_where(where, self._reader.current().state.columns)
-        return querying.Request(None if k is None else _count(k), cutoff, conditions(where), scheduler)  # type: ignore[arg-type]
+        return conditions(where)
 
 
 @contextmanager

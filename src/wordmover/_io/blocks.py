@@ -1,6 +1,5 @@
 """The paragraphs, headings, rows and pages of which a formatted document's text is made."""
 
-import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -9,7 +8,6 @@ from wordmover._support import limits
 from wordmover._text.documents import Document, Section
 
 LONGEST_HEADING = 200  # characters, since every passage under it stores it
-_EXPONENT = re.compile(r"[-−+]?[0-9]*")
 _RAISED = str.maketrans("-−+0123456789", "⁻⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -21,16 +19,16 @@ class Block(NamedTuple):
 
 def raised(text: str) -> str:
     """Spell a superscript, so that 10⁶ is not 106. Letters, as in "1st", stay as they are."""
-    return text.translate(_RAISED) if _EXPONENT.fullmatch(text.strip()) else text
+    return text.translate(_RAISED)
 
 
 def table_row(cells: Sequence[Sequence[Block]]) -> list[Block]:
     """Make one block of a row, so that a value stays with its label and in its column.
 
-    A table with several paragraphs or a heading in a cell only lays out the page.
+    A row with one filled cell, or with several paragraphs or a heading in a cell, only lays out the page.
     """
     blocks = list(chain(*cells))
-    if len(cells) < 2 or not blocks or max(map(len, cells)) > 1 or any(each.is_heading for each in blocks):
+    if len(blocks) < 2 or max(map(len, cells)) > 1 or any(each.is_heading for each in blocks):
         return blocks
     return [Block("|" + "".join(f" {cell[0].text.strip()} |" if cell else " |" for cell in cells))]
 

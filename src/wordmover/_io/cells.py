@@ -13,6 +13,7 @@ class TimeText(str):
     """A time that Python's types cannot hold, with nanoseconds or past the year 9999, as Arrow writes it."""
 
 
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 ABSENT = type("Absent", (), {})()  # the cell for a key that a JSON object lacks
 
 
@@ -35,6 +36,11 @@ def cell_text(value: Any) -> str:
     if isinstance(value, list | dict | bool):
         return json.dumps(to_json(value), ensure_ascii=False)
     return "" if value is None or value is ABSENT else str(value)
+
+
+def whole_number_text(text: str) -> str:
+    """A number reads the same from a file as from a frame, where a gap turns 2002 into 2002.0."""
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def plain_values(array: Any) -> list[Any]:

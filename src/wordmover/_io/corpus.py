@@ -155,7 +155,7 @@ def _obvious_text(table: Table, id_column: str | None, option: str) -> str:
     likely = [name for name in table.columns if name_key(name) in TEXT_NAMES]
     # A lone cell of unknown name may be the first text of a file that has no header.
     if not likely and (id_column or not table.guessed_header):
-        likely = [name for name in table.columns if name != id_column]
+        likely = [name for name in table.columns if name not in (id_column, *table.parquet_index)]
     if len(likely) != 1 or any(
         _is_prose(table, name) for name in {*table.columns} - {*likely, id_column or ""}
     ):

@@ -63,15 +63,21 @@ def row_labels(table: Table) -> list[Any] | None:
     return list(index.tolist()) if index.inferred_type in ("integer", "string") else None
 
 
+def index_names(table: Table) -> list[str]:
+    """Return the names that `reset_index` would give to a pandas table's index."""
+    names = table.frame.index.names if _is(table.frame, "pandas") else []
+    return distinct_names(["index" if name is None else str(name) for name in names])
+
+
 def index_table(table: Table) -> Table | None:
-    """Return a pandas table's index as columns, unless it only counts the rows. "index" names a bare one."""
+    """Return a pandas table's index as columns, unless it only counts the rows."""
     if not _is(table.frame, "pandas"):
         return None
     index = table.frame.index
     if index.names == [None] and index.equals(sys.modules["pandas"].RangeIndex(len(index))):
         return None
-    names = distinct_names(["index" if name is None else str(name) for name in index.names])
-    return table_of_frame(index.to_frame(index=False, name=names if names[1:] else names[0]))
+    levels = {name: index.get_level_values(at) for at, name in enumerate(index_names(table))}
+    return table_of_frame(sys.modules["pandas"].DataFrame(levels))
 
 
 def assembled(like: Table, *parts: Part, index: Places | None = None) -> Any:

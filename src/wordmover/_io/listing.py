@@ -41,21 +41,25 @@ def visible_names(folder: Path, unreadable: Callable[[str, OSError], None] | Non
 
 
 def matches(name: str, patterns: Sequence[str]) -> bool:
-    """Whether a pattern, such as "*.md" or "drafts/", matches a path, a folder above it, or a name in it."""
-    if not patterns:
-        return False
+    """Whether a pattern, such as "*.md" or "drafts/", matches a path, a folder above it, or a name in it.
+
+    One that begins with "/" matches only from the top.
+    """
     parts = name.lower().split("/")
-    candidates = {*parts, *accumulate(parts, "{}/{}".format)}
-    plain = (pattern.lower().removeprefix("./").strip("/") for pattern in patterns)
-    # `*` crosses folders here, so `**/` adds only the case of no folder at all.
-    forms = [form for pattern in plain for form in (pattern, pattern.replace("**/", ""))]
-    return any(form == each or fnmatchcase(each, form) for form in forms for each in candidates)
+    for pattern in map(str.lower, patterns):
+        candidates = {*accumulate(parts, "{}/{}".format), *([] if pattern.startswith("/") else parts)}
+        plain = pattern.removeprefix("./").strip("/")
+        # `*` crosses folders here, so `**/` adds only the case of no folder at all.
+        forms = plain, plain.replace("**/", "")
+        if any(form == each or fnmatchcase(each, form) for form in forms for each in candidates):
+            return True
+    return False
 
 
 def patterns_below(folder: Path, patterns: Sequence[str]) -> list[str]:
     """Add to each pattern that is a path into the folder, as a shell completes it, the part below that."""
     paths = (Path(os.path.expanduser(each)).resolve() for each in patterns if Path(each).parent.parts)  # noqa: PTH111
-    below = (path.relative_to(folder).as_posix() for path in paths if folder in path.parents)
+    below = (f"/{path.relative_to(folder).as_posix()}" for path in paths if folder in path.parents)
     return list(dict.fromkeys([*filter(None, patterns), *below]))
 
 

@@ -43,7 +43,8 @@ def _with_range_index(arrow: Any) -> Any:
         note = arrow.schema.pandas_metadata
         (index,) = note["index_columns"]
         name, labels = index["name"], range(index["start"], index["stop"], index["step"])
-        if not isinstance(name, str) or name in arrow.column_names or len(labels) != arrow.num_rows:
+        is_new = isinstance(name, str) and name not in arrow.column_names
+        if not is_new or len(labels) != arrow.num_rows or labels == range(len(labels)):
             return arrow
         column = pa.array(labels, pa.int64())
         entry = {"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "int64"}

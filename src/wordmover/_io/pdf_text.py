@@ -8,12 +8,13 @@ from typing import Any
 
 from wordmover._io.blocks import Block
 from wordmover._support.errors import require, warn
+from wordmover._text.languages import word_frequency
 
 # PDFium joins the lines where one ends in a hyphen, and puts one of these two marks for that.
 _MARKS = "\x02\ufffe"
 _PARTS = re.compile(rf"\w*(?:[{_MARKS}]\w*)+|\w+")
 _HYPHENATED = re.compile(r"\b(?=(\w+-\w+))")
-_PREFIXES = {"non", "self"}  # which keep their hyphens
+_PREFIXES, _RAREST_WORD = {"non", "self"}, 1e-6
 _lock = threading.Lock()  # PDFium is not safe for threads
 
 
@@ -49,7 +50,8 @@ def _page(pdf: Any, number: int, raw: Any) -> str | None:
 def _mended(pages: list[str]) -> list[str]:
     """Join the words that were broken at the ends of lines.
 
-    A hyphen stays beside a capital or a digit, and where the rest of the document shows that it belongs.
+    A hyphen stays beside a digit, and where the document has it elsewhere. Before a capital or after a
+    prefix, it stays unless the parts make a word.
     """
     whole = " ".join(pages).lower()
     if not any(mark in whole for mark in _MARKS):
@@ -57,10 +59,10 @@ def _mended(pages: list[str]) -> list[str]:
     known = {*_PARTS.findall(whole), *_HYPHENATED.findall(whole)}
 
     def is_hyphen(a: str, b: str) -> bool:
-        if a[-1:].isdigit() or b[:1].isdigit() or (b[:1].isupper() and not a.isupper()):
+        if a[-1:].isdigit() or b[:1].isdigit() or f"{a}-{b}".lower() in known:
             return True
-        a, b = a.lower(), b.lower()
-        return f"{a}-{b}" in known or (a + b not in known and (a in _PREFIXES or {a, b} <= known))
+        is_likely = a.lower() in _PREFIXES or (b[:1].isupper() and not a.isupper())
+        return is_likely and (a + b).lower() not in known and word_frequency(a + b, "en") < _RAREST_WORD
 
     def mend(word: re.Match[str]) -> str:
         parts = re.split(f"[{_MARKS}]", word[0])

@@ -88,13 +88,6 @@ def _piles(
         raise ValueError(f"{table.name}: {error}") from None
 
 
-def _named_index(table: Table) -> list[object]:
-    try:
-        return list(table.arrow.schema.pandas_metadata["index_columns"])
-    except (ValueError, TypeError, KeyError, RecursionError):  # pandas did not write it
-        return []
-
-
 def _obvious_axes(table: Table, rest: list[str], index: list[str], unnamed: list[str]) -> list[str]:
     """x, y and z where the table has them, and otherwise all other columns that may be coordinates."""
     # A header with a number in it is the first pile of a table that has no header, unless pandas counted it.
@@ -102,7 +95,7 @@ def _obvious_axes(table: Table, rest: list[str], index: list[str], unnamed: list
     has_number = (
         table.guessed_header and not is_counted and any(not name.strip("+-.,0123456789") for name in rest)
     )
-    left_out = [*unnamed, *_named_index(table)]
+    left_out = [*unnamed, *table.parquet_index]
     axes = [column for name in _AXES if (column := match(name, rest))] or [
         name for name in rest if not (name in left_out or names_rows(name) or name_key(name).endswith("_id"))
     ]

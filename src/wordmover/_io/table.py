@@ -70,6 +70,14 @@ class Table:
             if (at == 0 and Mark.UNNAMED in marks_of(field)) or _FRAME_INDEX.fullmatch(field.name)
         ]
 
+    @cached_property
+    def parquet_index(self) -> list[object]:
+        """The columns that were a frame's index when pandas wrote it to Parquet."""
+        try:
+            return list(self.arrow.schema.pandas_metadata["index_columns"])
+        except (ValueError, TypeError, KeyError, RecursionError):  # pandas did not write it
+            return []
+
     def number(self, row: int) -> int:
         return self.numbers[row] if self.numbers else row + 1
 

@@ -14,8 +14,11 @@ from wordmover._support.errors import LimitError, require
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 _P, _ROW, _CELL = f"{_W}p", f"{_W}tr", f"{_W}tc"
+_CLOSING = f"{_MATH}closing"  # our own, for the end of an equation's brackets
+_HEADINGS = "Heading", "Title"
 _MARKS = {f"{_W}{name}": " " for name in ("tab", "ptab", "br", "cr")} | {f"{_W}noBreakHyphen": "-"}
 _MARKS |= {f"{_MATH}den": "/", f"{_MATH}sup": "^", f"{_MATH}rad": "√"}
+_MARKS |= {f"{_MATH}d": "(", _CLOSING: ")"}
 _PIECES = f"{_W}t", f"{_MATH}t", f"{_W}sym", f"{_W}checkBox", *_MARKS
 _UNSEEN = f"{_W}strike", f"{_W}dstrike", f"{_W}vanish"
 # The Symbol font has Greek letters and signs at the codes of other characters.
@@ -32,7 +35,7 @@ def word_blocks(data: bytes, name: str) -> list[Block]:
             size = sum(each.file_size for each in archive.infolist())
         limits.check_document(size, f"{name}, when it is unzipped,")
         document = docx.Document(io.BytesIO(data))
-        headings = {style.style_id for style in document.styles if _is_heading(style)}
+        headings = {style.style_id for style in document.styles if (style.name or "").startswith(_HEADINGS)}
         links = (each for each in document.part.rels.values() if not each.is_external)
         notes = [
             each.target_part.blob for each in links if each.reltype.endswith(("/footnotes", "/endnotes"))
@@ -42,16 +45,13 @@ def word_blocks(data: bytes, name: str) -> list[Block]:
             # A text box is stored twice, and moved text at its old place too.
             for gone in [*part.iter("{*}Fallback", f"{_W}moveFrom", f"{_W}del"), *_unseen_runs(part)]:
                 gone.clear()
+            for brackets in list(part.iter(f"{_MATH}d")):
+                brackets.append(brackets.makeelement(_CLOSING))
         return [block for part in parts for block in _blocks(part, headings)]
     except LimitError:
         raise
     except (*_DAMAGE, AttributeError):
         raise ValueError(f"{name} is damaged, encrypted or Strict Open XML, or is no Word file.") from None
-
-
-def _is_heading(style: Any) -> bool:
-    names = (each.name or "" for each in (style, getattr(style, "base_style", None)) if each)
-    return any(name.startswith(("Heading", "Title")) for name in names)
 
 
 def _unseen_runs(part: Any) -> Iterator[Any]:

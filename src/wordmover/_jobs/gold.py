@@ -98,9 +98,10 @@ def _rows(
     """The pairs with their labels, and whether the table has any labels."""
     label = table.find(None, PAIR_LABEL_NAMES)
     columns = {name: list(table.texts(name)) for name in table.columns if name != label}
-    if len(columns.keys() - table.saved_index) > 1:  # its own row numbers would pass for a table's
-        columns = {name: ids for name, ids in columns.items() if name not in table.saved_index}
     known = [{name: sum(map(side.__contains__, ids)) for name, ids in columns.items()} for side in places]
+
+    for counts in known:  # the file's own row numbers would pass for a table's, so they count for less
+        counts.update({name: counts[name] // 2 for name in table.saved_index if name in counts})
 
     def fit(two: tuple[str, str]) -> tuple[int, bool]:
         """Both tables may count their rows alike, and then only the names tell the columns apart."""

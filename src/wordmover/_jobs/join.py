@@ -21,7 +21,7 @@ from wordmover._index.matching import Match, as_matches
 from wordmover._index.querying import Hit
 from wordmover._io.arrow import records_of
 from wordmover._io.corpus import Corpus, Names
-from wordmover._io.frames import Part, assembled, index_table
+from wordmover._io.frames import Part, Places, assembled, index_names, index_table
 from wordmover._io.names import fresh_names, name_key
 from wordmover._io.reading import TableLike
 from wordmover._jobs.bands import Bands, Pair, bands_of
@@ -150,29 +150,30 @@ class Join(Summarised):
 
     @cached_property
     def table(self) -> Any:
-        (rows, places, added), left, taken = (
-            self._output_rows,
-            self._sides.left,
-            set(map(name_key, self._sides.left.columns)),
-        )
+        (rows, places, added), left = self._output_rows, self._sides.left
         if self._options.explains:
-            added = added | {
-                "matches": [
-                    None if a is None or b is None else self.explain(a, b).brief()
-                    for a, b in zip(rows, places, strict=True)
-                ]
-            }
-        right, index = self._sides.right, index_table(self._sides.right.table)
-        keys = [name for name in index.columns if name not in right.columns] if index is not None else []
-        taken |= {"index"} if "index" in keys else set()  # the result's own index is the left table's
-        theirs = [*keys, *right.columns]
-        names = fresh_names([name + "_right" * (name_key(name) in taken) for name in theirs], left.columns)
-        added = dict(zip(fresh_names(list(added), [*left.columns, *names]), added.values(), strict=True))
-        parts = (
-            [Part(index, places, dict(zip(keys, names, strict=False)))] if index is not None and keys else []
-        )
-        parts.append(right.part(places, dict(zip(right.columns, names[len(keys) :], strict=True))))
-        return assembled(left.table, left.part(rows), *parts, Part.of(**added), index=rows)
+            pairs = zip(rows, places, strict=True)
+            briefs = [None if a is None or b is None else self.explain(a, b).brief() for a, b in pairs]
+            added = added | {"matches": briefs}
+        parts = [left.part(rows), *self._right_parts(places)]
+        names = fresh_names(list(added), [name for part in parts for name in part.columns.values()])
+        ours = Part.of(**dict(zip(names, added.values(), strict=True)))
+        return assembled(left.table, *parts, ours, index=rows)
+
+    def _right_parts(self, places: Places) -> list[Part]:
+        """The right table's index, if it has one, and its columns, under names that the left one lacks."""
+        left, right = self._sides.left, self._sides.right
+
+        def renamed(names: list[str], taken: list[str]) -> dict[str, str]:
+            keys = set(map(name_key, taken))
+            fresh = fresh_names([name + "_right" * (name_key(name) in keys) for name in names], taken)
+            return dict(zip(names, fresh, strict=True))
+
+        columns, index = renamed(right.columns, left.columns), index_table(right.table)
+        if index is None or not (levels := [name for name in index.columns if name not in columns]):
+            return [right.part(places, columns)]
+        taken = [*left.columns, *index_names(left.table), *columns.values()]
+        return [Part(index, places, renamed(levels, taken)), right.part(places, columns)]
 
     def explain(self, left: int, right: int) -> Explanation:
         """Return the `Explanation` from a left row to a right row."""

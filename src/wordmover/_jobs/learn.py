@@ -3,13 +3,14 @@
 import os
 from contextlib import ExitStack
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 from wordmover._explanation.figures import Figures, Summarised, hundredfold
 from wordmover._explanation.wording import counted
 from wordmover._index.index import Index
 from wordmover._io.arrow import beside
+from wordmover._io.cells import whole_number_text
 from wordmover._io.corpus import LABEL_NAMES, Corpus, Names, open_corpus
 from wordmover._io.names import ID_NAMES, TEXT_NAMES, listing, name_key
 from wordmover._io.reading import TableLike, open_table
@@ -74,7 +75,7 @@ def learn(
     *,
     text: Names = None,
     label: str | None = None,
-    out_of_scope: str | int | TableLike | None = None,
+    out_of_scope: str | float | TableLike | None = None,
     compare: Columns = None,
     right_on: Names = None,
     id: str | None = None,
@@ -131,8 +132,11 @@ def learn(
 
 def _classifier(table: Table, text: Names, label: str | None, out_of_scope: Any, mover: Mover) -> Learning:
     column = table.column(label, LABEL_NAMES, "label")
-    if text is None and len(table.columns) == 2:
-        text = [name for name in table.columns if name != column]
+    if (
+        text is None
+        and len(rest := [name for name in table.columns if name not in (column, *table.parquet_index)]) == 1
+    ):
+        text = rest
     texts, written = open_corpus(table, text, "").texts, list(table.texts(column, required=True))
     # pandas keeps whole numbers as floats once their column has had a gap.
     labels = [
@@ -143,7 +147,8 @@ def _classifier(table: Table, text: Names, label: str | None, out_of_scope: Any,
     else:
         labels = list[Any](written)
     rows = list(zip(texts, labels, written, strict=True))
-    out_of_scope = str(out_of_scope) if isinstance(out_of_scope, Integral) else out_of_scope
+    if isinstance(out_of_scope, str | Real) and out_of_scope not in written:
+        out_of_scope = whole_number_text(str(out_of_scope))
     if isinstance(out_of_scope, str) and out_of_scope in written:
         others = [text for text, _, name in rows if name == out_of_scope]
         rows = [row for row in rows if row[2] != out_of_scope]

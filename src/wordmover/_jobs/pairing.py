@@ -3,14 +3,13 @@
 from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from wordmover._index.candidates import Blocks, block_key
 from wordmover._index.index import Index
 from wordmover._index.joining import RowMatches
 from wordmover._index.matching import index_for_matching, join_index
-from wordmover._io.cells import cell_text
+from wordmover._io.cells import cell_text, whole_number_text
 from wordmover._io.corpus import THING_NAMES, Corpus, Names
 from wordmover._io.names import named_column
 from wordmover._io.reading import TableLike
@@ -83,8 +82,7 @@ def _blocks(block: Block, left: Side, right: Side) -> Blocks:
 
 
 def _key(value: Any) -> Hashable:
-    """Ignore letter case, spaces, and the zeros that a number's type puts after its point."""
-    text = cell_text(format(value.normalize(), "f") if isinstance(value, Decimal) else value)
-    text = " ".join(text.casefold().split())
-    key = block_key(text.removesuffix(".0") if text[:-2].lstrip("-").isdecimal() else text)
-    return key.replace(" ", "") or None if isinstance(key, str) else key
+    """Ignore letter case, spaces, and a whole number's ".0" or ".00"."""
+    text = " ".join(cell_text(value).casefold().split())
+    key = block_key(whole_number_text(text) or None)
+    return key.replace(" ", "") if isinstance(key, str) else key

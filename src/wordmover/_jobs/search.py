@@ -22,12 +22,12 @@ from wordmover._io.cells import to_json
 from wordmover._io.corpus import Corpus, Names, open_corpus, places_by_id
 from wordmover._io.frames import Part, assembled
 from wordmover._io.names import fresh_names
-from wordmover._io.reading import TableLike
+from wordmover._io.reading import TableLike, as_file
 from wordmover._jobs.sides import Side, index_of, open_side
 from wordmover._mover.mover import Mover, recipe_of
 from wordmover._support.forks import cached_property
 from wordmover._support.ids import Id
-from wordmover._text.texts import as_string
+from wordmover._text.texts import as_many, as_string
 
 
 def search(
@@ -49,7 +49,7 @@ def search(
     """Return the `Results` of a search in a table, a path or an `Index`. To search often, make an `Index`.
 
     Args:
-        queries: One query, a list of them, or a table. The path of a table must be a `Path` or a `TableFile`.
+        queries: One query, several, or a table. The path of a table must be a `Path` or a `TableFile`.
         text, id, split: As in `Index.from_table`.
         query_text: The column of the queries.
         k, max_distance, where, one_per: As in `Index.search`.
@@ -59,8 +59,10 @@ def search(
     >>> wm.search(pd.DataFrame({"text": ["Shares fell", "A dog runs"]}), "a puppy", k=1).table.text.tolist()
     ['A dog runs']
     """
-    if isinstance(queries, str | list):
-        asked: list[tuple[Id, Any]] = list(enumerate([queries] if isinstance(queries, str) else queries))
+    is_table = isinstance(queries, Corpus) or hasattr(queries, "columns") or hasattr(queries, "schema")
+    if isinstance(queries, str) or not (is_table or as_file(queries)):
+        given = [queries] if isinstance(queries, str) else as_many(queries, "queries")
+        asked: list[tuple[Id, Any]] = list(enumerate(given))
     else:
         corpus = open_corpus(queries, query_text, option="query_text")
         asked = list(zip(corpus.ids, corpus.texts, strict=True))

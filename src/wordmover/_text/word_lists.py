@@ -8,6 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 _SHORTEST_BASE = 3
+_NOTHING = re.compile("(?!)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,9 @@ class WordLists:
         cased_units: Spellings of those that mean another unit in other letter case, as mW and MW do.
         function: Pronouns, determiners and auxiliaries. They may move, and stand in the place of a free word.
         not_names: Other words that often take the possessive ending, but are no names.
+        bounds: Words and pairs of words that make a bound of the number after them.
+        turns: Others that turn the sense if only one text has them, such as "should".
+        be, adverb, participle: The passive is one of the first, any of the second and then the third.
         spellings: For a contraction or a number word, the words that it stands for.
         clitics: For an ending such as "n't", the word that it stands for.
         inflections: Patterns and their replacements, each of which gives a possible base of a word.
@@ -37,6 +41,11 @@ class WordLists:
     cased_units: frozenset[str] = frozenset()
     function: frozenset[str] = frozenset()
     not_names: frozenset[str] = frozenset()
+    bounds: frozenset[str] = frozenset()
+    turns: frozenset[str] = frozenset()
+    be: frozenset[str] = frozenset()
+    adverb: re.Pattern[str] = _NOTHING
+    participle: re.Pattern[str] = _NOTHING
     spellings: dict[str, str] = field(default_factory=dict)
     clitics: dict[str, str] = field(default_factory=dict)
     inflections: tuple[tuple[re.Pattern[str], str], ...] = ()
@@ -72,9 +81,13 @@ def word_lists(language: str) -> WordLists:
     if not (data := _read(language) if len(language) < 4 else {}):
         return WordLists(negations=negations)
     cardinals = {word: str(number) for number, word in enumerate(data["cardinals"].split())}
-    classes = "free", "numbers", "dates", "units", "cased_units", "function", "not_names", "endings"
+    classes = "free", "numbers", "dates", "units", "cased_units", "function", "not_names", "be", "endings"
     return WordLists(
         **{name: frozenset(data[name].split()) for name in classes},
+        bounds=frozenset(data["bounds"]),
+        turns=frozenset(data["turns"]),
+        adverb=re.compile("|".join(data["adverbs"].split())),
+        participle=re.compile("|".join(data["participles"].split())),
         negations=negations,
         spellings=cardinals | data["spellings"],
         clitics=data["clitics"],

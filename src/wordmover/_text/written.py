@@ -24,16 +24,24 @@ _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _PICTURE = regex.compile(r"[\p{So}\p{Co}--[©®™\p{Box_Drawing}]]|\p{Regional_Indicator}", regex.V1)
 _EMOTICON = regex.compile(r"[:;]'?-?[()/|DP]+[.,!]*")
 _TELLING_MARK = regex.compile(
-    rf"(?<=(?<!\w)(?:\p{{Lu}}{{1,3}}|\p{{L}})|\d)[{MINUS_SIGNS}](?![\w{MINUS_SIGNS}])"  # A− and 500−
-    r"|\((?=\p{Sc}\d[\d.,]*\)|\d+(?:[.,]\d+)+\))"  # a debt of (1,200)
+    rf"(?<=(?<!\w)(?:\p{{Lu}}{{1,3}}|\p{{L}}|Rh)|\()[{MINUS_SIGNS}](?![\w{MINUS_SIGNS}])"  # A− and (−)
+    r"|(?<=\p{Sc})\((?=\d)|\((?=\p{Sc}\d[\d.,]*\)|\d+(?:[.,]\d{2,3})+\))"  # a debt of (1,200)
     r"|(?<!~)~(?=~(?!~))"  # Markdown's ~~struck~~ words
 )
+# These need more of the text than one chunk.
+_TELLING_IN_TEXT = regex.compile(
+    rf"(?<=\d)[{MINUS_SIGNS}](?=\s*+(?:[.,;|]|$))"  # a debt of 500−, but no "30-" at the end of a line
+    r"|(?<=\d ?)[*/^](?= ?\d)"  # an operator
+    r"|(?<=\|[ \t]*)\|"  # the end of an empty cell
+)
+_LENGTH = regex.compile(r"(?<=(?<![\w.,-])\d{1,3}(?:[.,/]\d+)?)")  # what stands before feet or inches
 _NUMBERS = regex.compile(rf"(?<=\d)[{MINUS_SIGNS}/:*^](?=\d)")  # 1/2 is not 1-2
 _MEASURE = regex.compile(r"([-+]?[\d.,]*\d)(\p{L}+)")
 _THOUSANDS = regex.compile(r"[-+]?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _LISTED = regex.compile("[^,]+")
 _DASHES = str.maketrans(dict.fromkeys(MINUS_SIGNS, "-"))
 _OPENS_SENTENCE = frozenset('.!?…:"“‘«([•*-–—#')
+_CLAUSE = regex.compile(r"(?<=\()(?:[a-rt-z]|[ivx]{2,4})\)")  # but not the plural of "file(s)"
 _QUOTES = dict.fromkeys("'‘", "'") | dict.fromkeys('"“”„', '"')
 _LONGEST_CACHED = 64
 # Chosen on the first words of Wikipedia's sentences, where these find four names in five.
@@ -95,8 +103,10 @@ def _read_chunk(written: str, language: str) -> list[Written]:
     chunk, lists, words = expand(written), word_lists(language), []
     if _EMOTICON.fullmatch(chunk):
         return [Written(chunk.rstrip(".,!").replace("-", ""), "symbol", (0, len(written)))]
+    if "/" in chunk and (full := lists.spellings.get(chunk.lower())):  # "w/o"
+        return [Written(full, _role(full, lists), (0, len(written)))]
     places = origins(written) if chunk != written else None
-    for start, end, is_word in _pieces(chunk, language, lists):
+    for start, end, is_word in _pieces(chunk.replace("\u2010", "-"), language, lists):
         key = _INVISIBLE.sub("", plain(chunk[start:end])).casefold().translate(_DASHES)
         key = without_dots(key.replace("i\u0307", "i"))
         span = (places[start][0], places[end - 1][1]) if places else (start, end)
@@ -151,23 +161,20 @@ def _role(key: str, lists: WordLists) -> Role:
 
 
 def _with_telling_marks(text: str, words: list[Written]) -> list[Written]:
-    """Find the marks that their neighbours give a meaning: feet and inches, operators, and empty cells."""
-    opened = set[str]()
+    """Find the marks and letters to which their surroundings give a meaning."""
+    opened = set[str]()  # the kinds of quotation that have not closed
     for at, (key, role, span) in enumerate(words):
         if role != "punctuation":
-            continue
-        before, after = words[at - 1 : at], words[at + 1 : at + 2]
-        gap = text[before[0].span[1] : span[0]] if before else " "
-        follows_number = bool(before) and before[0].role == "number"
-        is_operator = key in "*/^" and follows_number and after and after[0].role == "number"
-        ends_empty_cell = key == "|" and before and before[0].key == "|" and "\n" not in gap
-        if quote := _QUOTES.get(key):
-            if follows_number and not gap and quote not in opened:
-                words[at] = Written(quote, "number", span)
-            elif gap or before[0].role == "punctuation":
-                opened.add(quote)
-        elif is_operator or ends_empty_cell:
+            if text[span[0] - 1] == "(" and _CLAUSE.match(text, span[0]):
+                words[at] = Written(key, "number", span)
+        elif _TELLING_IN_TEXT.match(text, span[0]):
             words[at] = Written(key, "symbol", span)
+        elif (quote := _QUOTES.get(key)) in opened:
+            opened.remove(quote)
+        elif quote and _LENGTH.match(text, span[0]):
+            words[at] = Written(quote, "number", span)
+        elif quote and text[span[1] : span[1] + 1].isalnum():
+            opened.add(quote)
     return words
 
 

@@ -13,6 +13,7 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import ConfigDict
 
+from wordmover._index.conditions import AllOf
 from wordmover._index.index import Index
 from wordmover._text.texts import as_string
 from wordmover.integrations._hits import metadata_of
@@ -25,7 +26,8 @@ class WordMoverRetriever(BaseRetriever):
 
     Their metadata are the hit's columns, with its `id`, its `distance` and its similarity as `score`. The
     options are those of `Index.search`, and one call may replace them, as in `invoke(query, k=10)`.
-    `where` may also be given to a call under LangChain's usual name, `filter`.
+    But a call's `where`, or `filter` as LangChain names it, only narrows the retriever's own, which may keep
+    one user from another's texts.
 
     >>> from wordmover.integrations.langchain import WordMoverRetriever
     >>> index = wm.Index.build(["A dog jumps a gate", "Shares fell sharply"])
@@ -52,10 +54,8 @@ class WordMoverRetriever(BaseRetriever):
         return await asyncio.to_thread(self._search, query, options)
 
     def _search(self, query: str, given: dict[str, Any]) -> list[Document]:
-        if {"filter", "where"} <= given.keys():
-            raise TypeError("Give either filter or where: they are two names for one option.")
-        options = {name: getattr(self, name) for name in ("k", "max_distance", "where", "one_per")}
-        options |= {"where" if name == "filter" else name: value for name, value in given.items()}
+        options = {name: getattr(self, name) for name in ("k", "max_distance", "one_per")} | given
+        options["where"] = AllOf([self.where, options.pop("where", None), options.pop("filter", None)])
         options.pop("verbose", None)  # LangChain's own
         return [
             Document(

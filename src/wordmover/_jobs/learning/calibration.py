@@ -15,20 +15,21 @@ _LOST, _FEW, _MOST_LOST, _CAUGHT = 0.03, 5, 0.2, 0.95
 _RANDOM_TEXTS, _COMMON_WORDS, _LONGEST = 200, 3000, 100
 
 
-def folds_of(words: Sequence[list[str]], classes: Ints) -> Ints:
+def folds_of(words: Sequence[list[str]], codes: Ints) -> tuple[Ints, Array]:
     """Deal each class's examples out to the folds. A class's only example is never held out.
 
-    Copies count as one example, or each would give its answer away to the others.
+    Copies share a fold, or each would give its answer away to the others. Only the first of them should count
+    in a score, so it also returns whether each example is a first.
     """
-    numbers: dict[tuple[int, str], int] = {}
-    keys = zip(classes.tolist(), (" ".join(each).casefold() for each in words), strict=True)
-    originals = [numbers.setdefault(key, len(numbers)) for key in keys]
-    codes = np.array([code for code, _ in numbers])
-    order = np.random.default_rng(0).permutation(len(codes))
-    folds = np.empty(len(codes), np.int64)
-    folds[order[codes[order].argsort(kind="stable")]] = np.arange(len(codes)) % _FOLDS
-    is_held = (np.bincount(codes)[codes] > 1) & (folds * len(codes) < _FOLDS * _ENOUGH)
-    return np.asarray(np.where(is_held, folds, KEPT)[originals])
+    places: dict[tuple[int, str], int] = {}
+    keys = zip(codes.tolist(), (" ".join(each).casefold() for each in words), strict=True)
+    originals = np.array([places.setdefault(key, at) for at, key in enumerate(keys)])
+    is_first, folds = originals == np.arange(len(codes)), np.empty(len(codes), np.int64)
+    order = np.random.default_rng(0).permutation(np.flatnonzero(is_first))
+    folds[order[codes[order].argsort(kind="stable")]] = np.arange(len(order)) % _FOLDS
+    folds = folds[originals]
+    is_held = (np.bincount(codes[order])[codes] > 1) & (folds * len(order) < _FOLDS * _ENOUGH)
+    return np.where(is_held, folds, KEPT), is_first
 
 
 def fitted_weights(parts: Floats, codes: Ints) -> Floats:

@@ -50,10 +50,11 @@ class Prediction(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """For each example, its class and its fold. For a held-out one, also the answers without that fold."""
+    """For each example, its class and its fold. For a scored one, also the answers without that fold."""
 
     codes: Ints
     folds: Ints
+    is_scored: Array  # it was held out, and is no copy of an earlier one
     guesses: Ints
     nearest: Ints  # the class of the nearest example, or −1
 
@@ -146,8 +147,8 @@ class Classifier(Estimator):
         codes, count, recipe = self._codes, len(self.classes_), recipe_of(self.mover_)
         random = calibration.random_texts(recipe, list(map(len, words)))
         self._unit = typical_distance(recipe, random)
-        may_be_held = np.array(list(map(bool, words))) & (codes < count)
-        folds = np.where(may_be_held, calibration.folds_of(words, codes), calibration.KEPT)
+        folds, is_first = calibration.folds_of(words, codes)
+        folds[~np.array(list(map(bool, words))) | (codes == count)] = calibration.KEPT
         vectors, votes, nearest = self._read_examples(folds)
         if not vectors.any():
             raise ValueError("No example has a word that the model knows, so there is nothing to learn from.")
@@ -161,7 +162,9 @@ class Classifier(Estimator):
                 heads[held == fold] = head.scores(counts[~rest], vectors[~rest])
                 advance(1)
             self._head = Head.fit(self._features.kinds, counts, vectors, codes)
-        parts, truth = np.dstack([heads, votes])[:, :count], codes[folds != calibration.KEPT]
+        is_scored = is_first & (folds != calibration.KEPT)
+        once = is_first[folds != calibration.KEPT]
+        parts, truth = np.dstack([heads, votes])[once, :count], codes[is_scored]
         self._weights = calibration.fitted_weights(parts, truth)
         scores, far = parts @ self._weights, list[float]()
         for seen in gather(self._index, random, Report()):  # a random text may repeat an example by chance
@@ -169,7 +172,7 @@ class Classifier(Estimator):
             far += self._scores(seen)[is_far, :count].max(axis=1).tolist()
         guesses = scores.argmax(axis=1)
         self.cutoff_ = calibration.fitted_cutoff(scores.max(axis=1)[guesses == truth], np.array(far))
-        return HeldOut(codes, folds, guesses, nearest)
+        return HeldOut(codes, folds, is_scored, guesses, nearest[once])
 
     def _read_examples(self, folds: Ints) -> tuple[Floats, Floats, Ints]:
         """Every example's mean vector. For the held-out ones, the other folds' votes and nearest class."""

@@ -1,11 +1,10 @@
 """Which columns of two tables a matcher compares, and their cells as texts."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wordmover._io.arrow import rows_of
-from wordmover._io.cells import cell_text, to_json
+from wordmover._io.cells import cell_text, to_json, whole_number_text
 from wordmover._io.corpus import THING_NAMES, Corpus
 from wordmover._io.names import listing, match, match_all, name_key, named_column, names_rows
 from wordmover._jobs.learning.features import Row
@@ -13,7 +12,6 @@ from wordmover._jobs.sides import Side
 from wordmover._support.errors import OptionError, Setting
 
 Columns = str | Sequence[str] | Mapping[str, str] | None
-_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
 def paired_columns(given: Columns, left: Side, right: Side) -> dict[str, str]:
@@ -72,6 +70,4 @@ def _data_columns(side: Side) -> list[str]:
 
 
 def _text(value: Any) -> str:
-    """A number reads the same from a file as from a frame, where a gap turns 2002 into 2002.0."""
-    text = cell_text(to_json(value)).strip()
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
+    return whole_number_text(cell_text(to_json(value)).strip())

@@ -9,7 +9,6 @@ import numpy as np
 from wordmover._evaluation.learned import best_of_each, by_best_threshold, f1, tf_idf_svm
 from wordmover._evaluation.matching import trigram_vectors
 from wordmover._explanation.wording import counted
-from wordmover._jobs.learning.calibration import KEPT
 from wordmover._jobs.learning.classifier import HeldOut
 from wordmover._jobs.learning.examples import Examples
 from wordmover._jobs.learning.features import Row
@@ -30,8 +29,8 @@ class Validation(NamedTuple):
 
 def of_classifier(texts: Sequence[str], held_out: HeldOut) -> Validation:
     """The peer gets the folds on which the classifier was calibrated."""
-    codes, folds = held_out.codes[: len(texts)], held_out.folds[: len(texts)]
-    if not len(held := folds[folds != KEPT]):
+    codes, folds, is_scored = (each[: len(texts)] for each in held_out[:3])
+    if not len(held := folds[is_scored]):
         reason = "No class has two different examples, so none can be held out for a score."
         return Validation("accuracy", reason, {})
     every, peer = np.array(texts, object), np.empty(len(held), np.int64)
@@ -39,7 +38,7 @@ def of_classifier(texts: Sequence[str], held_out: HeldOut) -> Validation:
         warnings.filterwarnings("ignore", "The number of unique classes")
         for fold in np.unique(held):
             rest = folds != fold
-            peer[held == fold] = tf_idf_svm().fit(every[rest], codes[rest]).predict(every[~rest])
+            peer[held == fold] = tf_idf_svm().fit(every[rest], codes[rest]).predict(every[is_scored & ~rest])
             advance(1)
     guesses = {
         "Classifier": held_out.guesses,
@@ -47,7 +46,7 @@ def of_classifier(texts: Sequence[str], held_out: HeldOut) -> Validation:
         "TF-IDF, linear SVM": peer,
     }
     caption = f"Cross-validated on {counted(len(held), 'example')}, held out a fifth at a time."
-    truth = codes[folds != KEPT]
+    truth = codes[is_scored]
     return Validation(
         "accuracy", caption, {name: float(np.mean(each == truth)) for name, each in guesses.items()}
     )
