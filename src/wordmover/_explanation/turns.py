@@ -22,9 +22,9 @@ def turn_of(text: Reading, places: Sequence[int], has_more_be: bool) -> Literal[
     lists = word_lists(text.language)
     for at in places:
         key, before = text.keys[at], text.keys[at - 1] if at else ""
-        after = [word for word in text.words[at + 1 : at + 1 + _REACH] if word.role != "negation"]
         if key in (before, *text.keys[at + 1 : at + 2]):  # it is only doubled
             continue
+        after = [word for word in text.words[at + 1 : at + 1 + _REACH] if word.role != "negation"]
         phrases = {key, f"{before} {key}", *(f"{key} {word.key}" for word in after[:1])}
         if phrases & lists.bounds and any(word.role == "number" for word in after[:2]):
             return "number"

@@ -57,7 +57,7 @@ def _split(condition: str, columns: Sequence[str]) -> tuple[str, str, str]:
 
 def _meanings(typed: str) -> list[Any]:
     """Every value that is spelled this way: 5 finds both the number and the text."""
-    meanings: list[Any] = [typed] if typed else ["", None]
+    meanings: list[Any] = [typed or None]
     with suppress(ValueError, RecursionError):
         value = json.loads(typed.lower())
         if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):

@@ -16,7 +16,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from wordmover._io.cells import ABSENT, cell_text, depth_of, plain_values, to_json
+from wordmover._io.cells import ABSENT, cell_text, depth_of, plain_values, to_json, whole_number
 from wordmover._support import limits
 
 Row = Mapping[str, Any]  # it may lack columns
@@ -59,7 +59,7 @@ def values_of(table: Any, at: int, *, as_stored: bool = False) -> Iterator[Any]:
     if Mark.JSON in marks:
         convert = json.loads
     elif Mark.WHOLE in marks:
-        convert = _whole
+        convert = whole_number
     elif Mark.PADDED in marks and not as_stored:
         convert = _trimmed
     for chunk in table.column(at).chunks:
@@ -242,10 +242,6 @@ def _runs(column: Any, places: Sequence[int | None]) -> Iterator[Any]:
         (_, first), *rest = run
         size = 1 + len(rest)
         yield from [pa.nulls(size, column.type)] if first is None else column.slice(first, size).chunks
-
-
-def _whole(number: float) -> float:
-    return int(number) if number.is_integer() else number
 
 
 def _trimmed(cell: str) -> str:

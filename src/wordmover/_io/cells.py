@@ -38,6 +38,11 @@ def cell_text(value: Any) -> str:
     return "" if value is None or value is ABSENT else str(value)
 
 
+def whole_number(value: Any) -> Any:
+    """Return a whole float as an integer, and any other value as it is."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def whole_number_text(text: str) -> str:
     """A number reads the same from a file as from a frame, where a gap turns 2002 into 2002.0."""
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text

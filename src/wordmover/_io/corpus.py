@@ -7,6 +7,7 @@ from itertools import islice, repeat
 from typing import Any
 
 from wordmover._io.arrow import rows_of
+from wordmover._io.cells import whole_number
 from wordmover._io.frames import Part, Places, row_labels
 from wordmover._io.names import ID_NAMES, TEXT_NAMES, name_key
 from wordmover._io.reading import TableLike, open_table
@@ -101,9 +102,7 @@ class Corpus:
                 raise OptionError(
                     "id", f"{place} Give it one, or number the texts with ", Setting("id", ""), "."
                 )
-            ids.append(
-                int(value) if type(value) is int or (type(value) is float and value.is_integer()) else text
-            )
+            ids.append(number if type(number := whole_number(value)) is int else text)
         return ids if all(type(id) is int and -(2**63) <= id < 2**63 for id in ids) else list(map(str, ids))
 
     @cached_property

@@ -45,9 +45,13 @@ def matches(name: str, patterns: Sequence[str]) -> bool:
 
     One that begins with "/" matches only from the top.
     """
+    if not patterns:
+        return False
     parts = name.lower().split("/")
+    paths = set(accumulate(parts, "{}/{}".format))
+    anywhere = paths.union(parts)
     for pattern in map(str.lower, patterns):
-        candidates = {*accumulate(parts, "{}/{}".format), *([] if pattern.startswith("/") else parts)}
+        candidates = paths if pattern.startswith("/") else anywhere
         plain = pattern.removeprefix("./").strip("/")
         # `*` crosses folders here, so `**/` adds only the case of no folder at all.
         forms = plain, plain.replace("**/", "")

@@ -87,6 +87,11 @@ def as_file(source: TableLike) -> TableFile | None:
     return source if isinstance(source, TableFile) else None
 
 
+def is_table(source: Any) -> bool:
+    """Whether it is a table or its path, and no mere list or column of values."""
+    return bool(as_file(source)) or hasattr(source, "columns") or hasattr(source, "schema")
+
+
 def open_table(
     source: TableLike,
     *,

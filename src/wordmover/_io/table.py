@@ -122,9 +122,7 @@ class Table:
                 )
             text = "" if (value := to_json(value)) is None else str(value).strip()
             if required and not text:
-                raise ValueError(
-                    f"{self.place(row)}: column {column!r} is empty. Fill it, or delete the row."
-                )
+                raise self._empty(row, column)
             yield text
 
     def floats(self, columns: Sequence[str]) -> list[list[float]]:
@@ -146,14 +144,15 @@ class Table:
         if faults:
             _, row, at = min(faults)
             if not cells[at][row].strip():
-                raise ValueError(
-                    f"{self.place(row)}: column {columns[at]!r} is empty. Fill it, or delete the row."
-                )
+                raise self._empty(row, columns[at])
             raise ValueError(
                 f"{self.place(row)}: {cells[at][row]!r} in column {columns[at]!r} is not clearly a number. "
                 "Write numbers like 1234.5: with a point, and no thousands separator."
             )
         return values
+
+    def _empty(self, row: int, column: str) -> ValueError:
+        return ValueError(f"{self.place(row)}: column {column!r} is empty. Fill it, or delete the row.")
 
     def _refuse_totals(self) -> None:
         """A spreadsheet's row of totals would pass for one more row of numbers."""

@@ -24,7 +24,16 @@ _UNSEEN = f"{_W}strike", f"{_W}dstrike", f"{_W}vanish"
 # The Symbol font has Greek letters and signs at the codes of other characters.
 _SYMBOLS = dict(zip(ascii_letters, "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
 _SYMBOLS |= dict(zip("-+<=>\xa3\xa5\xae\xb0\xb1\xb3\xb4\xb7\xb8\xb9\xbb", "−+<=>≤∞→°±≥×•÷≠≈", strict=True))
-_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, RuntimeError
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    ValueError,
+    SyntaxError,
+    RuntimeError,
+    AttributeError,
+)
 
 
 def word_blocks(data: bytes, name: str) -> list[Block]:
@@ -50,7 +59,7 @@ def word_blocks(data: bytes, name: str) -> list[Block]:
         return [block for part in parts for block in _blocks(part, headings)]
     except LimitError:
         raise
-    except (*_DAMAGE, AttributeError):
+    except _DAMAGE:
         raise ValueError(f"{name} is damaged, encrypted or Strict Open XML, or is no Word file.") from None
 
 

@@ -4,7 +4,7 @@ import zipfile
 from typing import Any
 
 from wordmover._io.arrow import table_of
-from wordmover._io.cells import cell_text
+from wordmover._io.cells import cell_text, whole_number
 from wordmover._io.delimited import Wanted, find_layout
 from wordmover._io.dialect import Record
 from wordmover._io.names import listing, match
@@ -16,16 +16,13 @@ from wordmover._support.errors import OptionError, Setting
 
 def read_workbook(source: Source, sheet: str | None, wanted: Wanted) -> Table:
     name, (grid, merged) = source.name, _sheet(source, sheet)
-    # A workbook stores every number as a float.
-    grid = [
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in grid
-    ]
+    grid = [list(map(whole_number, row)) for row in grid]  # a workbook stores every number as a float
     typed = (Record(line, [cell_text(cell).strip() for cell in row]) for line, row in enumerate(grid, 1))
     rows = [row for row in typed if row.filled]
     _, columns, _, lines = find_layout(name, lambda _: iter(rows), wanted, False)
     for (top, at), (bottom, _) in merged:  # a cell that is merged downwards holds for each of its rows
-        if lines and top >= lines[0] - 1:
-            for row in grid[top + 1 : bottom + 1] if at in columns else ():
+        if at in columns and lines and top >= lines[0] - 1:
+            for row in grid[top + 1 : bottom + 1]:
                 row[at] = grid[top][at]
     cells = [{column: _value(grid[line - 1][at]) for at, column in columns.items()} for line in lines]
     return Table(name, table_of(lambda: cells, columns.values()), lines, "row", wanted.has_header)

@@ -10,7 +10,7 @@ from wordmover._explanation.figures import Figures, Summarised, hundredfold
 from wordmover._explanation.wording import counted
 from wordmover._index.index import Index
 from wordmover._io.arrow import beside
-from wordmover._io.cells import whole_number_text
+from wordmover._io.cells import whole_number, whole_number_text
 from wordmover._io.corpus import LABEL_NAMES, Corpus, Names, open_corpus
 from wordmover._io.names import ID_NAMES, TEXT_NAMES, listing, name_key
 from wordmover._io.reading import TableLike, open_table
@@ -132,20 +132,16 @@ def learn(
 
 def _classifier(table: Table, text: Names, label: str | None, out_of_scope: Any, mover: Mover) -> Learning:
     column = table.column(label, LABEL_NAMES, "label")
-    if (
-        text is None
-        and len(rest := [name for name in table.columns if name not in (column, *table.parquet_index)]) == 1
-    ):
+    rest = [name for name in table.columns if name not in (column, *table.parquet_index)]
+    if text is None and len(rest) == 1:
         text = rest
     texts, written = open_corpus(table, text, "").texts, list(table.texts(column, required=True))
     # pandas keeps whole numbers as floats once their column has had a gap.
-    labels = [
-        int(each) if type(each) is float and each.is_integer() else each for each in table.values(column)
-    ]
+    labels = list(map(whole_number, table.values(column)))
     if all(type(each) in (int, bool) for each in labels):
         written = list(map(str, labels))
     else:
-        labels = list[Any](written)
+        labels = written
     rows = list(zip(texts, labels, written, strict=True))
     if isinstance(out_of_scope, str | Real) and out_of_scope not in written:
         out_of_scope = whole_number_text(str(out_of_scope))

@@ -22,7 +22,7 @@ from wordmover._io.cells import to_json
 from wordmover._io.corpus import Corpus, Names, open_corpus, places_by_id
 from wordmover._io.frames import Part, assembled
 from wordmover._io.names import fresh_names
-from wordmover._io.reading import TableLike, as_file
+from wordmover._io.reading import TableLike, is_table
 from wordmover._jobs.sides import Side, index_of, open_side
 from wordmover._mover.mover import Mover, recipe_of
 from wordmover._support.forks import cached_property
@@ -59,8 +59,7 @@ def search(
     >>> wm.search(pd.DataFrame({"text": ["Shares fell", "A dog runs"]}), "a puppy", k=1).table.text.tolist()
     ['A dog runs']
     """
-    is_table = isinstance(queries, Corpus) or hasattr(queries, "columns") or hasattr(queries, "schema")
-    if isinstance(queries, str) or not (is_table or as_file(queries)):
+    if isinstance(queries, str) or not is_table(queries):
         given = [queries] if isinstance(queries, str) else as_many(queries, "queries")
         asked: list[tuple[Id, Any]] = list(enumerate(given))
     else:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wordmover._io.arrow import from_columns
 from wordmover._io.corpus import Corpus
-from wordmover._io.reading import as_file, open_table
+from wordmover._io.reading import is_table, open_table
 from wordmover._jobs.gold import TRUTHS
 from wordmover._jobs.learning.columns import Columns, cells_of, obvious_texts, paired_columns
 from wordmover._jobs.learning.features import Row
@@ -31,7 +31,7 @@ class Examples(NamedTuple):
 
 def open_rows(rows: Any) -> Corpus:
     """A table, a list of dicts, or a list of texts, which is a table with the column "text"."""
-    if not (as_file(rows) or hasattr(rows, "columns") or hasattr(rows, "schema")):
+    if not is_table(rows):
         values = list(as_many(rows, "Each side of the pairs"))
         records = [each if isinstance(each, dict) else {"text": each} for each in values]
         names = dict.fromkeys(name for each in records for name in each) or ["text"]
