@@ -225,6 +225,25 @@ print(os.wait()[1])
     assert done.stdout == "0\n", done.stderr
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_just_after_the_workers_end_inherits_no_lock(runtime):
+    done = run_python(
+        f"""
+import os, signal, wordmover
+from wordmover._text.model import Passage
+model = wordmover.Mover(**{runtime}, threads=2)._recipe.model
+embed = lambda: model.in_context([Passage("a cat", [(2, 5)]), Passage("a dog sat", [(2, 5)])])[0].tobytes()
+for _ in range(30):
+    before = embed()
+    if not os.fork():
+        signal.alarm(60)  # so that a child that hangs is not left behind
+        os._exit(embed() != before)
+    print(os.wait()[1])
+"""
+    )
+    assert done.stdout == "0\n" * 30, done.stderr
+
+
 def test_options_that_cannot_be_honoured(load, tiny):
     with pytest.raises(ValueError, match=f"safetensors.*{MINI}"):
         load(find_files(DEFAULT, onnx=True).folder, layer=3)

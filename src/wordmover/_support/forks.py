@@ -6,10 +6,12 @@ import os
 import sys
 import threading
 import time
+from collections import deque
 from contextlib import nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-__all__ = ["cached_property", "no_fork"]
+__all__ = ["cached_property", "no_fork", "note_worker"]
 
 if TYPE_CHECKING or sys.version_info >= (3, 12):
     from functools import cached_property
@@ -24,6 +26,7 @@ else:
 
 
 _gate, _inside = threading.Lock(), list[None]()
+_workers = deque[threading.Thread](maxlen=1024)  # the latest
 
 
 class _NoFork:
@@ -40,7 +43,22 @@ class _NoFork:
 no_fork = _NoFork()
 
 
+def note_worker() -> None:
+    """Make a fork that comes just after this thread's work wait until the thread is really gone."""
+    _workers.append(threading.current_thread())
+
+
+def _await_workers() -> None:
+    """A joined thread may still run its libraries' destructors, and in PyTorch's MKL those hold a lock."""
+    deadline = time.monotonic() + 1  # its number may have passed to another thread
+    for worker in _workers.copy():
+        task = Path(f"/proc/self/task/{worker.native_id}")
+        while not worker.is_alive() and task.exists() and time.monotonic() < deadline:
+            time.sleep(0.0001)
+
+
 def _close_gate() -> None:
+    _await_workers()
     while _gate.acquire() and _inside:
         _gate.release()  # a thread that is inside may need to enter once more
         time.sleep(0.0001)

@@ -13,6 +13,7 @@ import numpy as np
 
 from wordmover._support.arrays import Array
 from wordmover._support.errors import positive_integer
+from wordmover._support.forks import note_worker
 from wordmover._support.progress import progress
 
 Item = TypeVar("Item")
@@ -91,7 +92,12 @@ def run_each(
 def shared_pool(threads: int, halt: Array | None = None) -> ThreadPoolExecutor:
     """Return a pool whose tasks start no threads of their own, so that `threads` is the budget of all."""
     flag = np.zeros(1, np.uint8) if halt is None else halt
-    return ThreadPoolExecutor(threads, initializer=setattr, initargs=(_worker, "halt", flag))
+
+    def start() -> None:
+        _worker.halt = flag
+        note_worker()
+
+    return ThreadPoolExecutor(threads, initializer=start)
 
 
 def run_one(function: Callable[[], Result], *, long: bool) -> Result:
