@@ -2,8 +2,11 @@
 
 import importlib.util
 import os
+from pathlib import Path
 
 import pytest
+
+STORED = Path(__file__).with_name("stored")  # what earlier releases wrote
 
 
 def need(name):

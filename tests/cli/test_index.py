@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from helpers import STORED
 
 import wordmover as wm
 
@@ -96,7 +97,7 @@ def test_model_gives_the_new_place_of_a_moved_model(run, model):
 
 
 def test_upgrade(run):
-    shutil.copytree(Path(__file__).parents[1] / "search/format-1", "old")
+    shutil.copytree(STORED / "format-1", "old")
     before = run("search old cat --json").json
     assert run("index info old --json").json["format_version"] == 1
     assert "format version 3" in run("index upgrade old").out

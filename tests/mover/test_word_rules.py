@@ -3,17 +3,17 @@ import random
 import re
 import unicodedata
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import STORED
 
 import wordmover as wm
 from wordmover._mover import terms
 from wordmover._mover.mover import recipe_of
 from wordmover._text import lexicon
 
-FORMAT_1 = Path(__file__).parents[1] / "search/format-1"
+FORMAT_1 = STORED / "format-1"
 WORDS = ["my", "order", "arrived", "late", "50", "-", "financial", "tea", "san marino", "ａｂｃ"]
 VECTORS = dict(zip(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 8)), strict=True))
 RECIPES = [{}, {"contextual": True}, {"metric": "overlap", "spelling": 0.3}]

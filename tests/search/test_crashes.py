@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from helpers import STORED
 from oracles import make_texts, make_vectors
 
 import wordmover as wm
@@ -112,7 +113,7 @@ def test_kill_at_each_step(folder, write):
 @pytest.mark.parametrize("fail", ["kill", "full disk"])
 def test_a_migration_that_stops_at_any_step(tmp_path, tune, fail):
     tune(shared_entries=1)
-    old = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index")
+    old = shutil.copytree(STORED / "format-1", tmp_path / "index")
     failure = die_at if fail == "kill" else partial(limit_size, signal.SIG_IGN)
     check_every_failure(old, lambda folder: wm.Index.open(folder).add(["fish ran"], ids=["g"]), failure)
 
@@ -259,7 +260,7 @@ def test_a_reader_without_write_access_after_a_killed_writer(folder):
 
 
 def test_format_1_without_write_access_and_after_its_writer_was_killed(tmp_path):
-    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index")
+    folder = shutil.copytree(STORED / "format-1", tmp_path / "index")
     expected = contents(folder)
 
     def opens(copy):

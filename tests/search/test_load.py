@@ -8,10 +8,10 @@ import signal
 import threading
 import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from pathlib import Path
 
 import filelock
 import pytest
+from helpers import STORED
 from oracles import make_texts, make_vectors
 
 import wordmover as wm
@@ -131,7 +131,7 @@ def test_a_pinned_index_stays_at_one_state(tmp_path, home, write):
 
 
 def test_an_upgrade_under_readers_of_format_1(tmp_path):
-    shutil.copytree(Path(__file__).with_name("format-1"), folder := tmp_path / "index")
+    shutil.copytree(STORED / "format-1", folder := tmp_path / "index")
     index, other = wm.Index.open(folder), wm.Index.open(folder)
     expected = index.search("cat sat")
     with pinned(index) as fixed, ProcessPoolExecutor(1, FORK) as pool:

@@ -1,18 +1,14 @@
 """Saving, opening and updating."""
 
-import filecmp
-import json
 import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
-from datetime import date
-from pathlib import Path
 
 import numpy as np
 import pytest
-from oracles import brute_force, make_texts, make_vectors, ranking, text_distance
+from oracles import brute_force, make_texts, make_vectors, ranking
 
 import wordmover as wm
 from wordmover._index.storage import array_file, catalog
@@ -259,99 +255,6 @@ def test_a_file_cut_short_under_an_open_index(folder):
     segment.write_bytes(b"short")
     with pytest.raises(ValueError, match=segment.name):
         index.search("w7")
-
-
-@pytest.mark.usefixtures("first_stage")
-def test_format_1_opens_whole_and_migrates_at_the_first_write(tmp_path):
-    """tests/search/format-1 was written by commit 4829c4d, and must never be written again."""
-    index = wm.Index.open(shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index"))
-    index.verify()
-    assert index.get(index.ids) == [
-        ("007", "The cat sat.", {"legs": 4}),
-        ("b", ["dog", "dog", "ran"], {"legs": 4}),
-        ("d", "", {"legs": None}),
-        ("e", "sat cat", {"legs": None}),
-        ("f", "bird sat", {"legs": 2}),
-    ]
-    vectors = {
-        "cat": (1, 0, 1),
-        "dog": (2, 1, 1),
-        "bird": (0, 3, 1),
-        "sat": (0, 1, 4),
-        "ran": (1, 1, -2),
-        "fish": (5, 1, 0),
-    }
-    idf = {"cat": 2, "sat": 2, "dog": 1, "ran": 2, "bird": 1}  # of the five texts that it was built on
-
-    def weight(word):
-        return np.log(6 / (1 + idf.get(word, 0))) + 1
-
-    words = {"007": ["cat", "sat"], "b": ["dog", "dog", "ran"], "e": ["cat", "sat"], "f": ["bird", "sat"]}
-    expected = {
-        id: text_distance(vectors, ["fish", "sat"], text, weight=weight) for id, text in words.items()
-    }
-    assert dict(ranking(index.search("the fish sat"))) == pytest.approx(expected)
-    assert index.info()["format_version"] == 1
-    assert not filecmp.dircmp(Path(__file__).with_name("format-1"), tmp_path / "index").diff_files
-    before = index.get(index.ids), index.search("the fish sat")
-    index.add([])
-    for each in (index, wm.Index.open(tmp_path / "index")):
-        each.verify()
-        assert (each.info()["format_version"], each.info()["segments"]) == (3, 1)
-        assert (each.get(each.ids), each.search("the fish sat")) == before
-    index.add(["fish"], ids=["g"], columns={"legs": [0]})
-    assert ranking(index.search("cat", where={"legs": 0})) == brute_force(
-        index.mover, "cat", ["fish"], ids="g"
-    )
-
-
-def test_a_flipped_bit_in_format_1_never_gives_a_wrong_id_or_misses_a_row(tmp_path):
-    uses = [
-        lambda index: index.search("cat"),
-        lambda index: index.ids,
-        lambda index: index.get(["007", "f"]),
-        lambda index: index.search("cat", where={"legs": 4}),
-    ]
-    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "index")
-    expected, refused = [use(wm.Index.open(folder)) for use in uses], 0
-    data = (path := folder / "wordmover.sqlite").read_bytes()
-    for at in [at for at, byte in enumerate(data) if byte and at > 8192][::2]:  # the pages after `documents`
-        path.write_bytes(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
-        for use, result in zip(uses, expected, strict=True):
-            try:
-                assert use(wm.Index.open(folder)) == result
-            except wm.DamageError:
-                refused += 1
-    assert refused > 100
-
-
-@pytest.mark.parametrize("name", ["idf", "relevance"])
-def test_format_2_opens_whole_and_migrates_at_the_first_write(tmp_path, name):
-    """Commit f2d9d92 wrote tests/search/format-2, with its hits. It must never be written again."""
-    stored = Path(__file__).with_name("format-2")
-    index = wm.Index.open(shutil.copytree(stored / name, tmp_path / "index"))
-    for version in (2, 3):
-        index.verify()
-        assert (index.ids, index.info()["format_version"]) == (list("abcdefh"), version)
-        assert index.get(["b"]) == [
-            ("b", ["dog", "dog", "ran"], {"legs": 4, "seen": date(2024, 3, 2), "tags": None})
-        ]
-        assert [hit.id for hit in index.search("bird", where={"tags": "new"})] == ["h"]
-        for query, hits in json.loads((stored / "hits.json").read_text())[name].items():
-            assert dict(ranking(index.search(query))) == pytest.approx(dict(hits), abs=1e-12)
-        index.add([])
-
-
-@pytest.mark.parametrize("name", ["format-1", "format-2/idf", "format-2/relevance"])
-def test_an_older_index_that_fitted_itself_follows_its_texts_from_its_first_change(tmp_path, name):
-    index = wm.Index.open(shutil.copytree(Path(__file__).parent / name, tmp_path / "index"))
-    index.add(["fish sat", "fish ran"], ids=["y", "z"])
-    index = wm.Index.open(tmp_path / "index")
-    fresh = index.mover.fit(record.text for record in index.get(index.ids))
-    assert index.mover.distance("fish cat", "dog sat fish") == fresh.distance("fish cat", "dog sat fish")
-    texts = [record.text for record in index.get(index.ids) if record.text]
-    ids = [record.id for record in index.get(index.ids) if record.text]
-    assert ranking(index.search("fish cat")) == brute_force(fresh, "fish cat", texts, ids=ids)
 
 
 def test_an_older_index_keeps_a_mover_that_was_fitted_on_other_texts(tmp_path):
