@@ -18,18 +18,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 with atheris.instrument_imports(include=["wordmover._io"]):
-    from wordmover._io.arrow import rows_of
-    from wordmover._io.judgements import read_judgements, read_texts_by_id
-    from wordmover._io.pairs import open_pairs, read_aligned
-    from wordmover._io.reading import open_table
-    from wordmover.tables import (
-        TableFile,
-        open_corpus,
-        read_piles,
-        read_stop_words,
-        read_weights,
-        write_table,
-    )
+    from wordmover._evaluation.judgements import read_judgements, read_texts_by_id
+    from wordmover._tables.arrow import rows_of
+    from wordmover._tables.corpus import open_corpus
+    from wordmover._tables.opening import open_table
+    from wordmover._tables.option_files import read_stop_words, read_weights
+    from wordmover._tables.piles import read_piles
+    from wordmover._tables.text_pairs import open_pairs, read_aligned
+    from wordmover.tables import TableFile, write_table
 
 
 def parquet_sample() -> bytes:

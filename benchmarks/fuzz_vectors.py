@@ -18,7 +18,7 @@ import atheris
 import numpy as np
 
 with atheris.instrument_imports(include=["wordmover"]):
-    from wordmover._text.static import store, vector_file
+    from wordmover._models.static import store, vector_file
 
 # Our own messages. Python's and NumPy's ValueErrors name no cause that a user could act on.
 CLEAR = ("it ", "its ", "line ", "the vector of ", "this fastText ")

@@ -16,7 +16,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import f1_score
 
 import wordmover as wm
-from wordmover._evaluation.learned import best_threshold, tf_idf_svm
+from wordmover._learning.peers import best_threshold, tf_idf_svm
 
 INTENTS = {
     "banking77": ("banking77-train", "banking77-test"),

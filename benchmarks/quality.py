@@ -15,8 +15,8 @@ import numpy as np
 from scipy.stats import pearsonr
 
 from wordmover import Mover
-from wordmover._evaluation.neighbours import classify
-from wordmover._evaluation.pairs import score_pairs
+from wordmover._evaluation.correlations import score_pairs
+from wordmover._evaluation.knn import classify
 
 DEFAULT_IN_PYTORCH = "sentence-transformers/all-MiniLM-L6-v2"
 SPACY = "en_core_web_lg"

@@ -6,9 +6,10 @@ from dataclasses import replace
 import pytest
 from helpers import need, need_that
 
+import wordmover as wm
 from wordmover._index import intake
 from wordmover._index.storage import record_file
-from wordmover._mover import encoding
+from wordmover._recipes import encoding
 from wordmover._search import tuning
 from wordmover._support import jit, scratch
 
@@ -52,6 +53,11 @@ def first_stage(request, tune):
         tune(shared_entries=1, few_postings=-(10**9) if "scan" in request.param else 10**9)
     if "rare" in request.param:
         tune(fine_words=20, **TIERS)
+
+
+@pytest.fixture(scope="session")
+def mover():
+    return wm.Mover()
 
 
 @pytest.fixture(scope="module")

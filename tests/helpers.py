@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 STORED = Path(__file__).with_name("stored")  # what earlier releases wrote
+PHONE = {"viewport": {"width": 375, "height": 667}, "has_touch": True, "is_mobile": True}
 
 
 def need(name):
@@ -21,3 +22,8 @@ def need_that(is_installed, name):
     if os.environ.get("WORDMOVER_TEST_ALL"):
         pytest.fail(f"{name} is not installed")
     pytest.skip(f"{name} is not installed", allow_module_level=True)
+
+
+def texts(tab, selector):
+    """The texts of a browser tab's elements."""
+    return tab.locator(selector).all_text_contents()

@@ -1,8 +1,8 @@
 """Tables as plain rows."""
 
 from wordmover import TableFile, write_table
-from wordmover._io.arrow import from_columns, rows_of
-from wordmover._io.reading import open_table
+from wordmover._tables.arrow import from_columns, rows_of
+from wordmover._tables.opening import open_table
 
 
 def opened(path, named=(), **reading):

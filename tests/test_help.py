@@ -14,7 +14,8 @@ from wordmover import plots, service
 from wordmover.integrations import gensim, langchain, llama_index, pyemd, sklearn
 
 MAIN_NAMES = """
-    Classifier Index Index.from_table Index.sync Matcher Mover Mover.save Mover.score classify deduplicate
+    Classifier Index Index.from_table 
+    Index.search Index.sync Matcher Mover Mover.save Mover.score classify deduplicate
     diff emd join learn match move
     read_table score search solve write_table evaluate.classification evaluate.pairs evaluate.retrieval
 """
@@ -29,11 +30,15 @@ METHODS = {
 }
 
 
-def test_every_public_name_says_what_it_returns():
+MANUAL = "".join(page.read_text() for page in (Path(__file__).parents[1] / "docs").glob("*.md"))
+
+
+def test_every_public_name_has_a_docstring_and_is_in_the_manual():
     assert len(METHODS) > 30
-    assert [each for each in PUBLIC if not each.__doc__] == []
-    functions = [*filter(inspect.isfunction, PUBLIC), *METHODS]
-    assert [each for each in functions if not re.search(r"\b[Rr]eturn", each.__doc__ or "")] == []
+    assert [each for each in (*PUBLIC, *METHODS) if not each.__doc__] == []
+    names = {name for module in MODULES for name in module.__all__} | {each.__name__ for each in METHODS}
+    names -= {"get_params", "set_params", "transform"}  # scikit-learn's conventions
+    assert sorted(name for name in names if not re.search(rf"[`.]{name}\b|import .*{name}", MANUAL)) == []
 
 
 @pytest.mark.parametrize("name", MAIN_NAMES.split())

@@ -106,8 +106,8 @@ def test_an_install_searches_without_writing_to_the_package(environment, sources
     assert installed == files_in(clone / "src/wordmover")
     assert {
         Path("py.typed"),
-        Path("_explanation/assets/page.css"),
-        Path("_explanation/assets/page.js"),
+        Path("_pages/assets/page.css"),
+        Path("_pages/assets/page.js"),
     } <= installed
 
 

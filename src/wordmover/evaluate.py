@@ -4,19 +4,21 @@ Each function takes pandas, Polars or Arrow tables, or paths. Its result has `to
 """
 
 from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
 
-from wordmover._evaluation.neighbours import Classification, classify
-from wordmover._evaluation.pairs import Correlations, score_pairs
+from wordmover._evaluation.correlations import Correlations, score_pairs
+from wordmover._evaluation.judgements import beir_files, name_of, read_judgements, read_texts_by_id
+from wordmover._evaluation.knn import Classification, classify
 from wordmover._evaluation.retrieval import Retrievals, judged_queries, retrieve
-from wordmover._io.corpus import LABEL_NAMES, Names, open_corpus
-from wordmover._io.judgements import beir_files, name_of, read_judgements, read_texts_by_id
-from wordmover._io.pairs import open_pairs
-from wordmover._io.reading import TableLike, as_file
 from wordmover._mover.mover import Mover
 from wordmover._support.errors import positive_integer
+from wordmover._support.ids import ColumnNames
+from wordmover._tables.corpus import LABEL_NAMES, open_corpus
+from wordmover._tables.opening import TableLike, as_file
+from wordmover._tables.text_pairs import open_pairs
 
-__all__ = ["Classification", "Correlations", "Retrievals", "classification", "pairs", "retrieval"]
+__all__ = ["classification", "pairs", "retrieval"]
 
 _SCORE_NAMES = ("score", "gold", "similarity", "similarity_score", "label")
 
@@ -42,9 +44,9 @@ def pairs(
     """
     opened, first, second = open_pairs(table, columns)
     (gold,) = opened.floats([opened.column(score, _SCORE_NAMES, "score")])
-    return Correlations(
-        len(gold), score_pairs(mover or Mover(), opened.texts(first), opened.texts(second), gold, executor)
-    )
+    mover = mover or Mover()
+    scores = score_pairs(mover, opened.texts(first), opened.texts(second), gold, executor)
+    return Correlations(len(gold), scores, mover.recipe)
 
 
 def classification(
@@ -52,7 +54,7 @@ def classification(
     test: TableLike,
     mover: Mover | None = None,
     *,
-    text: Names = None,
+    text: ColumnNames = None,
     label: str | None = None,
     k: int = 5,
     executor: Executor | None = None,
@@ -69,9 +71,9 @@ def classification(
     for corpus in (open_corpus(train, text, ""), open_corpus(test, text, "")):
         labels = corpus.table.column(label, LABEL_NAMES, "label")
         sides += [corpus.texts, list(corpus.table.texts(labels, required=True))]
-    return classify(
-        mover or Mover(), sides[0], sides[1], sides[2], sides[3], positive_integer("k", k), executor
-    )
+    mover = mover or Mover()
+    result = classify(mover, sides[0], sides[1], sides[2], sides[3], positive_integer("k", k), executor)
+    return replace(result, recipe=mover.recipe)
 
 
 def retrieval(
@@ -80,7 +82,7 @@ def retrieval(
     judgements: TableLike | None = None,
     mover: Mover | None = None,
     *,
-    text: Names = None,
+    text: ColumnNames = None,
     executor: Executor | None = None,
 ) -> Retrievals:
     """Return each method's `Retrievals`: how well it ranks documents for queries, by people's judgements.
@@ -101,7 +103,8 @@ def retrieval(
     texts, asked = read_texts_by_id(documents, text, "text"), read_texts_by_id(queries, None, "query_text")
     names = name_of(documents), name_of(queries), name_of(judgements)
     judged = judged_queries(texts, asked, read_judgements(judgements), names)
+    mover = mover or Mover()
     scores = retrieve(
-        mover or Mover(), list(texts.values()), [asked[id] for id in judged], list(judged.values()), executor
+        mover, list(texts.values()), [asked[id] for id in judged], list(judged.values()), executor
     )
-    return Retrievals(len(texts), len(judged), len(asked) - len(judged), scores)
+    return Retrievals(len(texts), len(judged), len(asked) - len(judged), scores, mover.recipe)

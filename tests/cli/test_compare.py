@@ -9,7 +9,7 @@ import pytest
 from helpers import need
 
 import wordmover as wm
-from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.recipe_flags import RecipeFlags
 
 A, B = "the dog runs", "puppy sprints"
 

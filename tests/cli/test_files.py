@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import wordmover as wm
+from wordmover._tables.corpus import open_corpus
 
 
 def test_keep_writes_parquet_rows_unchanged(run):
@@ -131,6 +132,4 @@ def test_redirected_output_is_utf8(folder, encoding):
 def test_rows_hold_only_their_own_columns(folder):
     rows = [{"text": "dog", f"column {number}": number} for number in range(500)]
     (folder / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    assert list(wm.tables.open_corpus(folder / "a.jsonl").other_cells()) == [
-        {f"column {n}": n} for n in range(500)
-    ]
+    assert list(open_corpus(folder / "a.jsonl").other_cells()) == [{f"column {n}": n} for n in range(500)]

@@ -115,7 +115,7 @@ def test_gold_gives_precision_and_recall(run, folder, gold):
 def test_trigrams_agree_with_scikit_learn():
     from sklearn.feature_extraction.text import TfidfVectorizer
 
-    from wordmover._evaluation.matching import trigram_join
+    from wordmover._matching.accuracy import trigram_join
 
     texts = ["a banana stand", "sony sbv40s", "bananas and a band", "sony sbv41s stand"]
     rows = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3)).fit_transform(texts).toarray()

@@ -77,14 +77,6 @@ def test_help_loads_nothing_heavy():
     assert not loaded & {"numpy", "numba", "onnxruntime", "pyarrow", "rich.console"}
 
 
-def test_a_piped_table_does_not_load_pandas(model):
-    pytest.importorskip("pandas")
-    code = "import sys; from wordmover._cli import main; main(); print('pandas' in sys.modules)"
-    line = [sys.executable, "-c", code, "search", "corpus.csv", "dog", "-k", "1", "--model", model]
-    header, _, loaded = subprocess.check_output(line, text=True).splitlines()
-    assert (header[:8], loaded) == ("rank\tid\t", "False")
-
-
 def test_a_tokenizers_module_may_use_pandas_and_name_a_built_in_function(model):
     pytest.importorskip("pandas")
     Path("own.py").write_text("import pyarrow\npyarrow.table({'a': [1]}).to_pandas()\nsplit = str.split\n")

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import wordmover as wm
-from wordmover._mover import saved_recipe
+from wordmover._recipes import saved_recipe
 
 
 def modes(folder):

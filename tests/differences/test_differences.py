@@ -7,7 +7,7 @@ import random
 import pytest
 
 import wordmover as wm
-from wordmover._explanation.sequences import anchors, increasing
+from wordmover._differences.sequences import anchors, increasing
 
 MATERIAL = [
     ("She is allergic to penicillin", "She is not allergic to penicillin", "negation", None, "not"),

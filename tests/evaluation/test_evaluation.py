@@ -6,8 +6,8 @@ from helpers import need
 from scipy.stats import pearsonr, spearmanr
 
 from wordmover import Mover, WordMoverWarning
-from wordmover._evaluation.neighbours import Cutoff, classify
-from wordmover._evaluation.pairs import score_pairs
+from wordmover._evaluation.correlations import score_pairs
+from wordmover._evaluation.knn import Cutoff, classify
 
 RANDOM = np.random.default_rng(0)
 VECTORS = {f"w{number}": RANDOM.standard_normal(7) for number in range(53)}

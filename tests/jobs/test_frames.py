@@ -13,6 +13,7 @@ import pytest
 from oracles import make_texts, make_vectors
 
 import wordmover as wm
+from wordmover._matching.ground_truth import read_pairs
 
 KINDS = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}
 MESSAGES = {
@@ -149,9 +150,7 @@ def test_a_join_keeps_the_right_tables_index():
     ours, theirs = pd.DataFrame(OURS), pd.DataFrame(THEIRS).rename(columns={"id": "sku"})
     joined = wm.join(ours[:2], theirs.set_index("sku"), right_id="sku", outer=True)
     assert joined.table.sku.tolist() == ["c", "b", "a"]
-    assert wm.read_pairs(pd.DataFrame({"a": [7], "b": ["c"]}), ours, theirs.set_index("sku")) == {
-        (7, "c"): True
-    }
+    assert read_pairs(pd.DataFrame({"a": [7], "b": ["c"]}), ours, theirs.set_index("sku")) == {(7, "c"): True}
     assert wm.join(ours[:2], theirs[::-1]).table.index_right.tolist() == [2, 1]
     assert wm.join(ours[:2], theirs.set_index(["sku", "price"])).table.price.tolist() == [40, 300]
     both = wm.join(ours[:2].set_index("id"), pd.DataFrame(THEIRS).set_index("id")).table.reset_index()

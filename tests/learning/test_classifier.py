@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
 
 import wordmover as wm
-from wordmover._jobs.learning import classifier as module
+from wordmover._learning.classifier import classifier as module
 
 NEW = {"An ATM swallowed my card": "cards", "I need a new password": "login", "give me a refund": "refunds"}
 STRAYS = ["What is the capital of France?", "how do I bake bread"]
@@ -83,7 +83,7 @@ def test_the_head_scores_as_scikit_learn_does(classes):
     ]
     rows = np.hstack([0.6 * blocks[0], 0.35 * blocks[1], vectors - vectors.mean(axis=0)])
     expected = LinearSVC(dual=True, tol=0.3, random_state=0).fit(rows, codes).decision_function(rows)
-    head = module.Head.fit(kinds, sparse.csr_array(counts), vectors, codes)
+    head = module.Svm.fit(kinds, sparse.csr_array(counts), vectors, codes)
     scores = head.scores(sparse.csr_array(counts), vectors)
     assert (scores[:, 1] if classes == 2 else scores) == pytest.approx(expected, abs=1e-5)
 

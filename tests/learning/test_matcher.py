@@ -9,8 +9,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import f1_score
 
 import wordmover as wm
-from wordmover._evaluation.learned import best_threshold
-from wordmover._jobs.learning import features, trees
+from wordmover._learning.matcher import features
+from wordmover._learning.matcher import pair_model as trees
+from wordmover._learning.peers import best_threshold
+from wordmover._matching.ground_truth import read_pairs
 
 
 def pairs(shops, rows):
@@ -85,7 +87,7 @@ def test_a_join_with_a_matcher_from_true_pairs_alone(shops, matcher):
     assert table.probability[:50].tolist() == pytest.approx(
         matcher.predict_proba(left[:50], right[:50])[:, 1]
     )
-    assert table.reason[0] == matcher.explain(left[:1], right[:1])[0].brief()
+    assert table.reason[0] == matcher.explain(left[:1], right[:1])[0]._brief()
     assert table.distance[0] == result.explain(0, 0).distance
     assert result.score([(f"L{at}", f"R{at}") for at in range(50)]).chosen.f1 == 1
     assert (
@@ -201,7 +203,7 @@ def test_learn_scores_only_what_it_held_out(shops):
 def test_labelled_pairs_are_read_whatever_the_order_and_the_names_of_their_columns(folder, saved):
     (folder / "pairs.csv").write_text(saved)
     table = pd.DataFrame({"name": [*"abc"], "title": [*"def"]})
-    assert wm.read_pairs("pairs.csv", table, table) == {(1, 2): True, (2, 0): False}
+    assert read_pairs("pairs.csv", table, table) == {(1, 2): True, (2, 0): False}
 
 
 @pytest.mark.parametrize("read", [str, pd.read_csv])

@@ -9,8 +9,8 @@ import pytest
 from helpers import STORED
 
 import wordmover as wm
-from wordmover._mover import terms
 from wordmover._mover.mover import recipe_of
+from wordmover._recipes import terms
 from wordmover._text import lexicon
 
 FORMAT_1 = STORED / "format-1"

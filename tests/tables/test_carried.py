@@ -14,7 +14,7 @@ from table_rows import cells, opened, records, write_rows
 
 from wordmover import write_table
 from wordmover._cli.terminal import show_json
-from wordmover._io.arrow import beside, records_of, take
+from wordmover._tables.arrow import beside, records_of, take
 
 NANO = 1_700_000_000_123_456_789
 FAR = 300_000_000_000_000  # milliseconds, in the year 11476
@@ -50,8 +50,8 @@ class Refusal:
         if name == "pandas":
             raise ModuleNotFoundError(name)
 sys.meta_path.insert(0, Refusal())
-from wordmover._io.arrow import rows_of
-from wordmover._io.reading import open_table
+from wordmover._tables.arrow import rows_of
+from wordmover._tables.opening import open_table
 print(ascii(list(map(list, rows_of(open_table(sys.argv[1]).arrow)))))
 """
 

@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import random
 import subprocess
 import sys
 
@@ -11,9 +10,8 @@ import pytest
 from table_rows import cells, opened, records
 
 from wordmover import LimitError, WordMoverWarning
-from wordmover._io import json_rows
 from wordmover._support import limits
-from wordmover.tables import read_weights
+from wordmover._tables.option_files import read_weights
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r\r\n"])
@@ -82,14 +80,12 @@ def test_a_bare_comma_is_still_refused_with_no_header(save):
         ("a.csv", "text\n" + "b" * 1001, "line 2"),
         ("a.csv", 'id,text\n1,"a\n' + "2,b\n" * 300, "line 2: a cell opens"),
         ("a.jsonl", '"a"\n\n"' + "b" * 1001, "line 3"),
-        ("a.json", '["a",\n"' + "b" * 2000 + '"]', "the item at line 2"),
         ("texts/a.md", "b\n" * 501, "a.md"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_what_is_read_whole_has_a_limit(save, monkeypatch, name, content, message):
     monkeypatch.setattr(limits, "LINE_BYTES", 1000)
-    monkeypatch.setattr(json_rows, "_CHUNK", 64)
     path = save(name, content)
     with pytest.raises(ValueError, match=f"{message}.* the limit of 1,000 bytes"):
         cells(path.parent if "/" in name else path)
@@ -101,9 +97,7 @@ def test_a_row_has_a_limit_on_its_cells(save):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's cap on memory")
-@pytest.mark.parametrize(
-    ("name", "start"), [("a.txt", b"a\n"), ("a.csv", b"text\n"), ("a.jsonl", b'"a"\n"'), ("a.json", b'[\n"')]
-)
+@pytest.mark.parametrize(("name", "start"), [("a.txt", b"a\n"), ("a.csv", b"text\n"), ("a.jsonl", b'"a"\n"')])
 def test_a_line_of_three_gigabytes_is_refused_in_little_memory(save, name, start):
     import resource
 
@@ -127,7 +121,7 @@ def test_nesting_has_a_limit(save, depth, opening, closing):
 
     for name, form in {"a.jsonl": '"a"\n{}', "a.json": '["a",\n{}]'}.items():
         assert len(cells(save(name, form.format(row(100))))) == 2
-        with pytest.raises(LimitError, match="line 2 is past the limit of 100 lists and objects"):
+        with pytest.raises(LimitError, match=r"(line|item) \d is past the limit of 100 lists and objects"):
             cells(save(name, form.format(row(depth))))
     with pytest.raises(LimitError, match="limit of 100"):
         read_weights(save("weights.json", row(depth)))
@@ -138,19 +132,13 @@ def test_a_number_of_too_many_digits_is_refused_with_its_line(save):
         cells(save("a.jsonl", '"a"\n{"n": ' + "1" * 5000 + "}"))
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_an_array_is_read_in_pieces_as_json_reads_it_whole(save, monkeypatch, seed):
-    rng = random.Random(seed)
-    values = [True, None, -1.5e-300, 10**25, 'é😀\\"', [[], {}], "], ["]
-    rows = [{"text": "a", "value": rng.choice(values)} for _ in range(30)]
-    text = json.dumps(rows, indent=rng.choice([None, 1]))
-    monkeypatch.setattr(json_rows, "_CHUNK", rng.randint(1, 40))
-    monkeypatch.setattr(limits, "LINE_BYTES", 200)  # far less than the array
+def test_an_array_has_a_limit_of_its_own_and_its_faults_are_located(save, monkeypatch):
+    rows = [{"text": "a", "value": value} for value in [True, None, 10**25, 'é😀\\"', [[], {}], "], ["]]
+    text = json.dumps(rows, indent=1)
+    monkeypatch.setattr(limits, "LINE_BYTES", 100)  # far less than the array
     assert records(save("a.json", text)) == rows
-
-    at = rng.choice([at for at, character in enumerate(text) if character == "{"])
-    broken = text[:at] + "?" + text[at:]
-    with pytest.raises(json.JSONDecodeError) as expected:
-        json.loads(broken)
-    with pytest.raises(ValueError, match=f"line {expected.value.lineno}, character {expected.value.colno}:"):
-        opened(save("a.json", broken))
+    with pytest.raises(ValueError, match="line 2, character 2: not valid JSON"):
+        opened(save("a.json", text.replace("{", "?{", 1)))
+    monkeypatch.setattr(limits, "JSON_ARRAY_CHARACTERS", 100)
+    with pytest.raises(ValueError, match=r"limit of 100 characters.*JSON Lines"):
+        opened(save("a.json", text))

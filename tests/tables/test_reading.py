@@ -15,8 +15,8 @@ import pytest
 from table_rows import cells, records
 
 from wordmover import TableFile, WordMoverWarning
-from wordmover._io import arrow
-from wordmover.tables import open_corpus
+from wordmover._tables import arrow
+from wordmover._tables.corpus import open_corpus
 
 ROWS = [("007", "A dog, running; fast"), ("008", "NA"), ("009", 'He said "café"\nand left'), ("1e3", "null")]
 CLEAN = 'id,text\n007,"A dog, running; fast"\n008,NA\n009,"He said ""café""\nand left"\n1e3,null\n'

@@ -9,8 +9,8 @@ import pytest
 from table_rows import opened, records
 
 from wordmover import WordMoverWarning, write_table
-from wordmover._io.folders import choose_shards
-from wordmover.tables import open_corpus
+from wordmover._tables.corpus import open_corpus
+from wordmover._tables.folders import choose_shards
 
 ROWS = [{"id": id, "text": text} for id, text in zip("abcd", ["one", "two", "three", "four"], strict=True)]
 

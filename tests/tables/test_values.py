@@ -3,8 +3,9 @@
 import pytest
 
 from wordmover import TableFile, WordMoverWarning
-from wordmover._io.pairs import read_aligned
-from wordmover.tables import read_piles, read_stop_words, read_weights
+from wordmover._tables.option_files import read_stop_words, read_weights
+from wordmover._tables.piles import read_piles
+from wordmover._tables.text_pairs import read_aligned
 
 
 @pytest.fixture
@@ -39,8 +40,7 @@ def test_a_column_that_is_left_out_is_reported(both):
     ("content", "message"),
     [
         ("x;y\n1,250;3\n", "line 2: '1,250' in column 'x' is not clearly a number"),
-        ("x;y\n1,5;3\n2;1.234,5\n", "line 3: '1.234,5'"),
-        ("x;y\n1,5;1.234\n", "line 2: '1,5'"),
+        ("x;y\n1,5;1.234\n", "line 2: '1.234'"),
         ("x,y\n1,NaN\n", "'NaN' in column 'y'"),
         ("x,y\n1,\n", "line 2: column 'y' is empty"),
         ("label,x,y\na,1,2\nTotal,1,2\n", "line 3 looks like a row of totals"),

@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import wasserstein_distance
 
 import wordmover as wm
+from wordmover._tables.piles import moves_table
 from wordmover._transport import points, problems
 
 COSTS = ["euclidean", "sqeuclidean"]
@@ -144,7 +145,7 @@ def test_a_large_plan_has_everything_but_dense_matrices(planted):
     plan = pickle.loads(pickle.dumps(planted[0]))
     assert repr(plan).endswith("20000 × 20000, 20000 moves)")
     assert list(plan.to_frame().itertuples(index=False)) == plan.moves
-    assert wm.tables.moves_table(plan).to_pylist() == [move._asdict() for move in plan.moves]
+    assert moves_table(plan).to_pylist() == [move._asdict() for move in plan.moves]
     for read in lambda: plan.flow, lambda: plan.ground_cost, lambda: plan.to_frame("cost"):
         with pytest.raises(wm.LimitError, match=r"20,000 × 20,000 .* sparse_flow"):
             read()

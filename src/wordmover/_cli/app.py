@@ -29,6 +29,7 @@ from wordmover._cli import (
 )
 from wordmover._cli.bars import progress_bars
 from wordmover._cli.flags import as_flag, with_flag_groups
+from wordmover._cli.help import SectionedCommand
 from wordmover._cli.process import trim_process
 from wordmover._cli.terminal import note
 
@@ -52,7 +53,7 @@ for command in (
     serve.serve,
     compile.compile,
 ):
-    app.command()(with_flag_groups(command))
+    app.command(cls=SectionedCommand)(with_flag_groups(command))
 
 index_app = typer.Typer(help="Embed a corpus once, and keep it up to date.")
 for action in (
@@ -65,7 +66,7 @@ for action in (
     index.verify,
     index.upgrade,
 ):
-    index_app.command()(with_flag_groups(action))
+    index_app.command(cls=SectionedCommand)(with_flag_groups(action))
 app.add_typer(index_app, name="index")
 
 
@@ -118,7 +119,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _describe(error: Exception) -> str:
     if isinstance(error, wm.OptionError):
-        return error.spelled(as_flag)
+        return error._spelled(as_flag)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return f"Out of memory. {error}" if isinstance(error, MemoryError) else str(error)

@@ -9,7 +9,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 import wordmover as wm
-from wordmover._cli.terminal import console, printable
+from wordmover._cli.terminal import console
+from wordmover._support.wording import escape_controls
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -33,7 +34,7 @@ class _Bars:
             yield lambda amount: None
             return
         bar = _new_bar(total)
-        task = bar.add_task(printable(description), total=total)
+        task = bar.add_task(escape_controls(description), total=total)
         timer = threading.Timer(_DELAY, bar.start)
         timer.daemon = True
         try:

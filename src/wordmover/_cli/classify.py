@@ -9,7 +9,7 @@ from typer import Argument
 import wordmover as wm
 from wordmover._cli.flags import CorpusPath, FileFlags, TextColumn
 from wordmover._cli.outputs import OutputFlags, check_paths
-from wordmover._cli.recipe import OpeningFlags
+from wordmover._cli.recipe_flags import OpeningFlags
 from wordmover._cli.terminal import ROWS_ON_SCREEN, note, note_rest, show_json, show_table
 
 
@@ -22,15 +22,20 @@ def classify(
     files: FileFlags,
     opening: OpeningFlags,
 ) -> None:
-    """Give each text a label, with a confidence and a reason."""
+    """Give each text a label, with a confidence and a reason.
+
+    Example: wordmover classify router messages.txt -o routed.csv
+    """
+    from wordmover._tables.corpus import open_corpus
+
     check_paths([folder, path, *opening.paths()], [out.output])
     classifier = wm.Classifier.load(folder, **opening.options())
-    corpus = wm.tables.open_corpus(files.file(path), text_column, "")
+    corpus = open_corpus(files.file(path), text_column, "")
     result = wm.classify(corpus, classifier)
     if out.output:
         out.save(result.table, "row")
     if out.as_json:
-        show_json({"predictions": result.records(), "recipe": classifier.mover_.recipe})
+        show_json(result._json())
         return
     (first,) = result.summary(ROWS_ON_SCREEN)
     if not out.output and not sys.stdout.isatty():

@@ -6,11 +6,10 @@ from typing import Annotated
 
 from typer import Option
 
-import wordmover as wm
 from wordmover._cli.flags import AsJson, Html, Plot, text_argument
-from wordmover._cli.outputs import check_paths, save_file
+from wordmover._cli.outputs import check_paths, save_file, save_picture
 from wordmover._cli.plans import show_differences, show_dropped, show_moves, show_words
-from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.recipe_flags import RecipeFlags
 from wordmover._cli.terminal import say, show_facts, show_json
 
 
@@ -24,17 +23,21 @@ def compare(
     as_json: AsJson = False,
     recipe: RecipeFlags,
 ) -> None:
-    """Say what differs between two texts, and show which word moved where."""
+    """Say what differs between two texts, and show which word moved where.
+
+    Example: wordmover compare "A dog runs" "The puppy sprints"
+    """
+
     check_paths(recipe.paths(), others=[html, plot])
     if all(map(os.path.isfile, (a, b))):
         raise ValueError(f"{a} and {b} are files, and compare takes texts. Use `wordmover diff {a} {b}`.")
     mover = recipe.mover().fit([a, b])
     explanation = mover.explain(a, b)
     save_file(explanation.to_html, html)  # before printing, which ends the program if a pipe has closed
-    save_file(lambda path: wm.plots.save_plot(explanation, path), plot)
+    save_picture(explanation, plot)
     scores = {"distance": explanation.distance, "similarity": explanation.similarity}
     if as_json:
-        show_json({**scores, **explanation.details(), "recipe": mover.recipe})
+        show_json(explanation.to_dict())
     else:
         show_differences(explanation)
         metric = explanation.metric

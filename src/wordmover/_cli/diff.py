@@ -10,8 +10,9 @@ from typer import Argument
 import wordmover as wm
 from wordmover._cli.flags import AsJson, Encoding, flag
 from wordmover._cli.outputs import check_paths, save_file
-from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.terminal import console, printable, say, show_json
+from wordmover._cli.recipe_flags import RecipeFlags
+from wordmover._cli.terminal import console, say, show_json
+from wordmover._support.wording import escape_controls
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -32,7 +33,10 @@ def diff(
     encoding: Encoding = "utf-8",
     recipe: RecipeFlags,
 ) -> None:
-    """Show which sentences of a document changed, and what differs in each."""
+    """Show which sentences of a document changed, and what differs in each.
+
+    Example: wordmover diff old.docx new.docx --html changes.html
+    """
     check_paths([old, new, *recipe.paths()], others=[html])
     texts, mover = [wm.tables.read_document(path, encoding) for path in (old, new)], recipe.mover()
     result = wm.diff(texts[0], texts[1], mover)
@@ -87,6 +91,6 @@ def _marked(prefix: str, sentence: str, colour: str, spans: list[tuple[int, int]
             (sentence[cursor:start], ""),
             (sentence[max(start, cursor) : end], f"bold {colour}"),
         ):
-            text.append(printable(re.sub(r"\s+", " ", piece)), style)
+            text.append(escape_controls(re.sub(r"\s+", " ", piece)), style)
         cursor = max(cursor, end)
     return text

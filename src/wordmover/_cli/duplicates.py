@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.flags import CorpusFlags, CorpusOrIndex, Scheduler, encoding_flag, flag, is_index
+from wordmover._cli.flags import CorpusFlags, CorpusOrIndex, SchedulerFlag, encoding_flag, flag, is_index
 from wordmover._cli.outputs import OutputFlags, check_paths
-from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.terminal import ROWS_ON_SCREEN, note, note_rest, say, show_figures, show_json, show_table
+from wordmover._cli.recipe_flags import RecipeFlags
+from wordmover._cli.terminal import ROWS_ON_SCREEN, note, note_rest, say, show_json, show_summary, show_table
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,17 @@ def duplicates(
         str | None, flag("--against-encoding", "NAME", "Its encoding, if not that of the first corpus.")
     ] = None,
     out: Cleaning,
-    scheduler: Scheduler = None,
+    scheduler: SchedulerFlag = None,
     files: CorpusFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Find near-duplicates, and clean a corpus of them."""
+    """Find near-duplicates, and clean a corpus of them.
+
+    Example: wordmover duplicates tickets.csv --max-distance 0.05 --keep clean.csv
+    """
+    from wordmover._tables.corpus import open_corpus
+    from wordmover._tables.saving import output_format
+
     if max_distance is None and any([out.keep, *out.tables]):
         raise ValueError(
             "--keep, --dropped, --groups, --spared and --output need --max-distance. Run without them to "
@@ -72,11 +78,11 @@ def duplicates(
         files.refuse_columns(path)
     own: Any = recipe.open(path) if is_index(path) else files.corpus(path)
     if out.keep:
-        wm.tables.output_format(out.keep, ["id", "text"] if is_index(path) else own.columns)
+        output_format(out.keep, ["id", "text"] if is_index(path) else own.columns)
     other: Any = against and is_index(against) and recipe.open(against)
     if against and not is_index(against):
         with encoding_flag("--against-encoding"):
-            other = wm.tables.open_corpus(
+            other = open_corpus(
                 files.file(against, against_encoding),
                 against_column or files.text_column,
                 files.id_column,
@@ -97,7 +103,7 @@ def duplicates(
     elif out.as_json:
         show_json(bands.to_dict() | {"recipe": result.mover.recipe})
     else:
-        show_figures(bands.summary())
+        show_summary(bands.summary())
         if bands.bands:
             say()
             say("Choose the last band whose pairs are duplicates, if any is, and pass it as --max-distance.")
@@ -105,7 +111,7 @@ def duplicates(
 
 def _report(result: "wm.Deduplication", out: Cleaning) -> None:
     if out.output:
-        out.save(result.pair_table(), "pair")
+        out.save(result._pair_table(), "pair")
     for path, name, noun in (
         (out.dropped, "side_by_side", "dropped text"),
         (out.keep, "kept", "text"),
@@ -116,33 +122,15 @@ def _report(result: "wm.Deduplication", out: Cleaning) -> None:
             out.save(getattr(result, name), noun, path)
     counts, *spared = result.summary()
     if spared:
-        show_figures(spared, stderr=True)
+        show_summary(spared, stderr=True)
         note("List them with --spared FILE. To drop those of a kind too, add --ignore KIND, or --ignore all.")
     if out.as_json:
-        show_json(_as_json(result))
+        show_json(result._json())
         return
     if not any([out.keep, *out.tables]) and not sys.stdout.isatty():
-        out.pipe(result.pair_table())
+        out.pipe(result._pair_table())
     elif not any([out.keep, *out.tables]) and result.count:
-        first = result.pair_table().read_next_batch().slice(0, ROWS_ON_SCREEN)
+        first = result._pair_table().read_next_batch().slice(0, ROWS_ON_SCREEN)
         show_table(first.column_names, [list(row.values()) for row in first.to_pylist()])
         note_rest(result.count)
     note(counts.caption)
-
-
-def _as_json(result: "wm.Deduplication") -> dict[str, Any]:
-    groups: dict[Any, list[Any]] = {}
-    for id, (kept, _) in result.duplicate_of.items():
-        groups.setdefault(kept, []).append(id)
-    return {
-        "pairs": ({"id_a": a, "id_b": b, "distance": distance} for a, b, distance in result.pairs()),
-        "keep": result.keep,
-        "dropped": (
-            {"id": id, "duplicate_of": kept, "distance": distance}
-            for id, (kept, distance) in result.duplicate_of.items()
-        ),
-        "recipe": result.mover.recipe,
-        "groups": [{"group": id, "dropped": ids} for id, ids in groups.items()],
-        "spared": sum(result.spared_kinds.values()),
-        "spared_kinds": result.spared_kinds,
-    }

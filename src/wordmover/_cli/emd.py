@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import wordmover as wm
 from wordmover._cli.flags import FileFlags, LabelColumn, Plot, flag
-from wordmover._cli.outputs import OutputFlags, check_paths, save_file
+from wordmover._cli.outputs import OutputFlags, check_paths, save_picture
 from wordmover._cli.plans import show_moves
 from wordmover._cli.terminal import ROWS_ON_SCREEN, show_facts, show_json
 
@@ -36,13 +36,18 @@ def emd(
     label_column: LabelColumn = None,
     files: FileFlags,
 ) -> None:
-    """Solve the Earth Mover's Distance between two tables of points."""
+    """Solve the Earth Mover's Distance between two tables of points.
+
+    Example: wordmover emd piles.csv holes.csv --plot flow.png
+    """
+    from wordmover._tables.piles import moves_table, read_piles
+
     check_paths([piles, holes], [out.output], [plot])
     if penalty is not None and not raw_mass:
         raise ValueError(
             "--penalty needs --no-normalize: sides that are both scaled to mass 1 leave no surplus."
         )
-    source, target, axes = wm.tables.read_piles(
+    source, target, axes = read_piles(
         files.file(piles),
         files.file(holes),
         coordinates=coordinates or (),
@@ -51,12 +56,11 @@ def emd(
     )
     plan = wm.move(source, target, cost=cost, normalize=not raw_mass, penalty=penalty)
     if out.output:
-        out.save(wm.tables.moves_table(plan), "move")
-    save_file(lambda path: wm.plots.save_plot(plan, path), plot)
+        out.save(moves_table(plan), "move")
+    save_picture(plan, plot)
     if out.as_json:
         recipe = {"cost": cost, "normalize": not raw_mass, "penalty": penalty, "coordinates": axes}
-        flow = (move._asdict() for move in plan.moves)
-        show_json({"distance": plan.cost, "surplus": plan.surplus, "moves": flow, "recipe": recipe})
+        show_json(plan.to_dict() | {"recipe": recipe})
     else:
         surplus = [("surplus", plan.surplus)] if plan.surplus else []
         show_facts([("EMD", plan.cost), *surplus, ("cost", f"{cost} over {', '.join(axes)}")])

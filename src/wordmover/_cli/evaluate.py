@@ -8,8 +8,8 @@ from typer import Argument
 import wordmover as wm
 from wordmover._cli.flags import AsJson, FileFlags, LabelColumn, PairColumns, TextColumn, as_flag, flag
 from wordmover._cli.outputs import check_paths
-from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.terminal import show_figures, show_json
+from wordmover._cli.recipe_flags import RecipeFlags
+from wordmover._cli.terminal import show_json, show_summary
 
 _NEIGHBOURS = 5
 
@@ -37,13 +37,18 @@ def evaluate(
     files: FileFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Measure the metrics on your data, beside baselines."""
+    """Measure the metrics on your data, beside baselines.
+
+    Example: wordmover evaluate train.csv test.csv --label-column team
+    """
+    from wordmover._evaluation.judgements import beir_files
+
     check_paths([path, test, judgements])
     tables: list[Any] = [files.file(each) for each in (path, test, judgements) if each]
-    if judgements or (not test and wm.tables.beir_files(path)):
+    if judgements or (not test and beir_files(path)):
         if k or columns or score_column or label_column:
             raise ValueError("-k, --columns, --score-column and --label-column are not for judged queries.")
-        result: Any = wm.evaluate.retrieval(*tables, mover=(mover := recipe.mover()), text=text_column)  # type: ignore[misc]
+        result: Any = wm.evaluate.retrieval(*tables, mover=recipe.mover(), text=text_column)  # type: ignore[misc]
     elif test:
         if columns or score_column:
             raise ValueError("--columns and --score-column are for one file of scored pairs.")
@@ -57,16 +62,14 @@ def evaluate(
         )
     else:
         try:
-            result = wm.evaluate.pairs(
-                tables[0], mover := recipe.mover(), columns=columns, score=score_column
-            )
+            result = wm.evaluate.pairs(tables[0], recipe.mover(), columns=columns, score=score_column)
         except wm.OptionError as error:
             if error.option != "columns":
                 raise
             raise ValueError(
-                f"{error.spelled(as_flag)} Labelled texts need two files: training and test."
+                f"{error._spelled(as_flag)} Labelled texts need two files: training and test."
             ) from None
     if as_json:
-        show_json(result.to_dict() | {"recipe": mover.recipe})
+        show_json(result.to_dict())
     else:
-        show_figures(result.summary())
+        show_summary(result.summary())

@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import wordmover as wm
 from wordmover._cli.terminal import note
+
+if TYPE_CHECKING:
+    from wordmover._tables.corpus import Corpus
 
 # The flags whose names are not those of the library's options.
 _FLAGS = {
@@ -90,7 +93,7 @@ CorpusOrIndex = Annotated[Path, Argument(metavar="CORPUS", help=f"{CORPUS_HELP} 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Write a page that shows which word moved where.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the flow: .png, .svg or .pdf.")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work on this Dask cluster.")]
+SchedulerFlag = Annotated[str | None, Option(metavar="ADDRESS", help="Share the work on this Dask cluster.")]
 Encoding = Annotated[str, flag("--encoding", "NAME", "Such as cp1252 or utf-16, if not UTF-8.")]
 TextColumn = Annotated[
     list[str] | None, flag("--text-column", "NAME", "The column of texts. Repeat it to join several.")
@@ -131,8 +134,10 @@ class CorpusFlags(FileFlags):
         str | None, flag("--id-column", "NAME", "The column of ids, or '' to count from 0.")
     ] = None
 
-    def corpus(self, path: Path, preferred: Sequence[str] = ("text",)) -> "wm.tables.Corpus":
-        return wm.tables.open_corpus(self.file(path), self.text_column, self.id_column, preferred=preferred)
+    def corpus(self, path: Path, preferred: Sequence[str] = ("text",)) -> "Corpus":
+        from wordmover._tables.corpus import open_corpus
+
+        return open_corpus(self.file(path), self.text_column, self.id_column, preferred=preferred)
 
     def refuse_columns(self, index: Path) -> None:
         if self.text_column or self.id_column is not None:

@@ -7,9 +7,10 @@ from typer import Argument, Option
 
 import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, Scheduler, Split, flag, is_index
-from wordmover._cli.recipe import OpeningFlags, RecipeFlags, describe
-from wordmover._cli.terminal import counted, note, say, show_facts, show_json
+from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, SchedulerFlag, Split, flag, is_index
+from wordmover._cli.recipe_flags import OpeningFlags, RecipeFlags, describe
+from wordmover._cli.terminal import note, say, show_facts, show_json
+from wordmover._support.wording import counted
 
 _PASSAGE_WORDS, _LISTED = 100, 20
 
@@ -22,12 +23,15 @@ def build(
     *,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an index that is in the folder.")] = False,
     split: Split = None,
-    scheduler: Scheduler = None,
+    scheduler: SchedulerFlag = None,
     as_json: AsJson = False,
     files: CorpusFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Embed a corpus, and store it in a folder."""
+    """Embed a corpus, and store it in a folder.
+
+    Example: wordmover index build tickets.csv tickets.index
+    """
     if is_index(corpus):
         raise ValueError(f"{corpus} is an index. Give the corpus first, then the index's folder.")
     if wm.Index.exists(folder) and not overwrite:
@@ -97,9 +101,13 @@ def sync(
     """Add, replace and remove documents, to match a folder.
 
     A new index has the metric relevance and passages of 100 words, unless flags say otherwise.
+
+    Example: wordmover index sync handbook.index ~/handbook --exclude drafts
     """
+    from wordmover._support.files import check_index_folder
+
     if is_new := not wm.Index.exists(folder):
-        wm.tables.check_index_folder(folder)
+        check_index_folder(folder)
         options: dict[str, Any] = {"metric": "relevance"} | recipe.options()
         index = wm.Index.build([], wm.Mover(**options), split=split or _PASSAGE_WORDS)
     else:
@@ -154,7 +162,9 @@ def remove(
     opening: OpeningFlags,
 ) -> None:
     """Remove texts or whole documents from an index, by id."""
-    typed = [*(ids or []), *(wm.tables.read_ids(ids_file) if ids_file else [])]
+    from wordmover._tables.option_files import read_ids
+
+    typed = [*(ids or []), *(read_ids(ids_file) if ids_file else [])]
     if not typed:
         raise ValueError("Name the ids to remove, or a file of them with --ids.")
     index = opening.open(folder)

@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 import wordmover as wm
 from wordmover._cli.flags import AsJson, LabelColumn, flag
-from wordmover._cli.match import Block, TableFlags, column_pairs
+from wordmover._cli.match import BlockFlag, TableFlags, column_pairs
 from wordmover._cli.outputs import check_paths
-from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.terminal import note, show_figures, show_json
+from wordmover._cli.recipe_flags import RecipeFlags
+from wordmover._cli.terminal import note, show_json, show_summary
 
 
 def learn(
@@ -36,12 +36,15 @@ def learn(
         list[str] | None,
         flag("--compare", "NAME[=NAME]", "A column for the matcher. Repeatable. Default: all shared ones."),
     ] = None,
-    block: Block = None,
+    block: BlockFlag = None,
     as_json: AsJson = False,
     files: TableFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Learn a classifier or a matcher from your labels."""
+    """Learn a classifier or a matcher from your labels.
+
+    Example: wordmover learn tickets.csv --label-column team -o router
+    """
     check_paths([table, right, pairs])
     if right and not pairs:
         raise ValueError("Give one table with labels; or two tables, and the labelled pairs of their ids.")
@@ -68,7 +71,7 @@ def learn(
         path=output,
     )
     if as_json:
-        show_json(result.to_dict() | {"recipe": result.model.mover_.recipe})
+        show_json(result.to_dict())
     else:
-        show_figures(result.summary())
+        show_summary(result.summary())
     note(f"Saved it in {output}." if output else "Nothing was saved. To keep it, give --output FOLDER.")

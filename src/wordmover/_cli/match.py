@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
@@ -13,17 +13,21 @@ from wordmover._cli.cluster import executor_at
 from wordmover._cli.flags import (
     CORPUS_HELP,
     CorpusFlags,
-    Scheduler,
+    SchedulerFlag,
     as_flag,
     encoding_flag,
     flag,
     is_index,
 )
 from wordmover._cli.outputs import OutputFlags, check_paths, save_file
-from wordmover._cli.recipe import OpeningFlags, RecipeFlags
-from wordmover._cli.terminal import ROWS_ON_SCREEN, note, show_figures, show_json, show_table
+from wordmover._cli.recipe_flags import OpeningFlags, RecipeFlags
+from wordmover._cli.terminal import ROWS_ON_SCREEN, note, show_json, show_summary, show_table
+from wordmover._support.results import SummaryTable
 
-Block = Annotated[
+if TYPE_CHECKING:
+    from wordmover._tables.corpus import Corpus
+
+BlockFlag = Annotated[
     list[str] | None, flag("--block", "NAME[=NAME]", "A column that must be equal on both sides. Repeatable.")
 ]
 
@@ -40,12 +44,16 @@ class TableFlags(CorpusFlags):
         str | None, flag("--right-encoding", "NAME", "RIGHT's encoding, if it differs.")
     ] = None
 
-    def left(self, path: Path) -> "wm.tables.Corpus":
+    def left(self, path: Path) -> "Corpus":
+        from wordmover._tables.corpus import THING_NAMES
+
         if is_index(path):
             raise ValueError(f"{path} is a stored index, which can only be the second of the two tables.")
-        return self.corpus(path, wm.tables.THING_NAMES)
+        return self.corpus(path, THING_NAMES)
 
-    def right(self, path: Path, recipe: OpeningFlags) -> "wm.tables.Corpus | wm.Index":
+    def right(self, path: Path, recipe: OpeningFlags) -> "Corpus | wm.Index":
+        from wordmover._tables.corpus import THING_NAMES, open_corpus
+
         if is_index(path):
             if self.right_column or self.right_id_column:
                 raise ValueError(
@@ -53,12 +61,12 @@ class TableFlags(CorpusFlags):
                 )
             return recipe.open(path)
         with encoding_flag("--right-encoding"):
-            return wm.tables.open_corpus(
+            return open_corpus(
                 self.file(path, self.right_encoding),
                 self.right_column or self.text_column,
                 self.id_column if self.right_id_column is None else self.right_id_column,
                 option="right_on",
-                preferred=wm.tables.THING_NAMES,
+                preferred=THING_NAMES,
             )
 
 
@@ -73,7 +81,7 @@ def match(
         float | None, flag("--max-distance", "D", "Only matches this near. Without it, see samples.")
     ] = None,
     one_to_one: Annotated[bool, flag("--one-to-one", None, "Use each row at most once.")] = False,
-    block: Block = None,
+    block: BlockFlag = None,
     matcher: Annotated[
         Path | None, flag("--matcher", "FOLDER", "Let a matcher from `learn` choose among the nearest rows.")
     ] = None,
@@ -90,18 +98,23 @@ def match(
         Path | None, flag("--html", "FILE", "Write a page on which to review the matches.")
     ] = None,
     out: OutputFlags,
-    scheduler: Scheduler = None,
+    scheduler: SchedulerFlag = None,
     files: TableFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Join two tables by their names, titles or other texts."""
+    """Join two tables by their names, titles or other texts.
+
+    Example: wordmover match orders.csv catalogue.csv --max-distance 0.6 -o joined.csv
+    """
+    from wordmover._matching.ground_truth import read_pairs
+
     check_paths([left, right, gold, matcher, *recipe.paths()], [out.output], [html])
     learned = _load(matcher, recipe) if matcher else None
     if learned and learned.on_ and not files.text_column:
         right_on = files.right_column or (None if is_index(right) else learned.right_on_)
         files = replace(files, text_column=learned.on_, right_column=right_on)
     own, other = files.left(left), files.right(right, recipe)
-    truth = wm.read_pairs(wm.TableFile(gold, encoding=files.encoding), own, other) if gold else None
+    truth = read_pairs(wm.TableFile(gold, encoding=files.encoding), own, other) if gold else None
     if isinstance(other, wm.Index):
         mover, theirs = None, f"'text' of {right}, with its own recipe: {_as_flags(other.mover)}"
     elif learned:
@@ -128,13 +141,11 @@ def match(
         out.save(result.table, "row")
     save_file(result.to_html, html)
     if out.as_json:
-        bands = {"bands": result.bands().to_dict()["bands"]} if max_distance is None and not learned else {}
-        whole = {"matches": result.records(), "recipe": result.mover.recipe}
-        show_json(whole | bands | ({"gold": score.to_dict()} if score else {}))
+        show_json(result._json() | ({"gold": score.to_dict()} if score else {}))
         return
     (first,) = result.summary(ROWS_ON_SCREEN)
     if score:
-        show_figures(score.summary())
+        show_summary(score.summary())
     elif not out.output and not sys.stdout.isatty():
         out.pipe(result.table)
     elif not out.output:
@@ -143,10 +154,10 @@ def match(
         note(f"{more}Write the join, with all its columns, with --output FILE or to a pipe.")
     note(first.caption)
     if max_distance is None and not (score or learned) and (found := result.bands()).bands:
-        advice = wm.Figures(
+        advice = SummaryTable(
             "Choose the last band whose pairs are true matches, if any is, and pass it as --max-distance."
         )
-        show_figures([*found.summary(), advice], stderr=not out.output)
+        show_summary([*found.summary(), advice], stderr=not out.output)
 
 
 def column_pairs(given: Sequence[str] | None, columns: Sequence[str]) -> dict[str, str]:
@@ -159,14 +170,14 @@ def _load(folder: Path, recipe: RecipeFlags) -> "wm.Matcher":
     options = recipe.options()
     opening = {each.name: options.pop(each.name) for each in fields(OpeningFlags) if each.name in options}
     matcher = wm.Matcher.load(folder, **opening)
-    for name in matcher.mover_.conflicts(**options):
+    for name in matcher.mover_._conflicts(**options):
         raise ValueError(
             f"{folder} has its own recipe, which {as_flag(name)} cannot change. Give that to `learn`."
         )
     return matcher
 
 
-def _columns_of(corpus: "wm.tables.Corpus") -> str:
+def _columns_of(corpus: "Corpus") -> str:
     return f"{', '.join(map(repr, corpus.text_columns))} of {corpus.name}"
 
 

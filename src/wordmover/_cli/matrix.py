@@ -5,11 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.flags import AsJson, CorpusOrIndex, FileFlags, Scheduler, TextColumn, is_index
+from wordmover._cli.flags import AsJson, CorpusOrIndex, FileFlags, SchedulerFlag, TextColumn, is_index
 from wordmover._cli.outputs import check_paths
-from wordmover._cli.recipe import RecipeFlags
+from wordmover._cli.recipe_flags import RecipeFlags
 from wordmover._cli.terminal import note, show_json
 
 
@@ -21,12 +20,17 @@ def matrix(
     *,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The .npy file to write.")],
     as_json: AsJson = False,
-    scheduler: Scheduler = None,
+    scheduler: SchedulerFlag = None,
     text_column: TextColumn = None,
     files: FileFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Write the distances of all pairs as a NumPy array."""
+    """Write the distances of all pairs as a NumPy array.
+
+    Example: wordmover matrix tickets.csv -o distances.npy
+    """
+    from wordmover._tables.corpus import open_corpus
+
     check_paths([path, other, *recipe.paths()], others=[output])
     if output.suffix.lower() != ".npy":
         raise ValueError(f"Cannot write {output}: its name must end in .npy.")
@@ -34,7 +38,7 @@ def matrix(
         raise ValueError(f"{other} is a stored index, which can only come first: its recipe is the one used.")
 
     def read(source: Path) -> list[str]:
-        return wm.tables.open_corpus(files.file(source), text_column, "").texts
+        return open_corpus(files.file(source), text_column, "").texts
 
     columns = read(other) if other else None
     if is_index(path):

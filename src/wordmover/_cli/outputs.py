@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,8 @@ from typer import Option
 
 import wordmover as wm
 from wordmover._cli.flags import AsJson
-from wordmover._cli.terminal import counted, note
+from wordmover._cli.terminal import note
+from wordmover._support.wording import counted
 
 Paths = Sequence[Path | None]
 
@@ -44,10 +46,19 @@ class OutputFlags:
 
 def check_paths(inputs: Paths, tables: Paths = (), others: Paths = ()) -> None:
     if any([*tables, *others]) or Path("-") in inputs:  # otherwise pyarrow need not be loaded
-        wm.tables.check_outputs(inputs, tables, others)
+        from wordmover._cli.overwrite_checks import check_outputs
+
+        check_outputs(inputs, tables, others)
 
 
 def save_file(write: Callable[[Path], object], path: Path | None) -> None:
     if path:
         write(path)
         note(f"Wrote {path}.")
+
+
+def save_picture(plan: "wm.Plan", path: Path | None) -> None:
+    if path:
+        from wordmover.plots._save import save_plot  # Matplotlib is an extra
+
+        save_file(partial(save_plot, plan), path)

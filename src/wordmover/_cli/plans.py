@@ -5,7 +5,9 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, Any
 
-from wordmover._cli.terminal import cell, counted, say, show_table
+from wordmover._cli.terminal import say, show_table
+from wordmover._support.text_tables import cell
+from wordmover._support.wording import counted
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -41,7 +43,7 @@ def show_words(explanation: Explanation) -> None:
 
 def show_moves(plan: Plan, limit: int | None = None) -> None:
     """The flow, heaviest move first."""
-    moves = plan.heaviest_moves
+    moves = plan._heaviest_moves
     shown, rest = moves[:limit], moves[len(moves[:limit]) :]
     dearest = max((move.cost for move in moves), default=0)
     say()
@@ -54,9 +56,10 @@ def show_moves(plan: Plan, limit: int | None = None) -> None:
 
 
 def show_differences(explanation: Explanation) -> None:
-    (verdict, _), *sentences = explanation.sentences()
-    say(verdict, "bold")
-    for sentence, is_material in sentences:
+    from wordmover._differences.descriptions import in_sentences, verdict
+
+    say(verdict(explanation.differences), "bold")
+    for sentence, is_material in in_sentences(explanation.differences, ("A", "B")):
         say(f"  {sentence}", "yellow" if is_material else "")
     say()
 

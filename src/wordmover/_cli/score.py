@@ -10,8 +10,8 @@ from typer import Argument, Option
 import wordmover as wm
 from wordmover._cli.flags import FileFlags, Html, PairColumns, TextColumn, flag
 from wordmover._cli.outputs import OutputFlags, check_paths, save_file
-from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.terminal import ROWS_ON_SCREEN, console, note_rest, show_figures, show_json, show_table
+from wordmover._cli.recipe_flags import RecipeFlags
+from wordmover._cli.terminal import ROWS_ON_SCREEN, console, note_rest, show_json, show_summary, show_table
 
 
 def score(
@@ -36,7 +36,10 @@ def score(
     files: FileFlags,
     recipe: RecipeFlags,
 ) -> None:
-    """Score texts against references: translations, summaries or paraphrases."""
+    """Score texts against references: translations, summaries or paraphrases.
+
+    Example: wordmover score pairs.csv --columns reference translation -o scored.csv
+    """
     references, systems = reference or [], system or []
     are_files = bool(others) or (bool(systems) and all(Path(name).is_file() for name in systems))
     if (columns and are_files) or (text_column and not are_files):
@@ -58,13 +61,13 @@ def score(
         out.save(result.table, "pair")
     save_file(partial(result.to_html, worst=worst or ROWS_ON_SCREEN), html)
     if out.as_json:
-        show_json({"pairs": result.records(worst), "recipe": result.mover.recipe, "systems": result.means})
+        show_json(result._json(worst))
         return
     is_piped = bool(worst or not out.output) and not sys.stdout.isatty()
     if is_piped:
         out.pipe(result.worst(worst) if worst else result.table)
     elif worst or not out.output:
-        show_table(*result.figures(worst or ROWS_ON_SCREEN, worst=bool(worst))[1:])
+        show_table(*result._preview(worst or ROWS_ON_SCREEN, worst=bool(worst))[1:])
         note_rest(0 if worst else len(result))
     console(stderr=is_piped).print()
-    show_figures(result.summary(), stderr=is_piped)  # so that piped rows stay one table
+    show_summary(result.summary(), stderr=is_piped)  # so that piped rows stay one table

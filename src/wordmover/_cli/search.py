@@ -15,7 +15,7 @@ from wordmover._cli.flags import (
     CorpusOrIndex,
     FileFlags,
     Html,
-    Scheduler,
+    SchedulerFlag,
     Split,
     encoding_flag,
     flag,
@@ -23,21 +23,15 @@ from wordmover._cli.flags import (
     text_argument,
 )
 from wordmover._cli.outputs import OutputFlags, check_paths, save_file
-from wordmover._cli.recipe import RecipeFlags
-from wordmover._cli.terminal import (
-    ROWS_ON_SCREEN,
-    cell,
-    console,
-    note,
-    note_rest,
-    printable,
-    say,
-    show_json,
-    show_table,
-)
+from wordmover._cli.recipe_flags import RecipeFlags
+from wordmover._cli.terminal import ROWS_ON_SCREEN, console, note, note_rest, say, show_json, show_table
+from wordmover._support.text_tables import cell
+from wordmover._support.wording import escape_controls
 
 if TYPE_CHECKING:
     from rich.text import Text
+
+    from wordmover._explanation.excerpts import Excerpt
 
 _HITS = 10
 _FAR_SHORTER = 4  # relevance is suggested when texts have this many times a query's distinct words,
@@ -66,7 +60,7 @@ def search(
     pruning: Annotated[bool, Option("--pruning", help="Show how many texts each bound ruled out.")] = False,
     html: Html = None,
     out: OutputFlags,
-    scheduler: Scheduler = None,
+    scheduler: SchedulerFlag = None,
     files: CorpusFlags,
     query_column: Annotated[str | None, flag("--query-column", "NAME", "The column of --queries.")] = None,
     query_encoding: Annotated[
@@ -74,7 +68,12 @@ def search(
     ] = None,
     recipe: RecipeFlags,
 ) -> None:
-    """Find the texts nearest to a query, exactly."""
+    """Find the texts nearest to a query, exactly.
+
+    Example: wordmover search tickets.csv "my card was declined" -k 3
+    """
+    from wordmover._tables.corpus import open_corpus
+
     if (query is None) == (queries is None):
         raise ValueError("Give either a query, in quotes, or a file of them with --queries.")
     if queries is None and (scheduler or query_column or query_encoding):
@@ -88,7 +87,7 @@ def search(
             files if is_stored else FileFlags()
         )  # --format and --no-header describe the corpus, if it is a file
         with encoding_flag("--query-encoding"):
-            asked = wm.tables.open_corpus(
+            asked = open_corpus(
                 reading.file(queries, query_encoding or files.encoding), query_column, option="query_text"
             )  # type: ignore[assignment]
     with executor_at(scheduler) as executor:
@@ -109,9 +108,7 @@ def search(
         out.save(found.table, "hit")
     save_file(found.to_html, html)
     if out.as_json:
-        show_json(
-            found.to_dict() | ({"pruning": counts} if pruning else {}) | {"recipe": found.index.mover.recipe}
-        )
+        show_json(found.to_dict() | ({"pruning": counts} if pruning else {}))
         return
     if not out.output and sys.stdout.isatty():
         _show(found, bool(queries))
@@ -154,10 +151,10 @@ def _show(found: "wm.Results", has_many: bool) -> None:
             say(f"Query {id}: {cell(query).plain}", "bold cyan")
         rows = []
         for hit in hits:
-            explanation, excerpt = found.details(query, hit)
+            explanation, excerpt = found._details(query, hit)
             text = _marked(excerpt) if excerpt else cell(hit.text)
             if explanation:
-                text.append("\n").append(cell(explanation.brief(), "cyan"))
+                text.append("\n").append(cell(explanation._brief(), "cyan"))
             rows.append([hit.distance, _place(hit), text])
         if rows:
             show_table(["distance", "id", "text"], rows)
@@ -178,11 +175,11 @@ def _place(hit: "wm.Hit") -> Any:
     )
 
 
-def _marked(excerpt: "wm.Excerpt") -> "Text":
+def _marked(excerpt: "Excerpt") -> "Text":
     """Its matches are in colour, or else between asterisks."""
     mark, text = "" if console().color_system else "**", cell("")
     for piece, match in excerpt.pieces:
         piece = re.sub(r"\s+", " ", piece)
-        shown = printable(piece if len(piece) <= _LONGEST_PIECE else piece[:_LONGEST_PIECE] + "…")
+        shown = escape_controls(piece if len(piece) <= _LONGEST_PIECE else piece[:_LONGEST_PIECE] + "…")
         text.append(f"{mark}{shown}{mark}" if match else shown, "bold yellow" if match else None)
     return text

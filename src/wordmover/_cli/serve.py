@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from wordmover._cli.flags import flag
-from wordmover._cli.recipe import OpeningFlags
+from wordmover._cli.recipe_flags import OpeningFlags
 
 
 def serve(
@@ -29,7 +29,10 @@ def serve(
     ] = None,
     opening: OpeningFlags,
 ) -> None:
-    """Answer searches of an index over HTTP, and on a page."""
+    """Answer searches of an index over HTTP, and on a page.
+
+    Example: wordmover serve handbook.index --port 8080
+    """
     from wordmover import service
 
     service.serve(opening.open(folder), host, port, token=token, hosts=hosts or (), origins=origins or ())

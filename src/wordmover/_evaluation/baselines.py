@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from wordmover._mover.encoding import encode, text_batches
-from wordmover._mover.recipe import Recipe
+from wordmover._recipes.encoding import encode, text_batches
+from wordmover._recipes.recipe import Recipe
 from wordmover._support.arrays import Floats
 from wordmover._text.texts import CleanText
 from wordmover._transport.bags import centroids

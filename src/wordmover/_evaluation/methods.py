@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from wordmover._mover.mover import Mover, mover_of, recipe_of
-from wordmover._mover.recipe import Recipe
+from wordmover._recipes.recipe import Recipe
 from wordmover._text.texts import CleanText
 from wordmover._transport.metrics import METRICS, OVERLAP, WMD, WRD, Metric
 

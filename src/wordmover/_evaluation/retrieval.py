@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wordmover._evaluation.baselines import best_rows, bm25, pooled
 from wordmover._evaluation.methods import each_metric, prepared
-from wordmover._explanation.figures import Figures, Summarised, hundredfold
-from wordmover._explanation.wording import counted
 from wordmover._index.index import Index
 from wordmover._mover.mover import Mover
 from wordmover._support.errors import warn
+from wordmover._support.results import Result, Summary, SummaryTable
+from wordmover._support.wording import counted, in_percent
 from wordmover._text.texts import CleanText
 from wordmover._transport.metrics import COVER, OVERLAP, RELEVANCE, WMD, WRD
 
@@ -38,27 +38,29 @@ class Retrieval(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Retrievals(Summarised):
+class Retrievals(Result):
     """The counts, and the `scores`: each `method`, with its mean `ndcg`, `recall` and `mrr`."""
 
     documents: int
     queries: int
     unjudged_queries: int
     scores: list[Retrieval]
+    recipe: dict[str, Any] = field(default_factory=dict)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the figures in plain types."""
+    def _json(self) -> dict[str, Any]:
         return vars(self) | {"scores": [each._asdict() for each in self.scores]}
 
-    def summary(self) -> list[Figures]:
-        """Return `Figures` with a row for each method."""
+    def summary(self) -> Summary:
+        """Return a summary with a row for each method."""
         caption = f"Means × 100, in {counted(self.documents, 'document')}. Queries: {self.queries:,}."
         if self.unjudged_queries:
             caption += (
                 f" Left out, since no document is judged relevant to them: {self.unjudged_queries:,} more."
             )
-        rows = [[method, *map(hundredfold, figures)] for method, *figures in self.scores]
-        return [Figures(caption, ["method", f"nDCG@{TOP}", f"recall@{DEPTH}", f"MRR@{TOP}"], rows)]
+        rows = [[method, *map(in_percent, figures)] for method, *figures in self.scores]
+        return Summary(
+            [SummaryTable(caption, ["method", f"nDCG@{TOP}", f"recall@{DEPTH}", f"MRR@{TOP}"], rows)]
+        )
 
 
 def judged_queries(

@@ -1,1 +1,1 @@
-"""A plan in words, and its HTML."""
+"""A transport plan in words: which word moved where, and the passage that best answers a query."""

@@ -1,43 +1,147 @@
-"""The differences between a text and the part of a longer one that it may have been taken from."""
+"""The passage of a text that best answers a query, and the words that match there."""
 
-from bisect import bisect_left, bisect_right
-from collections import Counter
+from __future__ import annotations
 
-from wordmover._explanation.differences import Difference, differences_beyond_form
-from wordmover._explanation.reading import Reading
-from wordmover._text.sentences import sentence_starts
+import re
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-_MARGIN = 3  # words on either side, in the same sentence, where a negation still bears on the excerpt
+import numpy as np
+
+from wordmover._explanation.likeness import likeness
+from wordmover._support.arrays import Floats
+from wordmover._text.sentences import sentence_starts, sentences
+from wordmover._text.tokens import Span
+
+if TYPE_CHECKING:
+    from wordmover._explanation.explanation import Explanation
+
+_PASSAGE_WORDS = 40
+_FAINT, _GOOD = 0.2, 0.5  # likenesses
+_MOST_WORDS = 256  # only this many of the first text's heaviest words choose the passage
 
 
-def differences_from_excerpt(excerpt: Reading, whole: Reading) -> list[Difference]:
-    """Return the differences of every kind but "form". What the whole says before and after is none."""
-    places = _best_stretch(excerpt.keys, whole.keys)
-    if not places:
-        return differences_beyond_form(excerpt, whole)
-    word_starts = [word.span[0] for word in whole.words]
-    breaks = [*(bisect_left(word_starts, start) for start in sentence_starts(whole.text)), len(word_starts)]
-    first = max(places.start - _MARGIN, breaks[bisect_right(breaks, places.start) - 1])
-    stop = min(places.stop + _MARGIN, breaks[bisect_left(breaks, places.stop)])
-    start, end = whole.words[places[0]].span[0], whole.words[places[-1]].span[1]
+class MatchedWord(NamedTuple):
+    """A use of a word in the second text, and the word of the first that it matches."""
+
+    start: int
+    end: int
+    text: str
+    matches: str
+
+
+class Excerpt(NamedTuple):
+    """The passage of a text that best answers a query.
+
+    Attributes:
+        start, end, text: Its place in the whole text, and what stands there.
+        pieces: It, with an ellipsis where the text goes on, cut into the matched words and what lies around
+            them. Each piece comes with its `MatchedWord`, or None.
+    """
+
+    start: int
+    end: int
+    text: str
+    pieces: list[tuple[str, MatchedWord | None]]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return its place, its text and its matches, ready for JSON."""
+        matches = [match._asdict() for _, match in self.pieces if match]
+        return {"start": self.start, "end": self.end, "text": self.text, "matches": matches}
+
+    def __str__(self) -> str:
+        """It on one line, with its matches in Markdown's bold."""
+        return re.sub(
+            r"\s+", " ", "".join(f"**{piece}**" if match else piece for piece, match in self.pieces)
+        )
+
+
+def _likeness_in(plan: Explanation) -> Floats:
+    return likeness(plan.source, plan.target, plan._reach, plan._is_centred)
+
+
+def best_passage(plan: Explanation, size: int) -> Span:
+    """Return the `size` consecutive words that best cover the first text. More matches break a tie."""
+    from scipy.ndimage import maximum_filter1d
+
+    spans, columns = _places(plan)
+    if len(spans) <= size:
+        return (spans[0][0], spans[-1][1]) if spans else (0, 0)
+    alike = np.pad(_likeness_in(plan), ((0, 0), (0, 1)))  # column −1 is no pile
+    count, mass = len(spans) - size + 1, np.array([word.mass for word in plan.source_words])
+    covered, matched = np.zeros(count), np.zeros(len(spans) + 1)
+    for row in np.argsort(-mass, kind="stable")[:_MOST_WORDS]:
+        along = mass[row] * alike[row, columns]
+        covered += maximum_filter1d(along, size)[size // 2 :][:count]
+        matched[1:] += along.cumsum()
+    merit = np.round(covered + 0.01 * (matched[size:] - matched[:count]) / size, 9)
+    first = int(merit.argmax())
+    equals = first + np.arange(np.append(merit[first:] != merit[first], True).argmax())
+    starts = set(sentence_starts(plan.target_text))
+    opening = [at for at in equals.tolist() if spans[at][0] in starts]
+    first = opening[-1] if opening else int(equals[len(equals) // 2])
+    return spans[first][0], spans[first + size - 1][1]
+
+
+def best_sentences(plan: Explanation) -> Span:
+    """Return whole sentences from the best passage's first match on, since an answer tends to follow it."""
+    window, words = best_passage(plan, _PASSAGE_WORDS), _places(plan)[0]
+    if len(words) <= _PASSAGE_WORDS:
+        return window
+    spans, matches = sentences(plan.target_text), _matches_within(plan, window)
+    first, last = (matches[0].start, matches[-1].end) if matches else (window[0], window[0])
+    start = max(begin for begin, _ in spans if begin <= first or begin == spans[0][0])
+    last = max(last, [end for _, end in words if end > start][:_PASSAGE_WORDS][-1])
+    return start, next((end for _, end in spans if end >= last), spans[-1][1])
+
+
+def _matches_within(plan: Explanation, passage: Span) -> list[MatchedWord]:
+    """Return the words of a passage that are a good match, or the best one, for a word of the first text.
+
+    Faint matches are ignored, and so are words of the first text with under a tenth of the mean mass.
+    """
+    places = [(span, column) for column, word in enumerate(plan.target_words) for span in word.spans]
+    places = sorted(
+        (span, column) for span, column in places if passage[0] <= span[0] < span[1] <= passage[1]
+    )
+    if not places or not plan.source_words:
+        return []
+    alike = _likeness_in(plan)[:, [column for _, column in places]]
+    mass = np.array([word.mass for word in plan.source_words])
+    alike *= alike >= np.clip(alike.max(axis=1, keepdims=True), _FAINT, _GOOD)
+    alike[mass < 0.1 * mass.mean()] = 0
     return [
-        each
-        for each in differences_beyond_form(excerpt, whole.part(range(first, stop)))
-        if each.source or each.kind == "negation" or (each.target_span and start < each.target_span[1] <= end)
+        MatchedWord(*span, plan.target_text[slice(*span)], plan.source_words[int(column.argmax())].text)
+        for (span, _), column in zip(places, alike.T, strict=True)
+        if column.any()
     ]
 
 
-def _best_stretch(wanted: list[str], keys: list[str]) -> range:
-    """Return the shortest stretch that holds as many of the wanted words as any of twice their length."""
-    lacking, held, first = Counter(wanted), 0, 0
-    best, most = range(0), 0
-    for last, key in enumerate(keys):
-        lacking[key] -= 1
-        held += lacking[key] >= 0
-        while first <= last and (lacking[keys[first]] < 0 or last - first >= 2 * len(wanted)):
-            lacking[keys[first]] += 1
-            held -= lacking[keys[first]] > 0
-            first += 1
-        if held > most or (held == most and last + 1 - first < len(best)):
-            best, most = range(first, last + 1), held
-    return best
+def _places(plan: Explanation) -> tuple[list[Span], list[int]]:
+    """The second text's words in order, each with the punctuation beside it, and their columns or −1."""
+    starts = {span[0]: -1 for word in plan.dropped if word.side == "target" for span in word.spans}
+    starts |= {span[0]: column for column, word in enumerate(plan.target_words) for span in word.spans}
+    order, columns, at = [*sorted(starts), len(plan.target_text)], [], 0
+    spans: list[Span] = []
+    for chunk in re.finditer(r"\S+", plan.target_text):
+        inside = []
+        while order[at] < chunk.end():
+            inside.append(order[at])
+            at += 1
+        edges = [chunk.start(), *inside[1:], chunk.end()]
+        spans += pairwise(edges)
+        columns += [starts[start] for start in inside] or [-1]
+    return spans, columns
+
+
+def excerpt(plan: Explanation) -> Excerpt:
+    text, (start, end) = plan.target_text, best_sentences(plan)
+    pieces: list[tuple[str, MatchedWord | None]] = [("… " * bool(text[:start].strip()), None)]
+    cursor = start
+    for match in _matches_within(plan, (start, end)):
+        if match.start >= cursor:
+            pieces += [(text[cursor : match.start], None), (match.text, match)]
+            cursor = match.end
+    return Excerpt(
+        start, end, text[start:end], [*pieces, (text[cursor:end] + " …" * bool(text[end:].strip()), None)]
+    )

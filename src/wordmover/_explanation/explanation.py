@@ -1,24 +1,28 @@
 """What `explain` returns."""
 
-import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from wordmover._explanation.document import saved
-from wordmover._explanation.nearness import Excerpt, best_passage, best_sentences, excerpt
-from wordmover._explanation.page import Section, page, page_fragment
-from wordmover._explanation.phrases import in_sentences, verdict
-from wordmover._explanation.words import Dropped, Word, WordPlan
+from wordmover._differences.alignment import Alignment, align
+from wordmover._differences.differences import Difference, differences
+from wordmover._differences.written_text import WrittenText
+from wordmover._explanation.excerpts import Excerpt, best_passage, best_sentences, excerpt
+from wordmover._explanation.words import NEAR, Dropped, Word
+from wordmover._pages.explanation_page import PageSection, explanation_page, page_fragment
+from wordmover._pages.html_file import save_page
 from wordmover._support.errors import positive_integer
-from wordmover._transport.plan import Piles
+from wordmover._support.forks import cached_property
+from wordmover._support.results import as_json
+from wordmover._text.tokens import Span
+from wordmover._transport.plan import Piles, Plan
 
 _BRIEF_WORDS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Explanation(WordPlan):
+class Explanation(Plan):
     """Which word moved where. Row i of the plan is `source_words[i]`, and column j `target_words[j]`.
 
     The piles stand at the vectors that the costs come from: unit ones, except for raw WMD. If a text
@@ -41,8 +45,35 @@ class Explanation(WordPlan):
     ['negation', 'number']
     """
 
+    source_text: str
+    target_text: str
+    source_words: list[Word]
+    target_words: list[Word]
+    dropped: list[Dropped]
+    metric: str
+    similarity: float
+    _describe_recipe: Callable[[], dict[str, Any]]
+    _read: Callable[[], tuple[WrittenText, WrittenText]]  # the two texts' words as they are written
+    _reach: float = NEAR  # two words are near if 1 − cos is below this
+    _is_centred: bool = False  # whether each text's mean direction is subtracted before that cosine is taken
     # Given a count, returns the model's commonest words in the piles' space, for the word map.
     _background: Callable[[int], Piles | None] | None = None
+
+    @cached_property
+    def alignment(self) -> list[tuple[Span, Span]]:
+        """The spans of the words that correspond, one to one, in the order of the source."""
+        a, b, alignment = self._aligned
+        return alignment.spans(a, b)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Each `Difference` between the texts as they are written, in the order of the source."""
+        return differences(*self._aligned)
+
+    @cached_property
+    def _aligned(self) -> tuple[WrittenText, WrittenText, Alignment]:
+        a, b = self._read()
+        return a, b, align(a, b)
 
     @property
     def distance(self) -> float:
@@ -56,19 +87,11 @@ class Explanation(WordPlan):
         """
         return best_sentences(self) if words is None else best_passage(self, positive_integer("words", words))
 
-    def excerpt(self) -> Excerpt:
+    def _excerpt(self) -> Excerpt:
         """Return the best `passage` as an `Excerpt`, which also has its matched words."""
         return excerpt(self)
 
-    def sentences(self, names: tuple[str, str] = ("A", "B")) -> list[tuple[str, bool]]:
-        """Return what differs in plain sentences, each with whether it is material.
-
-        The first sums them up.
-        """
-        is_material = any(each.material for each in self.differences)
-        return [(verdict(self.differences), is_material), *in_sentences(self.differences, names)]
-
-    def brief(self) -> str:
+    def _brief(self) -> str:
         """Return one line with the source's heaviest words, each with its nearest match and its cost."""
         words = sorted(self.source_words, key=lambda word: -word.mass)
         parts = [
@@ -77,42 +100,32 @@ class Explanation(WordPlan):
         return ", ".join(parts) + (", …" if words[_BRIEF_WORDS:] else "")
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the scores, texts, words, differences and moves, for JSON. An infinite distance is None."""
+        """Return what `wordmover compare --json` prints. An infinite distance is None."""
+        scores = {"distance": as_json(self.cost), "similarity": self.similarity, "metric": self.metric}
+        texts = {"source_text": self.source_text, "target_text": self.target_text}
+        return scores | texts | self._details() | {"recipe": self._describe_recipe()}
 
-        def described(word: Word | Dropped) -> dict[str, Any]:
-            nearest = {"nearest": word.nearest} if isinstance(word, Word) else {}
-            return word._asdict() | {"spans": list(map(list, word.spans))} | nearest
+    def _details(self) -> dict[str, Any]:
+        """The words, differences and moves, ready for JSON."""
 
-        parts = "source_words", "target_words", "dropped"
+        def described(words: list[Word]) -> list[dict[str, Any]]:
+            return [as_json(word._asdict()) | {"nearest": word.nearest} for word in words]
+
         return {
-            "distance": self.cost if math.isfinite(self.cost) else None,
-            "similarity": self.similarity,
-            **{part: list(map(described, getattr(self, part))) for part in parts},
-            "alignment": [list(map(list, pair)) for pair in self.alignment],
             "differences": [each.to_dict() for each in self.differences],
+            "alignment": as_json(self.alignment),
+            "source_words": described(self.source_words),
+            "target_words": described(self.target_words),
+            "dropped": [as_json(word._asdict()) for word in self.dropped],
             "moves": [move._asdict() for move in self.moves],
-            **{name: getattr(self, name) for name in ("surplus", "metric", "source_text", "target_text")},
-        }
-
-    def details(self) -> dict[str, Any]:
-        """Return `to_dict()` without the scores and the texts."""
-        whole = self.to_dict()
-        return {
-            part: whole[part]
-            for part in (
-                "differences",
-                "alignment",
-                "source_words",
-                "target_words",
-                "dropped",
-                "moves",
-                "surplus",
-            )
+            "surplus": self.surplus,
         }
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return a self-contained page that shows what moved where. `path` saves it, or raises OSError."""
-        return saved(page([Section("", self)], "What differs, and which word moved where"), path)
+        return save_page(
+            explanation_page([PageSection("", self)], "What differs, and which word moved where"), path
+        )
 
     def _repr_html_(self) -> str:
         return page_fragment(self)

@@ -15,7 +15,7 @@ import numpy as np
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import State
 from wordmover._index.storage.json_file import keep_json
-from wordmover._mover.recipe import Recipe
+from wordmover._recipes.recipe import Recipe
 from wordmover._support.arrays import Ints
 from wordmover._text.texts import CleanText
 

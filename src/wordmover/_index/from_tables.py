@@ -6,24 +6,24 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from wordmover._index.followed import Followed, Seen
-from wordmover._index.rows import Row, as_cell, as_id
+from wordmover._documents.document import Document
+from wordmover._documents.formats import PLAIN_SUFFIXES
+from wordmover._index.folder.folder_state import FileState, FolderState
+from wordmover._index.new_rows import NewRow, as_cell, as_id
 from wordmover._index.storage.catalog import State
 from wordmover._index.writing import NewTexts
-from wordmover._io.arrow import valid_text
-from wordmover._io.cells import TimeText, to_json
-from wordmover._io.corpus import Corpus, Names, open_corpus
-from wordmover._io.documents import PLAIN_SUFFIXES
-from wordmover._io.folders import read_files
-from wordmover._io.names import respelled
-from wordmover._io.reading import TableLike, as_file, open_table
-from wordmover._io.source import suffix_of
 from wordmover._support.errors import warn
-from wordmover._support.ids import Id
-from wordmover._text.documents import Document
+from wordmover._support.ids import ColumnNames, Id
+from wordmover._support.source import suffix_of
+from wordmover._tables.arrow import valid_text
+from wordmover._tables.cells import TimeText, to_json
+from wordmover._tables.column_names import respelled
+from wordmover._tables.corpus import Corpus, open_corpus
+from wordmover._tables.folders import read_files
+from wordmover._tables.opening import TableLike, as_file, open_table
 
 
-def open_for(state: State, table: TableLike, text: Names, id: str | None) -> Corpus:
+def open_for(state: State, table: TableLike, text: ColumnNames, id: str | None) -> Corpus:
     """Open a table to add. For an index whose texts have names, a file of plain text is one document."""
     file = as_file(table)
     has_names = state.documents or (not state.next_id and (state.id_type == "str" or state.split))
@@ -40,7 +40,7 @@ def open_for(state: State, table: TableLike, text: Names, id: str | None) -> Cor
     return open_corpus(table, text, id)
 
 
-def documents_of(corpus: Corpus, new: NewTexts, followed: Followed) -> NewTexts:
+def documents_of(corpus: Corpus, new: NewTexts, followed: FolderState) -> NewTexts:
     """If the rows are whole files, name them from the folder that the index follows, and note them.
 
     Of a folder, it takes only those that a sync would.
@@ -48,7 +48,7 @@ def documents_of(corpus: Corpus, new: NewTexts, followed: Followed) -> NewTexts:
     if not (files := corpus.table.files) or corpus.id_column != "id":
         return new
     if followed.folder is None and files.is_whole_folder:
-        followed = Followed(str(files.folder), encoding=files.encoding)
+        followed = FolderState(str(files.folder), encoding=files.encoding)
     names = list(map(str, corpus.ids))
     if not (followed.folder and files.folder.is_relative_to(followed.folder)):
         for name in followed.files.keys() & names if new.may_replace else ():
@@ -63,7 +63,7 @@ def documents_of(corpus: Corpus, new: NewTexts, followed: Followed) -> NewTexts:
     wanted = {name for name in names if followed.wants(name) or not files.is_whole_folder}
     if left_out := len(names) - len(wanted):
         warn(f"The index's patterns leave out {left_out:,} of these files. A sync can change the patterns.")
-    seen = zip(names, map(Seen, files.stamps, files.digests), strict=True)
+    seen = zip(names, map(FileState, files.stamps, files.digests), strict=True)
     followed.files.update(each for each in seen if each[0] in wanted)
     rows = ((name, *row[1:]) for name, row in zip(names, new.rows, strict=True) if name in wanted)
     return new._replace(rows=rows, followed=followed)
@@ -77,7 +77,7 @@ def texts_of(corpus: Corpus, state: State, split: int | None, *, is_kept: bool =
     spelled = respelled(corpus.other_columns, state.columns)
     id_type = None if state.passage_columns else state.id_type
 
-    def rows() -> Iterator[Row]:
+    def rows() -> Iterator[NewRow]:
         ids = (as_id(_typed(id, id_type)) for id in corpus.given_ids) if corpus.given_ids else repeat(None)
         # A passage's offsets count its cell's leading white space.
         is_whole = (split or state.split) and not corpus.joined_columns

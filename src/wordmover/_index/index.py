@@ -13,41 +13,39 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from wordmover._explanation.explanation import Explanation
+from wordmover._explanation.solving import explain
 from wordmover._index import querying, writing
-from wordmover._index.conditions import AllOf, Conditions, conditions
-from wordmover._index.duplicates import Duplicates
-from wordmover._index.followed import Followed, followed_by
+from wordmover._index.filters.conditions import AllOf, Conditions, conditions
+from wordmover._index.filters.parsing import parse_where
+from wordmover._index.folder.folder_state import FolderState, folder_state_of
+from wordmover._index.new_rows import Columns, as_id, as_rows, column_names
 from wordmover._index.querying import Hit
 from wordmover._index.reader import Reader
-from wordmover._index.rows import Columns, as_id, as_rows, column_names
-from wordmover._index.sizes import check_pairs
+from wordmover._index.size_checks import check_pairs
 from wordmover._index.snapshot import Snapshot
-from wordmover._index.sparing import ignored_kinds
 from wordmover._index.storage.catalog import Catalog, State
 from wordmover._index.storage.records import Record
 from wordmover._index.storage.stores import FolderStore, MemoryStore
 from wordmover._index.verifying import verify
 from wordmover._index.writing import NewTexts
-from wordmover._index.written_conditions import parse_where
-from wordmover._mover.explaining import explain
 from wordmover._mover.mover import Mover, mover_of, recipe_of
-from wordmover._mover.saved_recipe import Overrides, is_saved_model
+from wordmover._recipes.saved_recipe import Overrides, is_saved_model
 from wordmover._search.neighbors import neighbor_graph
 from wordmover._search.pairs import find_pairs
 from wordmover._search.segment import largest_first
 from wordmover._support.errors import OptionError, Setting, bad_option, positive_integer
 from wordmover._support.files import CATALOG
-from wordmover._support.ids import Id
+from wordmover._support.ids import ColumnNames, Id
 from wordmover._support.scheduler import Scheduler
 from wordmover._text.lexicon import NEWEST_RULES, Tokenizer
 from wordmover._text.texts import Text, as_many, as_text, as_texts, naming, numbered
 
 if TYPE_CHECKING:
-    from wordmover._index.syncing import Sync
+    from wordmover._duplicates.duplicates import Duplicates
+    from wordmover._index.folder.syncing import Sync
 
 Where = Mapping[str, Any] | Sequence[str] | None
 PathLike = str | os.PathLike[str]
-Names = str | Sequence[str] | None
 
 
 class Index:
@@ -117,7 +115,7 @@ class Index:
         table: Any,
         mover: Mover | None = None,
         *,
-        text: Names = None,
+        text: ColumnNames = None,
         id: str | None = None,
         split: int | None = None,
         path: PathLike | None = None,
@@ -137,10 +135,10 @@ class Index:
         {'year': 2024}
         """
         from wordmover._index.from_tables import documents_of, texts_of
-        from wordmover._io.corpus import open_corpus
+        from wordmover._tables.corpus import open_corpus
 
         corpus = open_corpus(table, text, id)
-        new = documents_of(corpus, texts_of(corpus, State(), _size(split)), Followed())
+        new = documents_of(corpus, texts_of(corpus, State(), _size(split)), FolderState())
         return cls._build(new._replace(executor=executor), mover, path, overwrite)
 
     @classmethod
@@ -234,7 +232,7 @@ class Index:
         self,
         table: Any,
         *,
-        text: Names = None,
+        text: ColumnNames = None,
         id: str | None = None,
         replace: bool = False,
         split: int | None = None,
@@ -260,7 +258,7 @@ class Index:
             )
         new = texts_of(corpus, state, _size(split))._replace(may_replace=replace, executor=executor)
         try:
-            return self._write(new, lambda snapshot: documents_of(corpus, new, followed_by(snapshot)))
+            return self._write(new, lambda snapshot: documents_of(corpus, new, folder_state_of(snapshot)))
         except OptionError as error:
             if error.option != "ids" or corpus.id_column:
                 raise
@@ -306,7 +304,7 @@ class Index:
         >>> index.search("token")[0].columns
         {'document': 'vpn.md', 'start': 0, 'end': 37, 'heading': 'VPN'}
         """
-        from wordmover._index.syncing import SyncOptions, sync
+        from wordmover._index.folder.syncing import SyncOptions, sync
 
         path = None if folder is None else _folder(folder)
         options = SyncOptions(path, include, exclude, encoding, _size(split), bool(force))
@@ -347,6 +345,12 @@ class Index:
                 They are `$lt`, `$lte`, `$gt`, `$gte` and `$ne`. A hit meets every condition.
                 It may also be a list of conditions as they are typed, such as `["price<100"]`.
             one_per: Only the best hit for each value of this column, such as "document".
+
+        >>> index = wm.Index.build(["A red bicycle", "A blue bike"], columns={"price": [120, 80]})
+        >>> [hit.text for hit in index.search("a bike", k=1)]
+        ['A red bicycle']
+        >>> [hit.text for hit in index.search("a bike", k=1, where={"price": {"$lt": 100}})]
+        ['A blue bike']
         """
         request = self._request(k, max_distance, where, None)
         (hits,), report = self._reader.read(
@@ -398,7 +402,7 @@ class Index:
         ignore: str | Iterable[str] = (),
         columns: Iterable[str] | None = None,
         executor: Executor | None = None,
-    ) -> Duplicates:
+    ) -> "Duplicates":
         """Return the `Duplicates`: every pair of texts within the distance, and which texts to keep.
 
         A text is dropped only for a kept text from which it has no material `Difference`.
@@ -410,6 +414,8 @@ class Index:
 
         Raises OptionError for the metrics "cover" and "relevance", which are not symmetric.
         """
+        from wordmover._duplicates.duplicates import Duplicates, ignored_kinds
+
         cutoff, ignored = _cutoff(max_distance), ignored_kinds(ignore)
         with self._reader.pinned() as reader:
             snapshot = reader.current()
@@ -469,7 +475,7 @@ class Index:
             "columns": list(state.columns),
             "text_columns": list(state.text_columns),
             "split": state.split,
-            "folder": followed_by(snapshot).folder,
+            "folder": folder_state_of(snapshot).folder,
             "words_per_text": sum(int(each["starts"][-1]) for each in arrays)
             / max(sum(len(each["totals"]) for each in arrays), 1),
             "segments": len(state.segments),
@@ -486,10 +492,12 @@ class Index:
 
     def _request(
         self, k: int | None, max_distance: float | None, where: Where, executor: Executor | None
-    ) -> querying.Request:
+    ) -> querying.SearchOptions:
         cutoff = math.inf if max_distance is None else _cutoff(max_distance)
         scheduler = Scheduler(self._reader.cores, executor)
-        return querying.Request(None if k is None else _count(k), cutoff, self._conditions(where), scheduler)
+        return querying.SearchOptions(
+            None if k is None else _count(k), cutoff, self._conditions(where), scheduler
+        )
 
     def _conditions(self, where: Any) -> Conditions:
         if isinstance(where, AllOf):

@@ -6,14 +6,14 @@ from itertools import count
 
 import numpy as np
 
+from wordmover._index.new_rows import NewRow, as_id
 from wordmover._index.passages import PLACE_COLUMNS, cut, passages_of
 from wordmover._index.record_layout import stored
-from wordmover._index.rows import Row, as_id
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import State
 from wordmover._index.storage.record_file import RecordFile, files_of, repeated
 from wordmover._index.storage.records import Record, unpack
-from wordmover._mover.language_check import SAMPLED_TEXTS
+from wordmover._recipes.language_check import SAMPLED_TEXTS
 from wordmover._support.errors import OptionError, Setting
 from wordmover._support.ids import Id
 from wordmover._support.progress import Advance, progress
@@ -33,7 +33,7 @@ class Intake:
         place_columns: Those of "page" and "heading" that a new passage has.
     """
 
-    def __init__(self, snapshot: Snapshot, state: State, rows: Iterable[Row], may_replace: bool) -> None:
+    def __init__(self, snapshot: Snapshot, state: State, rows: Iterable[NewRow], may_replace: bool) -> None:
         self._snapshot, self._may_replace, self.state = snapshot, may_replace, state
         self.files: list[RecordFile] = []
         self.ids: list[Id] = []
@@ -57,7 +57,7 @@ class Intake:
             each.text for file in self.files for each in unpack(file.packed(file.serials[::step].tolist()))
         ]
 
-    def _numbered(self, rows: Iterable[Row], advance: Advance) -> Iterator[tuple[int, Record]]:
+    def _numbered(self, rows: Iterable[NewRow], advance: Advance) -> Iterator[tuple[int, Record]]:
         is_split = bool(self.state.passage_columns)
         for batch in batches(rows, _ROWS_AT_ONCE):
             ids = self._identify([given for given, _, _ in batch])

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from wordmover._index.rows import Row
+from wordmover._documents.document import Section, placed_passages
+from wordmover._index.new_rows import NewRow
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import State
 from wordmover._index.storage.records import cell_key
-from wordmover._io.names import fresh_names
 from wordmover._support.arrays import Ints
 from wordmover._support.ids import Id
-from wordmover._text.documents import Section, placed_passages
+from wordmover._tables.column_names import fresh_names
 
 COLUMNS = "document", "start", "end"
 PLACE_COLUMNS = "page", "heading"  # an index has them once a document does
@@ -48,7 +48,7 @@ def passage_columns(snapshot: Snapshot) -> list[str]:
     return state.passage_columns
 
 
-def cut(document: Id, text: Any, cells: dict[str, Any], state: State) -> Iterator[Row]:
+def cut(document: Id, text: Any, cells: dict[str, Any], state: State) -> Iterator[NewRow]:
     """Yield a document's passages. Passage n of document D has the id "D#n", and D's columns."""
     if isinstance(text, list):
         raise TypeError("An index that splits its documents takes each as one str, not as a list of tokens.")

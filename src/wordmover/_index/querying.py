@@ -7,16 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordmover._index.conditions import NOT_EQUAL, Conditions, conditions
-from wordmover._index.filters import views_where
+from wordmover._index.filters.applying import views_where
+from wordmover._index.filters.conditions import NOT_EQUAL, Conditions, conditions
 from wordmover._index.passages import passage_columns
-from wordmover._index.sizes import check_queries
+from wordmover._index.size_checks import check_queries
 from wordmover._index.snapshot import Snapshot
-from wordmover._index.storage.cells import Span
+from wordmover._index.storage.column_keys import KeyRange
 from wordmover._index.storage.records import cell_key
-from wordmover._io.names import listing, match
-from wordmover._mover.encoding import Encoded, encode
-from wordmover._mover.report import Report
+from wordmover._recipes.encoding import Encoded, encode
+from wordmover._recipes.text_warnings import TextWarnings
 from wordmover._search.nearest import Item, Ranking, find_nearest
 from wordmover._search.segment import View
 from wordmover._search.task import Queries
@@ -24,6 +23,7 @@ from wordmover._support.errors import OptionError, Setting
 from wordmover._support.ids import Id
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler
+from wordmover._tables.column_names import find_column, list_columns
 from wordmover._text.texts import CleanText
 
 _QUERIES_AT_ONCE = 1024
@@ -42,7 +42,7 @@ class Hit(NamedTuple):
     columns: dict[str, Any]
 
 
-class Request(NamedTuple):
+class SearchOptions(NamedTuple):
     k: int | None
     cutoff: float
     conditions: Conditions
@@ -50,13 +50,13 @@ class Request(NamedTuple):
 
 
 def answer(
-    snapshot: Snapshot, texts: Sequence[CleanText], request: Request, one_per: str | None = None
-) -> tuple[list[list[Hit]], Report]:
+    snapshot: Snapshot, texts: Sequence[CleanText], request: SearchOptions, one_per: str | None = None
+) -> tuple[list[list[Hit]], TextWarnings]:
     if one_per is not None:
         return _best_of_each_group(
             snapshot, texts, request, group_column(one_per, snapshot.state.columns, passage_columns(snapshot))
         )
-    views, hits, report = views_where(snapshot, request.conditions), [], Report()
+    views, hits, report = views_where(snapshot, request.conditions), [], TextWarnings()
     with progress("Searching", len(texts)) as advance:
         for first in range(0, len(texts), _QUERIES_AT_ONCE):
             some = texts[first : first + _QUERIES_AT_ONCE]
@@ -72,11 +72,11 @@ def answer(
 
 def group_column(name: str, columns: Sequence[str], of_passages: Sequence[str]) -> str:
     """Return the column that `one_per` names. For passages, "id" and "document" mean their document."""
-    if of_passages and match(name, ["id", "document"]):
+    if of_passages and find_column(name, ["id", "document"]):
         return of_passages[0]
-    if (column := match(name, columns)) is None:
+    if (column := find_column(name, columns)) is None:
         others = (
-            [f"It can use {listing(columns)}."]
+            [f"It can use {list_columns(columns)}."]
             if columns
             else ["With ", Setting("split"), ", there is a column 'document'."]
         )
@@ -85,8 +85,8 @@ def group_column(name: str, columns: Sequence[str], of_passages: Sequence[str]) 
 
 
 def _best_of_each_group(
-    snapshot: Snapshot, texts: Sequence[CleanText], request: Request, column: str
-) -> tuple[list[list[Hit]], Report]:
+    snapshot: Snapshot, texts: Sequence[CleanText], request: SearchOptions, column: str
+) -> tuple[list[list[Hit]], TextWarnings]:
     """A hit whose cell is empty is a group of its own."""
     k = request.k
     found, report = answer(snapshot, texts, request._replace(k=k and 4 * k))
@@ -95,7 +95,9 @@ def _best_of_each_group(
     ], report
 
 
-def _groups(snapshot: Snapshot, text: CleanText, hits: list[Hit], request: Request, column: str) -> list[Hit]:
+def _groups(
+    snapshot: Snapshot, text: CleanText, hits: list[Hit], request: SearchOptions, column: str
+) -> list[Hit]:
     """Search again until there are k groups: without the groups that are found, or else for more hits."""
     firsts: dict[object, Hit] = {}
     depth = 4 * (k := request.k or 0)
@@ -110,7 +112,7 @@ def _groups(snapshot: Snapshot, text: CleanText, hits: list[Hit], request: Reque
         values = [hit.columns[column] for hit in firsts.values()]
         # A filter on a value would also catch the lists that hold it, and one on a date that day's times.
         plain = [each for each in values if type(each) in (str, int, float) and each != ""]
-        has_lists = any(len(file.cells.within(column, "list", Span())) for file in snapshot.texts.files)
+        has_lists = any(len(file.cells.within(column, "list", KeyRange())) for file in snapshot.texts.files)
         without = conditions({column: {NOT_EQUAL: plain}}) if plain and not has_lists else ()
         deeper = request._replace(k=depth, conditions=request.conditions + without)
         (hits,), _ = answer(snapshot, [text], deeper)
@@ -133,7 +135,7 @@ def rank(
     snapshot: Snapshot,
     views: list[View],
     encoded: Encoded,
-    request: Request,
+    request: SearchOptions,
     convert: Callable[[list[Ranking]], list[list[Item]]],
 ) -> tuple[list[list[Item]], list[int]]:
     """`find_nearest` for encoded texts."""
@@ -143,7 +145,7 @@ def rank(
     return find_nearest(views, queries, snapshot.recipe.metric, k, cutoff, scheduler, convert)
 
 
-def pruning(snapshot: Snapshot, text: CleanText, request: Request) -> dict[str, int]:
+def pruning(snapshot: Snapshot, text: CleanText, request: SearchOptions) -> dict[str, int]:
     request = request._replace(scheduler=Scheduler(1))  # threads would race each other to the cutoff
     recipe, views = snapshot.recipe, views_where(snapshot, request.conditions)
     encoded = encode(recipe, [text], snapshot.known)

@@ -8,11 +8,11 @@ from typing import Any, NoReturn, TypeVar
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import Stale
 from wordmover._index.storage.stores import FolderStore, Store
-from wordmover._mover.recipe import Recipe
-from wordmover._mover.saved_recipe import Overrides, needs_trial, restore
+from wordmover._recipes.recipe import Recipe
+from wordmover._recipes.saved_recipe import Overrides, needs_trial, restore
 from wordmover._support.errors import damaged
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
 class Reader:
@@ -39,7 +39,7 @@ class Reader:
     def current(self) -> Snapshot:
         return self.read(lambda snapshot: snapshot)
 
-    def read(self, job: Callable[[Snapshot], Result]) -> Result:
+    def read(self, job: Callable[[Snapshot], Output]) -> Output:
         """Run a job on the last committed state.
 
         It starts again only if a writer took the state away while it was being opened.
@@ -56,10 +56,10 @@ class Reader:
                 if is_open or self.store.stamp() == stamp:
                     raise
 
-    def read_long(self, job: Callable[[Snapshot], Result]) -> Result:
+    def read_long(self, job: Callable[[Snapshot], Output]) -> Output:
         """As `read`, and the state's files stay in their folder until the job ends."""
 
-        def held(snapshot: Snapshot) -> Result:
+        def held(snapshot: Snapshot) -> Output:
             with ExitStack() as stack:
                 self._hold(snapshot, stack)
                 return job(snapshot)
@@ -133,7 +133,7 @@ class _Pinned(Reader):
             "A job's result holds one state of its index, so it cannot be pickled. Pickle its tables."
         )
 
-    def read(self, job: Callable[[Snapshot], Result]) -> Result:
+    def read(self, job: Callable[[Snapshot], Output]) -> Output:
         self._state.check_files()
         return job(self._state)
 

@@ -13,9 +13,9 @@ from wordmover._index.storage.json_file import json_in
 from wordmover._index.storage.record_file import RecordFile, Records
 from wordmover._index.storage.records import Record, unpack
 from wordmover._index.storage.stores import FolderStore, Store
-from wordmover._mover.encoding import encode
-from wordmover._mover.recipe import Recipe
-from wordmover._mover.terms import Term, masses_of
+from wordmover._recipes.encoding import encode
+from wordmover._recipes.recipe import Recipe
+from wordmover._recipes.terms import Term, masses_of
 from wordmover._search.segment import Segment, View
 from wordmover._search.vocabulary import Vocabulary
 from wordmover._support.arrays import Array, Ints

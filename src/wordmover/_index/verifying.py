@@ -6,7 +6,7 @@ from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import Stale, verify_catalog
 from wordmover._index.storage.format_1 import migrated_records
 from wordmover._index.storage.stores import FolderStore
-from wordmover._mover.saved_recipe import check_model_files
+from wordmover._recipes.saved_recipe import check_model_files
 from wordmover._support.errors import DamageError
 
 

@@ -11,22 +11,22 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._index import counts
-from wordmover._index.followed import Followed, followed_by, following
+from wordmover._index.folder.folder_state import FolderState, folder_state_of, with_folder_state
 from wordmover._index.intake import Intake
-from wordmover._index.layout import Layout
+from wordmover._index.new_rows import NewRow
 from wordmover._index.passages import PLACE_COLUMNS, passage_columns, passages_of, splitting
 from wordmover._index.record_layout import arrange
-from wordmover._index.rows import Row
+from wordmover._index.segment_layout import SegmentLayout
 from wordmover._index.snapshot import Snapshot
-from wordmover._index.storage.catalog import Catalog, Entry, State
+from wordmover._index.storage.catalog import Catalog, FileEntry, State
 from wordmover._index.storage.record_file import RecordFile
 from wordmover._index.storage.stores import FolderStore
-from wordmover._mover.encoding import encode, text_batches
-from wordmover._mover.language_check import check_language
-from wordmover._mover.recipe import Recipe
-from wordmover._mover.report import Report
-from wordmover._mover.saved_recipe import check_model_files, describe
-from wordmover._mover.terms import Known
+from wordmover._recipes.encoding import encode, text_batches
+from wordmover._recipes.language_check import check_language
+from wordmover._recipes.recipe import Recipe
+from wordmover._recipes.saved_recipe import check_model_files, describe
+from wordmover._recipes.terms import KnownTerms
+from wordmover._recipes.text_warnings import TextWarnings
 from wordmover._search.building import Piece
 from wordmover._support.arrays import Ints
 from wordmover._support.files import new_name
@@ -39,7 +39,7 @@ from wordmover._text.texts import CleanText, naming
 class NewTexts(NamedTuple):
     """What one write is given."""
 
-    rows: Iterable[Row] = ()
+    rows: Iterable[NewRow] = ()
     columns: Sequence[str] = ()
     text_columns: Sequence[str] = ()  # that the texts were joined from, if several
     split: int | None = None
@@ -47,16 +47,16 @@ class NewTexts(NamedTuple):
     executor: Executor | None = None
     queries: float = np.inf  # how many the index will answer, if it is made for one job
     removing: Sequence[Id] = ()  # texts, passages or whole documents
-    followed: Followed | None = None  # the folder's files, once the rows are read, if they come from it
+    followed: FolderState | None = None  # the folder's files, once the rows are read, if they come from it
     compacts: bool = False
 
 
-class Written(NamedTuple):
+class WriteResult(NamedTuple):
     catalog: Catalog
     ids: list[Id]  # of the new texts
 
 
-def write(snapshot: Snapshot, new: NewTexts) -> Written:
+def write(snapshot: Snapshot, new: NewTexts) -> WriteResult:
     """Add, replace and remove texts."""
     state = splitting(snapshot, new.split, new.columns)
     unwanted = _serials_of(snapshot, state, new.removing)
@@ -84,11 +84,11 @@ def write(snapshot: Snapshot, new: NewTexts) -> Written:
         vocabulary=vocabulary,
     )
     if followed := new.followed or _followed_after(snapshot, state, intake, removing):
-        state = following(snapshot, state, followed)
+        state = with_folder_state(snapshot, state, followed)
     mover = snapshot.catalog.mover
     if mover and state.counts and not snapshot.state.counts:
         mover = counts.without_counts(mover)
-    return Written(Catalog(state, np.unique(in_segments), mover), intake.ids)
+    return WriteResult(Catalog(state, np.unique(in_segments), mover), intake.ids)
 
 
 def copy(snapshot: Snapshot, target: FolderStore) -> Catalog:
@@ -96,7 +96,7 @@ def copy(snapshot: Snapshot, target: FolderStore) -> Catalog:
         check_model_files(json.loads(snapshot.catalog.mover), snapshot.store.folder)
     unstored, old = (RecordFile(file.arrays) for file in snapshot.texts.files), snapshot.state
 
-    def copied(entry: Entry | None, kind: str) -> Entry | None:
+    def copied(entry: FileEntry | None, kind: str) -> FileEntry | None:
         return entry and target.keep(snapshot.files[entry["name"]], kind)
 
     state = replace(
@@ -129,9 +129,9 @@ def _serials_of(snapshot: Snapshot, state: State, ids: Sequence[Id]) -> Ints:
 
 def _lay_out(
     snapshot: Snapshot, counted: counts.Counted, intake: Intake, removing: Ints, new: NewTexts
-) -> tuple[list[Entry], Entry | None, Ints]:
+) -> tuple[list[FileEntry], FileEntry | None, Ints]:
     """Encode the new texts, and return what `Layout.finish` does."""
-    recipe, texts, total, report = counted.recipe, intake.texts(), len(intake.ids), Report()
+    recipe, texts, total, report = counted.recipe, intake.texts(), len(intake.ids), TextWarnings()
     if counted.must_reweigh and recipe.contextual:  # such segments do not say which word a vector is of
         kept = ((serial, record.text) for serial, record in snapshot.texts.records(removing))
         texts, total, removing = (
@@ -139,7 +139,7 @@ def _lay_out(
             counted.state.texts,
             np.arange(snapshot.state.next_serial),
         )
-    layout = Layout(snapshot, recipe, removing, new.queries, counted.must_reweigh or new.compacts)
+    layout = SegmentLayout(snapshot, recipe, removing, new.queries, counted.must_reweigh or new.compacts)
     make_piece = partial(_make_piece, recipe, snapshot.stored_terms)
     with progress("Indexing", total) as advance:
         for piece, found in Scheduler(1, new.executor).map(
@@ -152,11 +152,11 @@ def _lay_out(
     return layout.finish()
 
 
-def _followed_after(snapshot: Snapshot, state: State, intake: Intake, removing: Ints) -> Followed | None:
+def _followed_after(snapshot: Snapshot, state: State, intake: Intake, removing: Ints) -> FolderState | None:
     """What is known of the folder's files after a write that is no sync, or None if that is unchanged."""
     if not (state.documents and len(removing)):
         return None
-    followed, column = followed_by(snapshot), next(iter(state.passage_columns), "")
+    followed, column = folder_state_of(snapshot), next(iter(state.passage_columns), "")
     names = {str(record.columns.get(column) or record.id) for record in snapshot.records(removing.tolist())}
     others = snapshot.records(np.setdiff1d(passages_of(snapshot, column, names), removing).tolist())
     added = (str(id).rpartition("#")[0] if column else str(id) for id in intake.ids)
@@ -165,8 +165,8 @@ def _followed_after(snapshot: Snapshot, state: State, intake: Intake, removing: 
 
 
 def _make_piece(
-    recipe: Recipe, known: Known | None, batch: list[tuple[int, CleanText]]
-) -> tuple[Piece, Report]:
+    recipe: Recipe, known: KnownTerms | None, batch: list[tuple[int, CleanText]]
+) -> tuple[Piece, TextWarnings]:
     serials, texts = zip(*batch, strict=True)
     bags, terms, _, report = encode(recipe, texts, known)
     words = [] if recipe.contextual else terms.words[: terms.usable]

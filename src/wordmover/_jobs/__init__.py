@@ -1,1 +1,1 @@
-"""Whole jobs on users' documents and tables."""
+"""The jobs that each fit in one file: `search`, `score` and `warm_up`."""

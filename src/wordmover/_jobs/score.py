@@ -1,28 +1,28 @@
 """score: systems' outputs against their references, from one table or from aligned files."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from wordmover._differences.by_sentence import differences_by_sentence
 from wordmover._evaluation.bootstrap import mean_interval
-from wordmover._explanation.document import saved
-from wordmover._explanation.figures import Figures, Summarised
-from wordmover._explanation.page import Section, page
-from wordmover._explanation.summary import by_sentence
-from wordmover._explanation.wording import counted
-from wordmover._io.arrow import from_columns, records_of
-from wordmover._io.cells import cell_text
-from wordmover._io.corpus import Names
-from wordmover._io.frames import Part, assembled
-from wordmover._io.names import ID_NAMES, fresh_names, name_key
-from wordmover._io.pairs import open_pairs, read_aligned
-from wordmover._io.reading import TableLike
-from wordmover._io.table import Table
 from wordmover._mover.mover import Mover, recipe_of
-from wordmover._mover.revisions import differences_by_sentence
+from wordmover._pages.explanation_lead import by_sentence
+from wordmover._pages.explanation_page import PageSection, explanation_page
+from wordmover._pages.html_file import save_page
 from wordmover._support.forks import cached_property
+from wordmover._support.ids import ColumnNames
+from wordmover._support.results import Result, Summary, SummaryTable
+from wordmover._support.wording import counted
+from wordmover._tables.arrow import from_columns, records_of
+from wordmover._tables.cells import cell_text
+from wordmover._tables.column_names import ID_NAMES, fresh_names
+from wordmover._tables.frames import ResultPart, assembled
+from wordmover._tables.opening import TableLike
+from wordmover._tables.table import Table
+from wordmover._tables.text_pairs import open_pairs, read_aligned
 from wordmover._text.sentences import is_long
 
 _FIGURES = "distance", "similarity", "precision", "recall"
@@ -32,7 +32,7 @@ _NAMED_KINDS = "negation", "number", "name", "symbol", "order"  # a paraphrase a
 Named = list[tuple[str, list[str]]]  # the name of a file or a column, with a text for each row
 
 
-class _Pair(NamedTuple):
+class _ScoredPair(NamedTuple):
     row: int
     system: str
     output: str
@@ -47,7 +47,7 @@ def score(
     columns: tuple[str, str] | None = None,
     references: Sequence[Any] = (),
     systems: Sequence[Any] = (),
-    text: Names = None,
+    text: ColumnNames = None,
     mover: Mover | None = None,
 ) -> "Scoring":
     """Return the `Scoring` of outputs, such as translations. For plain lists of texts, see `Mover.score`.
@@ -75,8 +75,6 @@ def score(
     if columns is None and references and systems:
         columns = references.pop(0), systems.pop(0)
     opened, first, second = open_pairs(table, columns)
-    if name_key(second).startswith("ref") and not name_key(first).startswith("ref"):
-        first, second = second, first
 
     def read(names: list[str]) -> Named:
         return [
@@ -87,7 +85,7 @@ def score(
     return Scoring(opened, read([first, *references]), read([second, *systems]), mover or Mover())
 
 
-class Scoring(Summarised):
+class Scoring(Result):
     """The result of `score`. Pairs are numbered from 0: the first system's rows, then the next one's.
 
     Attributes:
@@ -104,7 +102,9 @@ class Scoring(Summarised):
             outputs,
             len(outputs[0][1]),
         )
-        self.mover = mover.fit(text for _, texts in references + outputs for text in texts)
+        if recipe_of(mover).needs_fit:
+            mover = mover.fit(text for _, texts in references + outputs for text in texts)
+        self.mover = mover
         self._scores = [self.mover.score(texts, *(some for _, some in references)) for _, texts in outputs]
 
     def __len__(self) -> int:
@@ -130,12 +130,12 @@ class Scoring(Summarised):
         """Return the table's most distant rows, the worst first."""
         return self._assembled(self._numbers(count))
 
-    def records(self, worst: int | None = None) -> Iterator[dict[str, Any]]:
-        """Return an iterator of the table's rows, or of the `worst` ones, ready for JSON."""
-        parts = self._parts(self._numbers(worst))
-        return (own | added for own, added in zip(*(records_of(part.arrow()) for part in parts), strict=True))
+    def _json(self, worst: int | None = None) -> dict[str, Any]:
+        own, added = (records_of(part.arrow()) for part in self._parts(self._numbers(worst)))
+        pairs = (cells | figures for cells, figures in zip(own, added, strict=True))
+        return {"pairs": pairs, "recipe": self.mover.recipe, "systems": self.means}
 
-    def figures(self, count: int, *, worst: bool = False) -> Figures:
+    def _preview(self, count: int, *, worst: bool = False) -> SummaryTable:
         """Return the first pairs, or the worst ones, without the table's other columns."""
         has_many, numbers = len(self._outputs) > 1, self._numbers(count if worst else None)[:count]
         names = (
@@ -154,10 +154,10 @@ class Scoring(Summarised):
             ]
             for number, pair in zip(numbers, map(self._pair, numbers), strict=True)
         ]
-        return Figures("", ["system"] * has_many + ["line", *_FIGURES, *names, "differences"], rows)
+        return SummaryTable("", ["system"] * has_many + ["line", *_FIGURES, *names, "differences"], rows)
 
-    def summary(self) -> list[Figures]:
-        """Return `Figures` with each system's means."""
+    def summary(self) -> Summary:
+        """Return a summary with each system's means."""
         names = ["system", "mean similarity", "95% interval", "precision", "recall", "empty"]
         rows = [
             [
@@ -171,7 +171,7 @@ class Scoring(Summarised):
             for each in self.means
         ]
         empty = " A pair with an empty text counts as the lowest similarity." * any(row[-1] for row in rows)
-        return [Figures(f"Means of {counted(self._rows, 'pair')}.{empty}", names, rows)]
+        return Summary([SummaryTable(f"Means of {counted(self._rows, 'pair')}.{empty}", names, rows)])
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, worst: int = 20) -> str:
         """Return a self-contained page with the `worst` pairs, and others whose difference has a name.
@@ -189,7 +189,9 @@ class Scoring(Summarised):
                 f", and {f'{_MOST_FLAGGED} of the ' * (len(flagged) > _MOST_FLAGGED)}{len(flagged):,} "
                 "more with a named difference"
             )
-        return saved(page(map(self._section, [*order[:worst], *flagged[:_MOST_FLAGGED]]), title), path)
+        return save_page(
+            explanation_page(map(self._section, [*order[:worst], *flagged[:_MOST_FLAGGED]]), title), path
+        )
 
     def _numbers(self, worst: int | None) -> Sequence[int]:
         if worst is None:
@@ -200,11 +202,11 @@ class Scoring(Summarised):
             ].tolist()
         )
 
-    def _pair(self, number: int) -> _Pair:
+    def _pair(self, number: int) -> _ScoredPair:
         system, row = divmod(number, self._rows)
         scores, (name, texts) = self._scores[system], self._outputs[system]
         source, references = self._references[scores.reference[row]]
-        return _Pair(
+        return _ScoredPair(
             row,
             name,
             texts[row],
@@ -216,12 +218,14 @@ class Scoring(Summarised):
     def _line(self, row: int) -> int:
         return self._table.number(row) if self._table else row + 1
 
-    def _parts(self, numbers: Sequence[int]) -> tuple[Part, Part]:
+    def _parts(self, numbers: Sequence[int]) -> tuple[ResultPart, ResultPart]:
         pairs = list(map(self._pair, numbers))
         if self._table:
-            own = Part(self._table, [pair.row for pair in pairs])
+            own = ResultPart(self._table, [pair.row for pair in pairs])
         else:
-            own = Part.of(text_a=[pair.reference for pair in pairs], text_b=[pair.output for pair in pairs])
+            own = ResultPart.of(
+                text_a=[pair.reference for pair in pairs], text_b=[pair.output for pair in pairs]
+            )
         added: dict[str, list[Any]] = {
             name: [pair.figures[at] for pair in pairs] for at, name in enumerate(_FIGURES)
         }
@@ -232,7 +236,7 @@ class Scoring(Summarised):
         )
         added |= {"system": [pair.system for pair in pairs]} if self._outputs[1:] else {}
         added["differences"] = list(map(self._named, numbers))
-        return own, Part(
+        return own, ResultPart(
             Table(
                 "",
                 from_columns(
@@ -267,7 +271,7 @@ class Scoring(Summarised):
             else [""] * self._rows
         )
 
-    def _section(self, number: int) -> Section:
+    def _section(self, number: int) -> PageSection:
         pair, recipe = self._pair(number), recipe_of(self.mover)
         place = f"{self._table.unit if self._table else 'line'} {self._line(pair.row)}{self._ids[pair.row]}"
         heading = "{}, {}: precision {:.2f}, recall {:.2f}".format(pair.system, place, *pair.figures[2:])
@@ -275,4 +279,4 @@ class Scoring(Summarised):
         (a, first), (b, second) = sides if recipe.metric.symmetric else sides[::-1]  # as it was scored
         found = list(differences_by_sentence(recipe, a, b)) if is_long(a) or is_long(b) else None
         heading += f", against {pair.source}" * bool(self._references[1:])
-        return Section(heading, self.mover.explain(a, b), (first, second), differences=found)
+        return PageSection(heading, self.mover.explain(a, b), (first, second), differences=found)

@@ -6,27 +6,28 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from wordmover._explanation.document import saved
+from wordmover._explanation.excerpts import Excerpt
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.figures import Figures, Summarised
-from wordmover._explanation.nearness import Excerpt
-from wordmover._explanation.page import HIT_NAMES, Remark, Section, page
-from wordmover._explanation.wording import counted
+from wordmover._index.as_table import InputTable, index_of, open_input
+from wordmover._index.filters.parsing import parse_where
 from wordmover._index.index import Index, Where
 from wordmover._index.passages import COLUMNS, PLACE_COLUMNS
 from wordmover._index.querying import Hit, group_column
-from wordmover._index.written_conditions import parse_where
-from wordmover._io.cells import to_json
-from wordmover._io.corpus import Corpus, Names, open_corpus, places_by_id
-from wordmover._io.frames import Part, assembled
-from wordmover._io.names import fresh_names
-from wordmover._io.reading import TableLike, is_table
-from wordmover._jobs.sides import Side, index_of, open_side
 from wordmover._mover.mover import Mover, recipe_of
+from wordmover._pages.explanation_page import HIT_NAMES, PageSection, Remark, explanation_page
+from wordmover._pages.html_file import save_page
 from wordmover._support.forks import cached_property
-from wordmover._support.ids import Id
+from wordmover._support.ids import ColumnNames, Id
+from wordmover._support.results import Result, Summary, SummaryTable
+from wordmover._support.wording import counted
+from wordmover._tables.cells import to_json
+from wordmover._tables.column_names import fresh_names
+from wordmover._tables.corpus import Corpus, open_corpus, places_by_id
+from wordmover._tables.frames import ResultPart, assembled
+from wordmover._tables.opening import TableLike, is_table
 from wordmover._text.texts import as_many, as_string
 
 
@@ -35,9 +36,9 @@ def search(
     queries: str | list[str] | TableLike,
     k: int | None = 10,
     *,
-    text: Names = None,
+    text: ColumnNames = None,
     id: str | None = None,
-    query_text: Names = None,
+    query_text: ColumnNames = None,
     split: int | None = None,
     max_distance: float | None = None,
     where: Where = None,
@@ -66,7 +67,7 @@ def search(
         corpus = open_corpus(queries, query_text, option="query_text")
         asked = list(zip(corpus.ids, corpus.texts, strict=True))
     with ExitStack() as stack:
-        side = open_side(table, stack, text, id)
+        side = open_input(table, stack, text, id)
         if isinstance(side, Corpus):  # a mistyped column should not cost a build
             of_passages = fresh_names(COLUMNS, side.other_columns) if split else []
             of_passages += PLACE_COLUMNS if split and side.table.files else ()
@@ -80,7 +81,7 @@ def search(
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results(Summarised):
+class Results(Result):
     """The result of `search`.
 
     Attributes:
@@ -92,7 +93,7 @@ class Results(Summarised):
 
     queries: list[tuple[Id, Any]]
     hits: list[list[Hit]]
-    _side: Side
+    _side: InputTable
     _index: Index
     _options: dict[str, Any]
     _has_many: bool
@@ -106,7 +107,7 @@ class Results(Summarised):
     @cached_property
     def table(self) -> Any:
         rows, others = list(self._ranked()), self._index._reader.current().state.columns
-        hits, details = [hit for *_, hit in rows], [self.details(query, hit) for _, query, _, hit in rows]
+        hits, details = [hit for *_, hit in rows], [self._details(query, hit) for _, query, _, hit in rows]
         ours = {
             name: [row[at] for row in rows]
             for at, name in enumerate(("query_id", "query", "rank"))
@@ -115,8 +116,8 @@ class Results(Summarised):
         ours |= {
             name: [getattr(hit, name) for hit in hits] for name in ("id", "distance", "similarity", "text")
         }
-        ours |= {"matches": [each and each.brief() for each, _ in details]} if self._explains else {}
-        parts = [Part.of(**dict(zip(fresh_names(list(ours), others), ours.values(), strict=True)))]
+        ours |= {"matches": [each and each._brief() for each, _ in details]} if self._explains else {}
+        parts = [ResultPart.of(**dict(zip(fresh_names(list(ours), others), ours.values(), strict=True)))]
         carried = self._side.other_columns if isinstance(self._side, Corpus) else []
         if carried:  # from the table itself, since an index holds fewer types
             places = places_by_id(self._side.ids, self._side.name)
@@ -130,14 +131,14 @@ class Results(Summarised):
             if self._has_excerpts
             else {}
         )
-        return assembled(self._side.table, *parts, *([Part.of(**rest)] if rest else []))
+        return assembled(self._side.table, *parts, *([ResultPart.of(**rest)] if rest else []))
 
-    def details(self, query: Any, hit: Hit) -> tuple[Explanation | None, Excerpt | None]:
+    def _details(self, query: Any, hit: Hit) -> tuple[Explanation | None, Excerpt | None]:
         """Return a hit's `Explanation` with `explain`, and its `Excerpt` with an asymmetric metric."""
         if not (self._explains or self._has_excerpts):
             return None, None
         explanation = self._index.explain(query, hit)
-        return explanation if self._explains else None, explanation.excerpt() if self._has_excerpts else None
+        return explanation if self._explains else None, explanation._excerpt() if self._has_excerpts else None
 
     def pruning(self) -> dict[str, int]:
         """Return `Index.pruning`, summed over the queries."""
@@ -146,23 +147,20 @@ class Results(Summarised):
             counts.update(self._index.pruning(query, **self._options))
         return dict(counts)
 
-    def to_dict(self) -> dict[str, Any]:
-        """Return the query and its hits or, for several queries, the `results` of each.
-
-        It is ready for JSON.
-        """
+    def _json(self) -> dict[str, Any]:
         results = [
             ({"query_id": id} if self._has_many else {})
-            | {"query": query, "hits": [described(hit, *self.details(query, hit)) for hit in hits]}
+            | {"query": query, "hits": [described(hit, *self._details(query, hit)) for hit in hits]}
             for (id, query), hits in zip(self.queries, self.hits, strict=True)
         ]
-        return {"results": results} if self._has_many else results[0]
+        whole: dict[str, Any] = {"results": results} if self._has_many else results[0]
+        return whole | {"recipe": self._index.mover.recipe}
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return a self-contained page that explains each hit. `path` saves it, or raises OSError."""
-        return saved(page(self._sections(), f"Search of {os.path.basename(self._side.name)}"), path)  # noqa: PTH119
+        return save_page(explanation_page(self._sections(), f"Search of {Path(self._side.name).name}"), path)
 
-    def _sections(self) -> Iterator[Section | Remark]:
+    def _sections(self) -> Iterator[PageSection | Remark]:
         limit = self._options["max_distance"]
         rule = "" if limit is None else f" within a distance of {limit:g}"
         rule += ", among those that meet the filter," * bool(self._options["where"])
@@ -172,18 +170,21 @@ class Results(Summarised):
                 yield Remark(heading, f"No text was found{rule} for “{as_string(query)}”.")
             for rank, hit in enumerate(hits, 1):
                 heading = f"{f'Query {id}, hit' if self._has_many else 'Hit'} {rank}: id {hit.id}"
-                yield Section(heading, self._index.explain(query, hit), HIT_NAMES, self._has_excerpts)
+                yield PageSection(heading, self._index.explain(query, hit), HIT_NAMES, self._has_excerpts)
 
-    def summary(self) -> list[Figures]:
-        """Return `Figures` with the hits of the first queries."""
-        return [
-            Figures(
-                f"{counted(len(hits), 'hit')} for {query}",
-                ["distance", "id", "text"],
-                [[hit.distance, hit.id, hit.text] for hit in hits[:10]],
-            )
-            for (_, query), hits in zip(self.queries[:3], self.hits, strict=False)
-        ] or [Figures("There is no query.")]
+    def summary(self) -> Summary:
+        """Return a summary with the hits of the first queries."""
+        return Summary(
+            [
+                SummaryTable(
+                    f"{counted(len(hits), 'hit')} for {query}",
+                    ["distance", "id", "text"],
+                    [[hit.distance, hit.id, hit.text] for hit in hits[:10]],
+                )
+                for (_, query), hits in zip(self.queries[:3], self.hits, strict=False)
+            ]
+            or [SummaryTable("There is no query.")]
+        )
 
     @cached_property
     def _has_excerpts(self) -> bool:
@@ -205,4 +206,4 @@ def described(hit: Hit, explanation: Explanation | None, excerpt: Excerpt | None
         name: to_json(getattr(hit, name)) for name in ("id", "distance", "similarity", "text", "columns")
     }
     fields |= {"passage": excerpt.to_dict()} if excerpt else {}
-    return fields | (explanation.details() if explanation else {})
+    return fields | (explanation._details() if explanation else {})

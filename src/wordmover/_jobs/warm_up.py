@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from wordmover._index.index import Index
-from wordmover._index.matching import match
+from wordmover._matching.match import match
 from wordmover._mover.mover import Mover
 from wordmover._search import tuning
 from wordmover._support import jit

@@ -1,1 +1,1 @@
-"""The recipes that turn texts into piles and distances."""
+"""`Mover`, the public face of a recipe."""

@@ -13,25 +13,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordmover._explanation.explanation import Explanation
+from wordmover._explanation.solving import explain
+from wordmover._models.converter import Converter
+from wordmover._models.loading import load_model
 from wordmover._mover import matrix, scoring
-from wordmover._mover.encoding import encode
-from wordmover._mover.explaining import explain
-from wordmover._mover.language_check import check_language
-from wordmover._mover.paired import paired
-from wordmover._mover.recipe import Recipe
-from wordmover._mover.report import MULTILINGUAL
-from wordmover._mover.saved_folder import load_folder, save_folder
-from wordmover._mover.saved_recipe import Overrides, describe, restore
 from wordmover._mover.scoring import Scores
-from wordmover._mover.terms import typical_length
+from wordmover._recipes.encoding import encode
+from wordmover._recipes.language_check import check_language
+from wordmover._recipes.paired import paired
+from wordmover._recipes.recipe import Recipe
+from wordmover._recipes.saved_folder import load_folder, save_folder
+from wordmover._recipes.saved_recipe import Overrides, describe, restore
+from wordmover._recipes.terms import typical_length
+from wordmover._recipes.text_warnings import MULTILINGUAL
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._support.limits import check_matrix
 from wordmover._support.scheduler import Scheduler, thread_count
-from wordmover._text.converter import Converter
 from wordmover._text.languages import check_splitting, language_code
 from wordmover._text.lexicon import Lexicon, Tokenizer, stop_list
-from wordmover._text.loading import load_model
 from wordmover._text.spelling import Spelling, checked_share
 from wordmover._text.texts import CleanText, ManyTextsError, Text, as_text, as_texts, naming, numbered
 from wordmover._text.weights import Weighting, Weights
@@ -186,7 +186,7 @@ class Mover:
         mover._recipe = restore(saved, folder, Overrides(model, tokenizer, threads, device))
         return mover
 
-    def conflicts(self, **options: Any) -> list[str]:
+    def _conflicts(self, **options: Any) -> list[str]:
         """Return the names of those options that ask for something else than this mover has."""
         return [name for name, value in options.items() if not self._recipe.agrees(name, value)]
 

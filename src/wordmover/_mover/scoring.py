@@ -3,19 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import InitVar, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from wordmover._explanation.differences import Difference, differences
-from wordmover._mover.encoding import encode, text_batches
-from wordmover._mover.paired import between
-from wordmover._mover.reading import read_texts
-from wordmover._mover.recipe import Recipe
-from wordmover._mover.report import Report
-from wordmover._mover.revisions import differences_by_sentence
+from wordmover._differences.by_sentence import differences_by_sentence
+from wordmover._differences.differences import Difference, differences
+from wordmover._differences.embedding import read_texts
+from wordmover._recipes.encoding import encode, text_batches
+from wordmover._recipes.paired import between
+from wordmover._recipes.recipe import Recipe
+from wordmover._recipes.text_warnings import TextWarnings
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.forks import cached_property
 from wordmover._support.progress import progress
+from wordmover._support.results import as_json
 from wordmover._text.sentences import is_long
 from wordmover._text.texts import CleanText
 from wordmover._transport.bags import Bags
@@ -44,6 +46,12 @@ class Scores:
     def __post_init__(self, find_differences: Callable[[], list[list[Difference]]]) -> None:
         vars(self)["_find_differences"] = find_differences
 
+    def to_dict(self) -> dict[str, Any]:
+        """Return the arrays and the differences as lists, ready for JSON. An infinite distance is None."""
+        names = "distance", "similarity", "precision", "recall", "reference"
+        differences = [[each.to_dict() for each in row] for row in self.differences]
+        return {name: as_json(getattr(self, name).tolist()) for name in names} | {"differences": differences}
+
     @cached_property
     def differences(self) -> list[list[Difference]]:
         """For each row, the material differences from its best reference, the source, to its candidate.
@@ -56,7 +64,7 @@ class Scores:
 def score(
     recipe: Recipe, candidates: Sequence[CleanText], references: Sequence[Sequence[CleanText]]
 ) -> Scores:
-    metric, cores, report, parts = recipe.metric, recipe.cores, Report(), [np.empty((4, 0))]
+    metric, cores, report, parts = recipe.metric, recipe.cores, TextWarnings(), [np.empty((4, 0))]
     cover, width = COVER.with_ceiling(metric.ceiling), 1 + len(references)
     with progress("Comparing", len(candidates)) as advance:
         for batch in text_batches(recipe, zip(candidates, *references, strict=True), lambda row: row):
@@ -77,7 +85,9 @@ def score(
     return Scores(distance, metric.similarity(distance), precision, recall, best, find)
 
 
-def _encode_with_cover(recipe: Recipe, cover: Metric, texts: list[CleanText]) -> tuple[Bags, Bags, Report]:
+def _encode_with_cover(
+    recipe: Recipe, cover: Metric, texts: list[CleanText]
+) -> tuple[Bags, Bags, TextWarnings]:
     """Return the texts' bags for the recipe's metric and for `cover`, and what is wrong with the texts."""
     if recipe.metric.mass is cover.mass and not recipe.metric.needs_collection:
         bags, *_, report = encode(recipe, texts)

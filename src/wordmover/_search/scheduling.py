@@ -13,7 +13,7 @@ from wordmover._support.arrays import Ints
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import sizes_of, slices, take
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 
 def run_search(
@@ -21,8 +21,8 @@ def run_search(
     chosen: Ints,
     scheduler: Scheduler,
     size: int,
-    finish: Callable[[Ints, list[FoundBags]], Result],
-) -> Iterable[Result]:
+    finish: Callable[[Ints, list[FoundBags]], Output],
+) -> Iterable[Output]:
     """Search for the chosen bags of a job's queries, about `size` short ones a task.
 
     The job's arrays have a place for each of the chosen. `finish` gets each task's places, and what it found

@@ -32,12 +32,12 @@ class OptionError(ValueError):
 
     def __init__(self, option: str, *parts: str | Setting) -> None:
         self.option, self._parts = option, parts
-        super().__init__(self.spelled(lambda *setting: str(Setting(*setting))))
+        super().__init__(self._spelled(lambda *setting: str(Setting(*setting))))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return OptionError, (self.option, *self._parts)
 
-    def spelled(self, spell: Callable[[str, Any], str]) -> str:
+    def _spelled(self, spell: Callable[[str, Any], str]) -> str:
         """Return the message, with each option that it suggests written by `spell(name, value)`."""
         return "".join(part if isinstance(part, str) else spell(*part) for part in self._parts)
 
@@ -99,3 +99,14 @@ def require(module: str, extra: str, purpose: str) -> Any:
             f'{purpose} needs {error.name}. In your clone of wordmover, run: pip install ".[{extra}]"',
             name=error.name,
         ) from None
+
+
+def check_model(given: Any, kind: str) -> None:
+    """Raise unless this is a fitted "classifier" or "matcher"."""
+    if getattr(given, "_KIND", None) != kind:
+        name = kind.capitalize()
+        raise TypeError(
+            f"{kind} must be a {name}, not {type(given).__name__}: "
+            f"use {name}.load(path), or the .model of what `learn` returns."
+        )
+    given._check_fitted()

@@ -19,6 +19,7 @@ CANDIDATE_PAIRS = 20_000_000  # of a one-to-one match
 EXAMPLES_TIMES_CLASSES = 200_000_000  # of a classifier
 REVIEW_ENTRIES = 20_000  # a review page lists only so many rows, and says so
 LINE_BYTES = 64_000_000  # also of anything else that is read whole, such as a row of many lines
+JSON_ARRAY_CHARACTERS = 500_000_000
 CELLS_IN_ROW = 1_000_000
 CELLS_IN_WIDE_TABLE, _WIDE_TABLE = 200_000_000, 1_000  # in one with more than so many columns
 UNZIPPED_BYTES = 2_000_000_000  # of a workbook

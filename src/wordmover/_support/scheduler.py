@@ -17,7 +17,7 @@ from wordmover._support.forks import note_worker
 from wordmover._support.progress import progress
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 LONG_CELLS = 500_000  # a transport problem this large may take long enough to want Ctrl-C
 _TASKS_IN_FLIGHT = 32  # on an executor, whose number of workers we cannot know
@@ -61,16 +61,16 @@ class Scheduler(NamedTuple):
         return self.executor is not None
 
     def map(
-        self, function: Callable[[Item], Result], tasks: Iterable[Item], long: bool = False
-    ) -> Iterator[Result]:
+        self, function: Callable[[Item], Output], tasks: Iterable[Item], long: bool = False
+    ) -> Iterator[Output]:
         if self.executor is not None:
             return _submit_each(self.executor, function, tasks, _TASKS_IN_FLIGHT)
         return run_each(function, tasks, self.threads, long=long)
 
 
 def run_each(
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int, *, long: bool = False
-) -> Iterator[Result]:
+    function: Callable[[Item], Output], items: Iterable[Item], threads: int, *, long: bool = False
+) -> Iterator[Output]:
     """Yield `function(item)` for each item in order, taking items only as workers need them.
 
     Compiled code cannot see Ctrl-C, so `long` items run on a worker even when there is just one.
@@ -100,7 +100,7 @@ def shared_pool(threads: int, halt: Array | None = None) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, initializer=start)
 
 
-def run_one(function: Callable[[], Result], *, long: bool) -> Result:
+def run_one(function: Callable[[], Output], *, long: bool) -> Output:
     """Call a function, on a worker if it may run for long."""
     if not long:
         return function()
@@ -109,9 +109,9 @@ def run_one(function: Callable[[], Result], *, long: bool) -> Result:
 
 
 def _submit_each(
-    executor: Executor, function: Callable[[Item], Result], items: Iterable[Item], in_flight: int
-) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
+    executor: Executor, function: Callable[[Item], Output], items: Iterable[Item], in_flight: int
+) -> Iterator[Output]:
+    pending: deque[Future[Output]] = deque()
     try:
         for item in items:
             pending.append(executor.submit(function, item))

@@ -1,1 +1,1 @@
-"""From text to words, weights and vectors."""
+"""From a text to its words, their spellings and their weights."""

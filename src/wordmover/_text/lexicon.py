@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import regex
 
@@ -12,10 +12,12 @@ from wordmover._support.limits import LETTERS_IN_WORD, WORDS_IN_TEXT
 from wordmover._text.codes import as_code, code_spans, is_code, without_dots
 from wordmover._text.forms import expand, fold, lower_cases, origins, plain
 from wordmover._text.languages import stop_words_of
-from wordmover._text.model import Model
 from wordmover._text.symbols import MINUS_SIGNS, is_symbol, symbol_spans, with_signs, without_quoting
 from wordmover._text.texts import CleanText, ManyTextsError, TextTooLong
 from wordmover._text.tokens import SEGMENTED_LANGUAGES, Span, is_word, locate, segmenter, word_spans
+
+if TYPE_CHECKING:
+    from wordmover._models.model import Model
 
 Tokenizer = Callable[[str], Iterable[str]]
 STOP_WORD, PUNCTUATION = "stop word", "punctuation"
@@ -77,7 +79,7 @@ class Lexicon:
 
     def __init__(
         self,
-        model: Model,
+        model: "Model",
         language: str,
         stop_words: frozenset[str],
         tokenizer: Tokenizer | None,
@@ -101,7 +103,7 @@ class Lexicon:
     def _options(self) -> tuple[Any, ...]:
         return self.language, self.stop_words, self.tokenizer, self.literal, self.rules, self.joins_codes
 
-    def with_model(self, model: Model) -> "Lexicon":
+    def with_model(self, model: "Model") -> "Lexicon":
         return Lexicon(model, *self._options())
 
     def words(self, text: CleanText) -> list[str]:

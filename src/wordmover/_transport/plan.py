@@ -125,9 +125,17 @@ class Plan:
         return self._labelled(self._moves.costliest_first())
 
     @property
-    def heaviest_moves(self) -> list[Move]:
+    def _heaviest_moves(self) -> list[Move]:
         """The same moves, heaviest first, which suits a reader since an exact plan has many slivers."""
         return self._labelled(self._heaviest_first())
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the cost as `distance`, the `surplus` and the `moves`, ready for JSON."""
+        return {
+            "distance": self.cost,
+            "surplus": self.surplus,
+            "moves": [move._asdict() for move in self.moves],
+        }
 
     def to_frame(self, table: Literal["moves", "flow", "ground_cost", "cost"] = "moves") -> pd.DataFrame:
         """Return a pandas table of the moves, or of one matrix: "cost" is flow × ground cost.

@@ -3,8 +3,8 @@
 from typing import Any
 
 from wordmover._index.querying import Hit
-from wordmover._io.cells import to_json
-from wordmover._io.names import fresh_names
+from wordmover._tables.cells import to_json
+from wordmover._tables.column_names import fresh_names
 
 
 def metadata_of(hit: Hit, **ours: Any) -> dict[str, Any]:

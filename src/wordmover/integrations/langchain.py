@@ -13,7 +13,7 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from pydantic import ConfigDict
 
-from wordmover._index.conditions import AllOf
+from wordmover._index.filters.conditions import AllOf
 from wordmover._index.index import Index
 from wordmover._text.texts import as_string
 from wordmover.integrations._hits import metadata_of

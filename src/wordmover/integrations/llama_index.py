@@ -13,12 +13,12 @@ from llama_index.core.retrievers import BaseRetriever
 from llama_index.core.schema import NodeRelationship, NodeWithScore, QueryBundle, RelatedNodeInfo, TextNode
 from llama_index.core.vector_stores import FilterCondition, MetadataFilter, MetadataFilters
 
-from wordmover._index.conditions import Typed
+from wordmover._index.filters.conditions import Typed
+from wordmover._index.filters.parsing import written_test
 from wordmover._index.index import Index, Where
 from wordmover._index.passages import passage_columns
 from wordmover._index.querying import Hit
-from wordmover._index.written_conditions import written_test
-from wordmover._io.cells import cell_text
+from wordmover._tables.cells import cell_text
 from wordmover._text.texts import as_string
 from wordmover.integrations._hits import metadata_of
 

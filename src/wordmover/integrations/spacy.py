@@ -30,8 +30,8 @@ class WordMoverComponent:
     @cached_property
     def mover(self) -> "Mover":
         """Made on first use, since `spacy.load` reads the vectors only after it has made the components."""
+        from wordmover._models.static.spacy_vectors import SpacyVectors
         from wordmover._mover.mover import Mover
-        from wordmover._text.static.spacy_vectors import SpacyVectors
 
         options, vectors = dict(self._options), self._vocab.vectors
         if options["model"] is None and vectors.key2row and not options["contextual"]:

@@ -12,7 +12,6 @@ from wordmover.plots._alignment import alignment
 from wordmover.plots._flow import flow, piles
 from wordmover.plots._heatmap import heatmap, heatmaps
 from wordmover.plots._histograms import histograms
-from wordmover.plots._save import save_plot
 from wordmover.plots._word_map import word_map
 
-__all__ = ["alignment", "flow", "heatmap", "heatmaps", "histograms", "piles", "save_plot", "word_map"]
+__all__ = ["alignment", "flow", "heatmap", "heatmaps", "histograms", "piles", "word_map"]

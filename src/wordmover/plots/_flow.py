@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from wordmover._explanation.wording import counted
+from wordmover._support.wording import counted
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._projection import pca

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.wording import SIDES
 from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.errors import bad_option
+from wordmover._support.wording import SIDES
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._reading import check, has_no_moves, left_out, masses, names, say_nothing_moves

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.wording import counted, nothing_moves, numbered, percent, short
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import positive_integer
+from wordmover._support.wording import counted, nothing_moves, numbered, percent, short
 from wordmover._transport.metrics import METRICS
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan

@@ -7,9 +7,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, depth_first_order
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.wording import short
 from wordmover._explanation.words import Dropped, Word
 from wordmover._support.arrays import Floats, Ints
+from wordmover._support.wording import short
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Plan
 from wordmover.plots._reading import masses, names

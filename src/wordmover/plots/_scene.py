@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.wording import SIDES, short
 from wordmover._support.arrays import Floats
+from wordmover._support.wording import SIDES, short
 from wordmover._transport.moves import Moves
 from wordmover._transport.plan import Piles, Plan
 from wordmover.plots._labels import Label, Labels

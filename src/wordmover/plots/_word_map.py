@@ -13,9 +13,9 @@ from matplotlib.patches import Rectangle
 from scipy.spatial.distance import cdist
 
 from wordmover._explanation.explanation import Explanation
-from wordmover._explanation.wording import percent, short
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import OptionError, bad_option
+from wordmover._support.wording import percent, short
 from wordmover._transport.metrics import METRICS
 from wordmover._transport.plan import Piles, Plan
 from wordmover.plots._labels import Label

@@ -5,13 +5,13 @@ from typing import Any
 
 from starlette.exceptions import HTTPException
 
-from wordmover._explanation.search_page import Found, explanation_html, hits_html
-from wordmover._index.conditions import conditions
+from wordmover._index.filters.conditions import conditions
 from wordmover._index.index import Index
 from wordmover._index.passages import passage_columns
 from wordmover._index.querying import Hit
-from wordmover._io.cells import cell_text
 from wordmover._jobs.search import described, has_excerpts
+from wordmover._pages.search_page import ShownHit, explanation_html, hits_html
+from wordmover._tables.cells import cell_text
 from wordmover.service._schema import CompareRequest, ExplanationRequest, HitsRequest, SearchRequest
 
 
@@ -32,21 +32,23 @@ def search(index: Index, asked: SearchRequest) -> dict[str, Any]:
 
     def with_details(hit: Hit) -> dict[str, Any]:
         plan = index.explain(asked.query, hit) if asked.passage or asked.explain else None
-        excerpt = plan.excerpt() if plan and asked.passage else None
+        excerpt = plan._excerpt() if plan and asked.passage else None
         return described(hit, plan if asked.explain else None, excerpt)
 
     return {"hits": list(map(with_details, hits))}
 
 
 def compare(index: Index, asked: CompareRequest) -> dict[str, Any]:
-    return index.mover.explain(asked.a, asked.b).to_dict()
+    answer = index.mover.explain(asked.a, asked.b).to_dict()
+    del answer["recipe"]  # it may name a path on the server
+    return answer
 
 
 def hits(index: Index, asked: HitsRequest) -> dict[str, Any]:
     column = next(iter(index._reader.read(passage_columns)), None)
     found = [
-        Found(
-            json.dumps(hit.id), *_place(hit, column), hit.distance, index.explain(asked.query, hit).excerpt()
+        ShownHit(
+            json.dumps(hit.id), *_place(hit, column), hit.distance, index.explain(asked.query, hit)._excerpt()
         )
         for hit in index.search(asked.query, asked.k)
     ]

@@ -15,10 +15,10 @@ from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
-from wordmover._explanation.search_page import search_page
 from wordmover._index.index import Index
 from wordmover._jobs.warm_up import warm_up
 from wordmover._mover.mover import recipe_of
+from wordmover._pages.search_page import search_page
 from wordmover._support.errors import LimitError, OptionError, Setting, gathered_warnings
 from wordmover._support.scheduler import shared_pool
 from wordmover.service import _answers as answers
@@ -52,7 +52,7 @@ def create_app(
         raise OptionError("token", reason, Setting("token"), ".")
     warm_up()
     with gathered_warnings():  # loads the model, and what an explanation imports
-        index.mover.explain("0", "1").excerpt()
+        index.mover.explain("0", "1")._excerpt()
     pool = shared_pool(recipe_of(index.mover).cores)
 
     @asynccontextmanager

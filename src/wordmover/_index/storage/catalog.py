@@ -30,7 +30,7 @@ _APPLICATION = int.from_bytes(b"WMov")
 _SYSTEM_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 _LOCK_WAIT = 60  # seconds; only a writer of format 1 locks a catalog
 
-Entry = dict[str, Any]  # describes one file of arrays
+FileEntry = dict[str, Any]  # describes one file of arrays
 
 
 @dataclass(frozen=True)
@@ -44,18 +44,18 @@ class State:
     text_columns: list[str] = field(default_factory=list)  # that the texts were joined from, if several
     split: int | None = None  # the most words in a passage
     passage_columns: list[str] = field(default_factory=list)  # for its document, its start and its end
-    records: list[Entry] = field(default_factory=list)  # in the order of their serial numbers
-    segments: list[Entry] = field(default_factory=list)
-    vocabulary: Entry | None = None  # that the large segments share
+    records: list[FileEntry] = field(default_factory=list)  # in the order of their serial numbers
+    segments: list[FileEntry] = field(default_factory=list)
+    vocabulary: FileEntry | None = None  # that the large segments share
     fits_itself: bool | None = (
         None  # whether the recipe's counts follow the texts; None until a write decides
     )
-    counts: Entry | None = None  # of such an index
+    counts: FileEntry | None = None  # of such an index
     changes: int = 0  # how many texts came or went since its segments were weighed
-    documents: Entry | None = None  # the folder that it follows, and the files there
+    documents: FileEntry | None = None  # the folder that it follows, and the files there
 
     @property
-    def files(self) -> list[Entry]:
+    def files(self) -> list[FileEntry]:
         return [*self.records, *self.segments, *filter(None, [self.vocabulary, self.counts, self.documents])]
 
 

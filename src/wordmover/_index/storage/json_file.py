@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from wordmover._index.storage.catalog import Entry
+from wordmover._index.storage.catalog import FileEntry
 from wordmover._index.storage.stores import Store
 from wordmover._support.arrays import Array
 
 
-def keep_json(store: Store, value: Any, kind: str) -> Entry:
+def keep_json(store: Store, value: Any, kind: str) -> FileEntry:
     return store.keep({"json": np.frombuffer(json.dumps(value).encode(), np.uint8)}, kind)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from xxhash import xxh3_128_digest, xxh32_intdigest
 
 from wordmover._index.storage.array_file import ArrayFile
-from wordmover._index.storage.catalog import Entry
-from wordmover._index.storage.cells import CellBuilder, Cells, kept_runs
+from wordmover._index.storage.catalog import FileEntry
+from wordmover._index.storage.column_keys import CellBuilder, ColumnKeys, kept_runs
 from wordmover._index.storage.records import Packed, Record, pack, unpack
 from wordmover._support.arrays import Array, Ints
 from wordmover._support.errors import damaged
@@ -26,8 +26,8 @@ _FULL_TEXTS, _FULL_BYTES, _FULL_KEYS = 100_000, 20_000_000, 600_000
 class RecordFile:
     """`entry` is None until a store has taken it in. docs/format.md lists the arrays."""
 
-    def __init__(self, arrays: Mapping[str, Array], entry: Entry | None = None) -> None:
-        self.arrays, self.entry, self.cells = arrays, entry, Cells(arrays)
+    def __init__(self, arrays: Mapping[str, Array], entry: FileEntry | None = None) -> None:
+        self.arrays, self.entry, self.cells = arrays, entry, ColumnKeys(arrays)
 
     @cached_property
     def serials(self) -> Ints:

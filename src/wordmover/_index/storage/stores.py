@@ -16,7 +16,7 @@ from wordmover._index.storage.array_file import ArrayFile, write_arrays
 from wordmover._index.storage.catalog import (
     STAMP_BYTES,
     Catalog,
-    Entry,
+    FileEntry,
     State,
     journal_of,
     read_catalog,
@@ -26,7 +26,7 @@ from wordmover._index.storage.locks import delete_unless_held, holding, writers_
 from wordmover._support.arrays import Array
 from wordmover._support.files import CATALOG, STORED_FILE, check_index_folder, create_like, new_name, sync
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 _DRAFT = "wordmover.draft"
 _DATA = re.compile(rf"{STORED_FILE.pattern}|wordmover\.draft(-journal)?")
@@ -62,11 +62,11 @@ class Store(ABC):
     def _turn(self) -> AbstractContextManager[None]: ...
 
     @abstractmethod
-    def keep(self, arrays: Mapping[str, Array], kind: str) -> Entry:
+    def keep(self, arrays: Mapping[str, Array], kind: str) -> FileEntry:
         """Take in the arrays of one file, and return its entry for the state. `kind` is its suffix."""
 
     @abstractmethod
-    def load(self, entry: Entry) -> Mapping[str, Array]: ...
+    def load(self, entry: FileEntry) -> Mapping[str, Array]: ...
 
     @abstractmethod
     def commit(self, catalog: Catalog) -> None: ...
@@ -104,11 +104,11 @@ class MemoryStore(Store):
             finally:
                 self._new = {}
 
-    def keep(self, arrays: Mapping[str, Array], kind: str) -> Entry:
+    def keep(self, arrays: Mapping[str, Array], kind: str) -> FileEntry:
         self._new[name := new_name()] = arrays
         return {"name": name, "bytes": sum(array.nbytes for array in arrays.values())}
 
-    def load(self, entry: Entry) -> Mapping[str, Array]:
+    def load(self, entry: FileEntry) -> Mapping[str, Array]:
         if (arrays := self._new.get(entry["name"]) or self._committed[1].get(entry["name"])) is None:
             raise FileNotFoundError(entry["name"])
         return arrays
@@ -169,11 +169,11 @@ class FolderStore(Store):
                 with suppress(OSError):  # the next write tries again
                     self._sweep(found)
 
-    def keep(self, arrays: Mapping[str, Array], kind: str) -> Entry:
+    def keep(self, arrays: Mapping[str, Array], kind: str) -> FileEntry:
         create_like(path := self.folder / f"{new_name()}.{kind}", self.access)
         return write_arrays(path, arrays)
 
-    def load(self, entry: Entry) -> Mapping[str, Array]:
+    def load(self, entry: FileEntry) -> Mapping[str, Array]:
         return ArrayFile(self.folder / entry["name"], entry)
 
     def commit(self, catalog: Catalog) -> None:
@@ -213,7 +213,7 @@ class FolderStore(Store):
         return {path.name for path in self.folder.iterdir() if _DATA.fullmatch(path.name)}
 
 
-def _patiently(call: Callable[..., Result], *arguments: Any) -> Result:
+def _patiently(call: Callable[..., Output], *arguments: Any) -> Output:
     for _ in range(_RETRIES):
         with suppress(PermissionError):
             return call(*arguments)

@@ -1,0 +1,1 @@
+"""`diff`: the changes between two versions of a document."""

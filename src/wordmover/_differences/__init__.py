@@ -1,0 +1,1 @@
+"""What differs between two texts as they are written, and whether it is material."""

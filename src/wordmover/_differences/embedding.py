@@ -1,0 +1,32 @@
+"""From texts to their words as written, each with its vector, for alignments and differences."""
+
+from collections.abc import Iterable, Iterator
+
+from wordmover._differences.written_text import WrittenText, reading_of
+from wordmover._recipes.encoding import Encoded, encode, text_batches
+from wordmover._recipes.recipe import Recipe
+from wordmover._recipes.terms import ZERO_WEIGHT, KnownTerms
+from wordmover._text.texts import CleanText
+
+
+def read_texts(
+    recipe: Recipe, texts: Iterable[CleanText], known: KnownTerms | None = None
+) -> Iterator[WrittenText]:
+    for batch in text_batches(recipe, texts, lambda text: [text]):
+        encoded = encode(recipe, batch, known)
+        yield from (read_encoded(recipe, text, encoded, at) for at, text in enumerate(batch))
+
+
+def read_encoded(recipe: Recipe, text: CleanText, encoded: Encoded, at: int) -> WrittenText:
+    """Read the text that has this place among the encoded ones."""
+    string, tokens = recipe.lexicon.read(text)
+    used = [token for token in tokens if not token.skipped]
+    terms = map(encoded.terms.__getitem__, encoded.uses[at])
+    looked_up = [
+        (token.span, None if term.fault else term.vector)
+        for token, term in zip(used, terms, strict=True)
+        if token.span and term.fault != ZERO_WEIGHT
+    ]
+    is_given = not isinstance(text, str) or recipe.lexicon.tokenizer is not None
+    given = [token.span for token in tokens if token.span] if is_given else []
+    return reading_of(string, recipe.lexicon.language, given, looked_up, recipe.contextual)

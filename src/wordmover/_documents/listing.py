@@ -1,0 +1,84 @@
+"""Listing a folder's files, and telling without reading one whether it has changed."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from itertools import accumulate
+from pathlib import Path
+
+from xxhash import xxh3_128_hexdigest
+
+from wordmover._documents.document import Document
+from wordmover._support.files import CATALOG
+
+_FINE_TICK, _COARSE_TICK = 0.02, 2.0  # seconds between two times that a file system can tell apart
+
+
+def visible_names(folder: Path, unreadable: Callable[[str, OSError], None] | None = None) -> list[str]:
+    """Return the paths of the files below a folder, relative to it and sorted.
+
+    Hidden files, Word's lock files and indexes are left out, and links to folders are not followed. A folder
+    below it that cannot be listed is an error, or is passed to `unreadable`.
+    """
+    found, waiting = [], [""]
+    while waiting:
+        try:
+            with os.scandir(folder / (above := waiting.pop())) as listed:
+                entries = [each for each in listed if not each.name.startswith((".", "~$"))]
+        except OSError as error:
+            if not (above and unreadable):
+                raise
+            unreadable(above, error)
+            continue
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                found.append(above + entry.name)
+            elif not os.path.isfile(Path(entry, CATALOG)):  # noqa: PTH113, since Path raises if it has no access
+                waiting.append(f"{above}{entry.name}/")
+    return sorted(found)
+
+
+def matches(name: str, patterns: Sequence[str]) -> bool:
+    """Whether a pattern, such as "*.md" or "drafts/", matches a path, a folder above it, or a name in it.
+
+    One that begins with "/" matches only from the top.
+    """
+    if not patterns:
+        return False
+    parts = name.lower().split("/")
+    paths = set(accumulate(parts, "{}/{}".format))
+    anywhere = paths.union(parts)
+    for pattern in map(str.lower, patterns):
+        candidates = paths if pattern.startswith("/") else anywhere
+        plain = pattern.removeprefix("./").strip("/")
+        # `*` crosses folders here, so `**/` adds only the case of no folder at all.
+        forms = plain, plain.replace("**/", "")
+        if any(form == each or fnmatchcase(each, form) for form in forms for each in candidates):
+            return True
+    return False
+
+
+def patterns_below(folder: Path, patterns: Sequence[str]) -> list[str]:
+    """Add to each pattern that is a path into the folder, as a shell completes it, the part below that."""
+    paths = (Path(os.path.expanduser(each)).resolve() for each in patterns if Path(each).parent.parts)  # noqa: PTH111
+    below = (f"/{path.relative_to(folder).as_posix()}" for path in paths if folder in path.parents)
+    return list(dict.fromkeys([*filter(None, patterns), *below]))
+
+
+def stamp_of(path: str | Path) -> str:
+    """Return a value that every later change to the file alters. Take it before reading the file."""
+    status = os.stat(path)  # noqa: PTH116
+    if not stat.S_ISREG(status.st_mode):
+        raise ValueError(f"{path} is not a regular file.")
+    # A second change within one tick of the file system's clock would get the same times.
+    tick = _FINE_TICK if status.st_ctime_ns % 10**9 else _COARSE_TICK
+    if 0 <= (age := time.time() - max(status.st_ctime, status.st_mtime)) < tick:
+        time.sleep(tick - age)
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def digest_of(text: str) -> str:
+    sections = text.sections if isinstance(text, Document) else ()
+    return xxh3_128_hexdigest(f"{list(map(tuple, sections))}{text}".encode(errors="replace"))

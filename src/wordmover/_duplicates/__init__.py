@@ -1,0 +1,1 @@
+"""`deduplicate`: dropping the texts that are copies of others."""

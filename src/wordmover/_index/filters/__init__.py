@@ -1,0 +1,1 @@
+"""The `where` option: from conditions to the texts that may be hits."""

@@ -1,0 +1,174 @@
+"""`where`: which texts may be hits."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from wordmover._index.filters.conditions import (
+    NOT_EQUAL,
+    RANGES,
+    Condition,
+    Conditions,
+    spelled_value,
+    spelled_values,
+    unknown_operator,
+)
+from wordmover._index.snapshot import Snapshot
+from wordmover._index.storage.column_keys import ORDERED_KINDS, ColumnKeys, KeyRange, keys_of
+from wordmover._index.storage.records import unpack
+from wordmover._search.segment import View
+from wordmover._support.arrays import Array
+from wordmover._support.errors import OptionError, warn
+from wordmover._support.wording import counted
+
+_REMEMBERED = 8  # filters, each of which takes up to 21 bytes a text
+_KIND_NAMES = {
+    "number": "numbers",
+    "text": "texts",
+    "bool": "booleans",
+    "date": "dates",
+    "time": "times with no time zone",
+    "zoned time": "times with a time zone",
+    "list": "lists",
+    "object": "mappings",
+}
+
+
+def views_where(snapshot: Snapshot, where: Conditions) -> list[View]:
+    """Return views of the texts that meet the conditions. One of the wrong type warns or raises."""
+    if not where:
+        return snapshot.views
+    if (found := snapshot.filtered.get(where)) is None:
+        if len(snapshot.filtered) >= _REMEMBERED:
+            snapshot.filtered.clear()
+        found = snapshot.filtered[where] = _filter(snapshot, where)
+    for message in found[1]:
+        warn(message)
+    return found[0]
+
+
+def _filter(snapshot: Snapshot, where: Conditions) -> tuple[list[View], list[str]]:
+    alive, warnings = np.ones(snapshot.state.next_serial, bool), []
+    alive[snapshot.removed] = False
+    passed = alive.copy()
+    for condition in where:
+        if condition.column not in (columns := snapshot.state.columns):
+            raise OptionError("where", f"There is no column {condition.column!r}. The index has: {columns}.")
+        test = _Test(snapshot, condition, alive)
+        passed &= test.passed()
+        warnings += test.warnings
+    marks = ((view, passed[view.segment.arrays["members"]]) for view in snapshot.views)
+    views = [
+        view if np.count_nonzero(allowed) == len(view.members) else View(view.segment, allowed)
+        for view, allowed in marks
+    ]
+    return views, warnings
+
+
+class _Test:
+    """One condition against one state. Its results have a bool for each serial."""
+
+    def __init__(self, snapshot: Snapshot, condition: Condition, alive: Array) -> None:
+        self._files, self._condition, self._alive = snapshot.texts.files, condition, alive
+        self._column, self._wanted = condition.column, condition.wanted()
+        self._spelled_kinds: set[str] = set()  # of the values that the column's texts spell
+        self.warnings: list[str] = []
+
+    def passed(self) -> Array:
+        condition, marks = self._condition, self._marks(self._matching)
+        if None in condition.keys:
+            marks |= ~self._marks(self._filled)
+        # A number equals a text only as typed, so that 7 does not find the code 007.
+        reads = ORDERED_KINDS if condition.operator in RANGES else ORDERED_KINDS - {"number"}
+        if condition.reads_texts and reads & self._wanted.keys():
+            marks |= self._matching_texts(reads)
+        if condition.keys and None not in condition.keys and not marks.any():
+            self._check_kinds()
+            if condition.reads_texts and condition.shown.startswith(("'<", "'>", "'=")):
+                signs = "The signs are =, !=, <, <=, > and >=."
+                self.warnings.append(f"No cell of column {self._column!r} is {condition.shown}. {signs}")
+            if condition.reads_texts and "number" in self._wanted.keys() - reads:
+                self._check_spellings()
+        return ~marks if condition.operator == NOT_EQUAL else marks
+
+    def _marks(self, find: Callable[[ColumnKeys], Iterable[Array]]) -> Array:
+        marks = np.zeros(len(self._alive), bool)
+        for file in self._files:
+            for rows in find(file.cells):
+                marks[file.serials[rows]] = True
+        return np.logical_and(marks, self._alive, out=marks)
+
+    def _matching(self, cells: ColumnKeys) -> Iterable[Array]:
+        for kind, wanted in self._wanted.items():
+            if isinstance(wanted, KeyRange):
+                yield cells.within(self._column, kind, wanted)
+            else:
+                yield cells.equal_to(self._column, kind, wanted)
+
+    def _filled(self, cells: ColumnKeys, kinds: Iterable[str] = _KIND_NAMES) -> Iterable[Array]:
+        return (cells.within(self._column, kind, KeyRange()) for kind in kinds)
+
+    def _matching_texts(self, kinds: frozenset[str]) -> Array:
+        """Read each text as the number, date or time that it spells."""
+        marks, unread, example = np.zeros(len(self._alive), bool), 0, ""
+        by_file = [file.cells.values(self._column, "text") for file in self._files]
+        every = list(chain(*by_file))
+        is_range = self._condition.operator in RANGES and "number" in self._wanted
+        values = iter(spelled_values(self._column, every) if is_range else map(spelled_value, every))
+        for file, texts in zip(self._files, by_file, strict=True):
+            rows_of = partial(file.cells.marked, self._column, "text")
+            is_match, is_unread = np.zeros((2, len(texts)), bool)
+            for at, text in enumerate(texts):
+                keys = [key for key in keys_of(next(values)) if key.kind in kinds]
+                self._spelled_kinds.update(key.kind for key in keys)
+                verdicts = [value in self._wanted[kind] for kind, value in keys if kind in self._wanted]
+                is_match[at], is_unread[at] = any(verdicts), not verdicts and bool(text.strip())
+            marks[file.serials[rows_of(is_match)]] = True
+            left_out = file.serials[rows_of(is_unread)]
+            if len(left_out := left_out[self._alive[left_out]]):
+                (record,) = unpack(file.packed([int(left_out[0])]))
+                unread, example = unread + len(left_out), f"{record.columns[self._column]!r:.60}"
+        if unread and self._condition.operator in RANGES:
+            self.warnings.append(
+                f"The filter leaves out {counted(unread, 'value')} of column {self._column!r} that cannot be "
+                f"compared with {self._condition.shown}, such as {example}."
+            )
+        return np.logical_and(marks, self._alive, out=marks)
+
+    def _check_spellings(self) -> None:
+        """Warn if the number is there in another spelling, as when pandas saves 5 as "5.0"."""
+        if self._matching_texts(frozenset({"number"})).any():
+            self.warnings.append(
+                f"Column {self._column!r} holds texts, and has {self._condition.shown} only in another "
+                "spelling. Type it as it is written there, or compare numbers with >= and <=."
+            )
+
+    def _check_kinds(self) -> None:
+        """Nothing matched. Say so if the reason is the type of the values."""
+        condition, column = self._condition, self._column
+        held = {
+            kind for kind in [*_KIND_NAMES, "day"] if self._marks(partial(self._filled, kinds=[kind])).any()
+        }
+        if condition.stray is not None and (condition.stray.startswith("$") or "object" not in held):
+            raise unknown_operator(column, condition.stray)
+        held |= self._spelled_kinds
+        # Where texts spell times, a typed time must suit those, though it is a text too.
+        if not held or held & (self._wanted.keys() - ({"text"} if self._spelled_kinds else set())):
+            return
+        names = " and ".join(name for kind, name in _KIND_NAMES.items() if kind in held)
+        fact = f"Column {column!r} holds {names}, which"
+        asked = {key.kind for key in condition.keys if key}
+        if "time" in asked and "zoned time" in held:
+            remedy = "Give it a time zone, such as +00:00 for UTC, or give a date for a whole day."
+        elif "zoned time" in asked and held & {"time", "date"}:
+            remedy = "Leave out its time zone."
+        elif condition.operator in RANGES:
+            remedy = "A range compares numbers with numbers, and dates with dates or times."
+            if "text" in held and not condition.reads_texts:
+                remedy += ' Conditions as they are typed, such as ["price<100"], also read texts as those.'
+        else:
+            self.warnings.append(f"{fact} never equal {condition.shown}. Give a value of the column's type.")
+            return
+        raise OptionError("where", f"{fact} cannot be compared with {condition.shown}. {remedy}")

@@ -1,0 +1,131 @@
+"""What a `where` asks for, checked and put in the keys of `storage/cells.py`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from wordmover._index.new_rows import as_cell
+from wordmover._index.storage.column_keys import DAY, ORDERED_KINDS, Key, KeyRange, key_of
+from wordmover._support.errors import OptionError
+from wordmover._tables.numbers import AmbiguousNumberError, read_numbers, readings
+
+EQUAL, NOT_EQUAL, RANGES = "=", "$ne", ("$lt", "$lte", "$gt", "$gte")
+_OPERATORS = (*RANGES, NOT_EQUAL)
+# The kinds of cell that a date or a time in a filter is compared with. A date counts as its midnight.
+_COMPARED_WITH = {"date": ("date", "day"), "time": ("time", "date")}
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A column's conditions as they were typed: each an operator and its operand's possible values.
+
+    They also compare a text cell as the number or date that it spells, since every cell of a CSV is text.
+    """
+
+    tests: Sequence[tuple[str, Sequence[Any]]]
+
+
+@dataclass(frozen=True)
+class AllOf:
+    """Several values of `where`, which must all hold."""
+
+    parts: Sequence[Any]
+
+
+class Condition(NamedTuple):
+    column: str
+    operator: str
+    keys: frozenset[Key | None]  # alternatives; None is an empty cell
+    shown: str  # the first value, for messages
+    reads_texts: bool = False
+    stray: str | None = None  # if the value is a mapping, its first key that is not an operator
+
+    def wanted(self) -> Mapping[str, KeyRange | set[Any]]:
+        """For each kind of cell, the keys that are equal or in the range."""
+        values = defaultdict(set)
+        for kind, value in filter(None, self.keys):
+            for other in _COMPARED_WITH.get(kind, (kind,)):
+                if self.operator in RANGES or other != "date" or value % DAY == 0:
+                    values[other].add(value)
+        if self.operator not in RANGES:
+            return dict(values)
+        is_below, is_closed = self.operator.startswith("$lt"), self.operator.endswith("e")
+        return {
+            kind: KeyRange(high=end, has_high=is_closed) if is_below else KeyRange(low=end, has_low=is_closed)
+            for kind, (end,) in values.items()
+        }
+
+
+Conditions = tuple[Condition, ...]
+
+
+def conditions(where: Mapping[str, Any] | None) -> Conditions:
+    if where is None:
+        return ()
+    if not isinstance(where, Mapping):
+        raise TypeError(f"where must map column names to values, or list conditions, not {where!r:.60}.")
+    return tuple(each for column, value in where.items() for each in _conditions_on(column, value))
+
+
+def spelled_value(text: str) -> int | float | date | None:
+    """Read a text as a number with no comma, or as an ISO 8601 date or time."""
+    number = None if "," in text else readings(text).get(".")
+    return spelled_time(text.strip()) if number is None else number
+
+
+def spelled_values(column: str, texts: Sequence[str]) -> list[int | float | date | None]:
+    """Read a column's texts as numbers, dates or times. Its numbers may have commas."""
+    try:
+        numbers = read_numbers(texts)
+    except AmbiguousNumberError as error:
+        raise OptionError("where", f"In column {column!r}, {error}") from None
+    return [
+        spelled_time(text.strip()) if number is None else number
+        for text, number in zip(texts, numbers, strict=True)
+    ]
+
+
+def spelled_time(text: str) -> date | None:
+    for kind in (date, datetime) if text[:4].isdecimal() else ():
+        with suppress(ValueError):
+            return kind.fromisoformat(text)
+    return None
+
+
+def unknown_operator(column: str, name: object) -> OptionError:
+    return OptionError(
+        "where",
+        f"The filter on column {column!r} has the unknown operator {name!r}. "
+        f"Use {', '.join(RANGES)} or {NOT_EQUAL}; or give a value, or a list of values, to match exactly.",
+    )
+
+
+def _conditions_on(column: str, value: Any) -> Iterator[Condition]:
+    if isinstance(value, Typed):
+        yield from (_condition(column, *test)._replace(reads_texts=True) for test in value.tests)
+    elif not isinstance(value, Mapping) or not value:
+        yield _condition(column, EQUAL, value)
+    elif strays := [name for name in value if name not in _OPERATORS]:
+        try:  # a cell may hold this very mapping
+            yield _condition(column, EQUAL, value)._replace(stray=strays[0])
+        except TypeError:
+            raise unknown_operator(column, strays[0]) from None
+    else:
+        for operator, operand in value.items():
+            yield _condition(column, operator, [operand] if operator in RANGES else operand)
+
+
+def _condition(column: str, operator: str, operand: Any) -> Condition:
+    is_many = isinstance(operand, Iterable) and not isinstance(operand, str | bytes | Mapping)
+    cells = list(map(as_cell, operand if is_many else [operand]))
+    blank = [""] if None in cells and operator not in RANGES else []  # as an empty cell of a CSV file is read
+    keys = frozenset(None if cell is None else key_of(cell) for cell in [*cells, *blank])
+    shown = "" if not cells else str(cells[0]) if isinstance(cells[0], date) else f"{cells[0]!r:.60}"
+    if operator in RANGES and not all(key and key.kind in ORDERED_KINDS for key in keys):
+        raise OptionError(
+            "where", f"{operator} on column {column!r} needs one number, date or datetime, not {shown}."
+        )
+    return Condition(column, operator, keys, shown)

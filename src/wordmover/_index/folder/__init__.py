@@ -1,0 +1,1 @@
+"""Keeping an index equal to a folder of documents."""

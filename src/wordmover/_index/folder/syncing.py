@@ -1,0 +1,202 @@
+"""Making an index's documents equal those of a folder, in one commit."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wordmover._documents.formats import DOCUMENT_SUFFIXES, read_document
+from wordmover._documents.listing import digest_of, matches, patterns_below, stamp_of, visible_names
+from wordmover._index import writing
+from wordmover._index.folder.folder_state import FileState, FolderState, folder_state_of
+from wordmover._index.new_rows import NewRow
+from wordmover._index.passages import document_names, passage_columns
+from wordmover._index.snapshot import Snapshot
+from wordmover._recipes.encoding import words_of
+from wordmover._support.errors import OptionError, Setting
+from wordmover._support.files import CATALOG
+from wordmover._support.forks import cached_property
+from wordmover._support.results import Result, Summary, SummaryTable
+from wordmover._support.source import check_encoding
+from wordmover._tables.arrow import valid_text
+from wordmover._tables.folders import is_document
+
+
+@dataclass(repr=False)
+class Sync(Result):
+    """What `Index.sync` did, or would do. Documents are named by their paths in the folder.
+
+    Attributes:
+        added, changed, removed: Lists of documents.
+        skipped: For each file that could not be read, the reason. It keeps its earlier passages.
+        ignored: The files of kinds that are not read, such as pictures.
+        unchanged: How many documents stay as they are.
+    """
+
+    added: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    ignored: list[str] = field(default_factory=list)
+    unchanged: int = 0
+
+    def _json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def summary(self) -> Summary:
+        """Return a summary with the counts, and a row for each document that did not stay as it was."""
+        kinds = "added", "changed", "removed", "skipped"
+        counts = ", ".join(f"{len(getattr(self, kind)):,} {kind}" for kind in kinds)
+        rows = [[kind, name] for kind in kinds for name in getattr(self, kind)]
+        return Summary(
+            [SummaryTable(f"{counts}, {self.unchanged:,} unchanged", ["action", "document"], rows)]
+        )
+
+
+class SyncOptions(NamedTuple):
+    """None leaves a setting as the index remembers it."""
+
+    folder: Path | None
+    include: Sequence[str] | None
+    exclude: Sequence[str] | None
+    encoding: str | None
+    split: int | None
+    force: bool
+
+
+def sync(snapshot: Snapshot, options: SyncOptions, dry_run: bool, executor: Executor | None) -> Sync:
+    """Unless it is a dry run, the caller is the index's only writer."""
+    plan = _SyncPlan(snapshot, options)
+    rows = plan.rows()
+    if dry_run:
+        deque(rows, 0)
+    elif (first := next(rows, None)) or plan.report.removed or plan.followed != plan.before:
+        new = writing.NewTexts(chain([first] if first else [], rows), split=options.split, may_replace=True)
+        new = new._replace(executor=executor, followed=plan.followed, removing=plan.report.removed)
+        snapshot.store.commit(writing.write(snapshot, new).catalog)
+    return plan.report
+
+
+class _SyncPlan:
+    """Lists the folder when it is made. `rows` reads the files, and completes `report` and `followed`."""
+
+    def __init__(self, snapshot: Snapshot, options: SyncOptions) -> None:
+        if snapshot.state.id_type == "int":
+            raise ValueError(
+                "Documents are named by their paths, so they cannot join an index of integer ids."
+            )
+        self._snapshot, self._split = snapshot, options.split or snapshot.state.split
+        self.before, self.report = folder_state_of(snapshot), Sync()
+        self._folder, self._prefix, self.followed = _settle(self.before, options)
+        files = self.followed.files
+        if self.before.folder is None:  # an index that was made by other means may hold the folder's files
+            files |= {
+                name: FileState() for name in self._documents if name.lower().endswith(DOCUMENT_SUFFIXES[1:])
+            }
+        if self._split != snapshot.state.split:
+            files |= dict.fromkeys(files, FileState())
+        if self.followed.encoding != self.before.encoding:
+            files |= {name: FileState(digest=seen.digest) for name, seen in files.items()}
+        self._paths = self._list(options.force)
+        own = [name for name in files if name.startswith(self._prefix)]
+        unlisted = tuple(self.report.skipped)  # folders
+        gone = [name for name in own if name not in self._paths and not name.startswith(unlisted)]
+        if gone:
+            self.report.removed = [name for name in gone if name in self._documents]
+            if not options.force:
+                self._refuse_loss(sum(name in self._documents for name in own))
+        for name in gone:
+            del files[name]
+
+    def rows(self) -> Iterator[NewRow]:
+        for name, path in self._paths.items():
+            if self.before.folder and name not in self.followed.files and name in self._documents:
+                reason = "the index has a document of that name from elsewhere. Remove that, or rename this."
+                self.report.skipped[name] = f"{path}: {reason}"
+                continue
+            before = self.followed.files.get(name, FileState())
+            seen, text = self._read(path, before)
+            self.followed.files[name] = seen
+            if seen.fault:
+                self.report.skipped[name] = seen.fault
+            elif seen.digest == before.digest:
+                self.report.unchanged += 1
+            else:
+                is_known = before.digest or name in self._documents
+                (self.report.changed if is_known else self.report.added).append(name)
+                yield name, text if self._split else text.rstrip(), {}
+
+    @cached_property
+    def _documents(self) -> set[str]:
+        return document_names(self._snapshot)
+
+    def _list(self, force: bool) -> dict[str, str]:
+        """Return the path of each document, by its name."""
+        folder, followed, paths = self._folder, self.followed, {}
+        if (folder / CATALOG).exists():
+            raise ValueError(f"{folder} is an index. Give the folder of the documents.")
+        if not folder.exists():
+            if force:
+                return {}
+            raise FileNotFoundError(
+                f"There is no folder {folder}, so nothing was changed. Only force removes its documents."
+            )
+
+        def unreadable(above: str, error: OSError) -> None:
+            if not matches(name := self._prefix + valid_text(above), followed.exclude):
+                self.report.skipped[name] = f"{folder / above} cannot be listed: {error.strerror}."
+
+        for own in visible_names(folder, unreadable):
+            if followed.wants(name := self._prefix + valid_text(own)):
+                if is_document(own):
+                    paths[name] = f"{folder}/{own}"
+                else:
+                    self.report.ignored.append(name)
+        return paths
+
+    def _refuse_loss(self, count: int) -> None:
+        removed, is_new = len(self.report.removed), self.followed.folder != self.before.folder
+        if removed and (removed == count or (is_new and 2 * removed >= count)):
+            origin = f", which came from {self.before.folder}" if is_new and self.before.folder else ""
+            loss = f"Syncing with {self._folder} would remove {removed:,} of the {count:,} documents{origin}."
+            raise OptionError(
+                "force", f"{loss} Nothing was changed. If that is meant, give ", Setting("force", True), "."
+            )
+
+    def _read(self, path: str, before: FileState) -> tuple[FileState, str]:
+        """Return what is now known of a file, and its text if it had to be read."""
+        stamp = ""
+        try:
+            if (stamp := stamp_of(path)) == before.stamp:
+                return before, ""
+            text = read_document(path, self.followed.encoding)
+            if not (self._split or passage_columns(self._snapshot)):
+                words_of(self._snapshot.recipe, text)  # one that is too long must not stop the others
+        except ValueError as error:
+            reason = str(error) if path in str(error) else f"{path}: {error}"
+            if isinstance(error, OptionError):
+                reason += " One encoding serves all the plain files, so name it only if they all have it."
+            return FileState(stamp, before.digest, reason), ""
+        except (OSError, ImportError) as error:  # these may pass while the file stays the same
+            reason = f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error)
+            return FileState("", before.digest, reason), ""
+        return FileState(stamp, digest_of(text)), text
+
+
+def _settle(before: FolderState, options: SyncOptions) -> tuple[Path, str, FolderState]:
+    """Return the folder to list, what its files' names begin with, and the settings to remember."""
+    if (folder := options.folder or (Path(before.folder) if before.folder else None)) is None:
+        raise OptionError("folder", "This index follows no folder yet, so give one.")
+    if folder.is_file():
+        raise NotADirectoryError(f"{folder} is a file. Sync its folder, or add it as a single document.")
+    root = Path(before.folder) if before.folder and folder.is_relative_to(before.folder) else folder
+    prefix = "" if root == folder else valid_text(f"{folder.relative_to(root).as_posix()}/")
+    include, exclude = (
+        kept if given is None else patterns_below(root, [given] if isinstance(given, str) else list(given))
+        for given, kept in ((options.include, before.include), (options.exclude, before.exclude))
+    )
+    check_encoding(encoding := options.encoding or before.encoding)
+    return folder, prefix, FolderState(str(root), include, exclude, encoding, dict(before.files))

@@ -1,1 +1,0 @@
-"""Users' tables and documents: from files and frames to Arrow, and back."""

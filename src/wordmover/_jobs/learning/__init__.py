@@ -1,1 +1,0 @@
-"""Small models over our own vectors and distances, fitted to the user's labels."""

@@ -1,0 +1,1 @@
+"""`Matcher`: the probability that two rows are the same thing."""

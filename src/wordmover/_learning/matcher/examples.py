@@ -1,0 +1,103 @@
+"""A matcher's labelled pairs: as they are given, or filled up with the wrong candidates of a join."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordmover._index.as_table import InputTable
+from wordmover._learning.labels import given_labels
+from wordmover._learning.matcher.columns import ComparedColumns, cells_of, obvious_texts, paired_columns
+from wordmover._learning.matcher.features import ComparedCells
+from wordmover._matching.ground_truth import TRUTHS
+from wordmover._matching.table_pair import CANDIDATES, BlockColumns, pair_tables
+from wordmover._mover.mover import Mover
+from wordmover._support.arrays import Array, Ints
+from wordmover._tables.corpus import Corpus
+from wordmover._tables.opening import open_table
+
+
+class Examples(NamedTuple):
+    columns: dict[str, str]
+    left: list[ComparedCells]
+    right: list[ComparedCells]
+    labels: Ints
+    texts: tuple[list[str], list[str]]  # the columns that a join searches by; they may be unknown
+    rows: set[ComparedCells]  # all that the tables have, for IDF
+    are_candidates: Array | None = None  # for the pairs of a join, whether its search found them
+
+
+def open_rows(rows: Any) -> Corpus:
+    """Open one side of the pairs. It need not have an obvious column of texts."""
+    table = open_table(rows, needs_columns=True)
+    return Corpus(table, obvious_texts(table.columns), None)
+
+
+def check_aligned(left: InputTable, right: InputTable) -> None:
+    if len(left) != len(right):
+        raise ValueError(
+            f"Row i of each table is a pair, but they have {len(left):,} and {len(right):,} rows. "
+            "To learn from two whole tables use fit_join, and to match them use join."
+        )
+
+
+def of_pairs(
+    left: Corpus, right: Corpus, labels: Iterable[Any], compare: ComparedColumns, mover: Mover
+) -> Examples:
+    check_aligned(left, right)
+    written = [str(each).strip().casefold() for each in given_labels(labels, len(left), "pair")]
+    if strays := [each for each in written if each not in TRUTHS]:
+        raise ValueError(f"A pair's label is 1 or 0, not {strays[0]!r:.60}.")
+    columns, truths = paired_columns(compare, left, right), [TRUTHS[each] for each in written]
+    if all(truths):
+        pairs = dict.fromkeys(zip(range(len(left)), range(len(left)), strict=True), True)
+        texts = left.text_columns and right.text_columns
+        own = Corpus(left.table, left.text_columns if texts else list(columns), None)
+        other = Corpus(right.table, right.text_columns if texts else list(columns.values()), None)
+        return of_join(own, other, pairs, columns, None, mover)
+    a, b = (
+        cells_of(left, list(columns), range(len(left))),
+        cells_of(right, [*columns.values()], range(len(left))),
+    )
+    return Examples(
+        columns, a, b, np.array(truths, np.int64), (left.text_columns, right.text_columns), {*a, *b}
+    )
+
+
+def of_join(
+    left: InputTable,
+    right: InputTable,
+    pairs: dict[tuple[int, int], bool],
+    compare: ComparedColumns,
+    block: BlockColumns,
+    mover: Mover,
+) -> Examples:
+    """A left row's other candidates are wrong, if a true match of it is known. Equal rows count as one."""
+    columns = paired_columns(compare, left, right)
+    own, other = (
+        cells_of(left, list(columns), range(len(left))),
+        cells_of(right, [*columns.values()], range(len(right))),
+    )
+    sides = pair_tables(left, right, block, mover if isinstance(right, Corpus) else None, None)
+    rows = sorted({a for a, _ in pairs})
+    nearest = zip(rows, sides.search(CANDIDATES, rows=rows).matches, strict=True)
+    found = dict.fromkeys((own[a], other[b]) for a, some in nearest for _, b in some)
+    matched = {own[a] for (a, _), is_true in pairs.items() if is_true}
+    given = dict.fromkeys((own[a], other[b], is_true) for (a, b), is_true in pairs.items())
+    labelled = [
+        *given,
+        *(
+            (a, b, False)
+            for a, b in found
+            if a in matched and given.keys().isdisjoint([(a, b, True), (a, b, False)])
+        ),
+    ]
+    return Examples(
+        columns,
+        [a for a, _, _ in labelled],
+        [b for _, b, _ in labelled],
+        np.array([is_true for _, _, is_true in labelled], np.int64),
+        (left.text_columns, right.text_columns),
+        {*own, *other},
+        np.array([(a, b) in found for a, b, _ in labelled]),
+    )

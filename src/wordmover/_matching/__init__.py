@@ -1,0 +1,1 @@
+"""`match` and `join`: finding the rows that are the same thing."""

@@ -1,0 +1,1 @@
+"""The sources of word vectors: transformers, vector files and users' own encoders."""

@@ -1,0 +1,34 @@
+"""A user's own encoder, with its answers checked."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from wordmover._models.model import Model, WordsInText, as_vectors
+from wordmover._support.arrays import Array
+
+
+class UserEncoder(Model):
+    def __init__(self, encoder: Any) -> None:
+        self.name = type(encoder).__name__
+        self._encoder = encoder
+
+    def vectors(self, words: Sequence[str]) -> Array:
+        return as_vectors(self._encoder.encode(list(words)), words, self.name)
+
+    def in_context(self, passages: Sequence[WordsInText]) -> list[Array]:
+        texts = [[text[start:end] for start, end in spans] for text, spans in passages]
+        asked = [words for words in texts if words]
+        answers = list(self._encoder.encode_in_context(asked)) if asked else []
+        if len(answers) != len(asked):
+            raise ValueError(
+                f"{self.name}.encode_in_context gave {len(answers)} arrays for {len(asked)} texts."
+            )
+        arrays = [as_vectors(answer, words, self.name) for answer, words in zip(answers, asked, strict=True)]
+        empty = arrays[0][:0] if arrays else np.empty((0, 0), np.float32)
+        rest = iter(arrays)
+        return [next(rest) if words else empty for words in texts]
+
+    def reference(self) -> dict[str, Any]:
+        return {"location": None, "fingerprint": None}

@@ -1,0 +1,1 @@
+"""Every HTML page, with its style sheet and its script."""

@@ -1,0 +1,138 @@
+"""Explanations as HTML that needs nothing from the network."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from wordmover._differences.differences import Difference
+from wordmover._pages.explanation_lead import what_differs, what_matches
+from wordmover._pages.html_file import fragment, whole_page
+from wordmover._pages.markup import Tag, difference_tags, escape, marked_text
+from wordmover._pages.moves_table import moves_table, table_key
+from wordmover._support.wording import SIDES, nothing_moves, short
+from wordmover._text.tokens import Span
+from wordmover._transport.metrics import METRICS
+
+if TYPE_CHECKING:
+    from wordmover._explanation.explanation import Explanation
+
+HIT_NAMES = "the query", "the hit"
+_LONG_TEXT = 240  # characters, past which the two texts stand side by side
+_HINT = (
+    "Of the words that the texts do not share, the darker ones add more to the distance. Point at a word, "
+    "tap it, or reach it with Tab and ← →, to ring its nearest match in green and light where its mass went "
+    "in blue; Enter jumps to its main partner."
+)
+
+
+class PageSection(NamedTuple):
+    heading: str  # may be empty
+    explanation: Explanation
+    names: tuple[str, str] = ("the first text", "the second text")
+    shows_passage: bool = False  # the first text is looked for inside the second, so the rest does not differ
+    differences: Sequence[Difference] | None = None  # in place of the explanation's own
+
+
+class Remark(NamedTuple):
+    """A section with nothing to explain, such as a query that has no hit."""
+
+    heading: str
+    text: str
+
+
+def explanation_page(sections: Iterable[PageSection | Remark], title: str) -> str:
+    return whole_page(title, sections_html(sections) or "<p>There is nothing to explain.</p>", "page")
+
+
+def page_fragment(explanation: Explanation) -> str:
+    return fragment(sections_html([PageSection("", explanation)]), "page")
+
+
+def sections_html(sections: Iterable[PageSection | Remark]) -> str:
+    """Each section under its heading, if that is not empty. The first one with moves says how to read all."""
+    parts, helps = [], True
+    for section in sections:
+        parts.append(f'<h2 dir="auto">{escape(section.heading)}</h2>' * bool(section.heading))
+        if isinstance(section, Remark):
+            parts.append(f'<p class="wordmover">{escape(section.text)}</p>')
+        else:
+            parts.append(_section(section, helps))
+            helps &= not (section.explanation.source_words and section.explanation.target_words)
+    return "".join(parts)
+
+
+def _section(section: PageSection, helps: bool) -> str:
+    plan, metric, names = section.explanation, METRICS[section.explanation.metric], section.names
+    counts = len(plan.source_words), len(plan.target_words)
+    lead, marks = "", [list[Tag]()] * 2
+    if not section.shows_passage:
+        differences = list(plan.differences if section.differences is None else section.differences)
+        lead = what_differs(plan, differences, names)
+        marks = [difference_tags(differences, side) for side in SIDES]
+    elif all(counts):
+        lead = what_matches(plan, names, best := plan._excerpt())
+        if best.text != plan.target_text.strip():
+            marks[1] = [Tag(best.start, best.end, '<span class="wm-in-passage">', "</span>")]
+    hint, table = nothing_moves(*counts), ""
+    if all(counts):
+        underlined = "Differences are underlined. " * (not section.shows_passage)
+        hint = f'<span class="wm-help">{underlined}{_HINT}</span>' * helps
+        table = table_key(plan) * helps + moves_table(plan)
+    data = "".join(f' data-{side}-name="{escape(name)}"' for side, name in zip(SIDES, names, strict=True))
+    data += " data-both-ways" * metric.moves_both_texts
+    # The last two classes keep a notebook's MathJax from typesetting "$x$".
+    return (
+        f'<div class="wordmover tex2jax_ignore mathjax_ignore"{data}>'
+        f'{lead}<div class="wm-score">{metric.title} <b>{plan.cost:.4f}</b>'
+        f" · similarity <b>{plan.similarity:.4f}</b></div>"
+        f'<div class="wm-stage">{_texts(section, marks)}<svg class="wm-links" aria-hidden="true"></svg>'
+        f'<div class="wm-readout"><div class="wm-hint">{hint}</div><div role="status"></div></div></div>'
+        f"{_dropped(plan)}{table}</div>"
+    )
+
+
+def _texts(section: PageSection, marks: list[list[Tag]]) -> str:
+    plan, panels = section.explanation, ""
+    for side, name, tags, shades in zip(SIDES, section.names, marks, _shades(section), strict=True):
+        label = escape(name.removeprefix("the "))
+        panels += (
+            f'<div role="group" aria-label="{label}"><div class="wm-name">{label}</div>'
+            f"{marked_text(plan, side, tags, shades)}</div>"
+        )
+    is_long = min(len(plan.source_text), len(plan.target_text)) > _LONG_TEXT
+    return f'<div class="wm-texts{" wm-long" * is_long}">{panels}</div>'
+
+
+def _shades(section: PageSection) -> list[dict[Span, float]]:
+    """For each text, the cost of the word at each span, as a share of the greatest.
+
+    A word that both texts share has none. Its cost only comes from taking in the mass of other words.
+    """
+    plan = section.explanation
+    shared = [
+        (source, target)
+        for source, target in ([] if section.shows_passage else plan.alignment)
+        if plan.source_text[slice(*source)].casefold() == plan.target_text[slice(*target)].casefold()
+    ]
+    costs = [
+        {span: word.cost for word in words for span in word.spans}
+        for words in (plan.source_words, plan.target_words)
+    ]
+    for pair in shared:
+        for some, span in zip(costs, pair, strict=True):
+            some.pop(span, None)
+    greatest = max((cost for some in costs for cost in some.values()), default=0) or 1
+    return [{span: cost / greatest for span, cost in some.items()} for some in costs]
+
+
+def _dropped(explanation: Explanation) -> str:
+    """The dropped words by reason, for readers who cannot point."""
+    by_reason: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for word in explanation.dropped:
+        by_reason[word.reason][f"<bdi>{escape(short(word.text, 60))}</bdi>"] = None
+    return "".join(
+        f'<div class="wm-reason"><b>Dropped, {escape(reason)}:</b> {", ".join(words)}</div>'
+        for reason, words in by_reason.items()
+    )

@@ -1,0 +1,180 @@
+"""pandas and Polars at the edge: a frame in gives the same type out, with its index and its column types."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from wordmover._tables.arrow import Mark, beside, from_columns, marks_of, take, unmarked, values_of
+from wordmover._tables.column_names import distinct_names
+from wordmover._tables.table import Table
+from wordmover._text.texts import is_missing
+
+Places = Sequence[int | None]  # of rows; None is an empty row
+
+
+class ResultPart(NamedTuple):
+    """Some rows and columns of a table, on their way into a result."""
+
+    table: Table
+    places: Places | None = None  # all the rows by default
+    names: dict[str, str] | None = None  # the columns, each with its name in the result; all by default
+
+    @classmethod
+    def of(cls, **columns: Sequence[Any]) -> "ResultPart":
+        return cls(Table("", from_columns(columns)))
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return {name: name for name in self.table.columns} if self.names is None else self.names
+
+    def arrow(self) -> Any:
+        some = self.table.arrow if self.names is None else self.table.arrow.select(list(self.names))
+        return beside(
+            some if self.places is None else take(some, self.places), names=list(self.columns.values())
+        )
+
+
+def table_of_frame(frame: Any) -> Table:
+    if _is(frame, "pandas", "Series"):
+        return replace(table_of_frame(frame.to_frame(frame.name or "text")), is_one_column=True)
+    if _is(frame, "polars", "Series"):
+        return replace(table_of_frame(frame.to_frame(frame.name or "text")), is_one_column=True)
+    if isinstance(frame, list | tuple | np.ndarray | Iterator | pa.Array | pa.ChunkedArray):
+        return _table_of_values(frame.to_pylist() if hasattr(frame, "to_pylist") else list(frame))
+    if _is(frame, "polars", "LazyFrame"):
+        frame = frame.collect()
+    if _is(frame, "pandas"):
+        columns = [_from_pandas(frame.iloc[:, at]) for at in range(frame.shape[1])]
+        arrow = (
+            beside(*columns, names=distinct_names(list(map(str, frame.columns)))) if columns else pa.table({})
+        )
+    elif _is(frame, "polars"):
+        arrow = frame.to_arrow()
+    elif hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "schema"):
+        arrow, frame = pa.table(frame), None
+        arrow = beside(arrow, names=distinct_names(arrow.column_names))
+    else:
+        raise TypeError(
+            f"A table is a pandas, Polars or Arrow table, a list of texts, or a path, not a {type(frame).__name__}."
+        )
+    return Table("the table", arrow, range(arrow.num_rows), "row", frame=frame)
+
+
+def _table_of_values(values: list[Any]) -> Table:
+    """A list of dicts has a column for each key, and a list of texts has the column "text"."""
+    has_keys = any(isinstance(each, dict) for each in values)
+    rows = [each if isinstance(each, dict) else {"text": each} for each in values]
+    names = dict.fromkeys(name for row in rows for name in row) or ["text"]
+    arrow = from_columns({str(name): [_plain(row.get(name)) for row in rows] for name in names})
+    return Table("the list", arrow, range(len(rows)), "item", is_one_column=not has_keys)
+
+
+def _plain(value: Any) -> Any:
+    if is_missing(value):
+        return None
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def as_given(like: Table, rows: Any) -> Any:
+    """Return some of a table's rows as a list or a Series, if the table came as one."""
+    if not like.is_one_column:
+        return rows
+    (name,) = like.columns
+    if _is(rows, "pandas"):
+        return rows.iloc[:, 0]
+    return rows[name] if _is(rows, "polars") else list(values_of(rows, 0))
+
+
+def row_labels(table: Table) -> list[Any] | None:
+    """Return a pandas table's index, if it can serve as ids."""
+    if not _is(table.frame, "pandas") or not (index := table.frame.index).is_unique:
+        return None
+    return list(index.tolist()) if index.inferred_type in ("integer", "string") else None
+
+
+def index_names(table: Table) -> list[str]:
+    """Return the names that `reset_index` would give to a pandas table's index."""
+    names = table.frame.index.names if _is(table.frame, "pandas") else []
+    return distinct_names(["index" if name is None else str(name) for name in names])
+
+
+def index_table(table: Table) -> Table | None:
+    """Return a pandas table's index as columns, unless it only counts the rows."""
+    if not _is(table.frame, "pandas"):
+        return None
+    index = table.frame.index
+    if index.names == [None] and index.equals(sys.modules["pandas"].RangeIndex(len(index))):
+        return None
+    levels = {name: index.get_level_values(at) for at, name in enumerate(index_names(table))}
+    return table_of_frame(sys.modules["pandas"].DataFrame(levels))
+
+
+def assembled(like: Table, *parts: ResultPart, index: Places | None = None) -> Any:
+    """Return the parts side by side, in the type that `like` came in. `index` picks pandas' row labels."""
+    if _is(like.frame, "pandas"):
+        pandas = sys.modules["pandas"]
+        result = pandas.concat(list(map(_to_pandas, parts)), axis=1)
+        if index is not None and None in index:
+            result.index = pandas.Index(
+                [None if at is None else like.frame.index[at] for at in index], dtype=object
+            )
+        elif index is not None:
+            result.index = like.frame.index[list(index)]
+        return result
+    if _is(like.frame, "polars"):
+        polars = sys.modules["polars"]
+        return polars.DataFrame([column for part in parts for column in _to_polars(part).get_columns()])
+    return beside(*(part.arrow() for part in parts))
+
+
+def _is(frame: Any, library: str, kind: str = "DataFrame") -> bool:
+    return library in sys.modules and isinstance(frame, getattr(sys.modules[library], kind))
+
+
+def _from_pandas(column: Any) -> Any:
+    try:
+        return pa.table({"": pa.array(column, from_pandas=True)})
+    except (pa.ArrowException, OverflowError, UnicodeError, TypeError):  # objects of several types
+        return from_columns({"": [None if is_missing(cell) else cell for cell in column.tolist()]})
+
+
+def _to_pandas(part: ResultPart) -> Any:
+    pandas, frame = sys.modules["pandas"], part.table.frame
+    if not _is(frame, "pandas"):
+        arrow = part.arrow()
+        return pandas.DataFrame({name: _series(arrow, at) for at, name in enumerate(arrow.column_names)})
+    chosen = [part.table.columns.index(name) for name in part.columns]
+    some = frame.iloc[:, chosen].reset_index(drop=True)
+    if part.places is not None:
+        if None in part.places:  # NaN would turn integers into floats
+            for at, kind in enumerate(some.dtypes):
+                if kind.kind in "iub":
+                    some.isetitem(at, some.iloc[:, at].convert_dtypes())
+        some = some.reindex([-1 if at is None else at for at in part.places]).reset_index(drop=True)
+    pairs = zip(some.columns, part.columns.items(), strict=True)
+    return some.set_axis([label if old == new else new for label, (old, new) in pairs], axis=1)
+
+
+def _series(arrow: Any, at: int) -> Any:
+    pandas, column = sys.modules["pandas"], arrow.column(at)
+    if Mark.JSON in marks_of(arrow.field(at)):
+        return pandas.Series(list(values_of(arrow, at)), dtype=object)
+    if pa.types.is_integer(column.type) and column.null_count:
+        return pandas.array(column.to_pylist())
+    return column.to_pandas()
+
+
+def _to_polars(part: ResultPart) -> Any:
+    polars, frame = sys.modules["polars"], part.table.frame
+    if not _is(frame, "polars"):
+        return polars.DataFrame(unmarked(part.arrow())[0])
+    some = frame.select(frame.get_column(old).alias(new) for old, new in part.columns.items())
+    return (
+        some
+        if part.places is None
+        else some.select(polars.all().gather(polars.Series(part.places, dtype=polars.Int64)))
+    )

@@ -1,0 +1,95 @@
+"""Reading Parquet, a batch of rows at a time."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from wordmover._support import limits
+from wordmover._support.source import Source
+from wordmover._tables.arrow import beside, collected
+from wordmover._tables.cells import depth_of
+from wordmover._tables.column_names import distinct_names
+from wordmover._tables.table import Table
+
+_BATCH = 4096
+
+
+def read_parquet(source: Source) -> Table:
+    with _opened(source) as parquet:
+        unit = _int96_unit(source, parquet)
+    with _opened(source, unit) as parquet:
+        schema, count = parquet.schema_arrow, parquet.metadata.num_rows
+        for field in schema:
+            limits.check_nesting(depth_of(field.type), f"{source.name}, column {field.name!r}")
+        arrow = collected(
+            schema, parquet.iter_batches(_batch_rows(source, parquet.metadata), use_threads=False)
+        )
+        arrow.validate(full=True)
+    if arrow.num_rows != count:  # pyarrow skips a damaged page, and ends early with no error
+        raise ValueError(
+            f"{source.name} is damaged: it lists {count:,} rows, but {arrow.num_rows:,} can be read."
+        )
+    return Table(
+        source.name, _with_range_index(beside(arrow, names=distinct_names(schema.names))), unit="row"
+    )
+
+
+def _with_range_index(arrow: Any) -> Any:
+    """pandas saves an index such as 101, 102, 103 only as a note. With a name, it becomes a column."""
+    try:
+        note = arrow.schema.pandas_metadata
+        (index,) = note["index_columns"]
+        name, labels = index["name"], range(index["start"], index["stop"], index["step"])
+        is_new = isinstance(name, str) and name not in arrow.column_names
+        if not is_new or len(labels) != arrow.num_rows or labels == range(len(labels)):
+            return arrow
+        column = pa.array(labels, pa.int64())
+        entry = {"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "int64"}
+        note |= {"index_columns": [name], "columns": [*note["columns"], entry | {"metadata": None}]}
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):  # there is no such note
+        return arrow
+    notes = arrow.schema.metadata | {b"pandas": json.dumps(note)}
+    return arrow.append_column(name, column).replace_schema_metadata(notes)
+
+
+@contextmanager
+def _opened(source: Source, int96_unit: str = "ns") -> Iterator[Any]:
+    import pyarrow.parquet as pq
+
+    with source.open() as file:
+        try:
+            yield pq.ParquetFile(
+                file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit=int96_unit
+            )
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise ValueError(
+                f"{source.name} is not a whole Parquet file that pyarrow can read: {error}"
+            ) from None
+
+
+def _batch_rows(source: Source, metadata: Any) -> int:
+    """As many rows as fit the limit on bytes, going by the sizes that the file states."""
+    widest, first = 1, 1
+    for group in map(metadata.row_group, range(metadata.num_row_groups)):
+        size = group.total_byte_size // max(group.num_rows, 1)
+        limits.check_bytes(size, f"{source.name}: a row from row {first} on", "Cut its texts.")
+        widest, first = max(widest, size), first + group.num_rows
+    return min(_BATCH, limits.LINE_BYTES // widest)
+
+
+def _int96_unit(source: Source, parquet: Any) -> str:
+    """Spark's old timestamps wrap around in nanoseconds outside the years 1677 to 2262, with no error."""
+    paths = [column.path for column in parquet.schema if column.physical_type == "INT96"]
+    if not paths:
+        return "ns"
+    with _opened(source, "us") as coarse:
+        readings = (each.iter_batches(_BATCH, columns=paths, use_threads=False) for each in (coarse, parquet))
+        for batch, fine in zip(*readings, strict=True):
+            try:
+                batch.cast(fine.schema)
+            except ValueError:
+                return "us"
+    return "ns"
