@@ -1,6 +1,6 @@
 """The quality and the speed of differences, of safe de-duplication and of `diff`.
 
-python benchmarks/differences.py --data DIR [--only merges alignment rule million diff]
+python benchmarks/differences.py --data DIR [--only merges alignment templates million diff]
 """
 
 import gzip
@@ -10,6 +10,7 @@ import re
 import tracemalloc
 import warnings
 from collections import defaultdict
+from functools import partial
 from itertools import accumulate
 
 from common import arguments, best_of, header, read_texts, row, timed
@@ -46,7 +47,7 @@ def merges(data):
     questions = read_texts(data, "banking77-train")
     edits = {
         "in capitals": str.upper,
-        "without punctuation": lambda text: re.sub(r"[,.!?]+(?=\s|$)", "", text),
+        "without commas and stops": lambda text: re.sub(r"[,.!]+(?=\s|$)", "", text),
         "without articles": lambda text: re.sub(r"\b(?i:an?|the) ", "", text),
         "with the first word doubled": lambda text: f"{text.split()[0]} {text}",
     }
@@ -96,27 +97,26 @@ def alignment(data):
         row(name, *figures[:3], figures[-1])
 
 
-def cost_of_rule(name, index, repeats):
-    index.duplicates(0)
-    (loose, _), (safe, found) = best_of(
-        repeats, lambda: index.duplicates(DISTANCE, ignore="all"), lambda: index.duplicates(DISTANCE)
-    )
-    row(name, found.count, found.spared, loose, safe, safe / loose)
+def deduplicated(texts):
+    """The whole job, with its summary."""
+    result = wm.deduplicate(texts, max_distance=DISTANCE)
+    return result, result.summary()
 
 
-def rule(data):
-    header("`duplicates(0.05)`", "Pairs", "Spared", '`ignore="all"`, s', "The default, s", "Ratio")
+def templates(data):
     template = (
         "Thank you for your order {}, which left our warehouse this morning and should reach your home "
-        "address soon, so please keep the receipt until the parcel arrives."
+        "address soon, so please keep the receipt until the parcel arrives and tell our staff about any "
+        "damage within two weeks of the delivery."
     )
-    cost_of_rule(
-        "2,000 copies with other numbers", wm.Index.build(map(template.format, range(10_000, 12_000))), 2
-    )
-    words = sorted(
-        {word for text in read_texts(data, "banking77-train") for word in re.findall(r"\b[a-z]{4,}\b", text)}
-    )
-    cost_of_rule("1,000 copies with other words", wm.Index.build(map(template.format, words[:1000])), 1)
+    texts = read_texts(data, "wikipedia/part-0")[:30_000]
+    words = sorted({word for text in texts for word in re.findall(r"\b[a-z]{4,}\b", text)})
+    header("Rows of one template", "1,000 rows, s", "10,000 rows, s", "Ratio")
+    for name, slots in (("Another number in each", range(10_000, 20_000)), ("Another word in each", words)):
+        rows = [template.format(slot) for slot in slots][:10_000]
+        deduplicated(rows)  # so that the words are in the model's cache
+        (few, _), (many, _) = best_of(3, partial(deduplicated, rows[::10]), partial(deduplicated, rows))
+        row(name, few, many, many / few)
 
 
 def sentences(data):
@@ -124,7 +124,11 @@ def sentences(data):
 
 
 def million(data):
-    cost_of_rule("A million sentences", wm.Index.build(sentences(data)), 1)
+    index = wm.Index.build(sentences(data))
+    seconds, found = timed(index.duplicates, DISTANCE)
+    header("A million sentences", "Dropped", "Seconds", "Near pairs", "Seconds for those")
+    pair_seconds, pairs = timed(lambda: found.count)
+    row("`duplicates(0.05)`", len(found.duplicate_of), seconds, pairs, pair_seconds)
 
 
 def edited(parts):
@@ -162,7 +166,7 @@ def diff(data):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", wm.WordMoverWarning)
-    parts = {part.__name__: part for part in (merges, alignment, rule, million, diff)}
+    parts = {part.__name__: part for part in (merges, alignment, templates, million, diff)}
     options = arguments(__doc__, *parts)
     for name in options.only:
         parts[name](options.data)

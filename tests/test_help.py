@@ -14,7 +14,7 @@ from wordmover import plots, service
 from wordmover.integrations import gensim, langchain, llama_index, pyemd, sklearn
 
 MAIN_NAMES = """
-    Classifier Index Index.from_table 
+    Classifier Index Index.from_table
     Index.search Index.sync Matcher Mover Mover.save Mover.score classify deduplicate
     diff emd join learn match move
     read_table score search solve write_table evaluate.classification evaluate.pairs evaluate.retrieval

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from wordmover import tables as tables
     from wordmover._diff.changes import Change
     from wordmover._diff.diff import Diff, diff
-    from wordmover._differences.differences import Difference
+    from wordmover._differences.kinds import Difference
     from wordmover._duplicates.deduplicate import Deduplication, deduplicate
     from wordmover._duplicates.duplicate_rule import Spared
     from wordmover._duplicates.duplicates import Duplicates
@@ -54,7 +54,7 @@ __all__ = [
 # Names load on first use, so that importing the package loads neither Numba nor a model runtime.
 _HOMES = {
     "_diff.changes": ["Change"],
-    "_differences.differences": ["Difference"],
+    "_differences.kinds": ["Difference"],
     "_explanation.explanation": ["Explanation"],
     "_explanation.words": ["Dropped", "Word"],
     "_duplicates.duplicates": ["Duplicates"],

@@ -23,25 +23,35 @@ MATERIAL = [
     ("take 5mg", "take 5 g", "number", "mg", "g"),
     ("pay $5", "pay €5", "number", "$", "€"),
     ("it is -5 outside", "it is 5 outside", "number", "-5", "5"),
-    ("add 1/2 cup", "add 1-2 cup", "number", "1/2", "1-2"),
+    ("add 1/2 cup", "add 1-2 cup", "symbol", "/", "-"),
     ("a 5mW laser", "a 5 MW laser", "number", "mW", "MW"),
     ("up to 10 Mb/s", "up to 10 MB/s", "number", "Mb", "MB"),
-    ("a shelf 6' long", 'a shelf 6" long', "number", "'", '"'),
-    ("income was (1,200)", "income was 1,200", "symbol", "(", None),
-    ("a balance of 500-", "a balance of 500", "symbol", "-", None),
+    ("a shelf 6' long", 'a shelf 6" long', "symbol", "'", '"'),
+    ("a balance of 500-", "a balance of 500", "punctuation", "-", None),
     ("pay 6 * 3 euros", "pay 6 / 3 euros", "symbol", "*", "/"),
     ("John A. Smith", "John Smith", "name", "A", None),
     ("Flat A 12 High Street", "Flat 12 High Street", "name", "A", None),
     ("Store at \u201020 °C", "Store at 20 °C", "number", "\u201020", "20"),
-    ("see clause 12(a) now", "see clause 12 now", "number", "a", None),
-    ("take up to 4 tablets", "take 4 tablets", "number", "up to", None),
-    ("deliver more than 500 units", "deliver 500 units", "number", "more than", None),
+    ("see clause 12(a) now", "see clause 12(b) now", "replaced", "a", "b"),
+    ("in 30 days", "in 30 business days", "added", None, "business"),
+    ("our partners", "our third-party partners", "added", None, "third-party"),
+    ("הדירה גדולה מאוד", "הדירה קטנה מאוד", "replaced", "גדולה", "קטנה"),
+    ("a lien on it", "a line on it", "replaced", "lien", "line"),
+    ("Refund approved?", "Refund approved", "punctuation", "?", None),
+    ("I have a few", "I have few", "missing", "a", None),
+    ("No, stop it", "No stop it", "punctuation", ",", None),
+    ("call IT today", "call it today", "name", "IT", "it"),
+    ("use grep -v here", "use grep -V here", "replaced", "v", "V"),
+    ("see https://a.org/xY now", "see https://a.org/Xy now", "link", "https://a.org/xY", "https://a.org/Xy"),
+    ("due 3 May 2024", "due May 4, 2024", "number", "3 May 2024", "May 4, 2024"),
+    ("ask Mr Grey now", "ask Mr Gray now", "name", "Grey", "Gray"),
+    ("take up to 4 tablets", "take 4 tablets", "missing", "up to", None),
+    ("deliver more than 500 units", "deliver 500 units", "missing", "more than", None),
     ("MRI w/ contrast", "MRI w/o contrast", "negation", "w/", "w/o"),
-    ("The customer was paid", "The customer paid", "replaced", "was", None),
-    ("Acme was not acquired by Beta", "Acme has not acquired Beta", "replaced", "was", None),
-    ("The tenant shall be paid", "The tenant shall pay", "replaced", "be", None),
-    ("I should have received it", "I have received it", "replaced", "should", None),
-    ("take it every other day", "take it every day", "replaced", "other", None),
+    ("The customer was paid", "The customer paid", "missing", "was", None),
+    ("She is paying", "She is paid", "replaced", "paying", "paid"),
+    ("I should have received it", "I have received it", "missing", "should", None),
+    ("take it every other day", "take it every day", "missing", "other", None),
     ("due in May", "due in June", "number", "May", "June"),
     ("Jon paid the fee", "John paid the fee", "name", "Jon", "John"),
     ("Alice paid the fee", "Bob paid the fee", "name", "Alice", "Bob"),
@@ -51,11 +61,11 @@ MATERIAL = [
     ("Service was ★★★★★", "Service was ★☆☆☆☆", "symbol", "★★★★", "☆☆☆☆"),
     ("Tests: ✓", "Tests: ✗", "symbol", "✓", "✗"),
     ("it came today :)", "it came today :(", "symbol", ":)", ":("),
-    ('a grade of "A"', 'a grade of "A–"', "symbol", None, "–"),
+    ('a grade of "A"', 'a grade of "A–"', "punctuation", None, "–"),
     ("if x < y then", "if x > y then", "symbol", "<", ">"),
     ("Tôi mua bò", "Tôi mua bơ", "symbol", "bò", "bơ"),
     ("Wir zahlen", "Wir zählen", "symbol", "zahlen", "zählen"),
-    ("Pay 李鑫 today", "Pay 李淼 today", "symbol", "鑫", "淼"),
+    ("Pay 李鑫 today", "Pay 李淼 today", "replaced", "鑫", "淼"),
     ("On 5 May he paid the fee", "He paid the fee on 5 May", "order", "On 5 May", "on 5 May"),
     ("a halogen, such as bromine", "a halogen, such as chlorine", "replaced", "bromine", "chlorine"),
     ("you may leave", "you must leave", "replaced", "may", "must"),
@@ -66,27 +76,49 @@ MATERIAL = [
     ("choose option a now", "choose option b now", "replaced", "a", "b"),
     ("he quickly ran home", "he ran home slowly", "replaced", "quickly", "slowly"),
 ]
-HARMLESS = [
+REVERSED = {"missing": "added", "added": "missing"}
+FORM = [
     ("My card was declined", "my card was DECLINED!"),
     ("My Card Was Declined", "my card was declined"),
-    ("I lost a card", "I lost the the card"),
     ("I lost my card", "I lost my card card"),
     ("I don't know", "I do not know."),
     ("I can't pay", "I cannot pay"),
-    ("the cards were declined", "the card is declined"),
+    ("It's been paid", "It has been paid"),
     ("my pasword was stoeln", "my password was stolen"),
     ("top up by e-mail", "topup by email"),
+    ("non exponential growth", "nonexponential growth"),
+    ("the SB-V40S", "the SBV40S"),
     ("pay 1,000 in seven days", "pay 1000 in 7 days"),
-    ("go to \"room 5\" or 'gate 7' (2019)", "go to room 5 or gate 7 2019"),
+    ("take 5mg", "Take 5 mg"),
     ("a 30-\nday trial", "A 30-day trial"),
-    ("Step 1- see equation (3.2) in June/July", "Step 1: see equation 3.2 in June, July"),
-    ('a "Frame" TV, 55" wide', 'a Frame TV 55" wide'),
-    ("the 49ers' coach", "the 49ers coach"),
-    ("Why was my card declined", "Why my card was declined?"),
     ("Should should I pay", "Should I pay"),
-    ("10 gb and 5 mg", "10 GB and 5 MG"),
-    ("Get A New Card", "get new card"),
+    ("How do I pay", "How do I pay?"),
+    ("Get A New Card", "get a new card"),
     ("the ﬁnal ＦＩＬＥ", "the final file"),
+    ("Effective 28 August", "Effective August 28"),
+    ("on the 3rd of Sept. 2025", "on the 2025-09-03"),
+    ("they anonymised the colour", "they anonymized the color"),
+    ("a **very** 'odd' case", "a very “odd” case"),
+    ("- one\n- two", "• one.\n• two."),
+]
+GRAMMAR = [
+    ("I lost a card", "I lost the card"),
+    ("Yes, pay it", "Yes pay it please"),
+    ("add my card", "add card"),
+]
+# Each difference looks like one that a rule passes.
+NOT_HARMLESS = [
+    ("the cards were declined", "the card is declined"),
+    ("income was (1,200)", "income was 1,200"),
+    ("we will re-sign it", "we will resign it"),
+    ("it is notable", "it is no table"),
+    ("twenty four-foot pipes", "twenty-four foot pipes"),
+    ("defects (except rust) and delay", "defects (except rust and delay)"),
+    ("due 3/4/2025", "due 3 April 2025"),
+    ("pass `the colour`", "pass `color`"),
+    ("5 tonnes", "5 tons"),
+    ("my wife", "your wife"),
+    ("```\nif a:\n  b\n  c\n```", "```\nif a:\n  b\nc\n```"),
 ]
 
 
@@ -94,15 +126,74 @@ def material(explanation):
     return [each[:3] for each in explanation.differences if each.material]
 
 
+@pytest.mark.filterwarnings("ignore::wordmover.WordMoverWarning")
 @pytest.mark.parametrize(("a", "b", "kind", "source", "target"), MATERIAL)
 def test_a_material_difference_has_its_kind_and_its_words(mover, a, b, kind, source, target):
     assert material(mover.explain(a, b)) == [(kind, source, target)]
-    assert material(mover.explain(b, a)) == [(kind, target, source)]
+    assert material(mover.explain(b, a)) == [(REVERSED.get(kind, kind), target, source)]
 
 
-@pytest.mark.parametrize(("a", "b"), HARMLESS)
-def test_differences_of_form(mover, a, b):
-    assert {each.kind for each in mover.explain(a, b).differences} == {"form"}
+@pytest.mark.parametrize(("a", "b"), FORM + GRAMMAR)
+def test_harmless_differences_are_listed_and_make_copies(mover, a, b):
+    kinds = {each.kind for each in mover.explain(a, b).differences}
+    assert kinds == {"form"} if (a, b) in FORM else kinds - {"form"} == {"grammar"}
+    assert wm.deduplicate([a, b], max_distance=2, mover=mover).keep == [0]
+
+
+@pytest.mark.parametrize(("a", "b"), NOT_HARMLESS)
+def test_what_only_looks_harmless_is_material(mover, a, b):
+    assert material(mover.explain(a, b))
+    assert wm.deduplicate([a, b], max_distance=2, mover=mover).keep == [0, 1]
+
+
+def test_a_moved_comma_is_listed(mover):
+    found = mover.explain("cats, dogs and birds", "cats dogs, and birds").differences
+    assert [each[:3] for each in found] == [("grammar", ",", None), ("grammar", None, ",")]
+
+
+@pytest.mark.parametrize("length", [1, 3, 12, 80, 2000])
+def test_any_one_edit_that_no_rule_names_is_material(mover, length):
+    rng = random.Random(length)
+    words = "tenant pays paid paying is was not will stop left rent rents to by of we her 5 6 Anna 👍".split()  # noqa: SIM905
+    edits = [*words, *"* / ( ) [ + = < % $ # ; : - ~ | @ ^".split()]  # noqa: SIM905
+    for _ in range(8 if length > 100 else 60):
+        text = [*rng.choices([*words, "the", "a"], k=length - 1), "rent"]
+        at, new = rng.randrange(length), rng.choice(edits)
+        edited = list(text)
+        edited[at : at + rng.randrange(2)] = rng.choice([[new], [new], []])
+        # A rule does name an article that comes or goes, and a doubled word.
+        plain = [
+            [key for key, _ in itertools.groupby(w for w in t if w not in ("the", "a"))]
+            for t in (text, edited)
+        ]
+        if plain[0] == plain[1] or not any(map(str.isalnum, edited)):
+            continue
+        a, b = " ".join(text), " ".join(edited)
+        assert material(mover.explain(a, b)), (a, b)
+        assert wm.deduplicate([a, b], max_distance=2, mover=mover).keep == [0, 1], (a, b)
+        assert wm.diff(a, b, mover).material, (a, b)
+
+
+@pytest.mark.filterwarnings("ignore::wordmover.WordMoverWarning")
+def test_a_text_is_dropped_exactly_if_its_explanation_has_no_material_difference(mover):
+    rng = random.Random(0)
+    variants = [
+        ["", "Please", "the", "A", "No,"],
+        ["top-up", "topup", "top up", "Top Up", "top"],
+        ["isn't", "is not", "is is not", "is"],
+        ["5mg,", "5 mg", "5 Mg", "**five** mg"],
+        ["on 3 May", "on May 3rd", "on May 4"],
+        ["", ".", "!", "?"],
+    ]
+    outcomes = set()
+    for _ in range(300):
+        a = [rng.choice(each) for each in variants]
+        b = [rng.choice([own, own, rng.choice(each)]) for own, each in zip(a, variants, strict=True)]
+        texts = [" ".join(words[:-1]) + words[-1] for words in (a, b)]
+        is_dropped = len(wm.deduplicate(texts, max_distance=2, mover=mover).keep) == 1
+        assert is_dropped == (not material(mover.explain(*texts))), texts
+        outcomes.add(is_dropped)
+    assert outcomes == {True, False}
 
 
 @pytest.mark.parametrize(
@@ -114,8 +205,9 @@ def test_differences_of_form(mover, a, b):
             "from bonds to cash",
             [("order", "cash", "bonds"), ("order", "bonds", "cash")],
         ),
+        ("from 2024 to 2025", "from 2025 to 2026", [("number", "2024", "2025"), ("number", "2025", "2026")]),
         ("not red but blue", "red but not blue", [("negation", "not", None), ("negation", None, "not")]),
-        ("I owe you", "you owe me", [("replaced", "I", "me")]),
+        ("I owe you", "you owe me", [("replaced", "I", "you"), ("replaced", "you", "me")]),
     ],
 )
 def test_words_that_change_places(mover, a, b, expected):
@@ -154,14 +246,14 @@ def test_without_word_lists_every_word_that_differs_is_material():
 def test_tokens_and_words_that_the_model_lacks():
     mover = wm.Mover({"dog": [1, 0], "runs": [0, 1]})
     explanation = mover.explain(["dog", "runs", "n't", ",", "zzz"], ["dog", "runs", ",", "yyy"])
-    assert material(explanation) == [("negation", "n't", None), ("symbol", "zzz", "yyy")]
+    assert material(explanation) == [("negation", "n't", None), ("replaced", "zzz", "yyy")]
     assert explanation.alignment == [
         ((0, 3), (0, 3)),
         ((4, 8), (4, 8)),
         ((13, 14), (9, 10)),
     ]
     split = wm.Mover({"dog": [1, 0], "runs.": [0, 1]}, tokenizer=str.split)
-    assert material(split.explain("dog not, runs.", "dog runs.")) == [("negation", "not,", None)]
+    assert material(split.explain("dog (not runs.", "dog ( runs.")) == [("negation", "(not", None)]
 
 
 def test_similar_words_are_aligned_wherever_they_stand(mover):

@@ -10,6 +10,7 @@ import pytest
 
 import wordmover as wm
 from wordmover._cli import main
+from wordmover._duplicates import duplicates
 
 CONTEXT = (
     "The harbour town was founded by fishermen in the twelfth century and grew rich on wool and salt. "
@@ -79,7 +80,9 @@ def test_the_verdicts_are_those_of_explaining_every_pair(mover, ignore):
     for a, b, _ in found.pairs():
         if (texts[a], texts[b]) not in kinds:
             differences = mover.explain(texts[a], texts[b]).differences
-            kinds[texts[a], texts[b]] = {each.kind for each in differences if each.material} - {*ignore}
+            kinds[texts[a], texts[b]] = {
+                each.kind.replace("missing", "added") for each in differences if each.material
+            } - {*ignore}
     spared = list(found.spared_pairs())
     assert [each[:3] for each in spared] == [
         pair for pair in found.pairs() if kinds[texts[pair[0]], texts[pair[1]]]
@@ -105,7 +108,7 @@ def test_the_command_says_what_it_spared_and_why(run):
     Path("texts.txt").write_text("\n".join(TEXTS))
     said = run("duplicates texts.txt --max-distance 0.05 --keep clean.txt --spared spared.csv").err
     assert Path("clean.txt").read_text().splitlines() == TEXTS[:2] + TEXTS[3:]
-    for part in ("Spared 4 pairs", "negation: 2", "“not” added", TEXTS[1], "--ignore KIND"):
+    for part in ("Kept 6 texts within 0.05", "“not” added", TEXTS[1], "--ignore", "wordmover group"):
         assert part in said
     assert [row["kind"] for row in rows("spared.csv")] == ["negation", "negation", "number", "order"]
     assert rows("spared.csv")[2]["differences"] == "number: “2” → “8”; number: “8” → “2”"
@@ -128,7 +131,7 @@ def test_each_column_must_pass_by_itself(run):
     columns = "--text-column question --text-column context"
     run(f"index build all.jsonl stored {columns}")
     for source in (f"all.jsonl {columns}", "stored"):
-        result = json.loads(run(f"duplicates {source} --max-distance 0.05 --json").out)
+        result = json.loads(run(f"duplicates {source} --max-distance 0.05 --ignore added --json").out)
         assert (result["keep"], result["spared_kinds"]["distance"]) == ([0, 1, 2], 2)
     result = json.loads(
         run(f"duplicates all.jsonl --against first.jsonl {columns} --max-distance 0.05 --json").out
@@ -173,3 +176,24 @@ def test_score_names_the_differences_of_each_row(run):
     page = Path("page.html").read_text("utf-8")
     assert page.count("<h2") == 4  # the most distant pair, and those that the distance alone would hide
     assert "Sentence 2 of the output:" in page
+
+
+def test_with_everything_ignored_the_distance_alone_decides():
+    rows = [{"name": "Birch Bakery", "town": "Leeds", "phone": phone} for phone in ("555 0101", None)]
+    columns = ["name", "town", "phone"]
+    assert wm.deduplicate(rows, columns, max_distance=1).keep == [0, 1]
+    assert wm.deduplicate(rows, columns, max_distance=1, ignore="all").keep == [0]
+
+
+def test_an_ignored_number_does_not_stand_for_another_word():
+    texts = ["Take 2 tablets", "Take 3 tablets", "Take several tablets"]
+    assert wm.deduplicate(texts, max_distance=1, ignore="number").keep == [0, 2]
+
+
+@pytest.mark.parametrize("ignore", [(), "number"])
+def test_rows_of_one_template_need_no_search_for_pairs(monkeypatch, ignore):
+    monkeypatch.setattr(duplicates, "find_pairs", None)
+    texts = [f"{CONTEXT} Order {number}." for number in range(100, 300)]
+    result = wm.deduplicate([*texts, texts[0].upper()], ignore=ignore)
+    assert len(result.keep) == (1 if ignore else 200)
+    assert ("Kept 200 texts within" in str(result)) == (not ignore)

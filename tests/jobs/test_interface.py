@@ -70,7 +70,7 @@ def test_one_column_of_texts_is_a_table(kind):
 @pytest.mark.parametrize(
     ("command", "call"),
     [
-        ("duplicates t.csv --max-distance 0.05", lambda: wm.deduplicate("t.csv")),
+        ("duplicates t.csv --max-distance 0.1", lambda: wm.deduplicate("t.csv")),
         ("match t.csv t.csv", lambda: wm.join("t.csv", "t.csv")),
         ("search t.csv card", lambda: wm.search("t.csv", "card")),
         ("score t.csv --columns text label", lambda: wm.score("t.csv", columns=("text", "label"))),

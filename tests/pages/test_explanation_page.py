@@ -47,20 +47,17 @@ def test_texts_stand_as_written_and_are_shaded_by_cost(visit, plan):
     assert f"costs {plan.source_words[0].cost:.4f}" in tab.get_by_role("status").text_content()
 
 
-def test_pointing_lights_up_where_the_mass_went(visit, plan):
+def test_pointing_rings_the_counterpart_and_tells_where_the_mass_went(visit, plan):
     tab = visit(plan.to_html())
     word(tab, "cat").hover()
-    partners = [move.target for move in plan.moves if move.source == "cat"]
-    assert sorted(texts(tab, ".wm-partner")) == sorted(partners)
-    assert texts(tab, "span.wm-chosen") == ["cat", "cat"]
-    assert tab.locator("tr.wm-chosen").count() == tab.locator("svg path").count() == len(partners)
+    assert texts(tab, ".wm-nearest") == ["kitten"]
+    assert tab.locator("tr.wm-chosen").count() == sum(move.source == "cat" for move in plan.moves)
     assert "sends 50.0% of the mass" in tab.get_by_role("status").text_content()
-    assert shade(word(tab, "kitten")) == max(shade(word(tab, partner)) for partner in partners)
 
     tab.locator("tbody tr").first.hover()
     assert texts(tab, ".wm-partner") == ["kitten"]
     tab.locator("h1").hover()
-    assert tab.locator(".wm-partner, .wm-chosen, svg path").count() == 0
+    assert tab.locator(".wm-partner, .wm-nearest, .wm-chosen, svg path").count() == 0
 
 
 def test_the_keyboard_does_the_same(visit, plan):
@@ -71,9 +68,9 @@ def test_the_keyboard_does_the_same(visit, plan):
         tab.keyboard.press(key)
         assert texts(tab, ":focus") == [reached]
         assert reached in texts(tab, "span.wm-chosen")
-    assert set(texts(tab, ".wm-partner")) == {move.source for move in plan.moves if move.target == "rested"}
+    assert texts(tab, ".wm-nearest") == ["sat"]
     tab.keyboard.press("Escape")
-    assert texts(tab, ".wm-partner") == []
+    assert texts(tab, ".wm-nearest") == []
 
 
 def test_dropped_words_are_marked_with_the_reason(visit, plan):
@@ -112,15 +109,6 @@ def test_markup_stays_text(visit, marked_up, in_notebook):
     assert tab.evaluate("[window.ran, document.scripts.length, document.images.length]") == [None, 1, 0]
 
 
-def test_explanations_in_a_notebook_keep_to_themselves(visit, plan):
-    tab = visit(notebook(plan, plan, plan))
-    second = tab.locator(".wordmover").nth(1)
-    word(second, "cat").focus()
-    tab.keyboard.press("ArrowRight")
-    assert texts(tab, "span.wm-chosen") == ["sat"]
-    assert texts(tab, ".wm-partner") == texts(second, ".wm-partner") != []
-
-
 def test_the_page_follows_the_colour_scheme(visit, plan):
     tab = visit(plan.to_html())
     colors = []
@@ -136,8 +124,8 @@ def test_words_without_a_place_of_their_own_can_still_be_reached(visit, plan):
     tab = visit(replace(plan, source_words=words).to_html())
     assert texts(tab, ".wm-text") == [FIRST, SECOND]
     assert texts(tab, ".wm-unplaced .wm-word") == ["sat", "mat"]
-    word(tab, "Rug").hover()
-    assert "mat" in texts(tab, ".wm-partner")
+    tab.locator(".wm-unplaced .wm-word").last.hover()
+    assert "Rug" in texts(tab, ".wm-partner")
 
 
 def test_a_text_without_words_is_said_to_have_none(visit, wordless):
@@ -285,13 +273,14 @@ def test_the_page_opens_with_what_differs_and_marks_it(visit, explain, a, b, sai
     assert texts(tab, ".wm-text") == [a, b]
 
 
-def test_the_nearest_match_is_lit_even_if_no_mass_goes_there(visit):
-    mover = wm.Mover({"cat": [1, 0], "kitten": [1, 0.2], "dog": [0.8, 1]}, metric="wmd")
-    tab = visit(mover.explain("cat kitten", "cat dog").to_html())
-    word(tab, "kitten").hover()
-    assert (texts(tab, ".wm-nearest"), texts(tab, ".wm-partner")) == (["cat"], ["dog"])
+def test_pointing_agrees_with_the_list_of_differences(visit, mover):
+    tab = visit(mover.explain("The plane is not late", "The flight is late because of fog").to_html())
+    word(tab, "not").hover()
+    assert texts(tab, ".wm-nearest, .wm-partner") == []
     said = re.sub("[\u2068\u2069]", "", tab.get_by_role("status").text_content())
-    assert said.startswith("kitten, in the first text: its nearest match in the second text is cat;")
+    assert said.startswith("not, in the first text: the second text has nothing in its place.")
+    word(tab, "plane").press("Enter")
+    assert texts(tab, ":focus") == ["flight"]
 
 
 @pytest.mark.parametrize("metric", ["overlap", "cover", "relevance"])
@@ -314,3 +303,12 @@ def test_a_word_that_both_texts_have_is_not_shaded(visit):
     tab = visit(plan.to_html())
     assert texts(tab, ".wm-differences li") == ["Missing from the second text: “and left the hotel”."]
     assert shade(word(tab, "hotel")) > 0.5 > shade(tab.locator(".wm-word", has_text="bill").last) == 0
+
+
+def test_explanations_in_a_notebook_keep_to_themselves(visit, plan):
+    tab = visit(notebook(plan, plan, plan))
+    second = tab.locator(".wordmover").nth(1)
+    word(second, "cat").focus()
+    tab.keyboard.press("ArrowRight")
+    assert texts(tab, "span.wm-chosen") == ["sat"]
+    assert texts(tab, ".wm-nearest") == texts(second, ".wm-nearest") != []

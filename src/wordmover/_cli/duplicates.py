@@ -7,10 +7,18 @@ from typing import Annotated, Any
 
 import wordmover as wm
 from wordmover._cli.cluster import executor_at
-from wordmover._cli.flags import CorpusFlags, CorpusOrIndex, SchedulerFlag, encoding_flag, flag, is_index
+from wordmover._cli.flags import (
+    CorpusFlags,
+    CorpusOrIndex,
+    SchedulerFlag,
+    encoding_flag,
+    flag,
+    is_index,
+    kinds_of,
+)
 from wordmover._cli.outputs import OutputFlags, check_paths
 from wordmover._cli.recipe_flags import RecipeFlags
-from wordmover._cli.terminal import ROWS_ON_SCREEN, note, note_rest, say, show_json, show_summary, show_table
+from wordmover._cli.terminal import say, show_json, show_summary
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ def duplicates(
         flag(
             "--ignore",
             "KIND",
-            "Let duplicates differ in negation, number, name, symbol, order, replaced or all.",
+            "Let duplicates differ in a kind, such as number, order or added; or in all. Repeatable.",
         ),
     ] = None,
     against: Annotated[
@@ -93,7 +101,7 @@ def duplicates(
             own,
             max_distance=max_distance,
             against=other,
-            ignore=[kind.strip().lower() for some in ignore or () for kind in some.split(",")],
+            ignore=kinds_of(ignore),
             mover=None if is_index(against or path) else recipe.mover(),
             executor=executor,
         )
@@ -120,17 +128,10 @@ def _report(result: "wm.Deduplication", out: Cleaning) -> None:
     ):
         if path:
             out.save(getattr(result, name), noun, path)
-    counts, *spared = result.summary()
-    if spared:
-        show_summary(spared, stderr=True)
-        note("List them with --spared FILE. To drop those of a kind too, add --ignore KIND, or --ignore all.")
     if out.as_json:
         show_json(result._json())
         return
-    if not any([out.keep, *out.tables]) and not sys.stdout.isatty():
+    is_piped = not any([out.keep, *out.tables]) and not sys.stdout.isatty()
+    if is_piped:
         out.pipe(result._pair_table())
-    elif not any([out.keep, *out.tables]) and result.count:
-        first = result._pair_table().read_next_batch().slice(0, ROWS_ON_SCREEN)
-        show_table(first.column_names, [list(row.values()) for row in first.to_pylist()])
-        note_rest(result.count)
-    note(counts.caption)
+    show_summary(result.summary(), stderr=not sys.stdout.isatty())

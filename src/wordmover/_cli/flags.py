@@ -157,3 +157,8 @@ def encoding_flag(name: str) -> Iterator[None]:
         if error.option == "encoding":
             raise ValueError(f"{error} Its flag is {name}.") from None
         raise
+
+
+def kinds_of(ignore: Sequence[str] | None) -> list[str]:
+    """Read `--ignore`, which may be repeated or hold a list with commas."""
+    return [kind.strip().lower() for some in ignore or () for kind in some.split(",")]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
-from wordmover._differences.differences import KINDS, Difference
+from wordmover._differences.kinds import KINDS, Difference
 from wordmover._support.wording import counted
 from wordmover._text.tokens import Span
 

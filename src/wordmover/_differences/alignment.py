@@ -1,5 +1,6 @@
 """A one-to-one alignment of two texts' words as they are written. docs/architecture.md has the method."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -7,17 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from wordmover._differences.sequences import Pair, anchors, common_ends, equal_pairs, gaps, increasing
-from wordmover._differences.written_text import CONTENT_ROLES, LIGHT_ROLES, WrittenText
+from wordmover._differences.written_text import WrittenText
 from wordmover._support.arrays import Array, Floats
 from wordmover._text.tokens import Span
 from wordmover._text.word_lists import word_lists
 
 # A pair's gain is its words' likeness and its neighbours', less these. All were chosen on MTRef's dev pairs.
-_THRESHOLD, _POSITION, _FREE_WITH_OTHER = 0.4, 0.3, 0.2
+_THRESHOLD, _POSITION, _FREE_WITH_OTHER = 0.45, 0.3, 0.2
 _NEIGHBOURS = {(1, 1): 0.2, (2, 2): 0.075, (1, 2): 0.075, (2, 1): 0.075}  # by their steps along each text
 _INFLECTION, _PUNCTUATION = 0.9, 0.45  # the likeness of such pairs
 _EQUAL = 4.0  # more than any two other pairs gain, so equal words always pair up
 _MOST_CELLS = 250_000  # of one assignment
+_CHUNK = re.compile(r"\S+")
+_PART = re.compile(r"\d+|.{1,3}")  # "4th" is "4", and "Sep" is "September"
+_LIGHT_ROLES = ("article", "punctuation")
+_CONTENT_ROLES = ("content", "name")  # only a block with one of these is said to move
 
 
 class Alignment(NamedTuple):
@@ -42,7 +47,20 @@ class Alignment(NamedTuple):
             if (source := a.words[i].span) not in targets and (target := b.words[j].span) not in taken:
                 targets[source] = target
                 taken.add(target)
-        return list(targets.items())
+        return [
+            pair for source, target in targets.items() for pair in _by_part(a.text, source, b.text, target)
+        ]
+
+
+def _by_part(a: str, source: Span, b: str, target: Span) -> list[tuple[Span, Span]]:
+    """A date counts as one word. Pair its day, its month and its year where the other side has them."""
+    own, other = (
+        {_PART.match(part[0].lower())[0]: part.span() for part in _CHUNK.finditer(text, *span)}  # type: ignore[index]
+        for text, span in ((a, source), (b, target))
+    )
+    if len(own) == len(other) == 1:
+        return [(source, target)]
+    return [(span, other[part]) for part, span in own.items() if part in other] or [(source, target)]
 
 
 def align(a: WrittenText, b: WrittenText) -> Alignment:
@@ -50,23 +68,30 @@ def align(a: WrittenText, b: WrittenText) -> Alignment:
     rows, columns = range(head, len(a.keys) - tail), range(head, len(b.keys) - tail)
     is_long = len(rows) * len(columns) > _MOST_CELLS
     pairs = (_pair_between_anchors if is_long else _assign)(a, rows, b, columns)
-    heavy = [
-        (i, j) for i, j in pairs if not (a.words[i].role in LIGHT_ROLES and b.words[j].role in LIGHT_ROLES)
-    ]
+    heavy = [(i, j) for i, j in pairs if not (_is_light(a, i) or _is_light(b, j))]
     if len(heavy) < 2:
         return Alignment(rows, columns, pairs, heavy, [])
     # Of two words that changed places, the one that went further is said to have moved.
     weights = [
-        1 + 4 * (a.keys[i] == b.keys[j] and a.words[i].role in CONTENT_ROLES) - abs(i - j) / len(a.keys) / 1e3
+        1
+        + 4 * (a.keys[i] == b.keys[j] and a.words[i].role in _CONTENT_ROLES)
+        - abs(i - j) / len(a.keys) / 1e3
         for i, j in heavy
     ]
     in_order, moved, alone = increasing(heavy, weights), [], set[Pair]()
     for block in _blocks(heavy, set(in_order)):
-        if any(a.words[i].role in CONTENT_ROLES and b.words[j].role in CONTENT_ROLES for i, j in block):
+        if any(a.words[i].role in _CONTENT_ROLES and b.words[j].role in _CONTENT_ROLES for i, j in block):
             moved.append(block)
         else:  # a number, a negation or a pronoun that moves alone now belongs to other words
-            alone.update((i, j) for i, j in block if a.keys[i] == b.keys[j])
+            alone.update((i, j) for i, j in block if a.keys[i] == b.keys[j] or a.words[i].role == "number")
     return Alignment(rows, columns, [pair for pair in pairs if pair not in alone], in_order, moved)
+
+
+def _is_light(text: WrittenText, at: int) -> bool:
+    word = text.words[at]
+    return (
+        bool(word.optional) or word.role in _LIGHT_ROLES or word.key in word_lists(text.language).auxiliaries
+    )
 
 
 def _blocks(pairs: list[Pair], staying: set[Pair]) -> Iterator[list[Pair]]:
@@ -92,7 +117,7 @@ def _pair_between_anchors(a: WrittenText, rows: range, b: WrittenText, columns: 
             pairs += _assign(a, some, b, more)
     taken = {i for i, _ in pairs}, {j for _, j in pairs}
     left, right = (
-        [at for at in places if at not in used and text.words[at].role not in LIGHT_ROLES]
+        [at for at in places if at not in used and text.words[at].role not in _LIGHT_ROLES]
         for text, places, used in zip((a, b), (rows, columns), taken, strict=True)
     )
     return sorted(pairs + equal_pairs(a.keys, left, b.keys, right))
@@ -104,7 +129,7 @@ def _assign(a: WrittenText, rows: range, b: WrittenText, columns: range) -> list
         return []
     if len(rows) == len(columns) == 1:  # the commonest case among near copies, and it needs no vectors
         is_alike = (a.words[rows[0]].role == "punctuation") == (b.words[columns[0]].role == "punctuation")
-        return [(rows[0], columns[0])] * is_alike
+        return [(rows[0], columns[0])] if is_alike else []
     from scipy.optimize import linear_sum_assignment
 
     gains = np.maximum(_gains(a, rows, b, columns), 0)
@@ -136,8 +161,15 @@ def _gains(a: WrittenText, rows: range, b: WrittenText, columns: range) -> Float
 
 
 def _light(text: WrittenText, places: range) -> tuple[Array, Array]:
-    roles = np.array([text.words[at].role for at in places])
-    return roles == "punctuation", roles == "free"
+    """Return which of these are marks, and which are articles or auxiliaries."""
+    auxiliaries = word_lists(text.language).auxiliaries
+    words = text.words[places.start : places.stop]
+    are_marks = [
+        word.role == "punctuation" or (word.role == "symbol" and word.key.isascii()) for word in words
+    ]
+    return np.array(are_marks), np.array(
+        [word.role == "article" or word.key in auxiliaries for word in words]
+    )
 
 
 def _cosines(a: WrittenText, rows: range, b: WrittenText, columns: range) -> Floats:

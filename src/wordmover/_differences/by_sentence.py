@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wordmover._differences.differences import Difference, differences
+from wordmover._differences.differences import differences
 from wordmover._differences.embedding import read_texts
+from wordmover._differences.kinds import Difference
 from wordmover._differences.sentence_pairing import pair_sentences
 from wordmover._recipes.recipe import Recipe
 from wordmover._text.sentences import sentences

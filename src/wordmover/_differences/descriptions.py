@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from wordmover._differences.differences import Difference
+from wordmover._differences.kinds import Difference
 from wordmover._support.wording import in_quotes, listed
 
+# Each difference of these kinds gets a sentence of its own.
 _NOUNS = {
     "negation": "negation",
     "number": "numbers",
     "name": "names",
     "symbol": "symbols",
+    "link": "links",
     "order": "word order",
     "replaced": "wording",
 }
@@ -17,44 +19,44 @@ _MOST_PHRASES = 30
 
 
 def verdict(differences: Sequence[Difference]) -> str:
-    """One sentence that says how two texts differ."""
-    if found := [noun for kind, noun in _NOUNS.items() if any(each.kind == kind for each in differences)]:
-        return f"The texts differ in {', '.join(found[:-1])}{' and ' * (len(found) > 1)}{found[-1]}."
-    if any(each.kind != "form" for each in differences):
+    """Say in one sentence how two texts differ."""
+    kinds = {each.kind for each in differences}
+    nouns = [noun for kind, noun in _NOUNS.items() if kind in kinds]
+    if len(nouns) > 1:
+        return f"The texts differ in {', '.join(nouns[:-1])} and {nouns[-1]}."
+    if nouns:
+        return f"The texts differ in {nouns[0]}."
+    if kinds & {"missing", "added"}:
         return "The texts differ in words that only one of them has."
-    return (
-        "The texts differ only in form."
-        if differences
-        else "The texts have the same words in the same order."
-    )
+    if "punctuation" in kinds:
+        return "The texts differ in punctuation."
+    if kinds:
+        return f"The texts differ only in {' and '.join(sorted(kinds))}."
+    return "The texts have the same words in the same order."
 
 
 def in_sentences(
     differences: Sequence[Difference], names: tuple[str, str], quote: Callable[[str], str] = in_quotes
 ) -> Iterator[tuple[str, bool]]:
-    """Yield a plain sentence for each difference, gravest first, and whether it is material.
-
-    The words that are missing, those that are added and the differences of form have one sentence each.
-    """
-    first, second = names
+    """Yield plain sentences, the gravest first, each with whether it is about something material."""
     for kind in _NOUNS:
-        for each in (each for each in differences if each.kind == kind):
-            source, target = (quote(words or "") for words in (each.source, each.target))
-            if each._is_move:
-                said = f"{source} stands elsewhere in {second}"
-            elif each.source and each.target:
-                said = f"{first} has {source} where {second} has {target}"
-            else:
-                said = f"{first} has an extra {source}" if each.source else f"{second} has an extra {target}"
-            yield f"{kind.capitalize()}: {said}.", True
-    for kind, label in (
-        ("missing", f"Missing from {second}"),
-        ("added", f"Added in {second}"),
-        ("form", "Form"),
-    ):
-        if some := [each for each in differences if each.kind == kind]:
+        for each in differences:
+            if each.kind == kind:
+                yield f"{kind.capitalize()}: {_described(each, names, quote)}.", each.material
+    labels = {"missing": f"Missing from {names[1]}", "added": f"Added in {names[1]}"}
+    for kind in ("missing", "added", "punctuation", "grammar", "form"):
+        some = [each for each in differences if each.kind == kind]
+        if some:
             phrases = list(dict.fromkeys(each._briefly(quote).partition(": ")[2] for each in some))
-            yield (
-                f"{label}: {listed(phrases[:_MOST_PHRASES], len(phrases[_MOST_PHRASES:]))}.",
-                some[0].material,
-            )
+            shown = listed(phrases[:_MOST_PHRASES], len(phrases[_MOST_PHRASES:]))
+            yield f"{labels.get(kind, kind.capitalize())}: {shown}.", some[0].material
+
+
+def _described(difference: Difference, names: tuple[str, str], quote: Callable[[str], str]) -> str:
+    first, second = names
+    source, target = quote(difference.source or ""), quote(difference.target or "")
+    if difference._is_move:
+        return f"{source} stands elsewhere in {second}"
+    if difference.source and difference.target:
+        return f"{first} has {source} where {second} has {target}"
+    return f"{first} has an extra {source}" if difference.source else f"{second} has an extra {target}"

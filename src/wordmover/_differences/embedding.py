@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from wordmover._differences.written_text import WrittenText, reading_of
+from wordmover._differences.written_text import WrittenText, written_text
 from wordmover._recipes.encoding import Encoded, encode, text_batches
 from wordmover._recipes.recipe import Recipe
-from wordmover._recipes.terms import ZERO_WEIGHT, KnownTerms
+from wordmover._recipes.terms import KnownTerms
 from wordmover._text.texts import CleanText
 
 
@@ -23,10 +23,10 @@ def read_encoded(recipe: Recipe, text: CleanText, encoded: Encoded, at: int) -> 
     used = [token for token in tokens if not token.skipped]
     terms = map(encoded.terms.__getitem__, encoded.uses[at])
     looked_up = [
-        (token.span, None if term.fault else term.vector)
+        (token.span, term.vector)
         for token, term in zip(used, terms, strict=True)
-        if token.span and term.fault != ZERO_WEIGHT
+        if token.span and not term.fault
     ]
     is_given = not isinstance(text, str) or recipe.lexicon.tokenizer is not None
     given = [token.span for token in tokens if token.span] if is_given else []
-    return reading_of(string, recipe.lexicon.language, given, looked_up, recipe.contextual)
+    return written_text(string, recipe.lexicon.language, given, looked_up, recipe.contextual)

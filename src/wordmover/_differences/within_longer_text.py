@@ -3,7 +3,8 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter
 
-from wordmover._differences.differences import Difference, differences_beyond_form
+from wordmover._differences.differences import differences
+from wordmover._differences.kinds import Difference
 from wordmover._differences.written_text import WrittenText
 from wordmover._text.sentences import sentence_starts
 
@@ -11,10 +12,10 @@ _MARGIN = 3  # words on either side, in the same sentence, where a negation stil
 
 
 def differences_from_excerpt(excerpt: WrittenText, whole: WrittenText) -> list[Difference]:
-    """Return the differences of every kind but "form". What the whole says before and after is none."""
-    places = _best_stretch(excerpt.keys, whole.keys)
+    """Return the differences. What the whole says before and after the excerpt is none."""
+    places = _best_stretch([word.key for word in excerpt.words if not word.optional], whole.keys)
     if not places:
-        return differences_beyond_form(excerpt, whole)
+        return differences(excerpt, whole)
     word_starts = [word.span[0] for word in whole.words]
     breaks = [*(bisect_left(word_starts, start) for start in sentence_starts(whole.text)), len(word_starts)]
     first = max(places.start - _MARGIN, breaks[bisect_right(breaks, places.start) - 1])
@@ -22,7 +23,7 @@ def differences_from_excerpt(excerpt: WrittenText, whole: WrittenText) -> list[D
     start, end = whole.words[places[0]].span[0], whole.words[places[-1]].span[1]
     return [
         each
-        for each in differences_beyond_form(excerpt, whole.part(range(first, stop)))
+        for each in differences(excerpt, whole.part(range(first, stop)))
         if each.source or each.kind == "negation" or (each.target_span and start < each.target_span[1] <= end)
     ]
 

@@ -1,25 +1,22 @@
 """A text as it is written, with what the model made of each word."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from wordmover._differences.written_words import Role, WrittenWord, written_words
+from wordmover._differences.harmless import read_words
+from wordmover._differences.written_words import WrittenWord
 from wordmover._support.arrays import Array
 from wordmover._text.tokens import Span
-
-# These words equal only themselves, so two texts that do not have the same ones differ in that kind.
-EXACT_ROLES: tuple[Role, ...] = ("negation", "number", "symbol")
-LIGHT_ROLES: tuple[Role, ...] = ("free", "punctuation")
-CONTENT_ROLES: tuple[Role, ...] = ("content", "name")  # whose order counts
 
 
 class WrittenText(NamedTuple):
     text: str
     language: str
     words: list[WrittenWord]
-    keys: list[str]  # for each word: equal keys mean the same word in the same exact role, if it has one
+    keys: list[str]  # of the words
     vectors: list[Array | None]  # for each word; None where it carries no mass
     centre: Array | float  # what all its words' directions share, which says nothing of any one
 
@@ -32,10 +29,11 @@ class WrittenText(NamedTuple):
 
     def directions(self, places: range) -> tuple[list[int], Array]:
         """Return which of these words have a vector, counting from the first, and their unit vectors."""
-        found = {at: vector for at, place in enumerate(places) if (vector := self.vectors[place]) is not None}
-        return list(found), unit(
-            unit(np.array([*found.values()], ndmin=2)) - self.centre
-        ) if found else np.empty(0)
+        found = [at for at, place in enumerate(places) if self.vectors[place] is not None]
+        if not found:
+            return [], np.empty(0)
+        vectors = np.array([self.vectors[places[at]] for at in found])
+        return found, unit(unit(vectors) - self.centre)
 
     def part(self, places: range) -> "WrittenText":
         """Return the reading of these words alone. Its spans still point into the whole text."""
@@ -43,15 +41,15 @@ class WrittenText(NamedTuple):
         return self._replace(words=self.words[some], keys=self.keys[some], vectors=self.vectors[some])
 
 
-def reading_of(
+def written_text(
     text: str,
     language: str,
     tokens: Sequence[Span],
-    looked_up: Iterable[tuple[Span, Array | None]],
+    looked_up: Iterable[tuple[Span, Array]],
     is_contextual: bool,
 ) -> WrittenText:
-    """`looked_up` has the model's own words in order, each with its vector, or None if it cannot read it."""
-    words = written_words(text, language, tokens)
+    """`tokens` are the user's own, if any. `looked_up` has the model's words in order, with their vectors."""
+    words = _fitted_to(tokens, read_words(text, language))
     vectors: list[Array | None] = [None] * len(words)
     first = 0
     for (start, end), vector in looked_up:
@@ -60,15 +58,22 @@ def reading_of(
         for at in range(first, len(words)):
             if words[at].span[0] >= end:
                 break
-            if vector is None and words[at].role in CONTENT_ROLES:
-                words[at] = words[at]._replace(role="symbol")
-            elif vectors[at] is None and words[at].role != "punctuation":
+            if vectors[at] is None and words[at].role != "punctuation":
                 vectors[at] = vector
-    keys = [f"{key} {role}" if role in EXACT_ROLES else key for key, role, _ in words]
     # Half of a contextual vector is its text's mean, which makes any two words of similar texts look alike.
     present = [vector for vector in vectors if vector is not None]
     centre = unit(np.array(present)).mean(axis=0) if is_contextual and len(present) > 2 else 0.0
-    return WrittenText(text, language, words, keys, vectors, centre)
+    return WrittenText(text, language, words, [word.key for word in words], vectors, centre)
+
+
+def _fitted_to(tokens: Sequence[Span], words: list[WrittenWord]) -> list[WrittenWord]:
+    """Give each word the span of the user's token that holds it."""
+    starts = [start for start, _ in tokens]
+    for word in words if tokens else ():
+        start, end = tokens[bisect_right(starts, word.span[0]) - 1]
+        if start <= word.span[0] and word.span[1] <= end:
+            word.span = start, end
+    return words
 
 
 def unit(vectors: Array) -> Array:

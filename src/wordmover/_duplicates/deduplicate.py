@@ -1,17 +1,19 @@
 """deduplicate: a table without its near-duplicates, or without the rows that another table has."""
 
+import heapq
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from contextlib import ExitStack
-from itertools import islice
 from math import inf
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 
-from wordmover._duplicates.duplicate_rule import Spared, as_row, ignored_kinds
+from wordmover._differences.kinds import ignored_kinds
+from wordmover._duplicates.duplicate_rule import Spared, as_row
 from wordmover._duplicates.duplicates import Duplicates
 from wordmover._duplicates.leakage import Leaks
+from wordmover._duplicates.near_texts import near_texts
 from wordmover._evaluation.bands import Bands, SamplePair, bands_of, sample_of
 from wordmover._index.as_table import InputTable, index_of, open_input, open_second_input
 from wordmover._index.index import Index
@@ -29,6 +31,7 @@ from wordmover._tables.opening import TableLike
 from wordmover._tables.table import Table
 
 _QUANTILES = (0.01, 0.03, 0.1, 0.25, 0.5)  # close together where duplicates are
+_SHOWN = 5  # dropped rows in a summary
 _PAIRS_AT_ONCE = 20_000
 _NEEDS_SYMMETRY = "Finding duplicates within one table"
 
@@ -38,7 +41,7 @@ def deduplicate(
     text: ColumnNames = None,
     *,
     id: str | None = None,
-    max_distance: float | None = 0.05,
+    max_distance: float | Literal["auto"] | None = "auto",
     against: TableLike | Index | None = None,
     against_text: ColumnNames = None,
     ignore: str | Iterable[str] = (),
@@ -51,10 +54,11 @@ def deduplicate(
 
     Args:
         text, id: As in `Index.from_table`. Each of several text columns must also pass by itself.
-        max_distance: With None nothing is dropped, and `bands()` helps to choose a distance.
+        max_distance: "auto" is 0.1, or 0.05 if a kind is ignored, since the distance must then guard more.
+            With None nothing is dropped, and `bands()` helps to choose a distance.
         against: Drop only the rows that have a copy in this other table, such as a test set.
         against_text: Its columns of texts, if they have other names.
-        ignore: The kinds of difference that a duplicate may have, such as "replaced", or "all".
+        ignore: The kinds of difference that a duplicate may have, such as "number", or "all".
 
     >>> import pandas as pd
     >>> table = pd.DataFrame({"text": ["Take 2 tablets", "take 2 tablets!", "Take 8 tablets"]})
@@ -62,6 +66,8 @@ def deduplicate(
     ['Take 2 tablets', 'Take 8 tablets']
     """
     ignored = ignored_kinds(ignore)
+    if max_distance == "auto":
+        max_distance = 0.05 if ignored else 0.1
     if against is None and mover is not None:
         recipe_of(mover).metric.require_symmetry(_NEEDS_SYMMETRY)
     with ExitStack() as stack:
@@ -109,9 +115,15 @@ class Deduplication(Result):
                 by_id, index, other.joined_columns[: len(columns)], limit or 0.0, ignore, executor
             )
         self.duplicate_of: dict[Id, tuple[Id, float]] = self._found.duplicate_of
-        self.count: int = self._found.count
-        self.spared_kinds: dict[str, int] = self._found.spared_kinds
         self.keep = [id for id in own.ids if id not in self.duplicate_of]
+
+    @property
+    def count(self) -> int:
+        return self._found.count
+
+    @property
+    def spared_kinds(self) -> dict[str, int]:
+        return self._found.spared_kinds
 
     @property
     def mover(self) -> Mover:
@@ -225,46 +237,42 @@ class Deduplication(Result):
             "another" if alone else f"a text of {self._other.name}",
         )
 
-    def _spared_examples(self) -> list[SummaryTable]:
-        """Return `SummaryTable` that show one spared pair of each kind."""
-        if not self.spared_kinds:
-            return []
-        count = counted(sum(self.spared_kinds.values()), "pair" if self._own is self._other else "text")
-        rows: list[list[Any]] = []
-        for a, b, _, kind, differences in self._found.spared_examples():
-            texts = self._own.texts_at([self._places[0][a]]) + self._other.texts_at([self._places[1][b]])
-            rows += [
-                [f"{kind}: {self.spared_kinds[kind]:,}", "; ".join(map(str, differences))],
-                *(["", text] for text in texts),
-            ]
-        return [
-            SummaryTable(
-                f"Spared {count} within {self.max_distance:g} with a material difference. By kind, with an "
-                "example:",
-                (),
-                rows,
-            )
-        ]
-
     def summary(self) -> Summary:
-        """Return a summary with the counts, the farthest dropped rows and some spared pairs."""
+        """Return the counts, the farthest dropped rows, and examples of near rows that were kept."""
         if self.max_distance is None:
-            return Summary(self.bands().summary())
-        farthest = sorted(
-            zip((each for _, each in self.duplicate_of.values()), *self._twins, strict=True), reverse=True
-        )
+            return self.bands().summary()
+        distances = [distance for _, distance in self.duplicate_of.values()]
+        farthest = heapq.nlargest(_SHOWN, zip(distances, *self._twins, strict=True))
         rows = [
-            [distance, *self._own.texts_at([a]), *self._other.texts_at([b])]
-            for distance, a, b in islice(farthest, 5)
+            [distance, *self._own.texts_at([a]), *self._other.texts_at([b])] for distance, a, b in farthest
         ]
-        counts = f"{len(self.keep):,} to keep, {len(self.duplicate_of):,} to drop."
-        caption = f"{counted(self.count, 'pair')} within {self.max_distance:g}: {counts}"
-        return Summary(
-            [
-                SummaryTable(caption, ["distance", "farthest dropped texts", "kept texts"], rows),
-                *self._spared_examples(),
-            ]
+        caption = f"{len(self.keep):,} to keep, {len(self.duplicate_of):,} to drop as copies."
+        counts = SummaryTable(caption, ["distance", "farthest dropped texts", "kept texts"], rows)
+        return Summary([counts, *self._near_texts])
+
+    def __repr__(self) -> str:
+        return f"Deduplication({len(self.keep):,} to keep, {len(self.duplicate_of):,} to drop)"
+
+    @cached_property
+    def _near_texts(self) -> list[SummaryTable]:
+        is_alone = self._own is self._other
+        kept = dict(
+            zip(self.keep, self._own.texts_at([self._places[0][id] for id in self.keep]), strict=True)
         )
+        near = near_texts(kept, self._index, self.max_distance or 0.0, self._ignore, is_own_index=is_alone)
+        if not near.texts:
+            return []
+        rows: list[list[Any]] = []
+        for kind, differences, texts in near.examples:
+            rows += [[kind, "; ".join(map(str, differences))], *(["", text] for text in texts)]
+        count = f"{'about ' if near.is_estimate else ''}{counted(near.texts, 'text')}"
+        other = "another" if is_alone else f"a text of {self._other.name}"
+        caption = f"Kept {count} within {self.max_distance:g} of {other}, for a difference that may matter."
+        advice = (
+            "To drop those of one kind too, give that kind as `--ignore` or `ignore=`. "
+            "To find looser likeness without dropping anything, use `wordmover group` or `wm.group`."
+        )
+        return [SummaryTable(caption, (), rows), SummaryTable(advice)]
 
     @cached_property
     def _places(self) -> tuple[dict[Id, int], dict[Id, int]]:

@@ -1,28 +1,34 @@
 """The one rule of de-duplication: a text is dropped only for one from which it has no material difference."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from wordmover._differences.differences import KINDS, Difference, differences_beyond_form
+from xxhash import xxh3_128_intdigest
+
+from wordmover._differences.differences import differences
 from wordmover._differences.embedding import read_texts
+from wordmover._differences.harmless import fingerprint, link_harmlessly, read_words
+from wordmover._differences.kinds import HARMLESS, KINDS, Difference
 from wordmover._differences.within_longer_text import differences_from_excerpt
 from wordmover._differences.written_text import WrittenText
+from wordmover._differences.written_words import split_keys
 from wordmover._recipes.language_check import SAMPLED_TEXTS, check_language
 from wordmover._recipes.paired import paired
 from wordmover._recipes.recipe import Recipe
 from wordmover._recipes.terms import KnownTerms
-from wordmover._support.errors import bad_option
 from wordmover._support.ids import Id
-from wordmover._support.scheduler import batches
-from wordmover._text.texts import CleanText
+from wordmover._text.texts import CleanText, as_string
+from wordmover._text.word_lists import word_lists
 
 DISTANCE = "distance"  # the reason for a pair of which one column alone is too far apart
-REASONS = (*KINDS[:-1], DISTANCE)
+REASONS = (*KINDS, DISTANCE)
 RowTexts = tuple[str | tuple[str, ...], ...]  # a text, and then each column that must pass by itself
 
-_ROWS_AT_ONCE = 256
-_KEPT_WORDS = 1_000_000  # in the readings that are remembered
+# A fingerprint can leave out what differs in these kinds. With others ignored, any two texts may be copies.
+_HASHABLE = frozenset({"negation", "number", "order", "punctuation"}) | HARMLESS
+_EXTRA_WORDS = frozenset({"missing", "added"})
+_CACHED_ROWS = 2000
 
 
 class Spared(NamedTuple):
@@ -42,76 +48,93 @@ class Spared(NamedTuple):
     differences: list[Difference]
 
 
-def ignored_kinds(ignore: str | Iterable[str]) -> frozenset[str]:
-    """Check the option `ignore`."""
-    names = [ignore] if isinstance(ignore, str) or not isinstance(ignore, Iterable) else list(ignore)
-    if strays := [name for name in names if name not in (*KINDS, "all")]:
-        raise bad_option("ignore", f'"all", or any of {", ".join(KINDS[:6])}', strays[0])
-    return frozenset(KINDS if "all" in names else names)
-
-
 def as_row(text: CleanText, columns: Iterable[object] = ()) -> RowTexts:
     cells = ("" if cell is None else str(cell).strip() for cell in columns)
     return (tuple(text) if isinstance(text, list) else text or "", *cells)
 
 
+def text_of(row: RowTexts) -> CleanText:
+    return list(row[0]) if isinstance(row[0], tuple) else row[0]
+
+
 class DuplicateRule:
-    """Judges pairs among some rows, which it knows by their positions."""
+    """Decides whether one row may be dropped for another that is within the distance."""
 
     def __init__(
-        self,
-        recipe: Recipe,
-        known: KnownTerms | None,
-        rows: Sequence[RowTexts],
-        cutoff: float,
-        ignore: frozenset[str],
+        self, recipe: Recipe, known: KnownTerms | None, cutoff: float, ignore: frozenset[str]
     ) -> None:
-        self._recipe, self._known, self._rows, self._cutoff, self.ignore = recipe, known, rows, cutoff, ignore
-        self._readings: dict[int, list[WrittenText]] = {}
-        self._words = 0
-        self.passes_all = ignore >= set(KINDS) and all(len(row) == 1 for row in rows)
-        if "negation" not in ignore:
-            check_language(
-                recipe, [_text(row[0]) for row in rows[:: 1 + len(rows) // SAMPLED_TEXTS]], always=True
-            )
+        self._recipe = recipe
+        self._known = known
+        self._cutoff = cutoff
+        # Which of two texts has the extra words depends only on their order, so those two kinds are one here.
+        self._ignore = ignore | HARMLESS | (_EXTRA_WORDS if ignore & _EXTRA_WORDS else set())
+        self._language = recipe.lexicon.language
+        self._read = lru_cache(_CACHED_ROWS)(self._read_uncached)
 
-    def judge(self, a: int, b: int) -> tuple[str | None, list[Difference]]:
-        """Return why row `a` may not be dropped for row `b`, or None, and the differences behind that."""
-        first, second = self._rows[a], self._rows[b]
-        if first == second or self.passes_all:
+    @property
+    def has_fingerprints(self) -> bool:
+        return self._ignore <= _HASHABLE and self._recipe.metric.symmetric
+
+    def check_language(self, rows: Sequence[RowTexts]) -> None:
+        if "negation" not in self._ignore:
+            sample = rows[:: 1 + len(rows) // SAMPLED_TEXTS]
+            check_language(self._recipe, list(map(text_of, sample)), always=True)
+
+    def fingerprint(self, row: RowTexts) -> int:
+        """Return a number that is equal for any two rows that may be copies."""
+        if not self.has_fingerprints:
+            return 0
+        text = as_string(text_of(row))
+        if self._ignore == HARMLESS:
+            keys = split_keys(text, self._language)
+        else:
+            keys = [word.key for word in read_words(text, self._language) if word.role not in self._ignore]
+        if "order" in self._ignore:
+            keys.sort()
+        return xxh3_128_intdigest(fingerprint(keys, self._language).encode(errors="replace"))
+
+    def signature(self, row: RowTexts) -> dict[str, int]:
+        """For negations and numbers, return a hash of the row's. Rows that differ in it differ in that kind."""
+        keys = split_keys(as_string(text_of(row)), self._language)
+        words = {
+            "negation": [key for key in keys if key in word_lists(self._language).negations],
+            "number": [key for key in keys if key[-1].isdigit()],
+        }
+        return {kind: hash(tuple(sorted(some))) for kind, some in words.items() if kind not in self._ignore}
+
+    def passes(self, a: RowTexts, b: RowTexts) -> bool:
+        """Whether the rows are copies. With nothing ignored, that needs neither vectors nor an alignment."""
+        if a != b and self._ignore == HARMLESS and self._recipe.metric.symmetric:
+            texts = zip([as_string(text_of(a)), *a[1:]], [as_string(text_of(b)), *b[1:]], strict=True)
+            return all(self._differ_harmlessly(str(x), str(y)) for x, y in texts)
+        return self.judge(a, b)[0] is None
+
+    def judge(self, a: RowTexts, b: RowTexts) -> tuple[str | None, list[Difference]]:
+        """Return why one row may not be dropped for the other, or None, and the differences behind that."""
+        if a == b or self._ignore.issuperset(KINDS):
             return None, []
-        self._read((a, b))
-        compare = differences_beyond_form if self._recipe.metric.symmetric else differences_from_excerpt
-        readings = list(zip(self._readings[a], self._readings[b], strict=True))
-        columns = [compare(*pair) for pair in readings[1:]]
-        material = self._material(chain(*columns)) or self._material(compare(*readings[0]))
-        if material:
-            return min((each.kind for each in material), key=KINDS.index), material
+        compare = differences if self._recipe.metric.symmetric else differences_from_excerpt
+        whole, *columns = zip(self._read(a), self._read(b), strict=True)
+        by_column = [[each for each in compare(*pair) if each.material] for pair in columns]
+        found = [each for some in by_column for each in some] or [
+            each for each in compare(*whole) if each.material
+        ]
+        if counted := [each for each in found if each.kind not in self._ignore]:
+            gravest = min((each.kind for each in counted), key=KINDS.index)
+            return "added" if gravest == "missing" else gravest, counted
+        if self.fingerprint(a) != self.fingerprint(b):  # an ignored number, say, stands for another word
+            return "replaced", found
         # A long column would hide any number of words that come and go in a short one.
-        for (x, y), found in zip(readings[1:], columns, strict=True):
-            if found and paired(self._recipe, [x.text], [y.text])[0][0] > self._cutoff:
-                return DISTANCE, found
+        for (x, y), some in zip(columns, by_column, strict=True):
+            if some and paired(self._recipe, [x.text], [y.text])[0][0] > self._cutoff:
+                return DISTANCE, some
         return None, []
 
-    def _material(self, differences: Iterable[Difference]) -> list[Difference]:
-        return [each for each in differences if each.material and each.kind not in self.ignore]
+    def _differ_harmlessly(self, a: str, b: str) -> bool:
+        if a == b:
+            return True
+        words = read_words(a, self._language), read_words(b, self._language)
+        return link_harmlessly(*words, self._language) is not None
 
-    def _read(self, places: Sequence[int]) -> None:
-        """Have these rows' readings at hand. One call for many rows is quicker than a call for each."""
-        if new := [at for at in places if at not in self._readings]:
-            if self._words > _KEPT_WORDS:
-                self._readings, self._words, new = {}, 0, list(places)
-            texts = (_text(text) for at in new for text in self._rows[at])
-            readings = list(read_texts(self._recipe, texts, self._known))
-            self._readings.update(zip(new, batches(readings, len(self._rows[new[0]])), strict=True))
-            self._words += sum(len(reading.words) for reading in readings)
-
-    def readings(self, places: Iterable[int]) -> Iterator[list[WrittenText]]:
-        """Yield these rows' readings in turn."""
-        for some in batches(places, _ROWS_AT_ONCE):
-            self._read(some)
-            yield from map(self._readings.__getitem__, some)
-
-
-def _text(text: str | tuple[str, ...]) -> CleanText:
-    return list(text) if isinstance(text, tuple) else text
+    def _read_uncached(self, row: RowTexts) -> list[WrittenText]:
+        return list(read_texts(self._recipe, [text_of(row), *map(str, row[1:])], self._known))

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from wordmover._differences.alignment import Alignment, align
-from wordmover._differences.differences import Difference, differences
+from wordmover._differences.differences import differences
+from wordmover._differences.kinds import Difference
 from wordmover._differences.written_text import WrittenText
 from wordmover._explanation.excerpts import Excerpt, best_passage, best_sentences, excerpt
 from wordmover._explanation.words import NEAR, Dropped, Word

@@ -31,8 +31,6 @@ from wordmover._index.writing import NewTexts
 from wordmover._mover.mover import Mover, mover_of, recipe_of
 from wordmover._recipes.saved_recipe import Overrides, is_saved_model
 from wordmover._search.neighbors import neighbor_graph
-from wordmover._search.pairs import find_pairs
-from wordmover._search.segment import largest_first
 from wordmover._support.errors import OptionError, Setting, bad_option, positive_integer
 from wordmover._support.files import CATALOG
 from wordmover._support.ids import ColumnNames, Id
@@ -403,30 +401,26 @@ class Index:
         columns: Iterable[str] | None = None,
         executor: Executor | None = None,
     ) -> "Duplicates":
-        """Return the `Duplicates`: every pair of texts within the distance, and which texts to keep.
+        """Return the `Duplicates`: which texts to keep, and every pair of texts within the distance.
 
         A text is dropped only for a kept text from which it has no material `Difference`.
 
         Args:
-            ignore: The kinds of difference that a duplicate may have, such as "replaced", or "all".
+            ignore: The kinds of difference that a duplicate may have, such as "number", or "all".
             columns: Columns that must each pass by themselves too. By default, they are those that the
                 texts were joined from.
 
         Raises OptionError for the metrics "cover" and "relevance", which are not symmetric.
         """
-        from wordmover._duplicates.duplicates import Duplicates, ignored_kinds
+        from wordmover._duplicates.duplicates import Duplicates
 
-        cutoff, ignored = _cutoff(max_distance), ignored_kinds(ignore)
+        cutoff = _cutoff(max_distance)
         with self._reader.pinned() as reader:
             snapshot = reader.current()
-            snapshot.recipe.metric.require_symmetry("Finding duplicates")
             names = snapshot.state.text_columns if columns is None else list(as_many(columns, "columns"))
             if strays := [name for name in names if name not in snapshot.state.columns]:
                 raise bad_option("columns", f"among the index's columns, {snapshot.state.columns}", strays[0])
-            check_pairs(snapshot)
-            views, scheduler = largest_first(snapshot.views), Scheduler(snapshot.recipe.cores, executor)
-            graph = find_pairs(views, snapshot.recipe.metric, cutoff, scheduler)
-            return Duplicates(snapshot, graph, cutoff, ignored, names)
+            return Duplicates(snapshot, cutoff, ignore, names, executor)
 
     def neighbors(self, k: int, *, executor: Executor | None = None) -> Any:
         """Return a SciPy CSR matrix of each text's distances to its k nearest others.

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wordmover._differences.by_sentence import differences_by_sentence
+from wordmover._differences.kinds import NAMED
 from wordmover._evaluation.bootstrap import mean_interval
 from wordmover._mover.mover import Mover, recipe_of
 from wordmover._pages.explanation_lead import by_sentence
@@ -27,9 +28,8 @@ from wordmover._text.sentences import is_long
 
 _FIGURES = "distance", "similarity", "precision", "recall"
 _MOST_FLAGGED = 200  # sections of a page, beyond the most distant pairs
-_NAMED_KINDS = "negation", "number", "name", "symbol", "order"  # a paraphrase always replaces words
 
-Named = list[tuple[str, list[str]]]  # the name of a file or a column, with a text for each row
+_Texts = list[tuple[str, list[str]]]  # the name of a file or a column, with a text for each row
 
 
 class _ScoredPair(NamedTuple):
@@ -76,7 +76,7 @@ def score(
         columns = references.pop(0), systems.pop(0)
     opened, first, second = open_pairs(table, columns)
 
-    def read(names: list[str]) -> Named:
+    def read(names: list[str]) -> _Texts:
         return [
             (name, list(opened.texts(name)))
             for name in dict.fromkeys(opened.column(each, (), "") for each in names)
@@ -95,7 +95,7 @@ class Scoring(Result):
         mover: The recipe, as it was fitted.
     """
 
-    def __init__(self, table: Table | None, references: Named, outputs: Named, mover: Mover) -> None:
+    def __init__(self, table: Table | None, references: _Texts, outputs: _Texts, mover: Mover) -> None:
         self._table, self._references, self._outputs, self._rows = (
             table,
             references,
@@ -253,9 +253,7 @@ class Scoring(Result):
         """A pair's gravest differences, for one cell. In long texts, each has the number of its sentence."""
         pair = self._pair(number)
         found = [
-            each
-            for each in self._scores[number // self._rows].differences[pair.row]
-            if each.kind in _NAMED_KINDS
+            each for each in self._scores[number // self._rows].differences[pair.row] if each.kind in NAMED
         ]
         if not (is_long(pair.reference) or is_long(pair.output)):
             return "; ".join(map(str, found))

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from wordmover._differences.by_sentence import differences_by_sentence
-from wordmover._differences.differences import Difference, differences
+from wordmover._differences.differences import differences
 from wordmover._differences.embedding import read_texts
+from wordmover._differences.kinds import Difference
 from wordmover._recipes.encoding import encode, text_batches
 from wordmover._recipes.paired import between
 from wordmover._recipes.recipe import Recipe

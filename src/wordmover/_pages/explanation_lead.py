@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from wordmover._differences.descriptions import in_sentences, verdict
-from wordmover._differences.differences import Difference
+from wordmover._differences.kinds import Difference
 from wordmover._pages.markup import escape, quoted
 from wordmover._support.wording import counted, listed, short
 from wordmover._text.sentences import is_long, sentence_starts

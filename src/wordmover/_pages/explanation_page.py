@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from wordmover._differences.differences import Difference
+from wordmover._differences.kinds import Difference
 from wordmover._pages.explanation_lead import what_differs, what_matches
 from wordmover._pages.html_file import fragment, whole_page
-from wordmover._pages.markup import Tag, difference_tags, escape, marked_text
+from wordmover._pages.markup import PointerLink, Tag, difference_tags, escape, marked_text
 from wordmover._pages.moves_table import moves_table, table_key
 from wordmover._support.wording import SIDES, nothing_moves, short
 from wordmover._text.tokens import Span
@@ -22,8 +22,8 @@ HIT_NAMES = "the query", "the hit"
 _LONG_TEXT = 240  # characters, past which the two texts stand side by side
 _HINT = (
     "Of the words that the texts do not share, the darker ones add more to the distance. Point at a word, "
-    "tap it, or reach it with Tab and ← →, to ring its nearest match in green and light where its mass went "
-    "in blue; Enter jumps to its main partner."
+    "tap it, or reach it with Tab and ← →, to ring its counterpart in green. Enter jumps there. The table "
+    "below shows where each word’s mass went."
 )
 
 
@@ -66,11 +66,12 @@ def sections_html(sections: Iterable[PageSection | Remark]) -> str:
 def _section(section: PageSection, helps: bool) -> str:
     plan, metric, names = section.explanation, METRICS[section.explanation.metric], section.names
     counts = len(plan.source_words), len(plan.target_words)
-    lead, marks = "", [list[Tag]()] * 2
+    lead, marks, links = "", [list[Tag]()] * 2, [list[PointerLink]()] * 2
     if not section.shows_passage:
         differences = list(plan.differences if section.differences is None else section.differences)
         lead = what_differs(plan, differences, names)
         marks = [difference_tags(differences, side) for side in SIDES]
+        links = _pointer_links(plan, differences)
     elif all(counts):
         lead = what_matches(plan, names, best := plan._excerpt())
         if best.text != plan.target_text.strip():
@@ -87,22 +88,41 @@ def _section(section: PageSection, helps: bool) -> str:
         f'<div class="wordmover tex2jax_ignore mathjax_ignore"{data}>'
         f'{lead}<div class="wm-score">{metric.title} <b>{plan.cost:.4f}</b>'
         f" · similarity <b>{plan.similarity:.4f}</b></div>"
-        f'<div class="wm-stage">{_texts(section, marks)}<svg class="wm-links" aria-hidden="true"></svg>'
+        f'<div class="wm-stage">{_texts(section, marks, links)}<svg class="wm-links" aria-hidden="true"></svg>'
         f'<div class="wm-readout"><div class="wm-hint">{hint}</div><div role="status"></div></div></div>'
         f"{_dropped(plan)}{table}</div>"
     )
 
 
-def _texts(section: PageSection, marks: list[list[Tag]]) -> str:
+def _pointer_links(plan: Explanation, differences: Sequence[Difference]) -> list[list[PointerLink]]:
+    """Tie each word to its counterpart: as the list of differences has it, or else as the alignment does."""
+    ties: list[tuple[Span | None, Span | None, str]] = [
+        (each.source_span, each.target_span, each.kind) for each in differences if each.kind != "order"
+    ]
+    ties += [(source, target, "same") for source, target in plan.alignment]
+    links: list[list[PointerLink]] = [[], []]
+    taken = [bytearray(len(plan.source_text)), bytearray(len(plan.target_text))]
+    for number, (*spans, relation) in enumerate(ties):
+        sides = [(side, slice(*span)) for side, span in enumerate(spans) if isinstance(span, tuple)]
+        if not any(1 in taken[side][place] for side, place in sides):
+            for side, place in sides:
+                taken[side][place] = b"\1" * (place.stop - place.start)
+                links[side].append(PointerLink(place.start, place.stop, number, str(relation)))
+    return links
+
+
+def _texts(section: PageSection, marks: list[list[Tag]], links: list[list[PointerLink]]) -> str:
     plan, panels = section.explanation, ""
-    for side, name, tags, shades in zip(SIDES, section.names, marks, _shades(section), strict=True):
+    for side, name, tags, shades, own in zip(
+        SIDES, section.names, marks, _shades(section), links, strict=True
+    ):
         label = escape(name.removeprefix("the "))
         panels += (
             f'<div role="group" aria-label="{label}"><div class="wm-name">{label}</div>'
-            f"{marked_text(plan, side, tags, shades)}</div>"
+            f"{marked_text(plan, side, tags, shades, own)}</div>"
         )
     is_long = min(len(plan.source_text), len(plan.target_text)) > _LONG_TEXT
-    return f'<div class="wm-texts{" wm-long" * is_long}">{panels}</div>'
+    return f'<div class="wm-texts{" wm-long" if is_long else ""}">{panels}</div>'
 
 
 def _shades(section: PageSection) -> list[dict[Span, float]]:

@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from wordmover._differences.differences import Difference
+from wordmover._differences.kinds import Difference
 from wordmover._support.wording import printable, short
 from wordmover._text.tokens import Span
 
@@ -21,6 +21,15 @@ class Tag(NamedTuple):
     end: int
     opening: str
     closing: str
+
+
+class PointerLink(NamedTuple):
+    """Some words of one text. Pointing at them shows the other text's words that have the same number."""
+
+    start: int
+    end: int
+    number: int
+    relation: str  # "same", or a kind of difference
 
 
 def escape(text: str) -> str:
@@ -60,13 +69,21 @@ def difference_tags(differences: Sequence[Difference], side: str) -> list[Tag]:
     tags = []
     for start, end, owner in disjoint(spans, math.inf):
         each = differences[owner]
-        style = " wm-material" if each.material else " wm-form" * (each.kind == "form")
+        style = " wm-material" if each.material else " wm-form"
         tags.append(Tag(start, end, f'<u class="wm-differs{style}" title="{each.kind}">', "</u>"))
     return tags
 
 
-def marked_text(plan: Explanation, side: str, outer: Sequence[Tag], shades: dict[Span, float]) -> str:
+def marked_text(
+    plan: Explanation,
+    side: str,
+    outer: Sequence[Tag],
+    shades: dict[Span, float],
+    links: Sequence[PointerLink],
+) -> str:
     """One of the texts, and under it any word that has no place of its own there."""
+    links = sorted(links)
+
     text, words = getattr(plan, f"{side}_text"), getattr(plan, f"{side}_words")
     dropped = [word for word in plan.dropped if word.side == side]
     names = {word.text: number for number, word in enumerate(plan.source_words + plan.target_words)}
@@ -78,6 +95,8 @@ def marked_text(plan: Explanation, side: str, outer: Sequence[Tag], shades: dict
             return f'<span class="wm-dropped" tabindex="{next(stops, -1)}" title="Dropped: {reason}">'
         word = words[number]
         nearest = f' data-nearest="{names[word.nearest]}"' if word.nearest in names else ""
+        if span and (at := bisect_left(links, (span[1],)) - 1) >= 0 and links[at].end > span[0]:
+            nearest += f' data-link="{links[at].number}" data-relation="{links[at].relation}"'
         return (
             f'<span class="wm-word" tabindex="{next(stops, -1)}" data-{side}="{number}"'
             f' data-name="{names[word.text]}"{nearest} data-adds="{word.cost:.4f}"'

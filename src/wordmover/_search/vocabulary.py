@@ -103,5 +103,5 @@ class _Numbers:
         return -1
 
 
-def _spelled(words: Sequence[str]) -> Array:
+def spelled(words: Sequence[str]) -> Array:
     return np.frombuffer(json.dumps(words).encode(), np.uint8)

@@ -1,6 +1,5 @@
 """The common word that a typo most likely stands for, by a noisy channel over wordfreq's frequencies."""
 
-import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
@@ -11,27 +10,13 @@ from wordmover._text.tokens import SEGMENTED_LANGUAGES
 _COMMON_WORDS = 50_000
 _RAREST_REAL = 1e-6  # a word that is at least this frequent is never a typo
 _ODDS = 1000  # a listed word is a typo only of one that is so many times as frequent
-_SLIP_ODDS = 50  # the same for a swapped or a doubled letter, which seldom makes another word
-_RAREST_COMMON = 3e-6
 _SHORTEST, _LONGEST = 3, 24
-_DOUBLED = re.compile(r"(.)(?=\1)")
 
 
 def meant(word: str, language: str) -> str:
     """Return the commonest word within one edit, if it is likelier than the word itself."""
     is_plain = _SHORTEST <= len(word) <= _LONGEST and word.isalpha()
     return _likeliest(word, language) if is_plain and frequencies(language) else word
-
-
-def is_typo_of(typed: str, word: str, language: str) -> bool:
-    """Whether one word in lower case is a typo of another, common one. "asocial" is none of "social"."""
-    own, other = (frequencies(language).get(each, 0.0) for each in (typed, word))
-    if not (own < _RAREST_COMMON <= other and _SHORTEST <= len(typed) <= _LONGEST and typed[0] == word[0]):
-        return False
-    if set(_deletions(typed)).isdisjoint(_deletions(word)) or not _is_one_slip(typed, word):
-        return False
-    is_slip = sorted(typed) == sorted(word) or _DOUBLED.sub("", typed) == _DOUBLED.sub("", word)
-    return other > _SLIP_ODDS * own if is_slip else own < _RAREST_REAL and other > _ODDS * own
 
 
 @lru_cache(100_000)  # fitting asks about a corpus's words, and then embedding does

@@ -1,59 +1,72 @@
-"""What `differences` knows of a language: its closed classes of words, from `lists/CODE.toml`."""
+"""What the differences know of a language, from `lists/CODE.toml`."""
 
 import re
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
 _SHORTEST_BASE = 3
 _NOTHING = re.compile("(?!)")
+Words = frozenset[str]
 
 
 @dataclass(frozen=True, eq=False)
 class WordLists:
-    """The lists of one language, in lower case. One without a file has only negations, if any.
+    """The words of one language, in lower case. A language without a file has only negations, if any.
 
     Attributes:
-        free: Articles and forms of "be" and "do", which may come, go and change.
         negations: Words that negate or restrict.
-        numbers: Number words and dates.
-        dates: Words that are dates only after a number, or with a capital inside a sentence.
-        units: Words that count as part of a number when they follow one.
-        cased_units: Spellings of those that mean another unit in other letter case, as mW and MW do.
-        function: Pronouns, determiners and auxiliaries. They may move, and stand in the place of a free word.
-        not_names: Other words that often take the possessive ending, but are no names.
-        bounds: Words and pairs of words that make a bound of the number after them.
-        turns: Others that turn the sense if only one text has them, such as "should".
-        be, adverb, participle: The passive is one of the first, any of the second and then the third.
+        articles, fillers: The words that may come and go as grammar.
         spellings: For a contraction or a number word, the words that it stands for.
         clitics: For an ending such as "n't", the word that it stands for.
+        perfect, participles: The other reading of a contraction, and the words before which it holds, as
+            in "it's been".
+        months, ordinal, of: The parts of a date.
+        times_of_day: Words after a number whose letter case does not count, although they are short.
+        prefixes: These may be written apart from their word, or joined to it.
+        has_dictionary: Whether typos and British spellings can be recognised.
+        british_ending: A pattern and its replacement, for spellings that the list of them lacks.
+        question: How a sentence begins that is a question even without its question mark.
+        exceptions: The phrases to which no harmless rule applies, with a space between each two tokens.
+        numbers, units: Words that are listed as numbers: always, and after a number.
+        auxiliaries, function, connectives: Short common words. They are never names, unless in capitals.
         inflections: Patterns and their replacements, each of which gives a possible base of a word.
         possessive, endings: The ending that names often take, and those that they seldom do.
     """
 
-    free: frozenset[str] = frozenset()
-    negations: frozenset[str] = frozenset()
-    numbers: frozenset[str] = frozenset()
-    dates: frozenset[str] = frozenset()
-    units: frozenset[str] = frozenset()
-    cased_units: frozenset[str] = frozenset()
-    function: frozenset[str] = frozenset()
-    not_names: frozenset[str] = frozenset()
-    bounds: frozenset[str] = frozenset()
-    turns: frozenset[str] = frozenset()
-    be: frozenset[str] = frozenset()
-    adverb: re.Pattern[str] = _NOTHING
-    participle: re.Pattern[str] = _NOTHING
+    negations: Words = frozenset()
+    articles: Words = frozenset()
+    fillers: Words = frozenset()
     spellings: dict[str, str] = field(default_factory=dict)
     clitics: dict[str, str] = field(default_factory=dict)
+    perfect: dict[str, str] = field(default_factory=dict)
+    participles: Words = frozenset()
+    months: tuple[str, ...] = ()
+    ordinal: str = "(?!)"
+    of: str = "(?!)"
+    times_of_day: Words = frozenset()
+    prefixes: Words = frozenset()
+    has_dictionary: bool = False
+    british_ending: tuple[str, str] = ("(?!)", "")
+    question: re.Pattern[str] = _NOTHING
+    exceptions: re.Pattern[str] = _NOTHING
+    numbers: Words = frozenset()
+    units: Words = frozenset()
+    auxiliaries: Words = frozenset()
+    function: Words = frozenset()
+    connectives: Words = frozenset()
     inflections: tuple[tuple[re.Pattern[str], str], ...] = ()
     possessive: str = ""
-    endings: frozenset[str] = frozenset()
+    endings: Words = frozenset()
 
     def __bool__(self) -> bool:
-        return bool(self.free)
+        """Whether the language has a file."""
+        return bool(self.function)
+
+    def is_closed_class(self, word: str) -> bool:
+        return any(word in each for each in (self.function, self.auxiliaries, self.connectives))
 
     def spelled_out(self, word: str) -> list[str]:
         """Return the words that a word stands for: "is" and "not" for "isn't", and "7" for "seven"."""
@@ -72,28 +85,26 @@ class WordLists:
         A stemmer would not do, since it also joins "internal" and "international".
         """
         found = (pattern.sub(base, word) for pattern, base in self.inflections)
-        return frozenset([word, *(base for base in found if len(base) >= _SHORTEST_BASE)])
+        return frozenset([word, *(base for base in found if len(base) >= _SHORTEST_BASE or base.isdigit())])
 
 
 @cache
 def word_lists(language: str) -> WordLists:
     negations = frozenset(_read("negations").get(language, "").split())
-    if not (data := _read(language) if len(language) < 4 else {}):
+    data = _read(language) if language != "negations" else {}
+    if not data:
         return WordLists(negations=negations)
-    cardinals = {word: str(number) for number, word in enumerate(data["cardinals"].split())}
-    classes = "free", "numbers", "dates", "units", "cased_units", "function", "not_names", "be", "endings"
-    return WordLists(
-        **{name: frozenset(data[name].split()) for name in classes},
-        bounds=frozenset(data["bounds"]),
-        turns=frozenset(data["turns"]),
-        adverb=re.compile("|".join(data["adverbs"].split())),
-        participle=re.compile("|".join(data["participles"].split())),
-        negations=negations,
-        spellings=cardinals | data["spellings"],
-        clitics=data["clitics"],
-        inflections=tuple((re.compile(pattern), base) for pattern, base in data["inflections"]),
-        possessive=data["possessive"],
-    )
+    cardinals = {word: str(number) for number, word in enumerate(data.pop("cardinals").split())}
+    sets = [each.name for each in fields(WordLists) if each.type == Words and each.name in data]
+    data |= {name: frozenset(data[name].split()) for name in sets}
+    data |= {
+        "spellings": cardinals | data["spellings"],
+        "months": tuple(data["months"].split()),
+        "question": re.compile(data["question"]),
+        "exceptions": re.compile(rf"(?:{'|'.join(data['exceptions'])})(?!\S)"),
+        "inflections": tuple((re.compile(pattern), base) for pattern, base in data["inflections"]),
+    }
+    return WordLists(negations=negations, **data)
 
 
 def _read(name: str) -> dict[str, Any]:

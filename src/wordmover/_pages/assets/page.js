@@ -1,4 +1,5 @@
-// Lights up where a word's mass went. The listeners are the document's, so one copy of this script
+// Shows a word's counterpart, and where its mass went.
+// The listeners are the document's, so one copy of this script
 // serves every explanation in a notebook, also those that come later.
 (() => {
   if (window.wordmoverListens) return;
@@ -65,11 +66,41 @@
     for (const [number, share] of [...shares].slice(0, MOST_LINKS)) {
       link(root, word, nearest(word, uses(root, other, number)), share);
     }
+    return describeMoves(root, word, rows);
+  }
+
+  function describeMoves(root, word, rows) {
+    const [side, other] = sides(word);
+    const mass = total(rows, "mass");
     const names = rows.slice(0, MOST_NAMES).map((row) => name(row, other));
     if (rows.length > MOST_NAMES) names.push(`and ${rows.length - MOST_NAMES} more`);
     const [verb, arrow] = side === "source" ? ["sends", "→"] : ["receives", "←"];
     if ("bothWays" in root.dataset) return `is joined to ${names.join(", ")}`;
     return `${verb} ${percent(mass)} of the mass ${arrow} ${names.join(", ")}`;
+  }
+
+  // The other text's words that correspond to a word. A search's hit has no alignment, so there they are its nearest.
+  function counterparts(root, word) {
+    const [, other] = sides(word);
+    const { link, nearest } = word.dataset;
+    return all(root, `.wm-word[data-${other}]${link ? `[data-link="${link}"]` : `[data-name="${nearest}"]`}`);
+  }
+
+  // Rings a word's counterpart, in agreement with the list of differences. Its flow is only put in words.
+  function lightAligned(root, word) {
+    const [side, other] = sides(word);
+    const [here, there] = [side, other].map((each) => isolated(root.dataset[`${each}Name`]));
+    const partners = counterparts(root, word);
+    for (const partner of partners) partner.classList.add("wm-nearest");
+    if (partners.length) link(root, word, partners[0], 0.3);
+    const words = isolated(partners.map((partner) => partner.textContent).join(" "));
+    const { relation, adds } = word.dataset;
+    let said = `${there} has nothing in its place`;
+    if (partners.length) said = ["same", "form"].includes(relation) ? `it is ${words} in ${there}` : `${there} has ${words} in its place`;
+    const rows = movesOf(root, word);
+    for (const row of rows) row.classList.add("wm-chosen");
+    const moves = rows.length ? describeMoves(root, word, rows) : "moves no mass";
+    return `${isolated(word.textContent)}, in ${here}: ${said}. It costs ${adds}, and ${moves}.`;
   }
 
   function light(root, element) {
@@ -79,9 +110,10 @@
     }
     element.classList.add("wm-chosen");
     if (!element.matches(".wm-word")) return element.title;
+    if (element.dataset.link) return lightAligned(root, element);
     const [side, other] = sides(element);
     const rows = movesOf(root, element);
-    const matches = all(root, `.wm-word[data-${other}][data-name="${element.dataset.nearest}"]`);
+    const matches = counterparts(root, element);
     for (const match of matches) match.classList.add("wm-nearest");
     const [here, there] = [side, other].map((each) => isolated(root.dataset[`${each}Name`]));
     const near = matches.length ? `its nearest match in ${there} is ${isolated(matches[0].textContent)}` : `no match in ${there}`;
@@ -110,6 +142,7 @@
   function destination(word, key) {
     const root = word.closest(".wordmover");
     if (key === "Enter") {
+      if (word.dataset.link) return counterparts(root, word)[0];
       const [, other] = sides(word);
       const [heaviest] = movesOf(root, word);
       return heaviest && nearest(word, uses(root, other, heaviest.dataset[other]));

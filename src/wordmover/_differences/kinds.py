@@ -1,0 +1,71 @@
+"""The ladder of the kinds of difference, which every job reads. docs/guide.md defines each kind."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NamedTuple, get_args
+
+from wordmover._support.errors import bad_option
+from wordmover._support.results import as_json
+from wordmover._support.wording import in_quotes
+from wordmover._text.tokens import Span
+
+Kind = Literal[
+    "negation", "number", "name", "symbol", "link", "order", "replaced", "missing", "added", "punctuation",
+    "grammar", "form",
+]  # fmt: skip
+KINDS: tuple[Kind, ...] = get_args(Kind)  # the gravest first
+HARMLESS = frozenset({"grammar", "form"})  # only a rule in `harmless.py` gives a difference one of these
+# These say more than that the wording differs, so a report that must be short lists only them.
+NAMED = frozenset({"negation", "number", "name", "symbol", "link", "order"})
+
+
+class Difference(NamedTuple):
+    """One thing that differs between two texts.
+
+    Attributes:
+        kind: "negation", "number", "name", "symbol", "link", "order", "replaced", "missing", "added",
+            "punctuation", "grammar" or "form".
+        source, target: The words of each text as they are written, or None where a text has none.
+        source_span, target_span: Their `(start, end)` in each text, or None.
+        material: Whether it may change the meaning. Every kind but "grammar" and "form" may.
+    """
+
+    kind: Kind
+    source: str | None
+    target: str | None
+    source_span: Span | None
+    target_span: Span | None
+    material: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the difference, ready for JSON."""
+        return dict(as_json(self._asdict()))
+
+    def __str__(self) -> str:
+        return self._briefly(in_quotes)
+
+    def _briefly(self, quote: Callable[[str], str]) -> str:
+        """Describe it as a change from the source to the target, as in: number: “5” → “7”."""
+        if self.source and self._is_move:
+            return f"order: {quote(self.source)} moved"
+        if self.source and self.target:
+            return f"{self.kind}: {quote(self.source)} → {quote(self.target)}"
+        words = quote(self.source or self.target or "")
+        if self.kind in ("missing", "added"):
+            return f"{self.kind}: {words}"
+        return f"{self.kind}: {words} {'missing' if self.source else 'added'}"
+
+    @property
+    def _is_move(self) -> bool:
+        """Whether it gives the same words in both their places."""
+        source, target = ((words or "").casefold().split() for words in (self.source, self.target))
+        return self.kind == "order" and source == target
+
+
+def ignored_kinds(ignore: str | Iterable[str], *, also: tuple[str, ...] = ()) -> frozenset[str]:
+    """Check the option `ignore`. A job may know further kinds, given as `also`."""
+    names = [ignore] if isinstance(ignore, str) or not isinstance(ignore, Iterable) else list(ignore)
+    known = (*KINDS, *also)
+    for name in names:
+        if name != "all" and name not in known:
+            raise bad_option("ignore", f'"all", or any of {", ".join(known)}', name)
+    return frozenset(known if "all" in names else names)
