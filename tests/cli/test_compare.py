@@ -82,7 +82,7 @@ def test_compare_leads_with_what_differs(run):
     assert lines[:2] == ["The texts differ in negation.", "  Negation: A has an extra “never”."]
     result = run("compare MODEL --json", "the dog never runs", "dog runs").json
     assert [(each["kind"], each["source_span"]) for each in result["differences"]] == [
-        ("form", [0, 3]),
+        ("grammar", [0, 3]),
         ("negation", [8, 13]),
     ]
     assert result["alignment"] == [[[4, 7], [0, 3]], [[14, 18], [4, 8]]]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from wordmover._evaluation.retrieval import Judged, judge
-from wordmover._text.sentences import passages
+from wordmover._text.sentences import sentence_runs
 
 DOCUMENTS = {
     "a.txt": "\n  " + "The rain falls. " * 20 + "The kitten naps. " + "The snow falls. " * 20,
@@ -79,7 +79,7 @@ def test_passages_keep_their_document_and_offsets(run, stored):
     ],
 )
 def test_passages_end_with_sentences(text, size, expected):
-    assert [text[start:end] for start, end in passages(text, size)] == expected
+    assert [text[start:end] for start, end in sentence_runs(text, size)] == expected
 
 
 def test_short_queries_are_told_of_relevance_once(run):

@@ -100,7 +100,7 @@ def test_upgrade(run):
     shutil.copytree(STORED / "format-1", "old")
     before = run("search old cat --json").json
     assert run("index info old --json").json["format_version"] == 1
-    assert "format version 3" in run("index upgrade old").out
+    assert "format version 4" in run("index upgrade old").out
     assert run("search old cat --json").json == before
     assert "older rules for words" in run("index info old").out
     run("index build corpus.csv new MODEL")

@@ -144,7 +144,7 @@ def test_against_finds_leakage_and_excerpts(run, folder):
     line = "duplicates test.csv --against corpus.csv MODEL --max-distance 0.001 --ignore order"
     result = run(f"{line} --keep clean.csv --dropped gone.csv")
     assert [row["label"] for row in read(folder / "clean.csv")] == ["b", "c", "d"]
-    assert "Spared 1 text" in result.err
+    assert "Kept 1 text within" in result.err
     (gone,) = read(folder / "gone.csv")
     assert (gone["duplicate_of"], gone["label"], gone["kept_topic"]) == ("007", "a", "dogs")
     assert run(f"{line} --metric cover --json").json["keep"] == [2, 3]
@@ -166,7 +166,7 @@ def test_groups_and_both_rows_of_a_dropped_text(run, folder):
 
 def test_duplicates_say_what_they_spared(run, folder):
     (folder / "texts.txt").write_text("the dog runs 👍\nthe dog runs 👎\n", "utf-8")
-    assert "Spared 1 pair" in run("duplicates texts.txt MODEL --max-distance 0 --keep out.txt").err
+    assert "Kept 2 texts within" in run("duplicates texts.txt MODEL --max-distance 0 --keep out.txt").err
     assert (folder / "out.txt").read_text("utf-8") == (folder / "texts.txt").read_text("utf-8")
 
 

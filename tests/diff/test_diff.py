@@ -41,8 +41,9 @@ def test_changed_moved_added_and_removed(mover):
         "Smoking on site is forbidden.",
         5,
     )
-    assert result.material == [changed, removed, added]
-    assert (moved.distance, moved.differences, moved.material) == (0, [], False)
+    assert result.material == [changed, removed, added, moved]
+    assert (moved.distance, moved.differences) == (0, [])
+    assert moved not in wm.diff(OLD, new, mover, ignore="moved").material
     for change in result.changes:
         assert change.old == (change.old_span and OLD[slice(*change.old_span)])
         assert change.new == (change.new_span and new[slice(*change.new_span)])
@@ -61,10 +62,21 @@ def test_new_line_wrapping_is_no_change(mover, width):
 
 def test_split_and_joined_sentences_are_one_change(mover):
     new = OLD.replace("notice, and the notice takes", "notice. The notice never takes")
-    for a, b, words in ((OLD, new, (None, "never")), (new, OLD, ("never", None))):
-        assert changes(wm.diff(a, b, mover)) == [("changed", [("negation", *words)])]
+    for a, b, note in ((OLD, new, "split"), (new, OLD, "joined")):
+        (change,) = wm.diff(a, b, mover).changes
+        assert change.note == note
+        assert "never" in [each.source or each.target for each in change.differences]
     (change,) = wm.diff(OLD, OLD.replace("Geneva. The", "Geneva; the"), mover).changes
-    assert (change.old, change.material) == (" ".join(CLAUSES[3:5]), False)
+    assert (change.old, change.note) == (" ".join(CLAUSES[3:5]), "joined")
+
+
+def test_a_removed_sentence_takes_no_half_of_a_split_one(mover):
+    old = "The Tenant shall keep the flat clean, and shall report any damage. The Tenant shall not keep animals."
+    new = "The Tenant shall keep the flat clean. The Tenant shall report any damage."
+    assert [(each.kind, each.note) for each in wm.diff(old, new, mover).changes] == [
+        ("changed", "split"),
+        ("removed", ""),
+    ]
 
 
 def test_a_sentence_that_moved_and_changed_is_a_change(mover):
@@ -118,12 +130,15 @@ def test_random_edits_lose_no_sentence(mover):
 def test_the_command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     Path("old.txt").write_text(OLD)
-    Path("form.txt").write_text(OLD.replace("Goods remain", "The goods remain"))
+    Path("form.txt").write_text(OLD.replace("Goods remain", "goods remain"))
+    Path("grammar.txt").write_text(OLD.replace("Goods remain", "The goods remain"))
     Path("new.txt").write_text(
         OLD.replace("Goods remain", "The goods remain").replace("and insurance", "but not\ninsurance\x1b")
     )
     assert main(["diff", "old.txt", "form.txt", "--check"]) == 0
-    assert main(["diff", "old.txt", "new.txt", "--check"]) == 3
+    assert main(["diff", "old.txt", "grammar.txt", "--check"]) == 3
+    assert main(["diff", "old.txt", "grammar.txt", "--check", "--ignore", "grammar"]) == 0
+    assert main(["diff", "old.txt", "new.txt", "--check", "--ignore", "grammar"]) == 3
     assert (
         main(["diff", "old.txt", "new.txt", "--html", "old.txt"])
         == main(["diff", "old.txt", "none.txt"])
@@ -136,7 +151,7 @@ def test_the_command(tmp_path, monkeypatch, capsys):
     assert "\x1b" not in out
     assert "2 changes" in Path("page.html").read_text("utf-8")
     assert main(["diff", "old.txt", "new.txt", "--json"]) == 0
-    assert [change["material"] for change in json.loads(capsys.readouterr().out)["changes"]] == [False, True]
+    assert [change["material"] for change in json.loads(capsys.readouterr().out)["changes"]] == [True, True]
 
 
 def test_paths_are_read_and_the_names_of_files_are_not_taken_for_texts(tmp_path):

@@ -253,7 +253,7 @@ def test_tokens_and_words_that_the_model_lacks():
         ((13, 14), (9, 10)),
     ]
     split = wm.Mover({"dog": [1, 0], "runs.": [0, 1]}, tokenizer=str.split)
-    assert material(split.explain("dog (not runs.", "dog ( runs.")) == [("negation", "(not", None)]
+    assert material(split.explain("dog (not runs.", "dog ( runs.")) == [("negation", "(not", "(")]
 
 
 def test_similar_words_are_aligned_wherever_they_stand(mover):
@@ -322,6 +322,10 @@ def test_scores_have_each_rows_material_differences(mover):
     assert [[each[:3] for each in row] for row in scores.differences] == [
         [("negation", "not", None)],
         [],
-        [("name", "Anna", "Maria"), ("number", "5", "6")],
+        [
+            ("name", "Anna", "Maria"),
+            ("order", "Sales rose by 5%.", "Sales rose by 6%."),
+            ("number", "5", "6"),
+        ],
     ]
-    assert [candidates[2][slice(*each.target_span)] for each in scores.differences[2]] == ["Maria", "6"]
+    assert [candidates[2][slice(*each.target_span)] for each in scores.differences[2][::2]] == ["Maria", "6"]

@@ -48,8 +48,7 @@ def test_only_live_and_needed_pairs_count(monkeypatch, metric):
 def test_a_refusal_comes_first_and_names_the_texts(monkeypatch):
     index = wm.Index.build([*SHORT, WORDS, WORDS], wm.Mover(VECTORS))
     assert index.duplicates(0).duplicate_of[61] == (60, 0)
-    for job in ("find_pairs", "neighbor_graph"):
-        monkeypatch.setattr(index_module, job, lambda *_: pytest.fail("The work began."))
+    monkeypatch.setattr(index_module, "neighbor_graph", lambda *_: pytest.fail("The work began."))
     with pytest.raises(wm.LimitError, match=r"id 61 has 15,000 .* id 60 has 15,000"):
         index.neighbors(1)
     index.add([WORDS[1:]])

@@ -202,8 +202,8 @@ def test_objects_are_passed_again(tmp_path):
 
 def test_a_newer_format_is_refused(folder):
     with closing(sqlite3.connect(folder / "wordmover.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 4")
-    with pytest.raises(ValueError, match=r"format version 4.*Upgrade"):
+        connection.execute("PRAGMA user_version = 5")
+    with pytest.raises(ValueError, match=r"format version 5.*Upgrade"):
         wm.Index.open(folder)
 
 

@@ -54,7 +54,7 @@ def test_format_1_opens_whole_and_migrates_at_the_first_write(tmp_path):
     index.add([])
     for each in (index, wm.Index.open(tmp_path / "index")):
         each.verify()
-        assert (each.info()["format_version"], each.info()["segments"]) == (3, 1)
+        assert (each.info()["format_version"], each.info()["segments"]) == (4, 1)
         assert (each.get(each.ids), each.search("the fish sat")) == before
     index.add(["fish"], ids=["g"], columns={"legs": [0]})
     assert ranking(index.search("cat", where={"legs": 0})) == brute_force(
@@ -86,7 +86,7 @@ def test_a_flipped_bit_in_format_1_never_gives_a_wrong_id_or_misses_a_row(tmp_pa
 def test_format_2_opens_whole_and_migrates_at_the_first_write(tmp_path, name):
     stored = STORED / "format-2"
     index = wm.Index.open(shutil.copytree(stored / name, tmp_path / "index"))
-    for version in (2, 3):
+    for version in (2, 4):
         index.verify()
         assert (index.ids, index.info()["format_version"]) == (list("abcdefh"), version)
         assert index.get(["b"]) == [
@@ -146,3 +146,13 @@ def test_a_saved_matcher_gives_the_probabilities_that_it_gave():
     matcher, answers = wm.Matcher.load(STORED / "saved-1/matcher"), ANSWERS["matcher"]
     probabilities = matcher.predict_proba(answers["left"], answers["right"])[:, 1]
     assert np.allclose(probabilities, answers["probabilities"], atol=1e-3)
+
+
+def test_the_next_sync_of_format_3_reads_each_file_again(tmp_path):
+    index = wm.Index.open(shutil.copytree(STORED / "format-3/folder", tmp_path / "index"))
+    handbook = shutil.copytree(STORED / "format-3/handbook", tmp_path / "handbook")
+    assert index.sync(handbook).changed == ["fees.html", "leave.txt", "vpn.md"]
+    fresh = wm.Index.build([], split=index.info()["split"])
+    fresh.sync(handbook, exclude="drafts")
+    assert sorted(index.get(index.ids)) == sorted(fresh.get(fresh.ids))
+    assert index.sync().unchanged == 3

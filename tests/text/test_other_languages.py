@@ -10,7 +10,7 @@ from wordfreq import get_frequency_dict
 import wordmover as wm
 from wordmover._cli import main
 from wordmover._text.languages import language_code, stop_words_of
-from wordmover._text.sentences import passages
+from wordmover._text.sentences import sentence_runs
 from wordmover._text.word_lists import word_lists
 
 
@@ -113,7 +113,10 @@ def test_an_entity_is_its_character_and_spans_point_into_the_text():
 @pytest.mark.parametrize("space", ["", " "])
 def test_passages_end_at_every_scripts_full_stop(end, space):
     text = f"aa bb cc{end}{space}dd ee ３．１４{end}"
-    assert [text[slice(*span)] for span in passages(text, 5)] == [f"aa bb cc{end}", f"dd ee ３．１４{end}"]
+    assert [text[slice(*span)] for span in sentence_runs(text, 5)] == [
+        f"aa bb cc{end}",
+        f"dd ee ３．１４{end}",
+    ]
 
 
 def test_an_opening_quote_is_no_part_of_a_word():

@@ -2,30 +2,36 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument
 
 import wordmover as wm
-from wordmover._cli.flags import AsJson, Encoding, flag
+from wordmover._cli.flags import AsJson, Encoding, flag, kinds_of
 from wordmover._cli.outputs import check_paths, save_file
 from wordmover._cli.recipe_flags import RecipeFlags
 from wordmover._cli.terminal import console, say, show_json
-from wordmover._support.wording import escape_controls
+from wordmover._support.wording import escape_controls, in_quotes
 
-if TYPE_CHECKING:
-    from rich.text import Text
-
-_DIFFERENCES_SHOWN = 8
 MATERIAL_CHANGE = 3  # the exit status with --check; 1 is an error, and 2 a mistyped command line
+_CONTEXT = 70  # characters on either side of a difference
+_PLACES_LISTED = 12
 
 
 def diff(
-    old: Annotated[Path, Argument(metavar="OLD", help="A document, or - for standard input.")],
+    old: Annotated[
+        Path, Argument(metavar="OLD", help="Text, Markdown, HTML, Word or PDF; or - for standard input.")
+    ],
     new: Annotated[Path, Argument(metavar="NEW", help="Another version of it.")],
     *,
-    check: Annotated[bool, flag("--check", None, "Exit with status 3 if a change is material.")] = False,
+    check: Annotated[
+        bool, flag("--check", None, "Exit with status 3 if a change is material, or a part was not read.")
+    ] = False,
+    ignore: Annotated[
+        list[str] | None,
+        flag("--ignore", "KIND", "A kind that is not material, such as link, grammar or moved. Repeatable."),
+    ] = None,
     html: Annotated[
         Path | None, flag("--html", "FILE", "Write a page with the versions side by side.")
     ] = None,
@@ -33,64 +39,80 @@ def diff(
     encoding: Encoding = "utf-8",
     recipe: RecipeFlags,
 ) -> None:
-    """Show which sentences of a document changed, and what differs in each.
+    """Show what changed in a document, the most important first.
 
     Example: wordmover diff old.docx new.docx --html changes.html
     """
     check_paths([old, new, *recipe.paths()], others=[html])
-    texts, mover = [wm.tables.read_document(path, encoding) for path in (old, new)], recipe.mover()
-    result = wm.diff(texts[0], texts[1], mover)
+    texts = [wm.tables.read_document(path, encoding) for path in (old, new)]
+    result = wm.diff(texts[0], texts[1], recipe.mover(), ignore=kinds_of(ignore))
     first, second = ("standard input" if str(path) == "-" else str(path) for path in (old, new))
     save_file(lambda path: result.to_html(path, names=(first, second)), html)
     if as_json:
-        show_json(result.to_dict() | {"recipe": mover.recipe})
+        show_json(result.to_dict())
     else:
-        others = [change for change in result.changes if not change.material]
-        for title, changes in (("Material changes", result.material), ("Moves, and changes of form", others)):
-            if changes:
+        for title, is_material in (("Material changes", True), ("Other changes", False)):
+            entries = [change for change in result._entries if change.material == is_material]
+            if entries:
                 say(title, "bold underline")
                 say()
-            for change in changes:
+            for change in entries:
                 _show_change(change)
         say(str(result), "bold")
-    if check and result.material:
+    if check and (result.material or result.unread):
         raise typer.Exit(MATERIAL_CHANGE)
 
 
 def _show_change(change: "wm.Change") -> None:
-    lines = [
-        f"{name} line {line}" for name, line in (("old", change.old_line), ("new", change.new_line)) if line
-    ]
-    say(
-        f"{'moved and changed' if change.moved and change.differences else change.kind}: {', '.join(lines)}",
-        "bold",
-    )
+    from wordmover._differences import change_notes
+
+    say(f"{change_notes.title(change)} · {change_notes.place(change)}", "bold")
+    for note, is_material in change_notes.notes(change, in_quotes):
+        say(f"  {note}", "yellow" if is_material else "")
     shown = [each for each in change.differences if each.kind != "form"] or change.differences
-    shown = sorted(shown, key=lambda each: (not each.material, each.kind == "replaced"))
-    for each in shown[:_DIFFERENCES_SHOWN]:
-        say(f"  {each}", "yellow" if each.material else "")
-    if rest := shown[_DIFFERENCES_SHOWN:]:
-        say(f"  and {len(rest):,} more", "dim")
-    sides = [
-        ("-", change.old, "red", [each.source_span for each in shown]),
-        ("+" if change.kind != "moved" else " ", change.new, "green", [each.target_span for each in shown]),
-    ]
-    for sign, text, colour, spans in sides[change.kind == "moved" :]:
-        if text:
-            console().print(_marked(f"  {sign} ", text, colour, sorted(filter(None, spans))), soft_wrap=True)
+    if change.kind == "moved":
+        _show_text(" ", change.new, "", [(0, 0), (len(change.new or ""),) * 2])
+    elif change.note != "renumbered":
+        old_spans = [each.source_span for each in shown if each.source_span]
+        new_spans = [each.target_span for each in shown if each.target_span]
+        _show_text("-", change.old, "red", old_spans or new_spans, is_marked=bool(old_spans))
+        _show_text("+", change.new, "green", new_spans or old_spans, is_marked=bool(new_spans))
+    if change.repeats and change.note != "renumbered":
+        unit = "page" if change.new_page else "line"
+        places = [str(each.new_page or each.new_line) for each in change.repeats]
+        say(
+            f"  also at {unit} {', '.join(places[:_PLACES_LISTED])}{', …' if places[_PLACES_LISTED:] else ''}",
+            "dim",
+        )
     say()
 
 
-def _marked(prefix: str, sentence: str, colour: str, spans: list[tuple[int, int]]) -> "Text":
-    """The sentence on one line, with its differences in colour."""
+def _show_text(
+    sign: str, text: str | None, colour: str, spans: list[tuple[int, int]], is_marked: bool = False
+) -> None:
+    """Print a text with its marked spans in colour. Long stretches far from every span are left out."""
     from rich.text import Text
 
-    text, cursor = Text(prefix, end="\n"), 0
-    for start, end in [*spans, (len(sentence), len(sentence))]:
-        for piece, style in (
-            (sentence[cursor:start], ""),
-            (sentence[max(start, cursor) : end], f"bold {colour}"),
-        ):
-            text.append(escape_controls(re.sub(r"\s+", " ", piece)), style)
-        cursor = max(cursor, end)
-    return text
+    if not text:
+        return
+    line = Text(f"  {sign} ")
+    cursor = 0
+    for start, end in sorted(spans):
+        if start >= cursor:
+            line.append(_on_lines(_shortened(text[cursor:start], cursor == 0, False), sign))
+            line.append(_on_lines(text[start:end], sign), f"bold {colour}" if is_marked else "")
+            cursor = end
+    line.append(_on_lines(_shortened(text[cursor:], False, True) if spans else text, sign))
+    console().print(line, soft_wrap=True)
+
+
+def _shortened(stretch: str, is_start: bool, is_end: bool) -> str:
+    if len(stretch) <= 3 * _CONTEXT:
+        return stretch
+    head = "" if is_start else stretch[:_CONTEXT].rpartition(" ")[0]
+    tail = "" if is_end else stretch[-_CONTEXT:].partition(" ")[2]
+    return f"{head} … {tail}".lstrip(" " if is_start else "")
+
+
+def _on_lines(text: str, sign: str) -> str:
+    return f"\n  {sign} ".join(escape_controls(line.replace("\t", " ")) for line in re.split(r"\s*\n", text))

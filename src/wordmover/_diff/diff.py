@@ -1,21 +1,25 @@
 """diff: what changed between two versions of a document."""
 
-import math
 import os
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
-from wordmover._diff.changes import Change, ChangeKind, Unchanged, summary
-from wordmover._differences.by_sentence import counterparts, differences_of_each, part
+from wordmover._diff.changes import Change, Part
+from wordmover._diff.comparing import Comparison
+from wordmover._diff.entries import by_importance, joined_runs, summary, with_repeats
+from wordmover._diff.units import Version
+from wordmover._differences.kinds import ignored_kinds
+from wordmover._documents.document import Document
 from wordmover._documents.formats import read_document
+from wordmover._documents.plain import read_text
 from wordmover._mover.mover import Mover, recipe_of
 from wordmover._pages.diff_page import diff_fragment, diff_page
 from wordmover._pages.html_file import save_page
 from wordmover._recipes.language_check import check_language
-from wordmover._recipes.paired import paired
 from wordmover._support.errors import LimitError
+from wordmover._support.forks import cached_property
 from wordmover._support.limits import CHARACTERS_IN_DIFF
-from wordmover._text.sentences import line_finder, sentences
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,47 +28,77 @@ class Diff:
 
     Attributes:
         old, new: The two documents, which the changes' spans point into.
-        changes: Each `Change`, in the order of the new document.
+        unread: A sentence for each part of either file that could not be read, and so was not compared.
     """
 
     old: str
     new: str
-    _parts: list[Change | Unchanged] = field(default_factory=list)
+    unread: list[str]
+    _parts: list[Part]
+    _recipe: dict[str, Any]
 
-    @property
+    @cached_property
     def changes(self) -> list[Change]:
-        return [each for each in self._parts if isinstance(each, Change)]
+        """Each `Change`, in the order of the new document. All the renumbering is one, with its `repeats`."""
+        every = [part.change for part in self._parts if part.change]
+        renumbered = [change for change in every if change.note == "renumbered"]
+        return [
+            with_repeats(renumbered)[0] if change.note == "renumbered" else change
+            for change in every
+            if change.note != "renumbered" or change is renumbered[0]
+        ]
 
-    @property
+    @cached_property
     def material(self) -> list[Change]:
-        """The changes that may alter the meaning, the gravest kinds first."""
-        return sorted((change for change in self.changes if change.material), key=Change._gravity)
+        """The changes that may alter the meaning, the most important first.
+
+        A replacement that was made in several places is listed once, with the others as its `repeats`.
+        """
+        return by_importance(with_repeats(change for change in self.changes if change.material))
 
     def to_dict(self) -> dict[str, Any]:
-        """Return every change with its differences, ready for JSON. A distance that is not finite is None."""
-        return {"changes": [change.to_dict() for change in self.changes]}
+        """Return what `wordmover diff --json` prints: every change, and what was `unread`."""
+        changes = [change.to_dict() for change in self.changes]
+        return {"changes": changes, "unread": self.unread, "recipe": self._recipe}
 
     def to_html(
         self, path: str | os.PathLike[str] | None = None, *, names: tuple[str, str] = ("old", "new")
     ) -> str:
         """Return a self-contained page with the versions side by side. `path` saves it, or raises OSError."""
-        return save_page(diff_page(self.old, self.new, self._parts, names, str(self)), path)
+        return save_page(diff_page(self, names), path)
+
+    @cached_property
+    def _shown_parts(self) -> list[Part]:
+        return list(joined_runs(self._parts, self.old, self.new))
+
+    @cached_property
+    def _entries(self) -> list[Change]:
+        """What the command and the page list, the most important first."""
+        return by_importance(with_repeats(part.change for part in self._shown_parts if part.change))
 
     def _repr_html_(self) -> str:
-        return diff_fragment(self.old, self.new, self._parts, ("old", "new"), str(self))
+        return diff_fragment(self, ("old", "new"))
 
     def __str__(self) -> str:
-        return summary(self.changes)
+        return summary(self._entries, self.unread)
 
     def __repr__(self) -> str:
         return f"Diff({self})"
 
 
-def diff(old: str | os.PathLike[str], new: str | os.PathLike[str], mover: Mover | None = None) -> Diff:
-    """Return the `Diff` of two documents: which sentences changed, moved, came or went, and what differs.
+def diff(
+    old: str | os.PathLike[str],
+    new: str | os.PathLike[str],
+    mover: Mover | None = None,
+    *,
+    ignore: str | Iterable[str] = (),
+) -> Diff:
+    """Return the `Diff` of two documents: what changed, moved, came or went, and under which headings.
 
-    Each is a text, or the `Path` of a file.
-    New line wrapping is no change. A sentence that was split, or several that were joined, are one change.
+    Each is a text, or the `Path` of a file. Some change covers every difference but white space.
+
+    Args:
+        ignore: The kinds of difference that are not material, such as "link", "grammar" or "moved".
 
     Raises:
         LimitError: A document has more than 20,000,000 characters.
@@ -74,41 +108,28 @@ def diff(old: str | os.PathLike[str], new: str | os.PathLike[str], mover: Mover 
     >>> [(each.kind, each.target) for each in change.differences]
     [('negation', 'not')]
     """
+    ignored = ignored_kinds(ignore, also=("moved", "removed"))
     if all(isinstance(each, str) and os.path.isfile(each) for each in (old, new)):  # noqa: PTH113, for a long text
         raise ValueError(
             f"{old!r} and {new!r} are the names of files. To compare those, give each as a Path."
         )
-    old, new = (read_document(each) if isinstance(each, os.PathLike) else each for each in (old, new))
-    for name, text in (("old", old), ("new", new)):
-        if not isinstance(text, str):
-            raise TypeError(f"{name} must be the document's text, as one str, not {type(text).__name__}.")
-        if len(text) > CHARACTERS_IN_DIFF:
-            raise LimitError(
-                f"The {name} document is past the limit of {CHARACTERS_IN_DIFF:,} characters. "
-                "Compare it chapter by chapter."
-            )
+    first, second = _as_document(old, "old"), _as_document(new, "new")
     recipe = recipe_of(Mover() if mover is None else mover)
-    check_language(recipe, [old, new], always=True)
+    check_language(recipe, [first, second], always=True)
+    versions = Version(first), Version(second)
     if recipe.needs_fit:
-        recipe = recipe.fitted(
-            [text[slice(*span)] for text in (old, new) for span in sentences(text)] or [""]
+        recipe = recipe.fitted([each.text for version in versions for each in version.sentences] or [""])
+    parts = Comparison(recipe, *versions, ignored).parts()
+    return Diff(str(first), str(second), [*first.unread, *second.unread], parts, recipe.summary())
+
+
+def _as_document(given: object, name: str) -> Document:
+    text = read_document(given) if isinstance(given, os.PathLike) else given
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be the document's text, as one str, not {type(text).__name__}.")
+    if len(text) > CHARACTERS_IN_DIFF:
+        raise LimitError(
+            f"The {name} document is past the limit of {CHARACTERS_IN_DIFF:,} characters. "
+            "Compare it chapter by chapter."
         )
-    pairs = counterparts(recipe, old, new)
-    edited = [pair for pair in pairs if pair.old and pair.new and not pair.is_equal]
-    distances, _ = paired(
-        recipe, [part(old, pair.old) for pair in edited], [part(new, pair.new) for pair in edited]
-    )
-    edits = zip(distances.tolist(), differences_of_each(recipe, old, new, edited), strict=True)
-    parts: list[Change | Unchanged] = []
-    line_in_old, line_in_new = line_finder(old), line_finder(new)
-    for a, b, is_moved, is_equal in pairs:
-        distance, found = (math.inf, []) if not (a and b) else (0.0, []) if is_equal else next(edits)
-        if a and b and not (found or is_moved):
-            parts.append(Unchanged(a, b))
-            continue
-        kind: ChangeKind = "added" if not a else "removed" if not b else "changed" if found else "moved"
-        lines = a and line_in_old(a[0]), b and line_in_new(b[0])
-        parts.append(
-            Change(kind, part(old, a) or None, part(new, b) or None, a, b, distance, found, is_moved, *lines)
-        )
-    return Diff(old, new, parts)
+    return text if isinstance(text, Document) else read_text(text)

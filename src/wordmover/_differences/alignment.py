@@ -14,7 +14,7 @@ from wordmover._text.tokens import Span
 from wordmover._text.word_lists import word_lists
 
 # A pair's gain is its words' likeness and its neighbours', less these. All were chosen on MTRef's dev pairs.
-_THRESHOLD, _POSITION, _FREE_WITH_OTHER = 0.45, 0.3, 0.2
+_THRESHOLD, _POSITION, _FREE_WITH_OTHER = 0.4, 0.3, 0.2
 _NEIGHBOURS = {(1, 1): 0.2, (2, 2): 0.075, (1, 2): 0.075, (2, 1): 0.075}  # by their steps along each text
 _INFLECTION, _PUNCTUATION = 0.9, 0.45  # the likeness of such pairs
 _EQUAL = 4.0  # more than any two other pairs gain, so equal words always pair up

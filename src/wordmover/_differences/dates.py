@@ -63,6 +63,6 @@ def _pattern(lists: WordLists) -> regex.Pattern[str]:
         rf"(?P<first>[0-9]{{1,2}})/(?P<second>[0-9]{{1,2}})/{year}",
     ]
     # It must stand free of other words and numbers: "3-5 May" is a range, and a link may hold a date.
-    before = r"(?<=^|[\s(\[\"'“‘*_|])"
+    before = r"(?<=^|[\s(\[\"'“‘*_|]|\p{L}:)"
     after = r"(?![\w/%]|[-–.,:]\w)"
     return regex.compile(rf"{before}(?:{'|'.join(forms)}){after}", regex.IGNORECASE)

@@ -183,8 +183,13 @@ def _is_sign_not_quote(words: Words, at: int, is_open: bool) -> bool:
 def _is_plain_pause(words: Words, at: int) -> bool:
     """Whether a comma or a stop only parts two clauses. "No, stop" is not "No stop", nor "12, 3" "12 3"."""
     before = words[at - 1]
-    parts_numbers = before.key[-1].isdigit() and at + 1 < len(words) and words[at + 1].key[0].isdigit()
-    return before.role != "negation" and not parts_numbers
+    if at + 1 < len(words):
+        after = words[at + 1]
+        # It may part two numbers, or the cells of a row such as "rent,,500".
+        is_separator = words[at].span[1] == after.span[0] and (after.key[0].isdigit() or after.key == ",")
+        if is_separator or (before.key[-1].isdigit() and after.key[0].isdigit()):
+            return False
+    return before.role != "negation"
 
 
 def _is_plain_question(words: Words, start: int, at: int, lists: WordLists) -> bool:

@@ -54,6 +54,14 @@ class Difference(NamedTuple):
             return f"{self.kind}: {words}"
         return f"{self.kind}: {words} {'missing' if self.source else 'added'}"
 
+    def _shifted(self, source_offset: int, target_offset: int) -> "Difference":
+        """Return it with spans that point into longer texts."""
+        source, target = self.source_span, self.target_span
+        return self._replace(
+            source_span=source and (source[0] + source_offset, source[1] + source_offset),
+            target_span=target and (target[0] + target_offset, target[1] + target_offset),
+        )
+
     @property
     def _is_move(self) -> bool:
         """Whether it gives the same words in both their places."""

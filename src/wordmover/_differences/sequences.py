@@ -4,8 +4,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 Pair = tuple[int, int]  # a place in each sequence
+
+_MOST_EDITS = 300  # the time of the exact search grows with their square
 
 
 def common_ends(a: Sequence[Hashable], b: Sequence[Hashable]) -> tuple[int, int]:
@@ -46,9 +49,10 @@ def gaps(chain: Sequence[Pair], rows: range, columns: range) -> Iterator[tuple[r
 
 
 def anchors(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Pair]:
-    """Return an increasing chain of equal items, as patience diff finds it.
+    """Return an increasing chain of equal items.
 
-    Items that are equally frequent on both sides pair up in order, and split the problem into smaller ones.
+    With few edits it is the longest one. Otherwise items that are equally frequent on both sides pair up in
+    order, as in patience diff, and split the problem into smaller ones.
     """
     found: list[Pair] = []
     waiting = [(range(len(a)), range(len(b)))]
@@ -57,11 +61,46 @@ def anchors(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Pair]:
         head, tail = common_ends(a[rows.start : rows.stop], b[columns.start : columns.stop])
         found += [(rows[at], columns[at]) for at in (*range(head), *range(-tail, 0))]
         rows, columns = rows[head : len(rows) - tail], columns[head : len(columns) - tail]
-        if pairs := equal_pairs(a, rows, b, columns, True) or equal_pairs(a, rows, b, columns):
+        longest = _longest_chain(a, rows, b, columns)
+        if longest is not None:
+            found += longest
+        elif pairs := equal_pairs(a, rows, b, columns, equally_often=True) or equal_pairs(
+            a, rows, b, columns
+        ):
             chain = increasing(pairs, [1] * len(pairs))
             found += chain
             waiting += filter(all, gaps(chain, rows, columns))
     return sorted(found)
+
+
+def _longest_chain(
+    a: Sequence[Hashable], rows: range, b: Sequence[Hashable], columns: range
+) -> list[Pair] | None:
+    """Find the longest common subsequence by Myers's algorithm (1986), or None if it takes too many edits."""
+    shared = {a[i] for i in rows} & {b[j] for j in columns}
+    own = [i for i in rows if a[i] in shared]
+    other = [j for j in columns if b[j] in shared]
+    # For each diagonal x − y: how far x has come, and the runs of equal items on the way, as a linked list.
+    front: dict[int, tuple[int, Any]] = {1: (0, None)}
+    for edits in range(_MOST_EDITS + 1):
+        for diagonal in range(-edits, edits + 1, 2):
+            if diagonal == -edits or (diagonal != edits and front[diagonal - 1][0] < front[diagonal + 1][0]):
+                start, runs = front[diagonal + 1]
+            else:
+                start, runs = front[diagonal - 1][0] + 1, front[diagonal - 1][1]
+            x = start
+            while x < len(own) and x - diagonal < len(other) and a[own[x]] == b[other[x - diagonal]]:
+                x += 1
+            if x > start:
+                runs = (range(start, x), diagonal, runs)
+            if x >= len(own) and x - diagonal >= len(other):
+                pairs: list[Pair] = []
+                while runs:
+                    run, shift, runs = runs
+                    pairs += [(own[at], other[at - shift]) for at in run]
+                return pairs
+            front[diagonal] = x, runs
+    return None
 
 
 def equal_pairs(

@@ -1,39 +1,138 @@
-"""A document's text, with the places where its pages and headings begin."""
+"""The one model of a document: a text, and the blocks that it is made of. Every reader gives it."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from wordmover._text.sentences import passages
+from wordmover._support.wording import short
+from wordmover._text.sentences import sentences
 from wordmover._text.tokens import Span
 
+# A "title" is a short line that only looks like a heading. A "margin" is a page's header or footer, and a
+# "rule" is markup with no words, such as "---".
+BlockKind = Literal["heading", "title", "paragraph", "item", "row", "code", "margin", "rule"]
 
-class Section(NamedTuple):
-    """It reaches from `start` to the next one. A heading's own text ends at `body`."""
+SEPARATOR = " > "  # between the headings of a section's name
+_LONGEST_NAME = 200  # characters of one heading, since every passage under it stores it
+_EMPHASIS = re.compile(r"\*\*+|__+|(?<=\])\([^()\s]*\)|\\(?=[^\w\s])")
+_ENDS_LEAD_IN = re.compile(r"[:：][*_\s]*$")
 
-    start: int
-    body: int = 0
+
+class Block(NamedTuple):
+    """A heading, a paragraph, an item of a list, a row of a table, or a piece of code.
+
+    Attributes:
+        span: All of it, with its label and its markup.
+        body: Its own words, within the span.
+        label: Such as "4.2", "(a)" or "•"; or "" for none.
+        depth: A heading's level, or how many lists an item lies in.
+        page: The page on which it begins, if the format has pages.
+        parent: The place among the blocks of the nearest heading, lead-in or item above it; or −1.
+    """
+
+    kind: BlockKind
+    span: Span
+    body: Span
+    label: str = ""
+    depth: int = 0
     page: int | None = None
-    heading: str | None = None
+    parent: int = -1
+
+
+class Link(NamedTuple):
+    """A link. Its span is that of its target if the text holds that, and otherwise that of its words."""
+
+    span: Span
+    target: str
 
 
 class Document(str):
-    sections: Sequence[Section] = ()
+    """A file's text, with its structure. Every character but white space lies in one block.
 
-    @classmethod
-    def of(cls, text: str, sections: Sequence[Section]) -> Self:
-        document = cls(text)
-        document.sections = sections
-        return document
-
-
-def placed_passages(text: str, size: int) -> Iterator[tuple[Span, Section]]:
-    """Cut a text into passages that each lie on one page and under one heading.
-
-    A heading with no text of its own stays with the section after it.
+    Attributes:
+        markup: The spans that are no words within blocks, such as the brackets and the target of a link.
+        page_starts: The offset at which each page begins, if the format has pages.
+        unread: A sentence for each part of the file that could not be read.
     """
-    sections, first = [Section(0), *(text.sections if isinstance(text, Document) else ())], 0
-    for section, end in zip(sections, [*(each.start for each in sections[1:]), len(text)], strict=True):
-        if end == len(text) or text[max(section.start, section.body) : end].strip():
-            for start, stop in passages(text[first:end], size):
-                yield (first + start, first + stop), section
-            first = end
+
+    blocks: Sequence[Block] = ()
+    links: Sequence[Link] = ()
+    markup: Sequence[Span] = ()
+    page_starts: Sequence[int] = ()
+    unread: Sequence[str] = ()
+
+    def without_markup(self) -> str:
+        """Return the text with spaces in the place of its markup, so that offsets stay the same."""
+        pieces, cursor = list[str](), 0
+        for start, end in self.markup:
+            pieces += self[cursor:start], " " * (end - start)
+            cursor = end
+        return "".join(pieces) + self[cursor:]
+
+    def page_at(self, offset: int) -> int | None:
+        return bisect_right(self.page_starts, offset) or None
+
+    def ancestors(self, at: int) -> list[int]:
+        """Return the places of the headings, lead-ins and items above a block, the outermost first."""
+        found = []
+        while (at := self.blocks[at].parent) >= 0:
+            found.append(at)
+        return found[::-1]
+
+    def name_of(self, at: int) -> str:
+        """Return a block's words as a section's name. Of a lead-in, they are its last sentence."""
+        block = self.blocks[at]
+        words = self[slice(*block.body)]
+        if block.kind in ("paragraph", "item") and (spans := sentences(words)):
+            words = words[slice(*spans[-1 if _ENDS_LEAD_IN.search(words) else 0])]
+        label = block.label if any(map(str.isalnum, block.label)) else ""
+        return short(_EMPHASIS.sub("", f"{label} {words}"), _LONGEST_NAME)
+
+    def section_of(self, at: int) -> str | None:
+        """Return the headings and lead-ins above a block as one string, or None."""
+        return SEPARATOR.join(map(self.name_of, self.ancestors(at))) or None
+
+
+def make_document(text: str, blocks: Iterable[Block]) -> Document:
+    document = Document(text)
+    document.blocks = list(_with_parents(text, list(blocks)))
+    return document
+
+
+def _with_parents(text: str, blocks: list[Block]) -> Iterator[Block]:
+    """A heading holds all up to the next one of its level. A lead-in holds the list, table or code after it."""
+    headings: list[int] = []  # those that are open, the outermost first
+    inner: list[int] = []  # the open lead-in and items below them
+    for at, block in enumerate(blocks):
+        if block.kind in ("margin", "rule"):
+            yield block
+            continue
+        if block.kind in ("heading", "title"):
+            while headings and _rank(blocks[headings[-1]]) >= _rank(block):
+                headings.pop()
+            inner = []
+        elif block.kind == "item":
+            while inner and blocks[inner[-1]].kind == "item" and blocks[inner[-1]].depth >= block.depth:
+                inner.pop()
+        else:
+            while inner and _closes(blocks[inner[-1]], block, follows_directly=inner[-1] == at - 1):
+                inner.pop()
+        yield block._replace(parent=(inner or headings or [-1])[-1])
+        if block.kind in ("heading", "title"):
+            headings.append(at)
+        elif block.kind == "item" or (
+            block.kind == "paragraph" and _ENDS_LEAD_IN.search(text[slice(*block.body)])
+        ):
+            inner.append(at)
+
+
+def _rank(heading: Block) -> float:
+    return heading.depth if heading.kind == "heading" else 100 + heading.depth
+
+
+def _closes(above: Block, block: Block, *, follows_directly: bool) -> bool:
+    """Whether a paragraph, a row or code ends an open item or lead-in."""
+    if above.kind == "item":
+        return block.depth < above.depth
+    return block.kind == "paragraph" and block.depth <= above.depth and not follows_directly

@@ -60,6 +60,12 @@ def matches(name: str, patterns: Sequence[str]) -> bool:
     return False
 
 
+def names_file(name: str, patterns: Sequence[str]) -> bool:
+    """Whether a pattern asks for this kind of file, as "*.log" does. A folder's name, or "docs/*", does not."""
+    endings = (pattern.rpartition("/")[2] for pattern in patterns)
+    return matches(name.rpartition("/")[2], [each for each in endings if each.strip("*")])
+
+
 def patterns_below(folder: Path, patterns: Sequence[str]) -> list[str]:
     """Add to each pattern that is a path into the folder, as a shell completes it, the part below that."""
     paths = (Path(os.path.expanduser(each)).resolve() for each in patterns if Path(each).parent.parts)  # noqa: PTH111
@@ -80,5 +86,6 @@ def stamp_of(path: str | Path) -> str:
 
 
 def digest_of(text: str) -> str:
-    sections = text.sections if isinstance(text, Document) else ()
-    return xxh3_128_hexdigest(f"{list(map(tuple, sections))}{text}".encode(errors="replace"))
+    """Return a hash of all that decides a document's passages."""
+    structure = (text.blocks, text.page_starts) if isinstance(text, Document) else ()
+    return xxh3_128_hexdigest(f"{structure}{text}".encode(errors="replace"))

@@ -1,71 +1,77 @@
-"""The text of a PDF file, page by page."""
+"""The blocks of a PDF file. PDFium gives its characters, so no word is lost to a guess about the layout."""
 
 import re
 import threading
+from collections import defaultdict
 from contextlib import closing
-from itertools import pairwise
-from typing import Any
 
-from wordmover._documents.blocks import Block
-from wordmover._support.errors import require, warn
+from wordmover._documents.assembling import NEW_PAGE, Draft, FileContent
+from wordmover._documents.pdf_layout import drafts_of
+from wordmover._documents.pdf_margins import take_out_margins
+from wordmover._documents.pdf_page import BROKEN, Page, read_pages
+from wordmover._support.errors import require
+from wordmover._support.wording import listed
 from wordmover._text.languages import word_frequency
 
-# PDFium joins the lines where one ends in a hyphen, and puts one of these two marks for that.
-_MARKS = "\x02\ufffe"
-_PARTS = re.compile(rf"\w*(?:[{_MARKS}]\w*)+|\w+")
-_HYPHENATED = re.compile(r"\b(?=(\w+-\w+))")
-_PREFIXES, _RAREST_WORD = {"non", "self"}, 1e-6
+_BROKEN_WORD = re.compile(rf"(?<!\w)(\w*){BROKEN}({NEW_PAGE}*)(?=(\w*))")
+_WORD = re.compile(r"\w+(?:-\w+)*")
+_RAREST_WORD = 1e-6
+_ODDS = 100  # by which both parts must be commoner than the whole
+_PAGES_NAMED = 10
 _lock = threading.Lock()  # PDFium is not safe for threads
 
 
-def pdf_blocks(data: bytes, name: str) -> list[Block]:
+def read_pdf(data: bytes, name: str) -> FileContent:
     pdfium = require("pypdfium2", "documents", f"Reading {name}")
     try:
         with _lock, closing(pdfium.PdfDocument(data)) as pdf:
-            pages = [_page(pdf, number, pdfium.raw) for number in range(len(pdf))]
+            pdf.init_forms()
+            pages = list(read_pages(pdf, pdfium.raw))
     except pdfium.PdfiumError as error:
         is_locked = "password" in str(error).lower()
         raise ValueError(f"{name} is {'encrypted' if is_locked else 'damaged, or is no PDF file'}.") from None
-    if not any(text and text.strip() for text in pages):
+    if not any(page.lines for page in pages):
         raise ValueError(f"{name} has no text. If it is a scan, run it through OCR first.")
-    if None in pages:
-        warn(
-            f"{name} has only pictures on {pages.count(None):,} of its {len(pages):,} pages, such as page "
-            f"{pages.index(None) + 1}. If those are scans, run it through OCR first."
-        )
-    texts = _mended([re.sub("[\r\0]", "", text or "") for text in pages])
-    return [Block(text, page=number) for number, text in enumerate(texts, 1)]
+    headers, footers = take_out_margins(pages)
+    body = _with_words_mended(drafts_of([page.lines for page in pages]))
+    return FileContent([*headers, *body, *footers], _unread(pages, name))
 
 
-def _page(pdf: Any, number: int, raw: Any) -> str | None:
-    """Return a page's text, or None if it has only pictures."""
-    if pdf.get_formtype() != raw.FORMTYPE_NONE:
-        with closing(pdf[number]) as page:  # the values of its fields are then text, once it is loaded again
-            raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY)
-    with closing(pdf[number]) as page, closing(page.get_textpage()) as found:
-        text: str = found.get_text_bounded()
-        return text if text.strip() or not any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])) else None
+def _unread(pages: list[Page], name: str) -> list[str]:
+    numbers = defaultdict(list)
+    for number, page in enumerate(pages, 1):
+        if page.fault:
+            numbers[page.fault].append(str(number))
+    return [
+        f"{name}: {'pages' if some[1:] else 'page'} {listed(some[:_PAGES_NAMED], len(some[_PAGES_NAMED:]))} "
+        f"could not be read in full, having {fault}."
+        for fault, some in numbers.items()
+    ]
 
 
-def _mended(pages: list[str]) -> list[str]:
-    """Join the words that were broken at the ends of lines.
+def _with_words_mended(drafts: list[Draft]) -> list[Draft]:
+    """Join the words that were broken at the ends of lines, and keep the hyphens that belong to them."""
+    if not any(BROKEN in draft.text for draft in drafts):
+        return drafts
+    words = set(_WORD.findall(" ".join(draft.text for draft in drafts).lower()))
 
-    A hyphen stays beside a digit, and where the document has it elsewhere. Before a capital or after a
-    prefix, it stays unless the parts make a word.
-    """
-    whole = " ".join(pages).lower()
-    if not any(mark in whole for mark in _MARKS):
-        return pages
-    known = {*_PARTS.findall(whole), *_HYPHENATED.findall(whole)}
+    def mend(found: re.Match[str]) -> str:
+        first, pages, second = found.groups()
+        return f"{first}{'-' if _has_hyphen(first, second, words) else ''}{pages}"
 
-    def is_hyphen(a: str, b: str) -> bool:
-        if a[-1:].isdigit() or b[:1].isdigit() or f"{a}-{b}".lower() in known:
-            return True
-        is_likely = a.lower() in _PREFIXES or (b[:1].isupper() and not a.isupper())
-        return is_likely and (a + b).lower() not in known and word_frequency(a + b, "en") < _RAREST_WORD
+    return [draft._replace(text=_BROKEN_WORD.sub(mend, draft.text)) for draft in drafts]
 
-    def mend(word: re.Match[str]) -> str:
-        parts = re.split(f"[{_MARKS}]", word[0])
-        return parts[0] + "".join("-" * is_hyphen(a, b) + b for a, b in pairwise(parts))
 
-    return [_PARTS.sub(mend, page) for page in pages]
+def _has_hyphen(first: str, second: str, words: set[str]) -> bool:
+    """The document's own spelling decides. Otherwise two words that make no word keep their hyphen."""
+    joined = (first + second).lower()
+    if not (first[-1:].isalpha() and second[:1].isalpha()) or f"{first}-{second}".lower() in words:
+        return True
+    frequency = word_frequency(joined, "en")
+    if joined in words or frequency >= _RAREST_WORD:
+        return False
+    if second[0].isupper() and not first.isupper():
+        return True
+    return min(word_frequency(first, "en"), word_frequency(second, "en")) > max(
+        _RAREST_WORD, _ODDS * frequency
+    )

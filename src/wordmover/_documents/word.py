@@ -1,29 +1,29 @@
-"""The text of a Word file: its body with its tables and text boxes, and then its notes."""
+"""The blocks of a Word file: its headers, its body, its notes and its footers.
 
+anydoc reads the structure and computes the labels of clauses. Only its `to_document` is called, which works
+in memory and never reaches that library's hosted OCR.
+"""
+
+import email
 import io
+import posixpath
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator
-from string import ascii_letters
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from wordmover._documents.blocks import Block, raised, table_row
+from wordmover._documents import word_xml
+from wordmover._documents.assembling import Draft, FileContent, linked, raised, table_drafts, without_marks
+from wordmover._documents.html import read_html
+from wordmover._documents.labels import counter
 from wordmover._support import limits
 from wordmover._support.errors import LimitError, require
 
-_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
-_P, _ROW, _CELL = f"{_W}p", f"{_W}tr", f"{_W}tc"
-_CLOSING = f"{_MATH}closing"  # our own, for the end of an equation's brackets
-_HEADINGS = "Heading", "Title"
-_MARKS = {f"{_W}{name}": " " for name in ("tab", "ptab", "br", "cr")} | {f"{_W}noBreakHyphen": "-"}
-_MARKS |= {f"{_MATH}den": "/", f"{_MATH}sup": "^", f"{_MATH}rad": "√"}
-_MARKS |= {f"{_MATH}d": "(", _CLOSING: ")"}
-_PIECES = f"{_W}t", f"{_MATH}t", f"{_W}sym", f"{_W}checkBox", *_MARKS
-_UNSEEN = f"{_W}strike", f"{_W}dstrike", f"{_W}vanish"
-# The Symbol font has Greek letters and signs at the codes of other characters.
-_SYMBOLS = dict(zip(ascii_letters, "αβχδεφγηιϕκλμνοπθρστυϖωξψζΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ", strict=True))
-_SYMBOLS |= dict(zip("-+<=>\xa3\xa5\xae\xb0\xb1\xb3\xb4\xb7\xb8\xb9\xbb", "−+<=>≤∞→°±≥×•÷≠≈", strict=True))
+_COUNTERS = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
+_CHUNK_MARK = "\ufdd4"  # stands, with a number, for a part that is embedded in another format
+_WORDY_LABEL = re.compile(r"[^\W\d]+ (?:\d+(?:\.\d+)*|[IVX]+)[.:]? ")  # "Article 1 "
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -32,73 +32,209 @@ _DAMAGE = (
     ValueError,
     SyntaxError,
     RuntimeError,
-    AttributeError,
+    StopIteration,
 )
 
 
-def word_blocks(data: bytes, name: str) -> list[Block]:
-    """Tracked changes count as accepted, and text that is struck through or hidden is left out."""
-    docx = require("docx", "documents", f"Reading {name}")
+def read_word(data: bytes, name: str, *, is_embedded: bool = False) -> FileContent:
+    anydoc, etree = (require(module, "documents", f"Reading {name}") for module in ("anydoc", "lxml.etree"))
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            size = sum(each.file_size for each in archive.infolist())
-        limits.check_document(size, f"{name}, when it is unzipped,")
-        document = docx.Document(io.BytesIO(data))
-        headings = {style.style_id for style in document.styles if (style.name or "").startswith(_HEADINGS)}
-        links = (each for each in document.part.rels.values() if not each.is_external)
-        notes = [
-            each.target_part.blob for each in links if each.reltype.endswith(("/footnotes", "/endnotes"))
-        ]
-        parts = [document.element.body, *map(docx.oxml.parse_xml, notes)]
-        for part in parts:
-            # A text box is stored twice, and moved text at its old place too.
-            for gone in [*part.iter("{*}Fallback", f"{_W}moveFrom", f"{_W}del"), *_unseen_runs(part)]:
-                gone.clear()
-            for brackets in list(part.iter(f"{_MATH}d")):
-                brackets.append(brackets.makeelement(_CLOSING))
-        return [block for part in parts for block in _blocks(part, headings)]
+            limits.check_document(
+                sum(each.file_size for each in archive.infolist()), f"{name}, when it is unzipped,"
+            )
+            package = _Package(archive, etree, name, is_embedded)
+            document = anydoc.to_document(package.simplified(), "docx")
+            body = list(_Converter(document, package.chunks).drafts())
+            package.check_complete(body)
+            return FileContent(
+                [*package.margins("header"), *body, *package.margins("footer")], package.unread
+            )
     except LimitError:
         raise
-    except _DAMAGE:
-        raise ValueError(f"{name} is damaged, encrypted or Strict Open XML, or is no Word file.") from None
+    except anydoc.ResourceLimitError as error:
+        raise LimitError(f"{name} is past a limit of the Word reader: {error}.") from None
+    except (*_DAMAGE, anydoc.ConvertError):
+        raise ValueError(f"{name} is damaged or encrypted, or is no Word file.") from None
 
 
-def _unseen_runs(part: Any) -> Iterator[Any]:
-    for mark in part.iter(*_UNSEEN):
-        if _is_on(mark) and (run := mark.getparent().getparent()).tag in (f"{_W}r", f"{_MATH}r"):
-            yield run
+class _Package:
+    """The parts of a Word file's archive."""
+
+    def __init__(self, archive: zipfile.ZipFile, etree: Any, name: str, is_embedded: bool) -> None:
+        self._archive = archive
+        self._etree = etree
+        self._name = name
+        self._is_embedded = is_embedded
+        self._main = next(path for kind, path in self._links("").values() if kind == "officeDocument")
+        self._related = self._links(self._main)
+        self._styles = word_xml.Styles(next(map(self._parse, self._paths("styles")), None))
+        self.chunks: list[list[Draft]] = []
+        self.unread: list[str] = []
+        self._letters = Counter[str]()  # of the body's XML
+
+    def simplified(self) -> bytes:
+        """Return the archive with its text in plain runs, and with its pictures emptied."""
+        rewritten = {self._main, *self._paths("footnotes"), *self._paths("endnotes")}
+        copy = io.BytesIO()
+        with zipfile.ZipFile(copy, "w") as archive:
+            for path in dict.fromkeys(self._archive.namelist()):
+                if path in rewritten:
+                    part = self._parse(path)
+                    word_xml.simplify(part, self._styles)
+                    if path == self._main:
+                        self._letters = _letters(text.text or "" for text in part.iter("{*}t"))
+                    self._take_out_embedded(part)
+                    archive.writestr(path, self._etree.tostring(part))
+                else:
+                    archive.writestr(path, b"" if "/media/" in path else self._archive.read(path))
+        return copy.getvalue()
+
+    def check_complete(self, body: list[Draft]) -> None:
+        """Word has many kinds of element, so the letters are counted in case anydoc passed over one."""
+        if lost := (self._letters - _letters(f"{each.label} {each.text}" for each in body)).total():
+            self.unread.append(
+                f"{self._name} has text ({lost:,} letters) in a kind of element that is not read."
+            )
+
+    def margins(self, kind: str) -> list[Draft]:
+        """Return each distinct paragraph of the headers, or of the footers, once."""
+        texts: dict[str, None] = {}
+        for part in map(self._parse, sorted(self._paths(kind))):
+            word_xml.simplify(part, self._styles)
+            texts |= dict.fromkeys(word_xml.margin_text(each).strip() for each in part.iter("{*}p"))
+        return [Draft("margin", without_marks(text)) for text in texts if text.strip("#- ")]
+
+    def _take_out_embedded(self, part: Any) -> None:
+        if count := sum(1 for _ in part.iter("{*}OLEObject")):
+            self.unread.append(
+                f"{self._name} has embedded objects ({count:,}), such as a sheet, which are not read."
+            )
+        for chunk in list(part.iter("{*}altChunk")):
+            _, path = self._related[word_xml.attribute(chunk, "id") or ""]
+            paragraph, run = (chunk.makeelement(chunk.tag.replace("altChunk", tag)) for tag in "pr")
+            run.append(word_xml.text_run(chunk, f"{_CHUNK_MARK}{len(self.chunks)}"))
+            paragraph.append(run)
+            chunk.getparent().replace(chunk, paragraph)
+            content = self._read_chunk(path)
+            self.chunks.append(content.drafts)
+            self.unread += content.unread
+
+    def _read_chunk(self, path: str) -> FileContent:
+        data, suffix = self._archive.read(path), posixpath.splitext(path.lower())[1]
+        if suffix in (".mht", ".mhtml"):
+            pages = (
+                each for each in email.message_from_bytes(data).walk() if each.get_content_subtype() == "html"
+            )
+            return read_html(b"".join(each.get_payload(decode=True) for each in pages), self._name)  # type: ignore[misc]
+        if suffix in (".html", ".htm", ".xhtml"):
+            return read_html(data, self._name)
+        if suffix == ".docx" and not self._is_embedded:
+            return read_word(data, self._name, is_embedded=True)
+        return FileContent(
+            [], [f"{self._name} has an embedded part, {posixpath.basename(path)}, which is not read."]
+        )
+
+    def _links(self, source: str) -> dict[str, tuple[str, str]]:
+        """Return the kind and the path of each part that one refers to, by the id of the reference."""
+        folder, file = posixpath.split(source)
+        path = posixpath.join(folder, "_rels", f"{file}.rels")
+        if path not in self._archive.namelist():
+            return {}
+        return {
+            link.get("Id"): (
+                link.get("Type", "").rpartition("/")[2],
+                posixpath.normpath(posixpath.join(folder, link.get("Target", ""))).lstrip("/"),
+            )
+            for link in self._parse(path).iter("{*}Relationship")
+        }
+
+    def _paths(self, kind: str) -> list[str]:
+        present = set(self._archive.namelist())
+        return [path for own, path in self._related.values() if own == kind and path in present]
+
+    def _parse(self, path: str) -> Any:
+        parser = self._etree.XMLParser(resolve_entities=False, no_network=True, huge_tree=True)
+        root = self._etree.fromstring(self._archive.read(path), parser)
+        self._etree.strip_elements(root, self._etree.Entity, with_tail=False)
+        return root
 
 
-def _is_on(setting: Any) -> bool:
-    return setting is not None and setting.get(f"{_W}val") not in ("0", "false", "off")
+class _Converter:
+    """From anydoc's blocks to ours."""
+
+    def __init__(self, document: Any, chunks: list[list[Draft]]) -> None:
+        self._document = document
+        self._chunks = chunks
+        self._note_numbers: dict[str, int] = {}
+
+    def drafts(self) -> Iterator[Draft]:
+        yield from self._blocks(self._document.blocks, 0)
+        for note in sorted(self._document.notes, key=lambda note: self._note_number(note.id)):
+            yield from _labelled(list(self._blocks(note.blocks, 1)), f"{self._note_number(note.id)}.", 1)
+
+    def _blocks(self, blocks: list[Any], depth: int) -> Iterator[Draft]:
+        for block in blocks:
+            text = self._inline(block.content or [])
+            if block.kind == "heading":
+                label = _WORDY_LABEL.match(text)
+                words = text[label.end() :] if label else text
+                yield Draft("heading", words, label[0].strip() if label else "", block.level)
+            elif text.startswith(_CHUNK_MARK):
+                yield from self._chunks[int(text[1:])]
+            elif block.kind == "list":
+                yield from self._list(block.list, depth + 1)
+            elif block.kind == "table":
+                rows = [
+                    [list(self._blocks(slot.cell.blocks, 0)) if slot.cell else [] for slot in row]
+                    for row in block.table.grid
+                ]
+                yield from table_drafts(rows, depth)
+            elif block.kind == "block_quote":
+                yield from self._blocks(block.blocks, depth)
+            elif block.kind == "code_block":
+                yield Draft("code", without_marks(block.text), depth=depth)
+            elif text.strip() or block.text:
+                yield Draft("paragraph", text or without_marks(block.text), depth=depth)
+
+    def _list(self, found: Any, depth: int) -> Iterator[Draft]:
+        for number, item in enumerate(found.items, found.start):
+            label = f"{counter(number, _COUNTERS[found.marker])}." if found.marker in _COUNTERS else "•"
+            yield from _labelled(list(self._blocks(item.blocks, depth)), item.marker_label or label, depth)
+
+    def _inline(self, content: list[Any]) -> str:
+        pieces = []
+        for each in content:
+            if each.kind == "link":
+                words = self._inline(each.content)
+                is_outside = each.target.kind != "anchor" and words.strip()
+                pieces.append(linked(words, each.target.value) if is_outside else words)
+            elif each.kind == "note_ref":
+                pieces.append(raised(str(self._note_number(each.note_id))))
+            elif each.kind == "checkbox":
+                pieces.append("☒" if each.checked else "☐")
+            elif each.kind == "image":
+                pieces.append(f" {without_marks(each.alt or '')} ")
+            else:
+                pieces.append("\n" if each.kind == "line_break" else without_marks(each.text or ""))
+        return "".join(pieces)
+
+    def _note_number(self, id: str) -> int:
+        return self._note_numbers.setdefault(id, len(self._note_numbers) + 1)
 
 
-def _blocks(element: Any, headings: set[str]) -> Iterator[Block]:
-    for each in _nearest(element, _P, _ROW):
-        if each.tag == _ROW:
-            yield from table_row([list(_blocks(cell, headings)) for cell in _nearest(each, _CELL)])
-            continue
-        if (text := "".join(map(_spelled, _nearest(each, *_PIECES)))).strip():
-            yield Block(text, each.style in headings)
-        yield from _blocks(each, headings)  # its text boxes
+def _letters(texts: Iterable[str]) -> Counter[str]:
+    counts = Counter("".join(texts).upper())
+    return Counter({letter: count for letter, count in counts.items() if letter.isalnum()})
 
 
-def _nearest(element: Any, *tags: str) -> Iterator[Any]:
-    """Yield the elements with these tags below one, but not those of a paragraph or a row inside it."""
-    for each in element.iterdescendants(*tags):
-        if next(each.iterancestors(element.tag, _P, _ROW)) is element:
-            yield each
-
-
-def _spelled(piece: Any) -> str:
-    if piece.tag == f"{_W}sym":  # another font's sign stays a character of private use
-        letter = chr(int(piece.get(f"{_W}char", "20"), 16))
-        return _SYMBOLS.get(chr(ord(letter) & 0xFF), letter) if piece.get(f"{_W}font") == "Symbol" else letter
-    if piece.tag == f"{_W}checkBox":
-        checked = piece.find(f"{_W}checked")
-        return "☒" if _is_on(piece.find(f"{_W}default") if checked is None else checked) else "☐"
-    if piece.tag != f"{_W}t":
-        return _MARKS.get(piece.tag) or piece.text or ""
-    height = piece.getparent().find(f"{_W}rPr/{_W}vertAlign")
-    is_raised = height is not None and height.get(f"{_W}val") == "superscript"
-    return raised(piece.text or "") if is_raised else piece.text or ""
+def _labelled(drafts: list[Draft], label: str, depth: int) -> list[Draft]:
+    """Give an item's first block its label. An item that only holds a deeper list shows none."""
+    if drafts and not drafts[0].label and drafts[0].kind in ("paragraph", "heading"):
+        first = drafts[0]
+        drafts[0] = (
+            first._replace(label=label)
+            if first.kind == "heading"
+            else Draft("item", first.text, label, depth)
+        )
+    return drafts

@@ -83,7 +83,7 @@ def texts_of(corpus: Corpus, state: State, split: int | None, *, is_kept: bool =
         is_whole = (split or state.split) and not corpus.joined_columns
         cells: Iterator[Any] = corpus.values(corpus.text_columns[0]) if is_whole else repeat(None)
         if is_whole and corpus.table.files and corpus.text_columns == ["text"]:
-            cells = map(Document.of, cells, corpus.table.files.sections)
+            cells = map(_as_document, cells, corpus.table.files.structures)
         for text, id, cell, others in zip(corpus.each_text(), ids, cells, corpus.other_cells(), strict=False):
             stored = {
                 spelled.get(name, name): _storable(value, name, is_kept) for name, value in others.items()
@@ -98,6 +98,12 @@ def texts_of(corpus: Corpus, state: State, split: int | None, *, is_kept: bool =
         [spelled.get(name, name) for name in some] for some in (corpus.other_columns, corpus.joined_columns)
     )
     return NewTexts(rows(), next(names), next(names), split)
+
+
+def _as_document(text: str, structure: dict[str, Any]) -> Document:
+    document = Document(text)
+    vars(document).update(structure)
+    return document
 
 
 def _typed(id: Id, id_type: str | None) -> Id:

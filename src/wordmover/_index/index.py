@@ -300,7 +300,7 @@ class Index:
         >>> index.sync("notes").added
         ['vpn.md']
         >>> index.search("token")[0].columns
-        {'document': 'vpn.md', 'start': 0, 'end': 37, 'heading': 'VPN'}
+        {'document': 'vpn.md', 'start': 0, 'end': 37, 'heading': 'VPN', 'section': 'VPN'}
         """
         from wordmover._index.folder.syncing import SyncOptions, sync
 

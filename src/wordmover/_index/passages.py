@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wordmover._documents.document import Section, placed_passages
+from wordmover._documents.passages import Passage, cut_into_passages
 from wordmover._index.new_rows import NewRow
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import State
@@ -16,7 +16,7 @@ from wordmover._support.ids import Id
 from wordmover._tables.column_names import fresh_names
 
 COLUMNS = "document", "start", "end"
-PLACE_COLUMNS = "page", "heading"  # an index has them once a document does
+PLACE_COLUMNS = Passage._fields[1:]  # an index has them once a document does
 
 
 def splitting(snapshot: Snapshot, split: int | None, columns: Sequence[str]) -> State:
@@ -54,10 +54,11 @@ def cut(document: Id, text: Any, cells: dict[str, Any], state: State) -> Iterato
         raise TypeError("An index that splits its documents takes each as one str, not as a list of tokens.")
     if taken := [name for name in state.passage_columns if name in cells]:
         raise ValueError(f"The column {taken[0]!r} is this index's own, for its passages. Rename yours.")
-    found = list(placed_passages(text or "", state.split or len(text or "") or 1))
-    for number, ((start, end), section) in enumerate(found or [((0, 0), Section(0))], 1):
+    found = list(cut_into_passages(text or "", state.split or len(text or "") or 1))
+    for number, passage in enumerate(found or [Passage((0, 0))], 1):
+        start, end = passage.span
         own = dict(zip(state.passage_columns, (document, start, end), strict=True))
-        own |= {name: value for name in PLACE_COLUMNS if (value := getattr(section, name))}
+        own |= {name: value for name in PLACE_COLUMNS if (value := getattr(passage, name))}
         yield f"{document}#{number}", (text or "")[start:end], cells | own
 
 

@@ -23,6 +23,7 @@ JSON_ARRAY_CHARACTERS = 500_000_000
 CELLS_IN_ROW = 1_000_000
 CELLS_IN_WIDE_TABLE, _WIDE_TABLE = 200_000_000, 1_000  # in one with more than so many columns
 UNZIPPED_BYTES = 2_000_000_000  # of a workbook
+SPARSE_SHEET_CELLS = 2_000_000  # up to the last filled one, in a sheet that is nearly all empty
 DOCUMENT_BYTES = 300_000_000  # of an HTML, PDF or Word file
 NESTING = 100
 # Of the service.

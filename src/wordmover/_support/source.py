@@ -24,8 +24,9 @@ _HEAD = 1 << 16
 
 
 def suffix_of(path: str | Path) -> str:
-    """The suffix that tells the format: ".csv" for `a.CSV.gz`."""
-    return os.path.splitext(str(path).lower().removesuffix(".gz"))[1]  # noqa: PTH122, since Path is slow
+    """Return the suffix that tells the format: ".csv" for `a.CSV.gz`, and none for `Apache-2.0`."""
+    suffix = os.path.splitext(str(path).lower().removesuffix(".gz"))[1]  # noqa: PTH122, since Path is slow
+    return "" if suffix[1:].isdecimal() else suffix
 
 
 def size_of(text: str) -> int:

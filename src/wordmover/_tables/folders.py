@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from wordmover._documents.document import Document
 from wordmover._documents.formats import DOCUMENT_SUFFIXES, PLAIN_SUFFIXES, RICH_SUFFIXES, read_document
 from wordmover._documents.listing import digest_of, stamp_of, visible_names
 from wordmover._support.errors import OptionError, Setting, warn
@@ -134,7 +133,7 @@ def read_files(source: Path, paths: list[Path], encoding: str) -> Table:
                 continue
             files.stamps.append(stamp)
             files.digests.append(digest_of(text))
-            files.sections.append(text.sections if isinstance(text, Document) else ())
+            files.structures.append(vars(text))
             yield [valid_text(path.relative_to(folder).as_posix()), text.rstrip()]
 
     arrow = from_cells([pa.field(name, pa.string()) for name in ("id", "text")], rows())

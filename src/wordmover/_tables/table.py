@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wordmover._documents.document import Section
 from wordmover._support.errors import OptionError, Setting
 from wordmover._support.forks import cached_property
 from wordmover._tables.arrow import Mark, marks_of, values_of
@@ -27,7 +26,7 @@ class SourceFiles(NamedTuple):
     encoding: str
     stamps: list[str]
     digests: list[str]
-    sections: list[Sequence[Section]]
+    structures: list[dict[str, Any]]  # each `Document`'s attributes, without its text
 
 
 @dataclass(frozen=True, eq=False)

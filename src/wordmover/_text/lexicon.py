@@ -24,10 +24,12 @@ STOP_WORD, PUNCTUATION = "stop word", "punctuation"
 # A stored index keeps the rules that it was built with. Rules 1 drop signs and symbols, keep compatibility
 # forms as they are, and know no limit on a word's length. Rules 2 keep entities, marks of direction and the
 # dots of initials, and find no word by its ß or its Turkish i.
-NEWEST_RULES = 3
+# Rules 3 read the targets of Markdown's links as words.
+NEWEST_RULES = 4
 
 _CHUNK = regex.compile(r"[^\s\x1c-\x1f]+")  # as str.split sees them
 _ONE_WORD = re.compile(r"""[("]*([A-Za-z0-9]+)[.,;:!?)"]*""")  # most chunks; it needs none of the rules
+_LINK_TARGET = re.compile(r"(?<=\])\([^\s()]*[/#.:][^\s()]*\)")
 _PART = regex.compile(r"[^.:_'’]+")
 _SIGNED = regex.compile(rf"([{MINUS_SIGNS}+]?\.?)\d")
 _MINUS = regex.compile(rf"^[{MINUS_SIGNS}](?=\.?\d|$)")
@@ -142,6 +144,8 @@ class Lexicon:
         return len(word) > LETTERS_IN_WORD and self._since_2
 
     def _unquoted(self, text: str) -> str:
+        if self.rules >= 4 and "](" in text:
+            text = _LINK_TARGET.sub(lambda target: " " * len(target[0]), text)
         return without_quoting(text, self._since_3) if self._since_2 else text
 
     def _given_token(self, token: str, span: Span | None) -> Token:

@@ -2,19 +2,16 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import regex
 from xxhash import xxh32_intdigest
 
 from wordmover._text.tokens import Span
 
-_ABBREVIATION = r"\b(?:\p{L}|(?i:e\.g|i\.e|al|cf|vs|figs?|eq|approx)|Mrs?|Ms|Dr|Prof|St|No)\."
 _CLOSING = r"[\p{Pe}\p{Pf}\"']{0,3}"
 # Outside ASCII, a terminator needs no space after it, since many scripts have none.
 _TERMINATOR = r"[\p{Sentence_Terminal}--\p{ASCII}](?!(?<=\d.)\d)"
-_END = regex.compile(
-    rf"[.!?…](?<!{_ABBREVIATION}){_CLOSING}\s+|(?:{_TERMINATOR})+{_CLOSING}\s*|\n[^\S\n]*+\n\s*", regex.V1
-)
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _WORD = regex.compile(
     rf"[{_UNSPACED}][^\s\w]*|(?=\S)(?:(?!{_TERMINATOR})[^\s{_UNSPACED}])*+(?:(?:{_TERMINATOR})+{_CLOSING})?",
@@ -22,43 +19,68 @@ _WORD = regex.compile(
 )
 
 
-_BEFORE_ITEM = regex.compile(r"\n(?=[^\S\n]*+(?:[-*•]|#{1,6}|\d{1,3}[.)]) )")
 _LABEL = regex.compile(r"[\s#*]*+(?:\d++\.|[IVX]{1,5}\.)++\s*+")
+_SHORT_WORD = regex.compile(r"(?r)\b\p{L}{1,4}\.[ \xa0]")  # as "para. " before a number
+_END_OF_EMPHASIS = regex.compile(r"(?<=\S)[*_]++(?:\s++|$)")  # as after "**Fees."
+_SURROGATE = regex.compile("[\ud800-\udfff]")
 _LONG_TEXT = 300  # characters
 _FEWEST_WORDS, _MOST_WORDS, _ONE_CUT_IN = 10, 200, 20
 
 
 def sentence_starts(text: str) -> list[int]:
-    return [0, *(end.end() for end in _END.finditer(text))]
+    """Return the offsets at which sentences begin, as sentencex finds them.
+
+    A label such as "4.2." stays with its sentence, and so does the number in "para. 4".
+    """
+    from sentencex import get_sentence_boundaries
+
+    starts = [0]
+    for boundary in get_sentence_boundaries("en", _SURROGATE.sub("?", text)):
+        start = boundary["start_index"] + len(boundary["text"]) - len(boundary["text"].lstrip())
+        if closing := _END_OF_EMPHASIS.match(text, start):
+            start = closing.end()
+        if start >= boundary["start_index"] + len(boundary["text"]) or not text[starts[-1] : start].strip():
+            continue
+        is_reference = text[start].isdigit() and _SHORT_WORD.match(text, starts[-1], start)
+        if not (is_reference or _LABEL.fullmatch(text, starts[-1], start)):
+            starts.append(start)
+    return starts
 
 
 def is_long(text: str) -> bool:
     """Whether a text is better compared sentence by sentence than as a whole."""
-    return len(text) > _LONG_TEXT and _END.search(text.rstrip()) is not None
+    return len(text) > _LONG_TEXT and len(sentence_starts(text)) > 1
 
 
 def sentences(text: str) -> list[Span]:
-    """Return the sentences, headings and items of lists, without the white space around them.
+    """Return the sentences, without the white space around them.
 
-    A bare number such as "7." stays with what it numbers. A very long sentence is cut at words that depend
-    on their spelling alone, so that another version of it is cut at the same ones.
+    A very long sentence is cut at words that are chosen by their spelling alone, so that another version of it
+    is cut at the same ones.
     """
-    ends = sorted(
-        {*sentence_starts(text)[1:], *(item.end() for item in _BEFORE_ITEM.finditer(text)), len(text)}
-    )
-    spans, start = [], 0
-    for end in ends:
-        if end < len(text) and _LABEL.fullmatch(text, start, end):
-            continue
-        words, first = [word.span() for word in _WORD.finditer(text, start, end)], 0
-        for at, (begin, stop) in enumerate(words if len(words) > _MOST_WORDS else (), 1):
-            is_mark = xxh32_intdigest(text[begin:stop].encode(errors="replace")) % _ONE_CUT_IN == 0
-            if at - first >= (_FEWEST_WORDS if is_mark else _MOST_WORDS):
-                spans.append((words[first][0], stop))
-                first = at
-        spans += [(words[first][0], words[-1][1])] if words[first:] else []
-        start = end
+    spans: list[Span] = []
+    for start, end in pairwise([*sentence_starts(text), len(text)]):
+        whole = text[start:end]
+        if len(whole) > _MOST_WORDS and count_words(whole) > _MOST_WORDS:
+            spans += _cut_by_spelling(text, start, end)
+        elif whole.strip():
+            spans.append((end - len(whole.lstrip()), start + len(whole.rstrip())))
     return spans
+
+
+def _cut_by_spelling(text: str, start: int, end: int) -> Iterator[Span]:
+    words = [word.span() for word in _WORD.finditer(text, start, end)]
+    first = 0
+    for count, (begin, stop) in enumerate(words, 1):
+        is_chosen = xxh32_intdigest(text[begin:stop].encode(errors="replace")) % _ONE_CUT_IN == 0
+        if count - first >= (_FEWEST_WORDS if is_chosen else _MOST_WORDS) or count == len(words):
+            yield words[first][0], stop
+            first = count
+
+
+def count_words(text: str) -> int:
+    """Count the runs between white space. In Chinese and Japanese, each sign counts."""
+    return len(text.split()) if text.isascii() else len(_WORD.findall(text))
 
 
 def line_finder(text: str) -> Callable[[int], int]:
@@ -67,13 +89,16 @@ def line_finder(text: str) -> Callable[[int], int]:
     return lambda offset: bisect_right(starts, offset)
 
 
-def passages(text: str, size: int) -> Iterator[Span]:
-    """Runs of whole sentences with at most so many words. A longer sentence is cut between words."""
+def sentence_runs(text: str, size: int, *, one_each: bool = False) -> Iterator[Span]:
+    """Yield runs of whole sentences, or single ones, of at most `size` words. A longer one is cut between words."""
     words = [word.span() for word in _WORD.finditer(text)]
     starts = [start for start, _ in words]
-    breaks, first = [*(bisect_left(starts, start) for start in sentence_starts(text)), len(words)], 0
+    breaks = [*(bisect_left(starts, start) for start in sentence_starts(text)), len(words)]
+    first = 0
     while first < len(words):
-        stop = breaks[bisect_right(breaks, first + size) - 1]
-        stop = stop if stop > first else first + size
+        limit = min(first + size, breaks[bisect_right(breaks, first)]) if one_each else first + size
+        stop = breaks[bisect_right(breaks, limit) - 1]
+        if stop <= first:
+            stop = first + size
         yield words[first][0], words[stop - 1][1]
         first = stop

@@ -32,6 +32,8 @@ class WordLists:
         exceptions: The phrases to which no harmless rule applies, with a space between each two tokens.
         numbers, units: Words that are listed as numbers: always, and after a number.
         auxiliaries, function, connectives: Short common words. They are never names, unless in capitals.
+        modals: Words such as "may" and "shall", whose change ranks high in a diff.
+        references: Words before the label of a clause, as in "see clause 7".
         inflections: Patterns and their replacements, each of which gives a possible base of a word.
         possessive, endings: The ending that names often take, and those that they seldom do.
     """
@@ -56,6 +58,8 @@ class WordLists:
     units: Words = frozenset()
     auxiliaries: Words = frozenset()
     function: Words = frozenset()
+    modals: Words = frozenset()
+    references: Words = frozenset()
     connectives: Words = frozenset()
     inflections: tuple[tuple[re.Pattern[str], str], ...] = ()
     possessive: str = ""

@@ -9,6 +9,9 @@ from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import State
 from wordmover._index.storage.json_file import json_in, keep_json
 
+# Raise this when files are read or cut differently. The next sync then reads them all again.
+NEWEST_READERS = 2
+
 
 class FileState(NamedTuple):
     """A file as it was last read. With no stamp, the next sync reads it again."""
@@ -25,6 +28,7 @@ class FolderState:
     exclude: list[str] = field(default_factory=list)
     encoding: str = "utf-8"
     files: dict[str, FileState] = field(default_factory=dict)
+    readers: int = NEWEST_READERS
 
     def wants(self, name: str) -> bool:
         return not matches(name, self.exclude) and (not self.include or matches(name, self.include))
@@ -42,7 +46,7 @@ def folder_state_of(snapshot: Snapshot) -> FolderState:
     """Return a copy, which the caller may change."""
     if not (entry := snapshot.state.documents):
         return FolderState()
-    fields = json_in(snapshot.files[entry["name"]])
+    fields = {"readers": 1} | json_in(snapshot.files[entry["name"]])  # format 3 has no such key
     return FolderState(
         **fields | {"files": {name: FileState(*seen) for name, seen in fields["files"].items()}}
     )

@@ -9,9 +9,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wordmover._documents.formats import DOCUMENT_SUFFIXES, read_document
-from wordmover._documents.listing import digest_of, matches, patterns_below, stamp_of, visible_names
+from wordmover._documents.listing import (
+    digest_of,
+    matches,
+    names_file,
+    patterns_below,
+    stamp_of,
+    visible_names,
+)
 from wordmover._index import writing
-from wordmover._index.folder.folder_state import FileState, FolderState, folder_state_of
+from wordmover._index.folder.folder_state import NEWEST_READERS, FileState, FolderState, folder_state_of
 from wordmover._index.new_rows import NewRow
 from wordmover._index.passages import document_names, passage_columns
 from wordmover._index.snapshot import Snapshot
@@ -96,7 +103,7 @@ class _SyncPlan:
             files |= {
                 name: FileState() for name in self._documents if name.lower().endswith(DOCUMENT_SUFFIXES[1:])
             }
-        if self._split != snapshot.state.split:
+        if self._split != snapshot.state.split or self.before.readers != NEWEST_READERS:
             files |= dict.fromkeys(files, FileState())
         if self.followed.encoding != self.before.encoding:
             files |= {name: FileState(digest=seen.digest) for name, seen in files.items()}
@@ -151,7 +158,7 @@ class _SyncPlan:
 
         for own in visible_names(folder, unreadable):
             if followed.wants(name := self._prefix + valid_text(own)):
-                if is_document(own):
+                if is_document(own) or names_file(own, followed.include):
                     paths[name] = f"{folder}/{own}"
                 else:
                     self.report.ignored.append(name)

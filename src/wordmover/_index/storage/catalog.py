@@ -24,7 +24,7 @@ from wordmover._support.errors import damaged
 from wordmover._support.files import new_name
 from wordmover._support.forks import no_fork
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 STAMP_BYTES = 4096  # the length of a catalog's first page, which is different in every commit
 _APPLICATION = int.from_bytes(b"WMov")
 _SYSTEM_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")

@@ -1,0 +1,102 @@
+"""What the command and the page both say of a change in a diff."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from wordmover._differences.kinds import KINDS, NAMED, Difference, Kind
+from wordmover._support.wording import counted, short
+from wordmover._text.tokens import Span
+
+if TYPE_CHECKING:
+    from wordmover._diff.changes import Change
+
+_MOST_NOTES = 8
+_LONGEST_SECTION = 100  # characters
+
+
+def title(change: "Change") -> str:
+    """Such as "Changed, split", or "Changed in 13 places"."""
+    words = "Moved and changed" if change.moved and change.differences else change.kind.capitalize()
+    if change.note == "renumbered":
+        return f"Renumbered: {counted(1 + len(change.repeats), 'label')}"
+    if change.repeats:
+        words += f" in {1 + len(change.repeats):,} places"
+    if change.note:
+        words += f", {change.note}"
+    if change.differences and all(each.kind == "form" for each in change.differences):
+        words += ", in form only"
+    return words
+
+
+def place(change: "Change") -> str:
+    """Its section and its line or page, in both versions where they differ."""
+    old, new = (_section(each) for each in (change.old_section, change.new_section))
+    if change.moved and old != new:
+        section = f"from {old or 'the top'} to {new or 'the top'}"
+    else:
+        section = new if change.new is not None else old
+    pages = change.old_page, change.new_page
+    unit, numbers = ("page", pages) if any(pages) else ("line", (change.old_line, change.new_line))
+    where = f"{unit} {' → '.join(f'{number:,}' for number in dict.fromkeys(numbers) if number)}"
+    return f"{section} · {where}" if section else where
+
+
+def notes(change: "Change", quote: Callable[[str], str]) -> list[tuple[str, bool]]:
+    """Return a line for each difference that is worth one, the gravest first, and whether it is material."""
+    if change.note == "renumbered":
+        labels = [each.differences[0] for each in (change, *change.repeats)]
+        shown = ", ".join(
+            f"{quote(each.source or '')} → {quote(each.target or '')}" for each in labels[:_MOST_NOTES]
+        )
+        return [(shown + (", …" if labels[_MOST_NOTES:] else ""), False)]
+    if change.note == "indented":
+        return []
+    found = [each for each in change.differences if each.kind != "form"] or change.differences
+    found = in_phrases(found, change.old or "", change.new or "")
+    if change.note.endswith("rewritten"):
+        found = [each for each in found if each.kind in NAMED - {"order", "symbol"}]
+    found = sorted(
+        found,
+        key=lambda each: (not each.material, each.kind in ("punctuation", "grammar"), each.kind not in NAMED),
+    )
+    lines = list(dict.fromkeys((each._briefly(quote), each.material) for each in found))
+    if len(lines) > _MOST_NOTES:
+        lines[_MOST_NOTES:] = [(f"and {len(lines) - _MOST_NOTES:,} more", False)]
+    return lines
+
+
+def in_phrases(differences: list[Difference], old: str, new: str) -> list[Difference]:
+    """Join the neighbouring words and marks that one text alone has, under the gravest of their kinds."""
+    phrases, missing, added = list[Difference](), list[Difference](), list[Difference]()
+    for each in differences:
+        if (each.source and each.target) or each.kind == "link":
+            phrases.append(each)
+        else:
+            (missing if each.source else added).append(each)
+    for kind, span, is_material in _runs(missing, old):
+        phrases.append(Difference(kind, old[slice(*span)], None, span, None, is_material))
+    for kind, span, is_material in _runs(added, new):
+        phrases.append(Difference(kind, None, new[slice(*span)], None, span, is_material))
+    return phrases
+
+
+def _runs(differences: list[Difference], text: str) -> list[tuple[Kind, Span, bool]]:
+    runs: list[tuple[Kind, Span, bool]] = []
+    placed = [
+        (each.source_span or each.target_span or (0, 0), each.kind, each.material) for each in differences
+    ]
+    for (start, end), kind, is_material in sorted(placed):
+        if runs and runs[-1][2] == is_material and not text[runs[-1][1][1] : start].strip():
+            earlier_kind, earlier_span, _ = runs.pop()
+            runs.append((min(earlier_kind, kind, key=KINDS.index), (earlier_span[0], end), is_material))
+        else:
+            runs.append((kind, (start, end), is_material))
+    return runs
+
+
+def _section(name: str | None) -> str:
+    """The innermost headings say most, so a long name loses its outer ones."""
+    *outer, shown = [short(each, _LONGEST_SECTION) for each in (name or "").split(" > ")]
+    while outer and len(outer[-1]) + len(shown) <= _LONGEST_SECTION:
+        shown = f"{outer.pop()} > {shown}"
+    return f"… > {shown}" if outer else shown
