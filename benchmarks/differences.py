@@ -1,8 +1,9 @@
 """The quality and the speed of differences, of safe de-duplication and of `diff`.
 
-python benchmarks/differences.py --data DIR [--only merges alignment templates million diff]
+python benchmarks/differences.py --data DIR [--only merges alignment templates million diff importance]
 """
 
+import difflib
 import gzip
 import json
 import random
@@ -14,6 +15,7 @@ from functools import partial
 from itertools import accumulate
 
 from common import arguments, best_of, header, read_texts, row, timed
+from sklearn.metrics import roc_auc_score
 
 import wordmover as wm
 
@@ -164,9 +166,28 @@ def diff(data):
         tracemalloc.stop()
 
 
+def importance(data):
+    """Each revised sentence is a diff of its own, ranked by its gravest change."""
+    mover, edits = wm.Mover(), records(data / "arxiv-edits.jsonl.gz")
+    methods = {
+        "`importance`": lambda a, b: max(
+            (each.importance for each in wm.diff(a, b, mover).changes), default=0
+        ),
+        "The WRD distance alone": mover.distance,
+        "`difflib`, by words": lambda a, b: (
+            -difflib.SequenceMatcher(None, a.split(), b.split(), False).ratio()
+        ),
+        "`difflib`, by characters": lambda a, b: -difflib.SequenceMatcher(None, a, b, False).ratio(),
+    }
+    is_content = [each["label"] == "content" for each in edits]
+    header("arXivEdits", "AUC")
+    for name, method in methods.items():
+        row(name, 100 * roc_auc_score(is_content, [method(each["old"], each["new"]) for each in edits]))
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", wm.WordMoverWarning)
-    parts = {part.__name__: part for part in (merges, alignment, templates, million, diff)}
+    parts = {part.__name__: part for part in (merges, alignment, templates, million, diff, importance)}
     options = arguments(__doc__, *parts)
     for name in options.only:
         parts[name](options.data)

@@ -1,10 +1,14 @@
-"""An index that follows its documents: syncing 10,000 files, removing one text, and growing from three."""
+"""Documents: reading long PDF files, syncing 10,000 files, removing one text, and growing an index from three."""
 
 import shutil
 import subprocess
 import sys
+from xml.sax.saxutils import escape
 
-from common import arguments, header, one_thread, row, timed
+import pypdfium2
+from common import alone, arguments, best_of, header, one_thread, peak_megabytes, read_texts, row, timed
+from reportlab.lib.styles import getSampleStyleSheet
+from reportlab.platypus import Paragraph, SimpleDocTemplate
 from retrieval import read_collection
 from wikipedia import sentences
 
@@ -12,6 +16,30 @@ import wordmover as wm
 from wordmover._evaluation.retrieval import DEPTH, judge
 
 FILES, SENTENCES_A_FILE = 10_000, 25
+
+
+def bare_text(path):
+    return [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(path)]
+
+
+def read_pdf(path):
+    (seconds, _), (bare_seconds, pages) = best_of(
+        2, lambda: wm.tables.read_document(path), lambda: bare_text(path)
+    )
+    return len(pages), seconds, bare_seconds, seconds / bare_seconds, peak_megabytes()
+
+
+def pdf(options):
+    texts, styles = read_texts(options.data, "wikipedia/part-0"), getSampleStyleSheet()
+    header("Pages of a PDF", "Seconds", "PDFium's bare text, s", "Ratio", "Peak memory, MB")
+    for sections in (450, 4500):
+        story = []
+        for number in range(sections):
+            story.append(Paragraph(f"Section {number + 1}", styles["Heading2"]))
+            for start in range(24 * number, 24 * number + 24, 6):
+                story.append(Paragraph(escape(" ".join(texts[start : start + 6])), styles["BodyText"]))
+        SimpleDocTemplate(str(path := options.work / "long.pdf")).build(story)
+        row(*alone(read_pdf, path))
 
 
 def sync(options):
@@ -71,7 +99,7 @@ def growth(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (sync, removal, growth)}
+    parts = {part.__name__: part for part in (pdf, sync, removal, growth)}
     options = arguments(__doc__, *parts, work=True)
     one_thread()
     for part in options.only:

@@ -136,9 +136,8 @@ class Comparison:
         counted_move: Move | None = (
             None if "moved" in self._ignore or all(each.is_markup for each in units) else move
         )
-        rank = importance.of_edit(
-            material, distance, self._new.sentences[group.new.start].text, self._language
-        )
+        longer = max((text for _, text in self._compared(group)), key=len)
+        rank = importance.of_edit(material, distance, longer, self._language)
         rank += importance.of_move(counted_move)
         if len(group.old) != len(group.new) and in_words:
             note = "split" if len(group.new) > len(group.old) else "joined"

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from wordmover._differences.revised_sentences import Sentence
-from wordmover._documents.document import Block, Document, Link
+from wordmover._documents.document import SEPARATOR, Block, Document, Link
 from wordmover._support.forks import cached_property
 from wordmover._text.sentences import line_finder, sentences
 from wordmover._text.tokens import Span
@@ -41,7 +41,7 @@ class Version:
         self.units = [unit for at, block in enumerate(document.blocks) for unit in self._units(at, block)]
         self.line_at = line_finder(document)
         self._link_starts = [link.span[0] for link in document.links]
-        self._sections: dict[int, str | None] = {}
+        self._sections: dict[int, str] = {}
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -79,10 +79,14 @@ class Version:
         return self.block_of(unit).label if self.units[unit].is_first else ""
 
     def section_of(self, unit: int) -> str | None:
-        parent = self.block_of(unit).parent
-        if parent not in self._sections:
-            self._sections[parent] = self.document.section_of(self.units[unit].block)
-        return self._sections[parent]
+        """Return what stands above a unit. For a later sentence of a numbered clause, that includes the clause."""
+        at, block = self.units[unit].block, self.block_of(unit)
+        is_within_clause = not self.units[unit].is_first and any(map(str.isalnum, block.label))
+        above = at if is_within_clause else block.parent
+        if above >= 0 and above not in self._sections:
+            names = filter(None, [self.document.section_of(above), self.document.name_of(above)])
+            self._sections[above] = SEPARATOR.join(names)
+        return self._sections.get(above) or None
 
     def indentation(self, unit: int) -> int:
         """Return how far a line of code is indented."""

@@ -16,14 +16,15 @@ _LONGEST_SECTION = 100  # characters
 
 def title(change: "Change") -> str:
     """Such as "Changed, split", or "Changed in 13 places"."""
-    words = "Moved and changed" if change.moved and change.differences else change.kind.capitalize()
     if change.note == "renumbered":
         return f"Renumbered: {counted(1 + len(change.repeats), 'label')}"
+    is_edited = change.kind == "changed"
+    words = "Moved and changed" if is_edited and change.moved else change.kind.capitalize()
     if change.repeats:
         words += f" in {1 + len(change.repeats):,} places"
     if change.note:
         words += f", {change.note}"
-    if change.differences and all(each.kind == "form" for each in change.differences):
+    if is_edited and all(each.kind == "form" for each in change.differences):
         words += ", in form only"
     return words
 

@@ -90,7 +90,10 @@ class _Rows:
     def _departures_before(self, offset: int) -> Iterator[tuple[bool, str]]:
         while self._departures and (self._departures[-1].old_span or (0, 0))[0] < offset:
             change = self._departures.pop()
-            target = escape(short(change.new_section or f"line {change.new_line:,}", 80))
+            place = f"page {change.new_page:,}" if change.new_page else f"line {change.new_line:,}"
+            if change.new_section and change.new_section != change.old_section:
+                place = change.new_section
+            target = escape(short(place, 80))
             text = f'<span class="wm-moved-text">{escape(short(change.old, 300))}</span>'
             button = f'<button type="button" data-to="{_name(change)}">Moved to <bdi>{target}</bdi></button>'
             yield (

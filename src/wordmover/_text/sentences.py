@@ -18,11 +18,13 @@ _WORD = regex.compile(
     regex.V1,
 )
 
-
-_LABEL = regex.compile(r"[\s#*]*+(?:\d++\.|[IVX]{1,5}\.)++\s*+")
+_OTHER_END = regex.compile(rf"(?:{_TERMINATOR})++{_CLOSING}+\s*+(?=.)", regex.V1)
+_LABEL = regex.compile(r"[\s#*]*+(?:\d++\.|[IVX]{1,5}\.)++[\s*]*+")
 _SHORT_WORD = regex.compile(r"(?r)\b\p{L}{1,4}\.[ \xa0]")  # as "para. " before a number
-_END_OF_EMPHASIS = regex.compile(r"(?<=\S)[*_]++(?:\s++|$)")  # as after "**Fees."
-_SURROGATE = regex.compile("[\ud800-\udfff]")
+# sentencex never cuts between paired marks, so one stray quote would join many sentences. It is shown spaces.
+_HIDDEN = regex.compile(r"""["“”«»()\[\]{}*_`]|(?<!\w)['‘]|['’](?!\w)|[\ud800-\udfff]""")
+_OPENING_MARKS = regex.compile(r"(?r)(?<=\s)[^\w\s]*_*")
+_CLOSING_MARK = regex.compile(r"(?r)[\p{Pe}\p{Pf}\"']\s+")  # as in '"Who?" he asked.'
 _LONG_TEXT = 300  # characters
 _FEWEST_WORDS, _MOST_WORDS, _ONE_CUT_IN = 10, 200, 20
 
@@ -34,15 +36,18 @@ def sentence_starts(text: str) -> list[int]:
     """
     from sentencex import get_sentence_boundaries
 
+    found = {end.end() for end in _OTHER_END.finditer(text)}  # its English rules know only some scripts
+    for each in get_sentence_boundaries("en", _HIDDEN.sub(" ", text)):
+        if words := each["text"].lstrip():
+            found.add(each["start_index"] + len(each["text"]) - len(words))
     starts = [0]
-    for boundary in get_sentence_boundaries("en", _SURROGATE.sub("?", text)):
-        start = boundary["start_index"] + len(boundary["text"]) - len(boundary["text"].lstrip())
-        if closing := _END_OF_EMPHASIS.match(text, start):
-            start = closing.end()
-        if start >= boundary["start_index"] + len(boundary["text"]) or not text[starts[-1] : start].strip():
-            continue
+    for start in sorted(found):
+        if opening := _OPENING_MARKS.match(text, starts[-1], start):
+            start = opening.start()
+        is_empty = not _HIDDEN.sub("", text[starts[-1] : start]).strip()
         is_reference = text[start].isdigit() and _SHORT_WORD.match(text, starts[-1], start)
-        if not (is_reference or _LABEL.fullmatch(text, starts[-1], start)):
+        goes_on = text[start].islower() and _CLOSING_MARK.match(text, starts[-1], start)
+        if not (is_empty or is_reference or goes_on or _LABEL.fullmatch(text, starts[-1], start)):
             starts.append(start)
     return starts
 
