@@ -1,6 +1,7 @@
 """Where sentences begin, and cutting a long text into passages there."""
 
-from bisect import bisect_left, bisect_right
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
@@ -18,11 +19,14 @@ _WORD = regex.compile(
     regex.V1,
 )
 
+_NEEDS_NO_SPACE = regex.compile(rf"[{_UNSPACED}[\p{{Sentence_Terminal}}--\p{{ASCII}}]]", regex.V1)
+_NOT_LATIN = re.compile("[^\0-\u024f]+")
 _OTHER_END = regex.compile(rf"(?:{_TERMINATOR})++{_CLOSING}+\s*+(?=.)", regex.V1)
 _LABEL = regex.compile(r"[\s#*]*+(?:\d++\.|[IVX]{1,5}\.)++[\s*]*+")
 _SHORT_WORD = regex.compile(r"(?r)\b\p{L}{1,4}\.[ \xa0]")  # as "para. " before a number
-# sentencex never cuts between paired marks, so one stray quote would join many sentences. It is shown spaces.
-_HIDDEN = regex.compile(r"""["“”«»()\[\]{}*_`]|(?<!\w)['‘]|['’](?!\w)|[\ud800-\udfff]""")
+# sentencex never cuts between paired marks, so one stray quote would join many sentences. It is shown spaces in
+# their place. An apostrophe within a word stays.
+_HIDDEN = re.compile(r"""["“”«»()\[\]{}*_`‘’'\ud800-\udfff](?:(?<![’'])|(?<!\w.)|(?!\w))""")
 _OPENING_MARKS = regex.compile(r"(?r)(?<=\s)[^\w\s]*_*")
 _CLOSING_MARK = regex.compile(r"(?r)[\p{Pe}\p{Pf}\"']\s+")  # as in '"Who?" he asked.'
 _LONG_TEXT = 300  # characters
@@ -36,7 +40,8 @@ def sentence_starts(text: str) -> list[int]:
     """
     from sentencex import get_sentence_boundaries
 
-    found = {end.end() for end in _OTHER_END.finditer(text)}  # its English rules know only some scripts
+    # Its English rules know the full stops of only some other scripts.
+    found = set() if _is_spaced(text) else {end.end() for end in _OTHER_END.finditer(text)}
     for each in get_sentence_boundaries("en", _HIDDEN.sub(" ", text)):
         if words := each["text"].lstrip():
             found.add(each["start_index"] + len(each["text"]) - len(words))
@@ -85,7 +90,12 @@ def _cut_by_spelling(text: str, start: int, end: int) -> Iterator[Span]:
 
 def count_words(text: str) -> int:
     """Count the runs between white space. In Chinese and Japanese, each sign counts."""
-    return len(text.split()) if text.isascii() else len(_WORD.findall(text))
+    return len(text.split()) if _is_spaced(text) else len(_WORD.findall(text))
+
+
+def _is_spaced(text: str) -> bool:
+    """Whether only white space parts its words and its sentences. The quick tests come first."""
+    return text.isascii() or not _NEEDS_NO_SPACE.search("".join(_NOT_LATIN.findall(text)))
 
 
 def line_finder(text: str) -> Callable[[int], int]:
@@ -96,14 +106,28 @@ def line_finder(text: str) -> Callable[[int], int]:
 
 def sentence_runs(text: str, size: int, *, one_each: bool = False) -> Iterator[Span]:
     """Yield runs of whole sentences, or single ones, of at most `size` words. A longer one is cut between words."""
-    words = [word.span() for word in _WORD.finditer(text)]
-    starts = [start for start, _ in words]
-    breaks = [*(bisect_left(starts, start) for start in sentence_starts(text)), len(words)]
-    first = 0
-    while first < len(words):
-        limit = min(first + size, breaks[bisect_right(breaks, first)]) if one_each else first + size
-        stop = breaks[bisect_right(breaks, limit) - 1]
-        if stop <= first:
-            stop = first + size
-        yield words[first][0], words[stop - 1][1]
-        first = stop
+    first = last = held = 0  # the open run's span, and its words
+    for (start, end), words in _sentences_within(text, size):
+        if held and (one_each or held + words > size):
+            yield first, last
+            held = 0
+        if not held:
+            first = start
+        last = end
+        held += words
+    if held:
+        yield first, last
+
+
+def _sentences_within(text: str, size: int) -> Iterator[tuple[Span, int]]:
+    """Yield each sentence, or each part of one that is too long, with its number of words."""
+    for start, end in pairwise([*sentence_starts(text), len(text)]):
+        whole = text[start:end]
+        count = count_words(whole)
+        if count > size:
+            words = [word.span() for word in _WORD.finditer(text, start, end)]
+            for at in range(0, len(words), size):
+                part = words[at : at + size]
+                yield (part[0][0], part[-1][1]), len(part)
+        elif count:
+            yield (end - len(whole.lstrip()), start + len(whole.rstrip())), count
