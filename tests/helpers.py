@@ -27,3 +27,14 @@ def need_that(is_installed, name):
 def texts(tab, selector):
     """The texts of a browser tab's elements."""
     return tab.locator(selector).all_text_contents()
+
+
+def read_pairs(source, left, right):
+    """What a table of pairs says, by the ids of the two tables."""
+    from wordmover._matching.ground_truth import labelled_places
+    from wordmover._tables.corpus import THING_NAMES, open_corpus
+
+    own, other = (open_corpus(each, preferred=THING_NAMES) for each in (left, right))
+    return {
+        (own.ids[a], other.ids[b]): label for (a, b), label in labelled_places(source, own, other).items()
+    }

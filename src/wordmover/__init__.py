@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from wordmover._learning.classifier.classify import Classified, classify
     from wordmover._learning.learn import Learning, learn
     from wordmover._learning.matcher.matcher import Matcher, Verdict
+    from wordmover._matching.grouping.group import Grouping, group
     from wordmover._matching.join import Join, join
     from wordmover._matching.match import Match, match
     from wordmover._models.protocol import Encoder
@@ -43,10 +44,11 @@ if TYPE_CHECKING:
 __version__ = "0.4.0"
 __all__ = [
     "Change", "Classified", "Classifier", "DamageError", "Deduplication", "Diff", "Difference",
-    "Dropped", "Duplicates", "Encoder", "Explanation", "Hit", "Index", "Join",
+    "Dropped", "Duplicates", "Encoder", "Explanation", "Grouping", "Hit", "Index", "Join",
     "Learning", "LimitError", "Match", "Matcher", "Move", "Mover", "OptionError", "Piles",
     "Plan", "Prediction", "Record", "Results", "Scores", "Scoring", "Spared", "Sync", "TableFile",
-    "Verdict", "Word", "WordMoverWarning", "classify", "deduplicate", "diff", "emd", "emd_many", "join",
+    "Verdict", "Word", "WordMoverWarning", "classify", "deduplicate", "diff", "emd", "emd_many",
+    "group", "join",
     "learn", "match", "move", "read_table", "score", "search", "show_progress", "solve",
     "warm_up", "wmd", "wmd_bound", "wrd", "wrd_bound", "write_table",
 ]  # fmt: skip
@@ -69,6 +71,7 @@ _HOMES = {
     "_learning.classifier.classify": ["Classified", "classify"],
     "_duplicates.deduplicate": ["Deduplication", "deduplicate"],
     "_diff.diff": ["Diff", "diff"],
+    "_matching.grouping.group": ["Grouping", "group"],
     "_matching.join": ["Join", "join"],
     "_learning.learn": ["Learning", "learn"],
     "_learning.classifier.classifier": ["Classifier", "Prediction"],

@@ -10,10 +10,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from helpers import read_pairs
 from oracles import make_texts, make_vectors
 
 import wordmover as wm
-from wordmover._matching.ground_truth import read_pairs
 
 KINDS = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}
 MESSAGES = {

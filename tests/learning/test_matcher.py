@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from helpers import read_pairs
 from scipy.optimize import linear_sum_assignment
 from scipy.special import logit
 from sklearn.base import clone
@@ -12,7 +13,6 @@ import wordmover as wm
 from wordmover._learning.matcher import features
 from wordmover._learning.matcher import pair_model as trees
 from wordmover._learning.peers import best_threshold
-from wordmover._matching.ground_truth import read_pairs
 
 
 def pairs(shops, rows):

@@ -16,11 +16,16 @@ from wordmover._cli.terminal import note, show_json, show_summary
 def learn(
     table: Annotated[
         Path,
-        Argument(metavar="TABLE", help="Labelled texts, labelled pairs of rows, or a join's left table."),
+        Argument(
+            metavar="TABLE", help="Labelled texts, labelled pairs of rows, or a table to match or group."
+        ),
     ],
-    right: Annotated[Path | None, Argument(metavar="RIGHT", help="The join's right table.")] = None,
-    pairs: Annotated[
-        Path | None, Argument(metavar="PAIRS", help="The ids of true pairs, or a saved review.")
+    others: Annotated[
+        list[Path] | None,
+        Argument(
+            metavar="[RIGHT] [PAIRS]...",
+            help="A join's right table, and then the ids of true pairs or saved reviews. Later files win.",
+        ),
     ] = None,
     *,
     output: Annotated[
@@ -45,23 +50,24 @@ def learn(
 
     Example: wordmover learn tickets.csv --label-column team -o router
     """
-    check_paths([table, right, pairs])
-    if right and not pairs:
-        raise ValueError("Give one table with labels; or two tables, and the labelled pairs of their ids.")
-    given: list[Any] = [files.file(table)]
+    from wordmover._matching.ground_truth import is_review
+
+    check_paths([table, *(others or ())])
+    pairs = [wm.TableFile(path, encoding=files.encoding) for path in others or ()]
+    given: list[Any] = [files.file(table), None]
     options: dict[str, Any] = {"text": files.text_column, "right_on": files.right_column}
     names: list[str] = []
-    if right and pairs:
-        given = [
-            own := files.left(table),
-            files.right(right, recipe),
-            wm.TableFile(pairs, encoding=files.encoding),
-        ]
+    if len(pairs) > 1 and not is_review(pairs[0]):
+        given = [own := files.left(table), files.right(Path(pairs.pop(0).path), recipe)]
         names = own.columns
+    elif pairs:
+        options["id"] = files.id_column
     if out_of_scope and Path(out_of_scope).is_file():
         options["out_of_scope"] = wm.TableFile(out_of_scope, encoding=files.encoding)
     result = wm.learn(
-        *given,
+        given[0],
+        given[1],
+        pairs or None,
         **{"out_of_scope": out_of_scope} | options,
         label=label_column,
         compare=column_pairs(compare, names),

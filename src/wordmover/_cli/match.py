@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -106,23 +107,29 @@ def match(
 
     Example: wordmover match orders.csv catalogue.csv --max-distance 0.6 -o joined.csv
     """
-    from wordmover._matching.ground_truth import read_pairs
+    from wordmover._index.as_table import open_input
+    from wordmover._matching.ground_truth import labelled_places
 
     check_paths([left, right, gold, matcher, *recipe.paths()], [out.output], [html])
-    learned = _load(matcher, recipe) if matcher else None
+    learned = load_matcher(matcher, recipe) if matcher else None
     if learned and learned.on_ and not files.text_column:
         right_on = files.right_column or (None if is_index(right) else learned.right_on_)
         files = replace(files, text_column=learned.on_, right_column=right_on)
     own, other = files.left(left), files.right(right, recipe)
-    truth = read_pairs(wm.TableFile(gold, encoding=files.encoding), own, other) if gold else None
+    truth = None
+    if gold:  # a fault in it is named before the work
+        with ExitStack() as stack:
+            truth = labelled_places(
+                wm.TableFile(gold, encoding=files.encoding), own, open_input(other, stack)
+            )
     if isinstance(other, wm.Index):
-        mover, theirs = None, f"'text' of {right}, with its own recipe: {_as_flags(other.mover)}"
+        mover, theirs = None, f"'text' of {right}, with its own recipe: {as_flags(other.mover)}"
     elif learned:
-        mover, theirs = None, f"{_columns_of(other)}, with the matcher {matcher}"
+        mover, theirs = None, f"{columns_of(other)}, with the matcher {matcher}"
     else:
         mover = wm.Mover.for_matching(**recipe.options())
-        theirs = f"{_columns_of(other)}, with {_as_flags(mover)}"
-    note(f"Matching {_columns_of(own)} to {theirs}")
+        theirs = f"{columns_of(other)}, with {as_flags(mover)}"
+    note(f"Matching {columns_of(own)} to {theirs}")
     with executor_at(scheduler) as executor:
         options: dict[str, Any] = {
             "k": k,
@@ -166,7 +173,7 @@ def column_pairs(given: Sequence[str] | None, columns: Sequence[str]) -> dict[st
     return {names[0]: names[-1] for names in named}
 
 
-def _load(folder: Path, recipe: RecipeFlags) -> "wm.Matcher":
+def load_matcher(folder: Path, recipe: RecipeFlags) -> "wm.Matcher":
     options = recipe.options()
     opening = {each.name: options.pop(each.name) for each in fields(OpeningFlags) if each.name in options}
     matcher = wm.Matcher.load(folder, **opening)
@@ -177,10 +184,10 @@ def _load(folder: Path, recipe: RecipeFlags) -> "wm.Matcher":
     return matcher
 
 
-def _columns_of(corpus: "Corpus") -> str:
+def columns_of(corpus: "Corpus") -> str:
     return f"{', '.join(map(repr, corpus.text_columns))} of {corpus.name}"
 
 
-def _as_flags(mover: "wm.Mover") -> str:
+def as_flags(mover: "wm.Mover") -> str:
     shown, recipe = ("metric", "weighting", "ceiling", "spelling", "order"), mover.recipe
     return " ".join(as_flag(name, str(recipe[name])) for name in shown if recipe[name])

@@ -14,7 +14,8 @@ from wordmover._learning.matcher import examples
 from wordmover._learning.matcher.columns import ComparedColumns
 from wordmover._learning.matcher.matcher import Matcher
 from wordmover._matching.ground_truth import PAIR_LABEL_NAMES
-from wordmover._matching.table_pair import BlockColumns, open_both
+from wordmover._matching.grouping.columns import open_for_grouping
+from wordmover._matching.table_pair import BlockColumns, block_names, open_both
 from wordmover._mover.mover import Mover
 from wordmover._recipes.saved_folder import check_folder
 from wordmover._support.errors import OptionError, Setting
@@ -96,7 +97,8 @@ def learn(
     """Fit a `Classifier` or a `Matcher` to tables or paths, and return a `Learning` with its scores.
 
     One table of texts and labels gives a classifier. One of labelled pairs gives a matcher: its columns are
-    such as `left_name` and `right_name`, or `left` and `right`. So do two tables with `pairs` of their ids.
+    such as `left_name` and `right_name`, or `left` and `right`. So do two tables with `pairs` of their ids, or
+    for `group` one table with such pairs. Of several saved reviews in a list, the later ones win.
 
     Args:
         text, label: The columns of texts and of labels, if they are not obvious.
@@ -111,10 +113,10 @@ def learn(
     >>> wm.learn(table).model.predict(["Bonds"]).tolist()
     [2]
     """
-    if (right is None) != (pairs is None):
-        raise ValueError("Give one table with labels; or two tables, and the labelled pairs of their ids.")
+    if right is not None and pairs is None:
+        raise ValueError("With two tables, also give the labelled pairs of their ids.")
     for_join = {"right_on": right_on, "right_id": right_id, "block": block or None}
-    if right is None:
+    if pairs is None:
         named = [text] if isinstance(text, str) else text or ()
         usual = (*TEXT_NAMES, *LABEL_NAMES, *ID_NAMES)
         opened = open_table(table, named=(*named, label), usual=usual, needs_columns=True)
@@ -128,10 +130,15 @@ def learn(
         labels = opened.texts(opened.column(label, PAIR_LABEL_NAMES, "label"), required=True)
         features = matcher._learn(given := examples.of_pairs(*sides, labels, compare, recipe), recipe)
     else:
-        _refuse("two tables", label=label, out_of_scope=out_of_scope)
+        _refuse("pairs of ids", label=label, out_of_scope=out_of_scope)
         matcher = Matcher(_prepared(Matcher, mover, path), compare=compare)
         with ExitStack() as stack:
-            own, other = open_both(stack, table, right, text, right_on, id, right_id)
+            if right is None:
+                _refuse("one table", right_on=right_on, right_id=right_id)
+                own = other = open_for_grouping(table, stack, text, id, block_names(block))
+                matcher.compare = compare or own.text_columns
+            else:
+                own, other = open_both(stack, table, right, text, right_on, id, right_id)
             given, features = matcher._fit_join(own, other, pairs, block)
     columns = [a if a == b else f"{a}={b}" for a, b in given.columns.items()]
     true, wrong = int(given.labels.sum()), int((1 - given.labels).sum())

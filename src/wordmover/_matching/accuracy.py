@@ -41,11 +41,11 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class JoinScore(Result):
-    """How well a join finds the true pairs.
+    """How well a join, or a grouping, finds the true pairs.
 
     Attributes:
-        methods: For each method, the share of rows whose `first_hit` is right, and its precision, recall and
-            F1 at ten `thresholds` and at the `best` one.
+        methods: For each method, its precision, recall and F1 at several `thresholds` and at the `best` one.
+            For a join, also the share of rows whose `first_hit` is right.
         chosen: The same figures at the join's own `max_distance`, if it has one, or those of its matcher.
     """
 
@@ -72,12 +72,15 @@ class JoinScore(Result):
         caption = (
             f"Against {counted(self.true_pairs, 'true pair')}, in percent. A trigram distance is 1 − cosine."
         )
-        sentences = [
-            f"{method}: the first match is right for {in_percent(each['first_hit'])}%. "
-            f"The best F1 is {in_percent(each['best']['f1'])}, with a max distance of "
-            f"{each['best']['max_distance']:g}."
-            for method, each in self.methods.items()
-        ]
+        sentences = []
+        for method, each in self.methods.items():
+            best = f"best F1 is {in_percent(each['best']['f1'])}, with a max distance of {each['best']['max_distance']:g}."
+            if "first_hit" in each:
+                sentences.append(
+                    f"{method}: the first match is right for {in_percent(each['first_hit'])}%. The {best}"
+                )
+            else:
+                sentences.append(f"{method}: the {best}")
         if own := self.chosen:
             rule = "the matcher" if self._has_matcher else f"a max distance of {own.max_distance:g}"
             sentences.append(

@@ -1,73 +1,124 @@
 """The true pairs of a join: a table with two columns of ids, and perhaps one of labels."""
 
+import codecs
 import re
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
-from wordmover._index.as_table import InputTable, is_index, open_input
-from wordmover._index.index import Index
+from wordmover._index.as_table import InputTable
+from wordmover._matching.row_keys import KEY_COLUMNS, REVIEW_COLUMNS, row_keys
+from wordmover._support.arrays import Ints, components
 from wordmover._support.errors import OptionError, Setting, warn
-from wordmover._support.ids import Id
 from wordmover._support.wording import counted
-from wordmover._tables.column_names import ID_NAMES, TEXT_NAMES
-from wordmover._tables.corpus import THING_NAMES, Corpus, places_by_id
-from wordmover._tables.opening import TableLike, as_file, open_table
+from wordmover._tables.corpus import places_by_id
+from wordmover._tables.opening import TableFile, as_file, open_table
 from wordmover._tables.table import Table
 
 PAIR_LABEL_NAMES = ("label", "match", "is_match", "matched", "gold")
 TRUTHS = dict.fromkeys(("1", "1.0", "true", "yes"), True) | dict.fromkeys(("0", "0.0", "false", "no"), False)
 _LEFT, _RIGHT = re.compile("left|ltable", re.IGNORECASE), re.compile("right|rtable", re.IGNORECASE)
 
-Key = TypeVar("Key")
 
-
-class LabelledPairs(dict[tuple[Key, Key], bool]):
-    """Whether each pair is a true match. A list without labels is taken to hold all the true pairs."""
+class LabelledPairs(dict[tuple[int, int], bool]):
+    """Whether each pair of positions is a true match. A list without labels is taken to hold all the true pairs."""
 
     is_complete = True
 
 
-def read_pairs(pairs: TableLike, left: TableLike, right: TableLike | Index) -> dict[tuple[Id, Id], bool]:
-    """Return, for each pair of a left id and a right id that a table lists, whether it is a true match.
+def labelled_places(source: Any, left: InputTable, right: InputTable) -> LabelledPairs:
+    """Read true pairs of ids, a table of pairs, or several tables of which the later ones win.
 
-    The ids are in the two columns whose values the two tables have. Without a column of labels, every pair is
-    true.
+    If both sides are one table, each pair has its earlier row first.
     """
-    with ExitStack() as stack:
-        own, other = _with_ids(left, stack), _with_ids(right, stack)
-        places = labelled_places(pairs, own, other)
-        ids = LabelledPairs({(own.ids[a], other.ids[b]): is_true for (a, b), is_true in places.items()})
-        ids.is_complete = places.is_complete
-        return ids
+    if isinstance(source, LabelledPairs):
+        return source
+    is_several = isinstance(source, list | tuple) and source and all(map(_is_table, source))
+    labelled = LabelledPairs()
+    for each in source if is_several else [source]:
+        name, pairs, is_complete = _read(each, left, right)
+        own: dict[tuple[int, int], bool] = {}
+        for a, b, is_true in pairs:
+            pair = (b, a) if left is right and b < a else (a, b)
+            if own.setdefault(pair, is_true) != is_true:
+                raise ValueError(
+                    f"In {name}, the pair of {left.labels()[a]} and {right.labels()[b]} is both a match and no "
+                    "match. Delete one of the two rows."
+                )
+        labelled.update(own)
+        labelled.is_complete &= is_complete
+    return labelled
 
 
-def _with_ids(source: TableLike | Index, stack: ExitStack) -> InputTable:
-    """Only the ids are needed, so a table need not have an obvious column of texts."""
-    if isinstance(source, Corpus) or is_index(source):
-        return open_input(source, stack)
-    table = open_table(source, usual=(*TEXT_NAMES, *ID_NAMES, *THING_NAMES))
-    return Corpus(table, [], table.find(None, ID_NAMES))
+def is_review(file: TableFile) -> bool:
+    """Whether a file begins as the review page writes it."""
+    if not Path(file.path).is_file():
+        return False
+    with Path(file.path).open("rb") as opened:
+        return opened.read(100).removeprefix(codecs.BOM_UTF8).startswith(",".join(REVIEW_COLUMNS).encode())
 
 
-def labelled_places(source: Any, left: InputTable, right: InputTable) -> LabelledPairs[int]:
-    """As `read_pairs`, by position. The source may also be its result, or a list of true pairs of ids."""
-    places, labelled = (_places(left), _places(right)), LabelledPairs[int]()
+def _is_table(source: Any) -> bool:
+    return as_file(source) is not None or hasattr(source, "columns")
+
+
+def _read(source: Any, left: InputTable, right: InputTable) -> tuple[str, list[tuple[int, int, bool]], bool]:
+    """Return the source's name, its pairs of positions with their labels, and whether they are all the true ones."""
     if isinstance(source, dict | list | set | tuple | zip):
         rows = [(str(a), str(b), not isinstance(source, dict) or bool(source[a, b])) for a, b in source]
-        name, labelled.is_complete = "the pairs", getattr(source, "is_complete", not isinstance(source, dict))
-    else:
-        table = open_table(source, needs_columns=True)
-        if (
-            (file := as_file(source))
-            and table.guessed_header
-            and any(a in places[0] and b in places[1] for a, b in permutations(table.columns, 2))
-        ):
-            table = open_table(replace(file, header=False), needs_columns=True)
-        (rows, has_labels), name = _rows(table, places, left, right), table.name
-        labelled.is_complete = not has_labels
+        places = _places(left), _places(right)
+        return "the pairs", _placed(rows, places, "the pairs", left, right), not isinstance(source, dict)
+    table = _open(source)
+    if set(table.columns).issuperset([*REVIEW_COLUMNS, *KEY_COLUMNS]):
+        (own, own_places), (other, other_places) = (_keyed(table, *each) for each in enumerate((left, right)))
+        rows = [row for row in zip(own, other, _labels(table, "label"), strict=True) if row[0] and row[1]]
+        return table.name, _placed(rows, (own_places, other_places), table.name, left, right), False
+    places = _places(left), _places(right)
+    file = as_file(source)
+    names = permutations(table.columns, 2)
+    if file and table.guessed_header and any(a in places[0] and b in places[1] for a, b in names):
+        table = open_table(replace(file, header=False), needs_columns=True)
+    rows, has_labels = _rows(table, places, left, right)
+    return table.name, _placed(rows, places, table.name, left, right), not has_labels
+
+
+def _open(source: Any) -> Table:
+    """The page writes a review as UTF-8, whatever the encoding of the tables. A spreadsheet may save it again."""
+    if (file := as_file(source)) and is_review(file):
+        with suppress(OptionError):
+            return open_table(TableFile(file.path, format="csv"), needs_columns=True)
+    return open_table(source, needs_columns=True)
+
+
+def _keyed(review: Table, side: int, table: InputTable) -> tuple[list[str], dict[str, int]]:
+    """Return what a review calls the rows of one side, and the position of each such name.
+
+    A row's key outlasts a change of its number. If no key is found, as after a new column, the numbers serve.
+    """
+    ids, keys = (list(review.texts(names[side])) for names in (REVIEW_COLUMNS, KEY_COLUMNS))
+    if not any(keys):
+        return ids, _places(table)
+    places = {key: at for at, key in enumerate(row_keys(table))}
+    if places.keys().isdisjoint(keys):
+        return ids, {str(at): at for at in range(len(table))}
+    return keys, places
+
+
+def _placed(
+    rows: list[tuple[str, str, bool]],
+    places: tuple[dict[str, int], dict[str, int]],
+    name: str,
+    left: InputTable,
+    right: InputTable,
+) -> list[tuple[int, int, bool]]:
     unknown = [(a, b) for a, b, _ in rows if a not in places[0] or b not in places[1]]
+    if len(unknown) == len(rows) and left is right:
+        raise ValueError(
+            f"No row of {name} pairs two ids of {left.name}; without a column of ids, rows count from 0. If it is a "
+            "second table, also give the labelled pairs of their ids."
+        )
     if len(unknown) == len(rows):
         raise OptionError(
             "id",
@@ -80,16 +131,9 @@ def labelled_places(source: Any, left: InputTable, right: InputTable) -> Labelle
         warn(
             f"Left out {counted(len(unknown), 'pair')} with an id that the tables lack, such as {unknown[0]}."
         )
-    for a, b, is_true in rows:
-        if (
-            a in places[0]
-            and b in places[1]
-            and labelled.setdefault((places[0][a], places[1][b]), is_true) != is_true
-        ):
-            raise ValueError(
-                f"In {name}, the pair {a}, {b} is both a match and no match. Delete one of the two rows."
-            )
-    return labelled
+    return [
+        (places[0][a], places[1][b], is_true) for a, b, is_true in rows if a in places[0] and b in places[1]
+    ]
 
 
 def _rows(
@@ -112,14 +156,16 @@ def _rows(
     label = label or next(
         (name for name in columns if name not in names and _are_labels(columns[name])), None
     )
-    labels = [text.casefold() for text in table.texts(label, required=True)] if label else ["1"] * len(table)
+    labels = _labels(table, label) if label else [True] * len(table)
+    rows = zip(columns[names[0]], columns[names[1]], labels, strict=True)
+    return [row for row in rows if row[0] and row[1]], label is not None
+
+
+def _labels(table: Table, column: str) -> list[bool]:
+    labels = [text.casefold() for text in table.texts(column, required=True)]
     if other := next((text for text in labels if text not in TRUTHS), None):
-        raise ValueError(f"{table.name}: column {label!r} must hold 1 or 0 for each pair, not {other!r}.")
-    return [
-        (a, b, TRUTHS[text])
-        for a, b, text in zip(columns[names[0]], columns[names[1]], labels, strict=True)
-        if a and b
-    ], label is not None
+        raise ValueError(f"{table.name}: column {column!r} must hold 1 or 0 for each pair, not {other!r}.")
+    return [TRUTHS[text] for text in labels]
 
 
 def _are_labels(cells: list[str]) -> bool:
@@ -133,3 +179,8 @@ def _places(side: InputTable) -> dict[str, int]:
     places = {str(id): at for id, at in places_by_id(side.ids, side.name).items()}
     whole = {id.removesuffix(".0"): at for id, at in places.items() if id.removesuffix(".0").isdecimal()}
     return whole | {f"{id}.0": at for id, at in whole.items()} | places
+
+
+def entities_of(labelled: LabelledPairs, rows: int) -> Ints:
+    """Number the things that one table's rows are: rows that true pairs connect get the same number."""
+    return components(rows, [pair for pair, is_true in labelled.items() if is_true])

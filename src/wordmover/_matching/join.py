@@ -222,7 +222,7 @@ class Join(Result):
     def score(self, true_pairs: Any, *, executor: Executor | None = None) -> JoinScore:
         """Return a `JoinScore`: precision and recall at each threshold, beside those of trigram TF-IDF.
 
-        `true_pairs` is a list of pairs of ids, or a table of them as `read_pairs` reads it. If that has
+        `true_pairs` is a list of pairs of ids, or a table or a file of them, or several. If that has
         labels, as a saved review does, only the rows that it can judge are scored.
         """
         labelled = labelled_places(true_pairs, *self._sides[:2])

@@ -16,6 +16,7 @@ from wordmover._mover.mover import Mover
 from wordmover._search.nearest import Ranking
 from wordmover._support.errors import OptionError
 from wordmover._support.ids import Id
+from wordmover._text.codes import without_spacing
 from wordmover._text.texts import CleanText, Text, as_many, as_texts, naming, numbered
 
 
@@ -67,11 +68,11 @@ def match(
         raise OptionError("mover", "An index brings its own recipe, so it takes no mover.")
     if block is not None and not (isinstance(block, tuple | list) and len(block) == 2):
         raise OptionError("block", "block must be a pair: the keys of the left texts, and of the right.")
-    index = (
-        right
-        if isinstance(right, Index)
-        else index_for_matching(right, mover or Mover.for_matching(), len(texts), executor)
-    )
+    if isinstance(right, Index):
+        index = right
+    else:
+        texts, others = (list(map(_without_spacing, side)) for side in (texts, as_texts(right, "right")))
+        index = index_for_matching(others, mover or Mover.for_matching(), len(texts), executor)
     with pinned(index) as fixed:
         blocks = block and BlockKeys(
             _keys(block[0], len(texts), "left"), _keys(block[1], len(fixed), "right")
@@ -113,6 +114,10 @@ def index_for_matching(texts: Iterable[Text], mover: Mover, queries: int, execut
     clean = list(as_texts(texts, "right"))
     new = NewTexts(as_rows(clean, None, None), executor=executor, queries=queries)
     return Index._build(new, mover)
+
+
+def _without_spacing(text: CleanText) -> CleanText:
+    return without_spacing(text) if isinstance(text, str) else text
 
 
 def _keys(given: Iterable[Hashable], count: int, side: str) -> list[Hashable]:

@@ -2,20 +2,23 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 
 from xxhash import xxh3_128_hexdigest
 
 from wordmover._explanation.explanation import Explanation
 from wordmover._index.as_table import InputTable
+from wordmover._matching.row_keys import own_ids, row_keys
 from wordmover._matching.table_pair import TablePair
 from wordmover._matching.with_matcher import MatcherCandidates
-from wordmover._pages.review_page import ReviewEntry, ShownCandidate, ShownRow, review_page
+from wordmover._pages.review_page import Review, ReviewEntry, RowKeys, ShownCandidate, ShownRow, review_page
 from wordmover._search.nearest import Ranking
-from wordmover._support.errors import OptionError
 from wordmover._support.limits import REVIEW_ENTRIES
 from wordmover._support.progress import progress
-from wordmover._tables.corpus import Corpus, places_by_id
+from wordmover._support.wording import short
+from wordmover._tables.arrow import records_of
+from wordmover._tables.cells import cell_text
+from wordmover._tables.corpus import Corpus
 from wordmover._tables.formulas import needs_guard
 from wordmover._text.texts import as_string
 
@@ -30,86 +33,92 @@ def review(
 ) -> str:
     """`limit` is the join's greatest distance or, with a matcher, its least probability."""
     nearest = judged.candidates if judged else sides.search(2).matches
-    shown = [
-        [*some[:1], *(each for each in near if not some or each[1] != some[0][1])][:2]
-        for some, near in zip(matches, nearest, strict=True)
+    shown = [_match_and_runner_up(some, near) for some, near in zip(matches, nearest, strict=True)]
+    merits = [
+        [judged.probability(row, at) if judged else -distance for distance, at in some]
+        for row, some in enumerate(shown)
     ]
-
-    def merit(row: int, candidate: tuple[float, int]) -> float:
-        return judged.probability(row, candidate[1]) if judged else -candidate[0]
-
-    def gap(row: int) -> float:
-        return merit(row, shown[row][0]) - merit(row, shown[row][1]) if shown[row][1:] else math.inf
-
-    def margin(row: int) -> tuple[float, float]:
-        """How far the row's result is from another one. For an unmatched row, a runner-up changes nothing."""
-        if not shown[row]:
-            return math.inf, math.inf
-        own = merit(row, shown[row][0])
-        room = math.inf if limit is None else own - (limit if judged else -limit)
-        return min(room, gap(row)) if matches[row] else max(-room, 0), own
-
-    rows = sorted(range(len(matches)), key=margin)[:REVIEW_ENTRIES]
-    places = [at for row in rows for _, at in shown[row]]
-    (left_ids, right_ids), note = _ids(sides.left, sides.right)
-    own, other = _rows(sides, judged, rows, places, left_ids, right_ids)
+    if limit is None:  # then the farthest match is the one that is most likely wrong
+        least = min((some[0] for some in merits if some), default=0.0)
+    else:
+        least = limit if judged else -limit
+    rows = sorted(range(len(matches)), key=lambda row: _margin(merits[row], bool(matches[row]), least))
+    rows = rows[:REVIEW_ENTRIES]
+    left, right = (
+        ShownTable(sides.left, rows),
+        ShownTable(sides.right, {at for row in rows for _, at in shown[row]}),
+    )
     takers = {at: row for row, some in enumerate(matches) for _, at in some[:1]}
-    labels = sides.left.labels()
 
     def candidate(row: int, distance: float, at: int) -> ShownCandidate:
-        verdict, taker = judged and judged.verdict(row, at), takers.get(at, row)
-        probability, reason = (verdict.probability, verdict._brief()) if verdict else (None, "")
-        return ShownCandidate(other[at], distance, probability, reason, labels[taker] if taker != row else "")
+        verdict = judged.verdict(row, at) if judged else None
+        notes = [verdict._brief()] if verdict else []
+        if takers.get(at, row) != row:
+            notes.append(f"the match of {short(left.labels[takers[at]], 40)}")
+        return ShownCandidate(
+            right[at], distance, verdict.probability if verdict else None, " · ".join(notes)
+        )
 
     def entries() -> Iterator[ReviewEntry]:
-        with progress("Explaining", len(rows)) as advance:
-            for row in rows:
-                words = explain(row, shown[row][0][1]) if shown[row] else None
-                candidates = [candidate(row, *each) for each in shown[row]]
-                yield ReviewEntry(own[row], candidates, bool(matches[row]), gap(row), words)
-                advance(1)
+        for row in with_progress(rows):
+            words = explain(row, shown[row][0][1]) if shown[row] else None
+            candidates = [candidate(row, *each) for each in shown[row]]
+            yield ReviewEntry(left[row], candidates, bool(matches[row]), _gap(merits[row]), words)
 
-    unmatched = sum(not some for some in matches)
-    notes = [caption, f"{unmatched:,} {'has' if unmatched == 1 else 'have'} none." * bool(unmatched), note]
-    notes += [f"Only the {len(rows):,} most doubtful are listed."] * (len(rows) < len(matches))
-    tables = json.dumps([left_ids, right_ids, sides.left.texts, sides.right.texts])
+    if unmatched := sum(not some for some in matches):
+        caption += f" {unmatched:,} {'has' if unmatched == 1 else 'have'} none."
+    if len(rows) < len(matches):
+        caption += f" Only the {len(rows):,} most doubtful are listed."
     title = f"Matches of {sides.left.name} in {sides.right.name}"
-    return review_page(title, " ".join(filter(None, notes)), entries(), xxh3_128_hexdigest(tables.encode()))
+    identity = identity_of(sides.left, sides.right)
+    return review_page(Review(title, caption, identity, [left.keys, right.keys]), entries())
 
 
-def _ids(left: InputTable, right: InputTable) -> tuple[list[list[str]], str]:
-    """A join allows ids that are missing or repeated, but a review has to tell the rows apart."""
-    try:
-        ids, note = [list(places_by_id(side.ids, side.name)) for side in (left, right)], ""
-    except OptionError:
-        ids = [list(range(len(side))) if isinstance(side, Corpus) else side.ids for side in (left, right)]
-        note = "Some ids are missing or repeated, so the saved marks count rows from 0."
-        note += " Read them with --id-column ''."
-    return [list(map(_csv_cell, map(str, some))) for some in ids], note
+class ShownTable:
+    """Some rows of a table, as the page shows them and as a saved review names them."""
+
+    def __init__(self, table: InputTable, places: Collection[int]) -> None:
+        ids, keys, chosen = own_ids(table), row_keys(table), sorted(places)
+        self.keys = RowKeys(keys, is_numbered=ids is None)
+        self.labels = table.labels()
+        left_out = {*table.text_columns, table.id_column if isinstance(table, Corpus) else table.columns[0]}
+        self._rows: dict[int, ShownRow] = {}
+        records = records_of(table.part(chosen).arrow())
+        for at, text, record in zip(chosen, table.texts_at(chosen), records, strict=True):
+            id = str(ids[at] if ids else at)
+            cells = {name: cell_text(cell).strip() for name, cell in record.items() if name not in left_out}
+            cells = {name: cell for name, cell in cells.items() if cell}
+            guarded = f"'{id}" if needs_guard(id) else id
+            self._rows[at] = ShownRow(self.labels[at], guarded, keys[at], as_string(text), cells)
+
+    def __getitem__(self, place: int) -> ShownRow:
+        return self._rows[place]
 
 
-def _csv_cell(text: str) -> str:
-    return '"' + "'" * needs_guard(text) + text.replace('"', '""') + '"'
+def identity_of(*tables: InputTable) -> str:
+    """The name under which a browser keeps the marks. Adding a row does not change it."""
+    return xxh3_128_hexdigest(json.dumps([(table.name, table.columns) for table in tables]).encode())
 
 
-def _rows(
-    sides: TablePair,
-    judged: MatcherCandidates | None,
-    rows: list[int],
-    places: list[int],
-    *ids: Sequence[str],
-) -> Iterator[dict[int, ShownRow]]:
-    """A row shows its text, and only those other cells that a matcher has compared."""
-    cells = judged.matcher._cells(sides.left, sides.right, rows, places) if judged else ((), ())
-    names = list(judged.matcher.columns_) if judged else []
-    for side, chosen, keys, values in zip(sides[:2], (rows, places), ids, cells, strict=True):
-        labels, found = side.labels(), {}
-        for number, (at, given) in enumerate(zip(chosen, side.texts_at(chosen), strict=True)):
-            text = as_string(given)
-            others = {
-                name: cell
-                for name, cell in zip(names, values[number] if names else (), strict=True)
-                if cell and cell != text
-            }
-            found[at] = ShownRow(labels[at], keys[at], text, others)
-        yield found
+def with_progress(rows: list[int]) -> Iterator[int]:
+    with progress("Explaining", len(rows)) as advance:
+        for row in rows:
+            yield row
+            advance(1)
+
+
+def _match_and_runner_up(matches: Ranking, nearest: Ranking) -> Ranking:
+    match = matches[:1]
+    return [*match, *(each for each in nearest if not match or each[1] != match[0][1])][:2]
+
+
+def _gap(merits: list[float]) -> float:
+    return merits[0] - merits[1] if len(merits) > 1 else math.inf
+
+
+def _margin(merits: list[float], is_matched: bool, least: float) -> tuple[float, float]:
+    """Return how far a row's result is from another one. For an unmatched row, a runner-up changes nothing."""
+    if not merits:
+        return math.inf, math.inf
+    room = merits[0] - least
+    return min(room, _gap(merits)) if is_matched else max(-room, 0), merits[0]

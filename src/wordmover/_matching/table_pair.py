@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from wordmover._index.as_table import InputTable, index_of, open_input, open_second_input
@@ -65,15 +66,22 @@ def open_both(
 def pair_tables(
     left: InputTable, right: InputTable, block: BlockColumns, mover: Mover | None, executor: Executor | None
 ) -> TablePair:
-    blocks = _blocks(block, left, right) if block else None
-    if isinstance(right, Corpus):
+    blocks = block_keys(block, left, right) if block else None
+    if isinstance(right, Corpus):  # an index's texts are stored with their spacing
+        left = replace(left, drops_spacing=True) if isinstance(left, Corpus) else left
+        right = replace(right, drops_spacing=True)
         index = index_for_matching(right.texts, mover or Mover.for_matching(), len(left), executor)
     else:
         index = index_of(right, mover, executor)
     return TablePair(left, right, index, blocks)
 
 
-def _blocks(block: BlockColumns, left: InputTable, right: InputTable) -> BlockKeys:
+def block_names(block: BlockColumns) -> list[str]:
+    """Return the left table's columns of a block."""
+    return [block] if isinstance(block, str) else list(block or ())
+
+
+def block_keys(block: BlockColumns, left: InputTable, right: InputTable) -> BlockKeys:
     names = [block] if isinstance(block, str) else block or ()
     pairs = list(names.items() if isinstance(names, Mapping) else zip(names, names, strict=True))
 

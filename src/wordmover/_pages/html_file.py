@@ -50,5 +50,6 @@ def save_page(html: str, path: str | os.PathLike[str] | None) -> str:
 
 @cache
 def _joined(names: tuple[str, ...], suffix: str) -> str:
-    folder = files("wordmover._pages") / "assets"
-    return "".join((folder / f"{name}.{suffix}").read_text(encoding="utf-8") for name in names)
+    """A name may have a script, a style sheet or both."""
+    paths = (files("wordmover._pages") / "assets" / f"{name}.{suffix}" for name in names)
+    return "".join(path.read_text(encoding="utf-8") for path in paths if path.is_file())

@@ -1,4 +1,4 @@
-"""The page on which a person marks the matches of a join right or wrong."""
+"""The page on which a person marks the pairs of a join, or of a grouping, right or wrong."""
 
 from __future__ import annotations
 
@@ -16,90 +16,152 @@ if TYPE_CHECKING:
     from wordmover._explanation.explanation import Explanation
     from wordmover._explanation.words import Word
 
-_WORD_ROWS, _CELL_LENGTH, _NO_COST = 8, 160, 5e-5
-_CONTROLS = """<div class="wm-top"><button type="button" data-save>Save marks (S)</button>
-<label>Show <select><option value="all">all rows</option><option value="matched">matched rows</option>
-<option value="unmatched">rows with no match</option><option value="unmarked">unmarked rows</option>
-</select></label><span role="status"></span></div>"""
-_HELP = """<p class="wm-key">The doubtful rows come first. <kbd>Y</kbd> marks a pair right, <kbd>N</kbd>
-wrong, and <kbd>R</kbd> says that the runner-up is right instead. <kbd>U</kbd> undoes a mark, and
-<kbd>J</kbd> <kbd>K</kbd> or <kbd>↓</kbd> <kbd>↑</kbd> move. Marks stay in this browser.
-<code>wordmover learn</code> and <code>--gold</code> read the saved file. Darker words add more to the
-distance.</p>"""
-_MARKS = {"right": "Right pair", "wrong": "Wrong pair", "runner-up": "Runner-up is right"}
+_WORD_ROWS, _NO_COST = 8, 5e-5
+_CELL_LENGTH, _TEXT_LENGTH = 120, 600  # a longer one is folded
+_CONTROLS = """<div class="wm-top"><button type="button" data-action="save">Save marks (S)</button>
+<button type="button" data-action="undo">Undo (U)</button>
+<button type="button" data-action="load">Load a review…</button><input type="file" accept=".csv" multiple hidden>
+<button type="button" data-action="clear">Clear marks</button>
+<label>Show <select autocomplete="off"><option value="all">all rows</option>
+<option value="matched">{matched}</option><option value="unmatched">{unmatched}</option>
+<option value="unmarked">unmarked rows</option></select></label><span role="status"></span></div>"""
+_HELP = """<p class="wm-key">The doubtful rows come first. {keys} <kbd>J</kbd> <kbd>K</kbd> or <kbd>↓</kbd>
+<kbd>↑</kbd> move. Darker words add more to the distance. Marks stay in this browser.
+<code>wordmover learn</code> and <code>--gold</code> read the saved file.</p>"""
+
+
+class _Wording(NamedTuple):
+    keys: str
+    filters: tuple[str, str]
+    row: str
+    matched: str
+    unmatched: str
+    marks: dict[str, str]
+
+
+_OF_JOIN = _Wording(
+    "<kbd>Y</kbd> marks a pair right, <kbd>N</kbd> wrong, and <kbd>R</kbd> says that the runner-up is right instead.",
+    ("matched rows", "rows with no match"),
+    "Left",
+    "Match",
+    "No match; nearest",
+    {"right": "Right pair", "wrong": "Wrong pair", "runner-up": "Runner-up is right"},
+)
+_OF_GROUPS = _Wording(
+    "<kbd>Y</kbd> says that two rows are the same thing, and <kbd>N</kbd> that they are not.",
+    ("grouped pairs", "pairs kept apart"),
+    "",
+    "Grouped with",
+    "Kept apart from",
+    {"right": "The same", "wrong": "Different"},
+)
+
+
+class RowKeys(NamedTuple):
+    """A hash of each row of a table. The page gives a mark back only to the very rows that it was made on."""
+
+    keys: list[str]
+    is_numbered: bool  # its rows have no ids, so a row's number may change
+
+
+class Review(NamedTuple):
+    title: str
+    caption: str
+    identity: str  # the browser keeps the marks under this name
+    tables: list[RowKeys]
+    is_one_table: bool = False
 
 
 class ShownRow(NamedTuple):
     label: str
-    key: str  # its id, as a cell of a CSV file
+    id: str  # as a cell of a CSV file holds it
+    key: str
     text: str
     cells: dict[str, str]
 
 
 class ShownCandidate(NamedTuple):
     row: ShownRow
-    distance: float
+    distance: float | None
     probability: float | None
-    reason: str
-    taker: str  # another left row whose match it is, or ""
+    note: str
 
 
 class ReviewEntry(NamedTuple):
     row: ShownRow
-    candidates: list[ShownCandidate]  # the match, or else the nearest one; then the runner-up
+    candidates: list[ShownCandidate]  # the match, or else the nearest one; then any runner-up
     is_matched: bool
     gap: float  # by which the first is better than the runner-up
     words: Explanation | None  # from the row to the first
 
 
-def review_page(title: str, caption: str, entries: Iterable[ReviewEntry], identity: str) -> str:
-    """The browser keeps the marks under `identity`, which should change when the tables do."""
+def review_page(review: Review, entries: Iterable[ReviewEntry]) -> str:
+    wording = _OF_GROUPS if review.is_one_table else _OF_JOIN
+    tables = [{"keys": " ".join(each.keys), "isNumbered": each.is_numbered} for each in review.tables]
+    controls = _CONTROLS.format(matched=wording.filters[0], unmatched=wording.filters[1])
     body = (
-        f'<div class="wordmover wm-review" data-identity="{identity}" data-show="all">'
-        f'<div class="wm-summary">{escape(caption)}</div>{_HELP}{_CONTROLS}'
-        f"{''.join(map(_entry, entries))}</div>"
+        f'<div class="wordmover wm-review" data-identity="{review.identity}" data-show="all" '
+        f'data-tables="{escape(json.dumps(tables))}">'
+        f'<div class="wm-summary">{escape(review.caption)}</div>{_HELP.format(keys=wording.keys)}{controls}'
+        f"{''.join(_entry(entry, wording) for entry in entries)}</div>"
     )
-    return whole_page(title, body, "review")
+    return whole_page(review.title, body, "review_marks", "review")
 
 
-def _entry(entry: ReviewEntry) -> str:
+def _entry(entry: ReviewEntry, wording: _Wording) -> str:
     row, candidates, is_matched, gap, plan = entry
     shades = _shades(plan) if plan else [[], []]
-    lines = [_line("Left", row, "", shades[0])]
-    roles = "Match" if is_matched else "No match; nearest", "Runner-up"
-    for at, (role, each) in enumerate(zip(roles, candidates, strict=False)):
-        figures = [] if each.probability is None else [f"probability <b>{each.probability:.1%}</b>"]
-        figures.append(f"distance <b>{each.distance:.3f}</b>")
-        if at:
-            figures.append(f"gap <b>{gap:{'.3f' if each.probability is None else '.1%'}}</b>")
-        figures += [f"<bdi>{escape(each.reason)}</bdi>"] * bool(each.reason)
-        figures += [f"the match of <bdi>{escape(short(each.taker, 40))}</bdi>"] * bool(each.taker)
-        lines.append(_line(role, each.row, " · ".join(figures), [] if at else shades[1]))
-    marks = list(_MARKS.items())[: len(candidates) + 1] if candidates else []
+    lines = [_line(wording.row, row, "", shades[0])]
+    for each in candidates[:1]:
+        role = wording.matched if is_matched else wording.unmatched
+        lines.append(_line(role, each.row, _figures(each, None), shades[1]))
+    for each in candidates[1:]:
+        lines.append(_line("Runner-up", each.row, _figures(each, gap), []))
+    if plan:
+        marks = list(wording.marks.items())[: len(candidates) + 1]
+        pairs = [[[row.id, row.key], [each.row.id, each.row.key]] for each in candidates]
+    else:
+        lines.append('<div class="wm-none">No match, and no candidate.</div>')
+        marks = [("wrong", "It has none")]
+        pairs = [[[row.id, row.key], ["", ""]]]
     buttons = "".join(f'<button type="button" data-mark="{mark}">{name}</button>' for mark, name in marks)
-    keys = json.dumps([f"{row.key},{each.row.key}" for each in candidates])
-    ending = (
-        f'<div class="wm-marks">{buttons}</div>{_costs(plan)}'
-        if plan
-        else '<div class="wm-none">No match, and no candidate.</div>'
-    )
     return (
-        f'<section class="wm-entry{" wm-alone" * (not is_matched)}" tabindex="-1" '
-        f'data-pairs="{escape(keys)}">'
-        f"{''.join(lines)}{ending}</section>\n"
+        f'<section class="wm-entry{"" if is_matched else " wm-alone"}" tabindex="-1" '
+        f'data-pairs="{escape(json.dumps(pairs))}">{"".join(lines)}'
+        f'<div class="wm-marks">{buttons}</div>{_costs(plan) if plan else ""}</section>\n'
     )
+
+
+def _figures(candidate: ShownCandidate, gap: float | None) -> str:
+    figures = []
+    if candidate.probability is not None:
+        figures.append(f"probability <b>{candidate.probability:.1%}</b>")
+    if candidate.distance is not None:
+        figures.append(f"distance <b>{candidate.distance:.3f}</b>")
+    if gap is not None:
+        figures.append(f"gap <b>{gap:{'.3f' if candidate.probability is None else '.1%'}}</b>")
+    if candidate.note:
+        figures.append(f"<bdi>{escape(candidate.note)}</bdi>")
+    return f'<div class="wm-name wm-figures">{" · ".join(figures)}</div>'
 
 
 def _line(role: str, row: ShownRow, figures: str, shades: list[Tag]) -> str:
-    cells = " · ".join(
-        f"<bdi>{escape(short(name, 40))}</bdi>: <bdi>{escape(short(cell, _CELL_LENGTH))}</bdi>"
+    text = _folded(row.text, tagged(row.text, [], shades), _TEXT_LENGTH)
+    cells = "".join(
+        f'<div><bdi class="wm-name">{escape(short(name, 40))}</bdi> {_folded(cell, escape(cell), _CELL_LENGTH)}</div>'
         for name, cell in row.cells.items()
     )
-    notes = "".join(f'<div class="wm-name">{each}</div>' for each in (cells, figures) if each)
     return (
         f'<div class="wm-role"><b>{role}</b> <bdi>{escape(short(row.label, 40))}</bdi></div>'
-        f'<div><div class="wm-text" dir="auto">{tagged(row.text, [], shades)}</div>{notes}</div>'
+        f'<div><div class="wm-text" dir="auto">{text}</div><div class="wm-cells">{cells}</div>{figures}</div>'
     )
+
+
+def _folded(text: str, html: str, length: int) -> str:
+    if len(text) <= length:
+        return f"<bdi>{html}</bdi>"
+    start = escape(short(text, length))
+    return f'<details class="wm-long"><summary><bdi>{start}</bdi></summary><bdi>{html}</bdi></details>'
 
 
 def _shades(plan: Explanation) -> list[list[Tag]]:
@@ -130,13 +192,14 @@ def _costs(plan: Explanation) -> str:
         return f"<tr><td>{side}<td><bdi>{escape(short(word.text, 60))}</bdi><td>{near}<td>{word.cost:.4f}"
 
     words = [("left", word) for word in plan.source_words]
-    words += [("right", word) for word in plan.target_words * METRICS[plan.metric].moves_both_texts]
+    if METRICS[plan.metric].moves_both_texts:
+        words += [("right", word) for word in plan.target_words]
     words = sorted((each for each in words if each[1].cost > _NO_COST), key=lambda each: -each[1].cost)
     rows = "".join(row(*each) for each in words[:_WORD_ROWS])
     if rest := words[_WORD_ROWS:]:
         total = sum(word.cost for _, word in rest)
         rows += f'<tr><td colspan="3">{counted(len(rest), "lighter word")}<td>{total:.4f}'
     head = "<tr><th>Text<th>Word<th>Nearest<th>Cost"
-    return f"<details><summary>What each word costs</summary><table>{head}{rows}</table></details>" * bool(
-        rows
-    )
+    if not rows:
+        return ""
+    return f"<details><summary>What each word costs</summary><table>{head}{rows}</table></details>"

@@ -1,5 +1,6 @@
 """Names for the array types in signatures, and the lengths of padded rows."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,3 +14,12 @@ Ints = NDArray[np.int64]
 
 def round_up(count: int, multiple: int) -> int:
     return count + -count % multiple
+
+
+def components(count: int, links: Sequence[tuple[int, int]]) -> Ints:
+    """Number the connected components of a graph of so many nodes."""
+    from scipy.sparse import coo_array, csgraph
+
+    a, b = np.array(links, np.int64).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(a)), (a, b)), shape=(count, count))
+    return np.asarray(csgraph.connected_components(graph, directed=False)[1], np.int64)

@@ -15,6 +15,7 @@ MATRIX_CELLS = 500_000_000
 SMALLEST, LARGEST = 1e-50, 1e50  # of lengths and weights, whose products must fit float64
 CHARACTERS_IN_DIFF = 20_000_000  # of each document
 DUPLICATE_PAIRS = 50_000_000
+GROUP_PAIRS = 10_000_000  # of different rows within the threshold
 CANDIDATE_PAIRS = 20_000_000  # of a one-to-one match
 EXAMPLES_TIMES_CLASSES = 200_000_000  # of a classifier
 REVIEW_ENTRIES = 20_000  # a review page lists only so many rows, and says so

@@ -10,11 +10,12 @@ from wordmover._support.errors import OptionError, Setting
 from wordmover._support.forks import cached_property
 from wordmover._support.ids import ColumnNames, Id
 from wordmover._tables.arrow import rows_of
-from wordmover._tables.cells import whole_number
+from wordmover._tables.cells import whole_number, whole_number_text
 from wordmover._tables.column_names import ID_NAMES, TEXT_NAMES, name_key
 from wordmover._tables.frames import Places, ResultPart, row_labels
 from wordmover._tables.opening import TableLike, open_table
 from wordmover._tables.table import Table
+from wordmover._text.codes import without_spacing
 from wordmover._text.texts import CleanText
 
 THING_NAMES = ("text", "name", "title")  # a table of things is matched by their names, not their descriptions
@@ -29,11 +30,13 @@ class Corpus:
         name: That of its file, for messages.
         columns, text_columns, id_column: The names of all its columns, and of the chosen ones.
         texts, ids: A list with one for each row.
+        drops_spacing: In the texts, a cell that is a phone number or a postcode loses its spacing.
     """
 
     table: Table
     text_columns: list[str]
     id_column: str | None
+    drops_spacing: bool = False
 
     def __len__(self) -> int:
         return len(self.table)
@@ -58,8 +61,10 @@ class Corpus:
 
     def each_text(self) -> Iterator[str]:
         """Return an iterator of the texts, which keeps none of them."""
-        columns = zip(*map(self.table.texts, self.text_columns), strict=True)
-        return (" ".join(filter(None, cells)) for cells in columns)
+        columns = [self.table.texts(name) for name in self.text_columns]
+        if self.drops_spacing:
+            columns = [map(_as_matched, column) for column in columns]
+        return (" ".join(filter(None, cells)) for cells in zip(*columns, strict=True))
 
     @cached_property
     def texts(self) -> list[str]:
@@ -109,10 +114,9 @@ class Corpus:
         return self.given_ids or list(range(len(self.table)))
 
     def labels(self) -> list[str]:
-        """Return each row's name: its id, or its number if it has none, which a join allows."""
+        """Return each row's name: its id or, if it has none, its number from 0, as results give it."""
         ids = self.table.texts(self.id_column) if self.id_column else map(str, self.given_ids or repeat(""))
-        rows = range(len(self.table)) if self.table.frame is not None else range(1, len(self.table) + 1)
-        return [f"id {id}" if id else f"row {row}" for row, id in zip(rows, ids, strict=False)]
+        return [f"id {id}" if id else f"row {row}" for row, id in zip(range(len(self)), ids, strict=False)]
 
 
 def open_corpus(
@@ -141,6 +145,10 @@ def open_corpus(
     ids = None if id == "" or is_index else table.find(id, ID_NAMES)
     found = list(dict.fromkeys(table.column(name, (), option) for name in named))  # type: ignore[arg-type]
     return Corpus(table, found or [table.find(None, preferred) or _obvious_text(table, ids, option)], ids)
+
+
+def _as_matched(cell: str) -> str:
+    return without_spacing(whole_number_text(cell))
 
 
 def places_by_id(ids: Sequence[Id], name: str) -> dict[Id, int]:

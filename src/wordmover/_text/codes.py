@@ -12,6 +12,14 @@ _COUNTED = regex.compile(r"([-+]?[\d.,]+)[-‐‑]?(\p{L}(?:[-‐‑]?\p{L}){3,}
 _RANGE = regex.compile(r"[-+]?(?:(?=.{3,5}$)\d+-\d+|\d*\.\d+-[\d.]+|\d+-\d*\.\d+)")  # 3-5 is not 35
 _INITIALS = regex.compile(r"\p{L}(?:\.\p{L})+\.?")
 _PART = regex.compile(r"\p{L}+")
+_LONGEST_PHONE_NUMBER = 30  # characters
+# Seven digits or more. A lone point makes an amount, and "1999-2004" is a range of years.
+_PHONE_NUMBER = regex.compile(r"(?!\d+\.\d+$|\d{4}\s?-\s?\d{4}$)\+?\(?(?:\d[\s()./-]{0,3}){6,14}\d")
+# As in Britain, Canada and the Netherlands; and those of digits alone, such as 123 45 and 12-345.
+_POSTCODE = regex.compile(
+    r"(?i)[a-z]{1,2}\d[a-z\d]? +\d[a-z]{2}|[a-z]\d[a-z][ -]\d[a-z]\d|\d{4} (?-i:[A-Z]{2})|\d{3} \d\d|\d\d-\d{3}"
+)
+_DATE = regex.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4}")
 
 
 def is_code(word: str) -> bool:
@@ -36,3 +44,12 @@ def code_spans(chunk: str, start: int, end: int) -> list[Span]:
         return [(start, end)]
     parts = [part.span() for part in _PART.finditer(chunk, *counted.span(2))]
     return [counted.span(1), *(parts if all(b - a > 2 for a, b in parts) else [counted.span(2)])]
+
+
+def without_spacing(cell: str) -> str:
+    """One form for "(312) 555-0199" and "3125550199". Any text but a phone number or a postcode stays as it is."""
+    if len(cell) > _LONGEST_PHONE_NUMBER or _DATE.fullmatch(cell):
+        return cell
+    if _PHONE_NUMBER.fullmatch(cell) or _POSTCODE.fullmatch(cell):
+        return "".join(filter(str.isalnum, cell))
+    return cell

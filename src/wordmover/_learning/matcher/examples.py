@@ -9,7 +9,8 @@ from wordmover._index.as_table import InputTable
 from wordmover._learning.labels import given_labels
 from wordmover._learning.matcher.columns import ComparedColumns, cells_of, obvious_texts, paired_columns
 from wordmover._learning.matcher.features import ComparedCells
-from wordmover._matching.ground_truth import TRUTHS
+from wordmover._matching.ground_truth import TRUTHS, LabelledPairs, entities_of
+from wordmover._matching.row_keys import row_keys
 from wordmover._matching.table_pair import CANDIDATES, BlockColumns, pair_tables
 from wordmover._mover.mover import Mover
 from wordmover._support.arrays import Array, Ints
@@ -100,4 +101,46 @@ def of_join(
         (left.text_columns, right.text_columns),
         {*own, *other},
         np.array([(a, b) in found for a, b, _ in labelled]),
+    )
+
+
+def are_one_table(left: InputTable, right: InputTable) -> bool:
+    if left is right:
+        return True
+    is_alike = (len(left), left.columns, left.text_columns) == (len(right), right.columns, right.text_columns)
+    return is_alike and row_keys(left) == row_keys(right)
+
+
+def of_one_table(
+    table: InputTable, pairs: LabelledPairs, compare: ComparedColumns, block: BlockColumns, mover: Mover
+) -> Examples:
+    """A row may have many duplicates, so its other candidates are wrong only if all the true pairs are listed.
+
+    Otherwise random pairs stand for the easy wrong ones, which a review does not show.
+    """
+    columns = paired_columns(compare, table, table)
+    cells, entities = (
+        cells_of(table, list(columns), range(len(table))),
+        entities_of(pairs, len(table)).tolist(),
+    )
+    rows = sorted({row for pair in pairs for row in pair})
+    if pairs.is_complete:
+        sides = pair_tables(table, table, block, mover if isinstance(table, Corpus) else None, None)
+        nearest = zip(rows, sides.search(CANDIDATES + 1, rows=rows).matches, strict=True)
+        others = [(a, b) for a, some in nearest for _, b in some]
+    else:
+        others = list(
+            zip(rows, np.random.default_rng(0).integers(len(table), size=len(rows)).tolist(), strict=True)
+        )
+    labelled: dict[tuple[ComparedCells, ComparedCells], bool] = {}
+    for (a, b), is_true in [*pairs.items(), *(((a, b), entities[a] == entities[b]) for a, b in others)]:
+        if (a, b) in pairs or cells[a] != cells[b]:  # a row is no example beside itself, or beside its copy
+            labelled.setdefault((min(cells[a], cells[b]), max(cells[a], cells[b])), is_true)
+    return Examples(
+        columns,
+        [a for a, _ in labelled],
+        [b for _, b in labelled],
+        np.array(list(labelled.values()), np.int64),
+        (table.text_columns, table.text_columns),
+        set(cells),
     )

@@ -16,7 +16,7 @@ from wordmover._support.arrays import Floats, Ints
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import batches
 from wordmover._tables.numbers import readings
-from wordmover._text.codes import is_code
+from wordmover._text.codes import is_code, without_spacing
 from wordmover._text.forms import fold
 from wordmover._transport.bags import Bags, counts_of
 from wordmover._transport.metrics import COVER, Metric
@@ -51,6 +51,8 @@ def pair_features(
 
 
 def _features(recipe: Recipe, pairs: list[tuple[ComparedCells, ComparedCells]]) -> Floats:
+    if recipe.lexicon.rules >= 4:  # a matcher that was saved with earlier rules has learned from the spacing
+        pairs = [(tuple(map(without_spacing, a)), tuple(map(without_spacing, b))) for a, b in pairs]
     numbers: dict[str, int] = {}  # a row has many candidates, so each distinct text is read once
     rows = [
         [numbers.setdefault(text, len(numbers)) for text in (*row, " ".join(row))] for row in chain(*pairs)

@@ -100,8 +100,9 @@ class Matcher(Estimator):
     ) -> Self:
         """Learn from two whole tables and some pairs of their ids, and return self. Prefer it for a `join`.
 
-        `pairs` is a list of true pairs, or a table as `read_pairs` reads it, such as a saved review. Where a
-        left row has a true pair, its other candidates count as wrong. The options are those of `join`.
+        `pairs` is a list of true pairs, or a table of them such as a saved review, or several tables of which
+        the later ones win. Where a left row has a true pair, its other candidates count as wrong. For `group`, give
+        one table twice. The options are those of `join`.
         """
         with ExitStack() as stack:
             self._fit_join(*open_both(stack, left, right, on, right_on, id, right_id), pairs, block)
@@ -127,8 +128,15 @@ class Matcher(Estimator):
     def _fit_join(
         self, left: InputTable, right: InputTable, pairs: Any, block: BlockColumns
     ) -> tuple[Examples, Floats]:
-        labelled, mover = labelled_places(pairs, left, right), self._given_mover()
-        given = examples.of_join(left, right, labelled, self.compare, block, mover)
+        mover = self._given_mover()
+        if examples.are_one_table(left, right):
+            given = examples.of_one_table(
+                left, labelled_places(pairs, left, left), self.compare, block, mover
+            )
+        else:
+            given = examples.of_join(
+                left, right, labelled_places(pairs, left, right), self.compare, block, mover
+            )
         return given, self._learn(given, mover)
 
     def _learn(self, given: Examples, mover: Mover) -> Floats:

@@ -1,0 +1,1 @@
+"""Groups of one table's rows: the table matched with itself, and then clustered."""
