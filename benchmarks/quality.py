@@ -7,7 +7,6 @@ import argparse
 import gzip
 import json
 from collections import defaultdict
-from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -101,30 +100,6 @@ def routing(options: argparse.Namespace) -> None:
         show(f"banking77 routing, {form[:10]!r}", {}, result.accuracy)
 
 
-def clusters(options: argparse.Namespace) -> None:
-    """Each threshold is that method's best on as many training questions."""
-    from sklearn.cluster import DBSCAN, AgglomerativeClustering
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.metrics import adjusted_rand_score
-    from sklearn.metrics.pairwise import cosine_distances
-
-    test = read_labelled(options.data / "banking77-test.jsonl.gz")
-    texts, labels = zip(
-        *(test[at] for at in np.random.default_rng(0).permutation(len(test))[:1500]), strict=True
-    )
-    ours = Mover(threads=options.threads).matrix(texts)
-    tfidf = cosine_distances(TfidfVectorizer(sublinear_tf=True).fit_transform(texts))
-    linkage = partial(AgglomerativeClustering, None, metric="precomputed", linkage="average")
-    for name, method, distances in [
-        ("average linkage", linkage(distance_threshold=0.5), ours),
-        ("DBSCAN", DBSCAN(0.25, min_samples=1, metric="precomputed"), ours),
-        ("average linkage on TF-IDF", linkage(distance_threshold=0.85), tfidf),
-    ]:
-        found = method.fit_predict(distances)
-        title = f"{name}, {found.max() + 1} clusters of up to {np.bincount(found).max()}"
-        show(title, {}, {"adjusted Rand index": adjusted_rand_score(labels, found)})
-
-
 def wmt17(options: argparse.Namespace) -> None:
     """Pearson's correlation with people's scores, beside BERTScore on the last layer of the same model."""
     import bert_score
@@ -167,9 +142,9 @@ def newsgroups(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    tasks = {
-        task.__name__: task for task in (stsb, multilingual, banking77, routing, clusters, wmt17, bbcsport)
-    } | {"20news": newsgroups}
+    tasks = {task.__name__: task for task in (stsb, multilingual, banking77, routing, wmt17, bbcsport)} | {
+        "20news": newsgroups
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", help=f"any of {', '.join(tasks)}; all by default")
     parser.add_argument("--data", type=Path, required=True)
