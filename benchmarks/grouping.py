@@ -211,7 +211,9 @@ def topics(data):
             graph = wm.Index.build(texts, mover).neighbors(8)
             graph.data[:] = 1
             found.append(
-                SpectralClustering(count, affinity="precomputed", random_state=0).fit_predict(graph + graph.T)
+                SpectralClustering(count, affinity="precomputed", assign_labels="cluster_qr").fit_predict(
+                    graph + graph.T
+                )
             )
         found.append(KMeans(count, n_init=10, random_state=0).fit_predict(encoder.encode(list(texts))))
         row(name, *(100 * adjusted_rand_score(labels, each) for each in found))

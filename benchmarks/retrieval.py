@@ -1,4 +1,4 @@
-"""`relevance` beside bm25s, in quality and in time. The default model, from raw strings."""
+"""`relevance` and `rerank` beside bm25s, MiniLM and their fusion, in quality and in time. From raw strings."""
 
 import csv
 import gzip
@@ -9,15 +9,18 @@ from collections import defaultdict
 from functools import partial
 
 import bm25s
+import minilm
 import numpy as np
 import Stemmer
-from common import arguments, best_of, header, one_thread, read_texts, row, timed_each
+from common import arguments, best_of, header, one_thread, row, timed, timed_each
 from wikipedia import opened, sentences
 
 import wordmover as wm
 from wordmover._evaluation.retrieval import DEPTH, Judged, judge
+from wordmover._recipes import second_reading
 
-COLLECTIONS = {"SciFact": ("scifact", "-test"), "Cranfield": ("cranfield", "")}
+COLLECTIONS = {"SciFact": ("scifact", "-test"), "Cranfield": ("cranfield", ""), "TREC DL": ("trec-dl19", "")}
+RERANK = 20
 
 
 class Bm25s:
@@ -36,6 +39,40 @@ class Bm25s:
     def search(self, query):
         return self.search_many([query])
 
+    def scores(self, query):
+        (words,) = self.tokenize([query], return_ids=False)
+        return self.index.get_scores(words)
+
+
+class Hybrid:
+    """bm25s and MiniLM's sentence vectors. Each method gives the best texts for a query."""
+
+    def __init__(self, texts):
+        self.model = minilm.MiniLM(minilm.download())
+        self.word_seconds, self.words = timed(Bm25s, texts)
+        self.vector_seconds, self.vectors = timed(self.model.encode, texts)
+
+    def cosines(self, query):
+        return self.vectors @ self.model.encode([query])[0]
+
+    def by_vectors(self, query):
+        return best_of_scores(self.cosines(query))
+
+    def by_reciprocal_rank(self, query):
+        fused = np.zeros(len(self.vectors))
+        for scores in (self.words.scores(query), self.cosines(query)):
+            fused[best_of_scores(scores)] += 1 / (61 + np.arange(DEPTH))
+        return best_of_scores(fused)
+
+    def by_weighted_sum(self, query):
+        both = self.words.scores(query), self.cosines(query)
+        return best_of_scores(sum((each - each.min()) / (np.ptp(each) or 1) for each in both))
+
+
+def best_of_scores(scores):
+    best = np.argpartition(-scores, DEPTH)[:DEPTH]
+    return best[np.argsort(-scores[best])].tolist()
+
 
 def records(path):
     with gzip.open(path, "rt", encoding="utf-8") as file:
@@ -52,38 +89,50 @@ def read_collection(data, name, part):
     return *texts, [Judged(grades[each["id"]]) for each in queries]
 
 
-def quality(options):
-    header("Collection", "Method", "nDCG@10", "Recall@100", "MRR@10")
-    for title, place in COLLECTIONS.items():
-        documents, queries, judged = read_collection(options.data, *place)
-        rankings = {"bm25s": Bm25s(documents).search_many(queries, DEPTH).tolist()}
-        for metric in ("relevance", "wrd"):
-            found = wm.Index.build(documents, wm.Mover(metric=metric)).search_many(queries, DEPTH)
-            rankings[f"`{metric}`"] = [[hit.id for hit in hits] for hits in found]
-        for method, ranked in rankings.items():
-            row(title, method, *(100 * figure for figure in judge(method, ranked, judged)[1:]))
-
-
-def headlines(options):
-    """Each BBCSport headline looks for its own article."""
-    articles = dict.fromkeys(read_texts(options.data, "bbcsport"))
-    queries, bodies = map(list, zip(*(article.split("\n", 1) for article in articles), strict=True))
-    candidates, index = (
-        Bm25s(bodies).search_many(queries, 20),
-        wm.Index.build(bodies, wm.Mover(metric="relevance")),
-    )
-    firsts = {
-        "bm25s": candidates[:, 0],
-        "`relevance`": [hits[0].id for hits in index.search_many(queries, 1)],
+def compare(title, documents, queries, judged, options):
+    os.environ["WORDMOVER_CACHE"] = str(cache := options.work / "first-build")
+    shutil.rmtree(cache, ignore_errors=True)
+    built, index = timed(wm.Index.build, documents, wm.Mover(metric="relevance", threads=1))
+    Bm25s(documents[:20])  # it compiles
+    peer = Hybrid(documents)
+    both = peer.word_seconds + peer.vector_seconds
+    methods = {
+        "bm25s": (peer.word_seconds, lambda query: peer.words.search(query)[0].tolist()),
+        "MiniLM": (peer.vector_seconds, peer.by_vectors),
+        "Both, by reciprocal rank": (both, peer.by_reciprocal_rank),
+        "Both, by a weighted sum": (both, peer.by_weighted_sum),
+        "`relevance`": (built, lambda query: [hit.id for hit in index.search(query)]),
+        f"`rerank={RERANK}`": (built, lambda query: [hit.id for hit in index.search(query, rerank=RERANK)]),
     }
-    for name, mover in (("`relevance`", index.mover), ("`wrd`", wm.Mover())):
-        firsts[f"bm25s's top 20, re-ranked by {name}"] = [
-            some[mover.matrix([query], [bodies[at] for at in some]).argmin()]
-            for query, some in zip(queries, candidates, strict=True)
-        ]
-    header("Method", "First hit right, %")
-    for name, found in firsts.items():
-        row(name, 100 * np.mean(found == np.arange(len(queries))))
+    for name, (build_seconds, search) in methods.items():
+        seconds, rankings = timed_each(search, ["warm up", *queries])
+        row(title, name, 100 * judge(name, rankings, judged)[1], build_seconds, 1000 * seconds.mean())
+
+
+def quality(options):
+    """Our build has an empty cache of words, but its kernels are compiled."""
+    wm.warm_up()
+    header("Collection", "Method", "nDCG@10", "Building, s", "A query, ms")
+    for title, place in COLLECTIONS.items():
+        compare(title, *read_collection(options.data, *place), options)
+
+
+def rerank(options):
+    """No passage is in memory at first. The model alone reads each whole text at once, up to its 512 pieces."""
+    model = minilm.MiniLM(minilm.download())
+    model.tokenizer.enable_truncation(512)
+    header("Collection", "A reranked query, ms", "The model alone, ms", "Ratio", "The same query again, ms")
+    for title, place in COLLECTIONS.items():
+        documents, queries, _ = read_collection(options.data, *place)
+        index, times = wm.Index.build(documents, wm.Mover(metric="relevance", threads=1)), []
+        index.search("warm up", rerank=RERANK)
+        for query in queries[:30]:
+            texts = [query, *(hit.text for hit in index.search(query, RERANK))]
+            second_reading._in_context.cache_clear()
+            search = partial(index.search, query, rerank=RERANK)
+            times.append([timed(each)[0] for each in (search, partial(model.encode, texts), search)])
+        ours, theirs, again = 1000 * np.mean(times, axis=0)
+        row(title, ours, theirs, ours / theirs, again)
 
 
 def race(name, documents, queries, options):
@@ -118,7 +167,7 @@ def titles(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (quality, headlines, speed, titles)}
+    parts = {part.__name__: part for part in (quality, rerank, speed, titles)}
     options = arguments(__doc__, *parts, work=True)
     one_thread()
     for part in options.only:

@@ -1,15 +1,19 @@
-"""`wordmover serve` on the loopback address: one client, then 32 beside a steady writer. Linux only.
+"""`wordmover serve` on the loopback address: one client, 32 beside a steady writer, and one beside bad ones.
 
-python benchmarks/service.py --data DIR --work SCRATCH
+Linux only: python benchmarks/service.py --data DIR --work SCRATCH
 """
 
 import http.client
 import json
 import multiprocessing
 import re
+import socket
 import subprocess
 import sys
+import time
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -55,6 +59,35 @@ def crowd(connect, queries, expected):
         list(pool.map(client, range(CLIENTS)))
 
 
+def misbehave(port, long_text, stop):
+    """Four clients send the costliest legal requests, four more leave at once, and 1,000 never finish their headers."""
+    costliest = [
+        ("/search", {"query": long_text[:10_000], "k": 10, "explain": True, "passage": True, "rerank": 100}),
+        ("/search", {"query": long_text[:1000], "k": 100, "explain": True, "passage": True, "rerank": 100}),
+        ("/search", {"query": long_text[:10_000], "k": 1000}),
+        ("/compare", {"a": long_text[:20_000], "b": long_text[-20_000:]}),
+    ]
+
+    def client(route, body, waits):
+        while not stop.wait(0.05):
+            with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
+                connection.request("POST", route, json.dumps(body), {"Content-Type": "application/json"})
+                if waits:
+                    answer = connection.getresponse()
+                    assert (answer.status, len(answer.read()) > 0) == (200, True)
+
+    def idler():
+        held = deque(maxlen=1000)
+        while not stop.wait(0.005):
+            held.append(socket.create_connection(("127.0.0.1", port)))
+            held[-1].sendall(b"POST /search HTTP/1.1\r\nHo")
+
+    with ThreadPoolExecutor(9) as pool:
+        tasks = [pool.submit(client, *each, waits) for each in costliest for waits in (True, False)]
+        for task in [*tasks, pool.submit(idler)]:
+            task.result()
+
+
 def main(options):
     folder, queries = options.work / "served", read_texts(options.data, "banking77-test")[::6][:QUERIES]
     wm.Index.build(read_texts(options.data, "banking77-train"), path=folder)
@@ -78,6 +111,16 @@ def main(options):
                 seconds, _ = timed(crowd, connect, queries, expected)
                 row(turn * REQUESTS // ROUNDS, commits.value, REQUESTS / ROUNDS / seconds, megabytes(server))
             stop.set()
+
+            stop, long_text = context.Event(), " ".join(read_texts(options.data, "bbcsport")[:40])
+            (others := context.Process(target=misbehave, args=(int(port), long_text, stop))).start()
+            time.sleep(5)
+            seconds = [timed(lambda query=query: ask(connect(), query))[0] for query in queries]
+            stop.set()
+            others.join()
+            assert others.exitcode == 0
+            header("An ordinary query, ms", "Median", "Slowest", "The server's memory, MB")
+            row("Beside bad clients", 1000 * np.median(seconds), 1000 * max(seconds), megabytes(server))
         finally:
             server.terminate()
 

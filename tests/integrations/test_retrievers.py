@@ -10,7 +10,9 @@ from langchain_tests.integration_tests import RetrieversIntegrationTests
 from llama_index.core.llms import MockLLM
 from llama_index.core.query_engine import RetrieverQueryEngine
 from llama_index.core.response_synthesizers import get_response_synthesizer
+from llama_index.core.retrievers import QueryFusionRetriever
 from llama_index.core.vector_stores import MetadataFilter, MetadataFilters
+from llama_index.core.vector_stores.utils import build_metadata_filter_fn
 
 import wordmover as wm
 from wordmover.integrations import langchain, llama_index
@@ -101,3 +103,46 @@ def test_a_query_engine_gets_passages_that_point_into_their_documents():
     node = answer.source_nodes[0].node
     assert (node.ref_doc_id, text[node.start_char_idx : node.end_char_idx]) == ("news.md", node.text)
     assert "document: news.md\n\nThe puppy leaps high." in str(answer)
+
+
+def test_both_retrievers_rerank_and_look_for_phrases():
+    options = {"k": 3, "rerank": 5, "phrase": "a"}
+    expected = [(str(hit.id), hit.similarity) for hit in pets().search(QUERY, **options)]
+    documents = langchain.WordMoverRetriever(index=pets(), **options).invoke(QUERY)
+    assert [(each.id, each.metadata["score_2"]) for each in documents] == expected
+    nodes = llama_index.WordMoverRetriever(pets(), **options).retrieve(QUERY)
+    assert [(each.node_id, each.score) for each in nodes] == expected
+
+
+def test_one_passage_is_one_node_in_a_fusion():
+    movers = wm.Mover(), wm.Mover(metric="overlap")
+    retrievers = [llama_index.WordMoverRetriever(wm.Index.build(TEXTS, mover), 5) for mover in movers]
+    fusion = QueryFusionRetriever(
+        retrievers, MockLLM(), mode="reciprocal_rerank", similarity_top_k=20, num_queries=1, use_async=False
+    )
+    assert sorted(each.node_id for each in fusion.retrieve(QUERY)) == list("01234")
+
+
+@pytest.mark.parametrize("operator", ["==", "!=", "in", "nin", "is_empty"])
+@pytest.mark.parametrize("value", [None, "", "a"])
+def test_empty_cells_are_filtered_as_llama_index_does(operator, value):
+    cells = [None, "", [], "a", "b"]
+    index = wm.Index.build(TEXTS, columns={"tag": cells})
+    operand = [value or ""] if operator.endswith("in") else value
+    filters = MetadataFilters(filters=[MetadataFilter(key="tag", operator=operator, value=operand)])
+    passes = build_metadata_filter_fn(lambda at: {"tag": cells[at]}, filters)
+    nodes = llama_index.WordMoverRetriever(index, 5, filters=filters).retrieve(QUERY)
+    assert sorted(int(each.node_id) for each in nodes) == list(filter(passes, range(5)))
+
+
+@pytest.mark.parametrize(
+    ("filter", "ids"),
+    [
+        ({"year": {"$eq": 2021}}, "1"),
+        ({"year": {"$in": [2020, 2022]}}, "02"),
+        ({"$and": [{"year": {"$nin": [2020]}}, {"year": {"$lt": 2023}}, {"score": {"$ne": "B"}}]}, "2"),
+    ],
+)
+def test_langchains_operators(filter, ids):
+    found = langchain.WordMoverRetriever(index=pets(), k=5).invoke(QUERY, filter=filter)
+    assert sorted(each.id for each in found) == list(ids)

@@ -131,9 +131,9 @@ def test_duplicates_spare_texts_that_differ_in_unread_words():
     texts = ["my order arrived 👍", "my order arrived 👎", "My order arrived 👍!", "my order arrived", "tea"]
     texts += ["my order arrived late 👎", "my order arrived late zzz", "Tea."]
     found = wm.Index.build(texts, wm.Mover(VECTORS)).duplicates(0.4)
-    assert found.groups == {0: [2], 1: [5], 4: [7]}
-    assert found.keep == [0, 1, 3, 4, 6]
-    assert (found.count, found.spared) == (16, 13)
+    assert found.groups == {0: [2], 4: [7]}
+    assert found.keep == [0, 1, 3, 4, 5, 6]
+    assert (found.count, found.spared) == (16, 14)
 
 
 def test_a_stored_index_keeps_its_rules(tmp_path):
@@ -142,7 +142,7 @@ def test_a_stored_index_keeps_its_rules(tmp_path):
     for index in (old, wm.Index.open(tmp_path / "copy")):
         assert json.loads(json.dumps(index.info()))["word_rules"] == 1
         assert index.mover.tokenize("-50 < $5 ﬁn") == ["50", "5", "ﬁn"]
-    assert wm.Index.build(["tea"], wm.Mover(VECTORS)).info()["word_rules"] == 3
+    assert wm.Index.build(["tea"], wm.Mover(VECTORS)).info()["word_rules"] == 4
     second = wm.Index.open(FORMAT_1.with_name("format-2") / "idf")
     assert (second.info()["word_rules"], second.mover.tokenize("&quot;cat -5")) == (2, ["quot", "cat", "-5"])
 

@@ -9,7 +9,7 @@ import pytest
 
 import wordmover as wm
 
-MARKUP = '<img src=x onerror="window.ran=1">'
+MARKUP = "<img src=x onerror=window.ran=1>"
 DOCUMENTS = {
     "vpn.md": "# Remote work\n\nAsk the help desk for a VPN token. It arrives within a day.",
     "printer.txt": "The printer on the second floor jams. 😀 Open the tray and remove the paper.",

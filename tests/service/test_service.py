@@ -16,7 +16,7 @@ from fastapi.testclient import TestClient
 import wordmover as wm
 from wordmover import service
 from wordmover._cli import main
-from wordmover.service import _app, _guard, _schema
+from wordmover.service import _app, _schema
 
 TEXTS = ["A dog jumps a gate", "The puppy sleeps", "Shares fell sharply", "A dog jumps \ud800 a fence"]
 JSON = {"Content-Type": "application/json"}
@@ -56,6 +56,8 @@ def client(index):
         {"where": {"kind": ["money"]}},
         {"where": ["day>=2024-01-02"]},
         {"one_per": "kind"},
+        {"rerank": 3, "k": 2},
+        {"phrase": "DOG jumps"},
     ],
 )
 def test_a_search_gives_the_library_s_hits(client, index, options):
@@ -113,6 +115,10 @@ def test_each_answer_has_only_its_own_warnings(client):
         ({"query": "dog", "k": 1001}, 422, "k: Input should be less than or equal to 1000"),
         ({"query": "dog", "k": True}, 422, "k: "),
         ({"query": "dog", "k": 101, "passage": True}, 422, "at most 100"),
+        ({"query": "dog " * 2500, "k": 11, "explain": True}, 422, "at most 10"),
+        ({"query": "dog", "rerank": 101}, 422, "rerank: "),
+        ({"query": "dog", "rerank": 5, "k": 101}, 422, "with rerank"),
+        ({"query": "dog", "phrase": "?"}, 422, "needs a word"),
         ({"query": "dog", "max_distance": float("nan")}, 422, "max_distance"),
         ({"query": "dog", "where": {"colour": 1}}, 422, "no column 'colour'"),
         ({"query": "dog", "where": {"kind": {"$like": 1}}}, 422, "unknown operator"),
@@ -171,7 +177,9 @@ def test_any_other_address_needs_a_token(index, folder, capsys):
             service.create_app(index, **options)
 
 
-@pytest.mark.parametrize("route", ["/search", "/compare", "/page/hits", "/page/explanation"])
+@pytest.mark.parametrize(
+    "route", ["/search", "/compare", "/page/hits", "/page/neighbour", "/page/explanation"]
+)
 def test_every_route_that_reads_texts_checks_the_token(index, route):
     client = client_of(index, "http://docs.test", token="secret", hosts="*")
     for header, status in ("", 401), ("Bearer wrong", 401), ("Basic secret", 401), ("bearer secret", 422):
@@ -202,7 +210,7 @@ def test_requests_share_the_threads_and_a_full_queue_is_refused_at_once(monkeypa
         return ["a"]
 
     index = wm.Index.build(["a"], wm.Mover({"a": [1.0, 0.0]}, tokenizer=words, threads=2))
-    monkeypatch.setattr(_guard, "OPEN_REQUESTS", 5)
+    monkeypatch.setattr(_app, "OPEN_REQUESTS", 5)
     with client_of(index) as client, ThreadPoolExecutor(6) as pool:
         refused, answers = threading.Event(), []
         for _ in range(6):

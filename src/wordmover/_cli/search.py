@@ -56,6 +56,13 @@ def search(
     one_per: Annotated[
         str | None, flag("--one-per", "COLUMN", "Only the best hit for each value, such as each document.")
     ] = None,
+    rerank: Annotated[
+        int | None,
+        flag("--rerank", "N", "Read the best N hits again in context. Try 20 for questions.", min=1),
+    ] = None,
+    phrase: Annotated[
+        list[str] | None, flag("--phrase", "WORDS", "Only texts with these words in this order. Repeatable.")
+    ] = None,
     explain: Annotated[bool, Option("--explain", help="Show the word matches under each hit.")] = False,
     pruning: Annotated[bool, Option("--pruning", help="Show how many texts each bound ruled out.")] = False,
     html: Html = None,
@@ -96,6 +103,8 @@ def search(
             "max_distance": max_distance,
             "where": where,
             "one_per": one_per,
+            "rerank": rerank,
+            "phrase": phrase,
             "explain": explain,
         }
         k, mover = k or (_HITS if max_distance is None else None), None if is_stored else recipe.mover()
@@ -155,7 +164,7 @@ def _show(found: "wm.Results", has_many: bool) -> None:
             text = _marked(excerpt) if excerpt else cell(hit.text)
             if explanation:
                 text.append("\n").append(cell(explanation._brief(), "cyan"))
-            rows.append([hit.distance, _place(hit), text])
+            rows.append([hit.distance, _id_and_place(hit), text])
         if rows:
             show_table(["distance", "id", "text"], rows)
         else:
@@ -163,16 +172,11 @@ def _show(found: "wm.Results", has_many: bool) -> None:
     note_rest(len(found.queries))
 
 
-def _place(hit: "wm.Hit") -> Any:
-    """A passage's id, with its page or heading."""
-    page, heading = (
-        hit.columns.get(name) if "document" in hit.columns else None for name in ("page", "heading")
-    )
-    return (
-        cell(hit.id).append("\n").append(cell(heading or f"page {page}", "dim"))
-        if page or heading
-        else hit.id
-    )
+def _id_and_place(hit: "wm.Hit") -> Any:
+    from wordmover._index.places import place_in_document
+
+    place = place_in_document(hit)
+    return cell(hit.id).append("\n").append(cell(place, "dim")) if place else hit.id
 
 
 def _marked(excerpt: "Excerpt") -> "Text":

@@ -9,15 +9,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from wordmover._explanation.likeness import likeness
-from wordmover._support.arrays import Floats
+from wordmover._explanation.words import NEAR, Word
+from wordmover._support.arrays import Array, Floats
 from wordmover._text.sentences import sentence_starts, sentences
 from wordmover._text.tokens import Span
+from wordmover._text.word_lists import word_lists
 
 if TYPE_CHECKING:
     from wordmover._explanation.explanation import Explanation
 
 _PASSAGE_WORDS = 40
 _FAINT, _GOOD = 0.2, 0.5  # likenesses
+_LIGHT = 0.1  # of the mean mass
 _MOST_WORDS = 256  # only this many of the first text's heaviest words choose the passage
 
 
@@ -57,7 +60,33 @@ class Excerpt(NamedTuple):
 
 
 def _likeness_in(plan: Explanation) -> Floats:
+    if plan._likeness is not None:
+        return plan._likeness
     return likeness(plan.source, plan.target, plan._reach, plan._is_centred)
+
+
+def coverage(plan: Explanation) -> float:
+    """Return how well the second text has the words that matter in the first, from 0 to about 1."""
+    masses = _telling_masses(plan)
+    return float(masses @ _likeness_in(plan).max(axis=1, initial=0) / masses.sum()) if masses.any() else 0.0
+
+
+def _telling_masses(plan: Explanation) -> Floats:
+    """The first text's masses, with 0 for very light words, and for those such as "was" unless there is no other."""
+    masses = np.array([word.mass for word in plan.source_words])
+    is_telling, is_content = masses * len(masses) >= _LIGHT, _are_content(plan, plan.source_words)
+    return np.where(is_telling & is_content if is_content.any() else is_telling, masses, 0.0)
+
+
+def _are_content(plan: Explanation, words: list[Word]) -> Array:
+    """A word in capitals, such as "IT" or "US", is a name."""
+    lists = word_lists(plan._describe_recipe()["language"])
+    small = [
+        lists.is_closed_class(word.text.lower()) or word.text.lower() in lists.articles for word in words
+    ]
+    return np.array(
+        [word.text[1:].isupper() or not each for word, each in zip(words, small, strict=True)], bool
+    )
 
 
 def best_passage(plan: Explanation, size: int) -> Span:
@@ -96,20 +125,22 @@ def best_sentences(plan: Explanation) -> Span:
 
 
 def _matches_within(plan: Explanation, passage: Span) -> list[MatchedWord]:
-    """Return the words of a passage that are a good match, or the best one, for a word of the first text.
-
-    Faint matches are ignored, and so are words of the first text with under a tenth of the mean mass.
-    """
+    """Return the words of a passage that are a good match, or the best one, for a telling word of the first text."""
     places = [(span, column) for column, word in enumerate(plan.target_words) for span in word.spans]
     places = sorted(
         (span, column) for span, column in places if passage[0] <= span[0] < span[1] <= passage[1]
     )
     if not places or not plan.source_words:
         return []
-    alike = _likeness_in(plan)[:, [column for _, column in places]]
-    mass = np.array([word.mass for word in plan.source_words])
-    alike *= alike >= np.clip(alike.max(axis=1, keepdims=True), _FAINT, _GOOD)
-    alike[mass < 0.1 * mass.mean()] = 0
+    columns = [column for _, column in places]
+    alike = _likeness_in(plan)[:, columns]
+    alike[
+        np.outer(_are_content(plan, plan.source_words), ~_are_content(plan, plan.target_words)[columns])
+    ] = 0
+    # Under a low ceiling, even a faint match has helped to earn the hit.
+    faintest = 0.0 if plan._reach < NEAR else _FAINT
+    alike[alike < np.clip(alike.max(axis=1, keepdims=True), faintest, _GOOD)] = 0
+    alike[_telling_masses(plan) == 0] = 0
     return [
         MatchedWord(*span, plan.target_text[slice(*span)], plan.source_words[int(column.argmax())].text)
         for (span, _), column in zip(places, alike.T, strict=True)
@@ -134,14 +165,14 @@ def _places(plan: Explanation) -> tuple[list[Span], list[int]]:
     return spans, columns
 
 
-def excerpt(plan: Explanation) -> Excerpt:
-    text, (start, end) = plan.target_text, best_sentences(plan)
-    pieces: list[tuple[str, MatchedWord | None]] = [("… " * bool(text[:start].strip()), None)]
+def excerpt(plan: Explanation, span: Span | None = None) -> Excerpt:
+    """Return the excerpt of this span, or else of the best sentences."""
+    text, (start, end) = plan.target_text, span or best_sentences(plan)
+    pieces: list[tuple[str, MatchedWord | None]] = [("… " if text[:start].strip() else "", None)]
     cursor = start
     for match in _matches_within(plan, (start, end)):
         if match.start >= cursor:
             pieces += [(text[cursor : match.start], None), (match.text, match)]
             cursor = match.end
-    return Excerpt(
-        start, end, text[start:end], [*pieces, (text[cursor:end] + " …" * bool(text[end:].strip()), None)]
-    )
+    pieces.append((text[cursor:end] + (" …" if text[end:].strip() else ""), None))
+    return Excerpt(start, end, text[start:end], pieces)

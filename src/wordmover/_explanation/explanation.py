@@ -13,6 +13,7 @@ from wordmover._explanation.excerpts import Excerpt, best_passage, best_sentence
 from wordmover._explanation.words import NEAR, Dropped, Word
 from wordmover._pages.explanation_page import PageSection, explanation_page, page_fragment
 from wordmover._pages.html_file import save_page
+from wordmover._support.arrays import Floats
 from wordmover._support.errors import positive_integer
 from wordmover._support.forks import cached_property
 from wordmover._support.results import as_json
@@ -57,6 +58,7 @@ class Explanation(Plan):
     _read: Callable[[], tuple[WrittenText, WrittenText]]  # the two texts' words as they are written
     _reach: float = NEAR  # two words are near if 1 − cos is below this
     _is_centred: bool = False  # whether each text's mean direction is subtracted before that cosine is taken
+    _likeness: Floats | None = None  # of each pair of words, where their piles do not show it
     # Given a count, returns the model's commonest words in the piles' space, for the word map.
     _background: Callable[[int], Piles | None] | None = None
 

@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from wordmover._explanation.explanation import Explanation
+from wordmover._explanation.reranked import with_second_reading
 from wordmover._explanation.solving import explain
 from wordmover._index import querying, writing
 from wordmover._index.filters.conditions import AllOf, Conditions, conditions
 from wordmover._index.filters.parsing import parse_where
+from wordmover._index.filters.phrases import as_phrases
 from wordmover._index.folder.folder_state import FolderState, folder_state_of
 from wordmover._index.new_rows import Columns, as_id, as_rows, column_names
 from wordmover._index.querying import Hit
@@ -331,6 +333,8 @@ class Index:
         max_distance: float | None = None,
         where: Where = None,
         one_per: str | None = None,
+        rerank: int | None = None,
+        phrase: str | list[str] | None = None,
     ) -> list[Hit]:
         """Return the k nearest texts, exactly as solving every pair would. Ties keep their order.
 
@@ -343,6 +347,9 @@ class Index:
                 They are `$lt`, `$lte`, `$gt`, `$gte` and `$ne`. A hit meets every condition.
                 It may also be a list of conditions as they are typed, such as `["price<100"]`.
             one_per: Only the best hit for each value of this column, such as "document".
+            rerank: Read the best so many hits again in context, or k if that is more, and rank them anew. Their
+                distance is then 0.3 of the index's own, plus 0.7 of the contextual `cover` distance.
+            phrase: Only texts that hold these words in this order, in any letter case; or several phrases.
 
         >>> index = wm.Index.build(["A red bicycle", "A blue bike"], columns={"price": [120, 80]})
         >>> [hit.text for hit in index.search("a bike", k=1)]
@@ -350,10 +357,8 @@ class Index:
         >>> [hit.text for hit in index.search("a bike", k=1, where={"price": {"$lt": 100}})]
         ['A blue bike']
         """
-        request = self._request(k, max_distance, where, None)
-        (hits,), report = self._reader.read(
-            partial(querying.answer, texts=[as_text(query)], request=request, one_per=one_per)
-        )
+        request = self._request(k, max_distance, where, None, phrase, one_per, rerank)
+        (hits,), report = self._reader.read(partial(querying.answer, texts=[as_text(query)], request=request))
         report.warn()
         return hits
 
@@ -365,30 +370,43 @@ class Index:
         max_distance: float | None = None,
         where: Where = None,
         one_per: str | None = None,
+        rerank: int | None = None,
+        phrase: str | list[str] | None = None,
         executor: Executor | None = None,
     ) -> list[list[Hit]]:
         """Search for many queries at once, on all cores. Return one list of hits for each, in order."""
-        texts, request = list(as_texts(queries, "queries")), self._request(k, max_distance, where, executor)
+        texts = list(as_texts(queries, "queries"))
+        request = self._request(k, max_distance, where, executor, phrase, one_per, rerank)
         with naming(lambda: numbered(queries=texts)):
-            results, report = self._reader.read_long(
-                partial(querying.answer, texts=texts, request=request, one_per=one_per)
-            )
+            results, report = self._reader.read_long(partial(querying.answer, texts=texts, request=request))
         report.warn()
         return results
 
     def pruning(
-        self, query: Text, k: int | None = 10, *, max_distance: float | None = None, where: Where = None
+        self,
+        query: Text,
+        k: int | None = 10,
+        *,
+        max_distance: float | None = None,
+        where: Where = None,
+        phrase: str | list[str] | None = None,
     ) -> dict[str, int]:
         """Return how many texts each stage of this search discards, in order, and how many are solved."""
-        request = self._request(k, max_distance, where, None)
+        request = self._request(k, max_distance, where, None, phrase)
         return self._reader.read(partial(querying.pruning, text=as_text(query), request=request))
 
     def explain(self, query: Text, hit: Hit | Id) -> Explanation:
-        """Return the `Explanation` from a query to a hit, or to an id. An unknown id raises KeyError."""
+        """Return the `Explanation` from a query to a hit, or to an id. An unknown id raises KeyError.
+
+        That of a reranked hit mixes both its readings, so its distance is the hit's.
+        """
 
         def explain_in(snapshot: Snapshot) -> Explanation:
             found = hit if isinstance(hit, Hit) else snapshot.records_by_id([as_id(hit)])[0]
-            return explain(snapshot.recipe, text, found.text, snapshot.known)
+            plan = explain(snapshot.recipe, text, found.text, snapshot.known)
+            if isinstance(found, querying.RerankedHit):
+                return with_second_reading(snapshot.recipe, plan, text, found.text)
+            return plan
 
         text = as_text(query)
         return self._reader.read(explain_in)
@@ -485,12 +503,23 @@ class Index:
         self._reader.read_long(verify)
 
     def _request(
-        self, k: int | None, max_distance: float | None, where: Where, executor: Executor | None
+        self,
+        k: int | None,
+        max_distance: float | None,
+        where: Where,
+        executor: Executor | None,
+        phrase: str | list[str] | None = None,
+        one_per: str | None = None,
+        rerank: int | None = None,
     ) -> querying.SearchOptions:
-        cutoff = math.inf if max_distance is None else _cutoff(max_distance)
-        scheduler = Scheduler(self._reader.cores, executor)
         return querying.SearchOptions(
-            None if k is None else _count(k), cutoff, self._conditions(where), scheduler
+            None if k is None else _count(k),
+            math.inf if max_distance is None else _cutoff(max_distance),
+            self._conditions(where),
+            Scheduler(self._reader.cores, executor),
+            as_phrases(phrase),
+            one_per,
+            None if rerank is None else _count(rerank, "rerank"),
         )
 
     def _conditions(self, where: Any) -> Conditions:
@@ -519,10 +548,10 @@ def _folder(path: PathLike) -> Path:
     return Path(path).expanduser().resolve()
 
 
-def _count(k: int) -> int:
-    if isinstance(k, bool):
-        raise bad_option("k", "a positive integer", k)
-    return min(positive_integer("k", k), 2**40)
+def _count(count: int, option: str = "k") -> int:
+    if isinstance(count, bool):
+        raise bad_option(option, "a positive integer", count)
+    return min(positive_integer(option, count), 2**40)
 
 
 def _cutoff(max_distance: float) -> float:

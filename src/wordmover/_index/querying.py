@@ -1,5 +1,6 @@
 """From query texts to hits."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import chain, islice, pairwise
@@ -15,6 +16,7 @@ from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.column_keys import KeyRange
 from wordmover._index.storage.records import cell_key
 from wordmover._recipes.encoding import Encoded, encode
+from wordmover._recipes.second_reading import blended, check_can_rerank, read_again
 from wordmover._recipes.text_warnings import TextWarnings
 from wordmover._search.nearest import Item, Ranking, find_nearest
 from wordmover._search.segment import View
@@ -42,21 +44,33 @@ class Hit(NamedTuple):
     columns: dict[str, Any]
 
 
+class RerankedHit(Hit):
+    """A hit whose distance includes its reading in context. `Index.explain` knows it by its type."""
+
+    __slots__ = ()
+
+
 class SearchOptions(NamedTuple):
     k: int | None
     cutoff: float
     conditions: Conditions
     scheduler: Scheduler
+    phrases: tuple[str, ...] = ()
+    one_per: str | None = None
+    rerank: int | None = None
 
 
 def answer(
-    snapshot: Snapshot, texts: Sequence[CleanText], request: SearchOptions, one_per: str | None = None
+    snapshot: Snapshot, texts: Sequence[CleanText], request: SearchOptions
 ) -> tuple[list[list[Hit]], TextWarnings]:
-    if one_per is not None:
-        return _best_of_each_group(
-            snapshot, texts, request, group_column(one_per, snapshot.state.columns, passage_columns(snapshot))
-        )
-    views, hits, report = views_where(snapshot, request.conditions), [], TextWarnings()
+    if request.rerank:
+        return _reranked(snapshot, texts, request)
+    if request.one_per is not None:
+        column = group_column(request.one_per, snapshot.state.columns, passage_columns(snapshot))
+        return _best_of_each_group(snapshot, texts, request._replace(one_per=None), column)
+    views = views_where(snapshot, request.conditions, request.phrases)
+    hits: list[list[Hit]] = []
+    report = TextWarnings()
     with progress("Searching", len(texts)) as advance:
         for first in range(0, len(texts), _QUERIES_AT_ONCE):
             some = texts[first : first + _QUERIES_AT_ONCE]
@@ -64,10 +78,53 @@ def answer(
             check_queries(
                 snapshot, views, encoded.bags, range(first, first + len(some)) if texts[1:2] else None
             )
-            hits += rank(snapshot, views, encoded, request, partial(_hits, snapshot))[0]
+            if request.phrases and snapshot.recipe.metric.filling and request.cutoff >= 1:
+                rankings = rank(snapshot, views, encoded, request, list)[0]
+                hits += _hits(snapshot, _with_unmatched(rankings, views, encoded, request.k))
+            else:
+                hits += rank(snapshot, views, encoded, request, partial(_hits, snapshot))[0]
             report.add(encoded.report)
             advance(len(some))
     return hits, report
+
+
+def _with_unmatched(
+    rankings: list[Ranking], views: list[View], encoded: Encoded, k: int | None
+) -> list[Ranking]:
+    """A text that holds the phrase is a hit even at distance 1, as when the words are inside a dotted name."""
+    serials = np.sort(np.concatenate([np.empty(0, np.int64), *(view.members for view in views)]))[
+        : k and 2 * k
+    ]
+    for ranking, size in zip(rankings, np.diff(encoded.bags.starts), strict=True):
+        if size:
+            found = {serial for _, serial in ranking}
+            ranking += [(1.0, serial) for serial in serials.tolist() if serial not in found]
+    return [ranking[:k] for ranking in rankings]
+
+
+def _reranked(
+    snapshot: Snapshot, texts: Sequence[CleanText], request: SearchOptions
+) -> tuple[list[list[Hit]], TextWarnings]:
+    """Every hit that is returned has been read again, so that all their distances can be compared."""
+    check_can_rerank(snapshot.recipe)
+    wider = request._replace(k=max(request.rerank or 0, request.k or 0), cutoff=math.inf, rerank=None)
+    found, report = answer(snapshot, texts, wider)
+    results: list[list[Hit]] = []
+    with progress("Reranking", len(texts)) as advance:
+        for query, hits in zip(texts, found, strict=True):
+            readings = read_again(snapshot.recipe, query, [hit.text for hit in hits]) if hits else []
+            distances = [
+                blended(hit.distance, each.distance) for hit, each in zip(hits, readings, strict=True)
+            ]
+            similarities = snapshot.recipe.metric.similarity(np.array(distances)).tolist()
+            again = (
+                RerankedHit(hit.id, hit.text, distance, similarity, hit.columns)
+                for hit, distance, similarity in zip(hits, distances, similarities, strict=True)
+                if distance <= request.cutoff
+            )
+            results.append([*sorted(again, key=lambda hit: hit.distance)[: request.k]])
+            advance(1)
+    return results, report
 
 
 def group_column(name: str, columns: Sequence[str], of_passages: Sequence[str]) -> str:
@@ -139,20 +196,21 @@ def rank(
     convert: Callable[[list[Ranking]], list[list[Item]]],
 ) -> tuple[list[list[Item]], list[int]]:
     """`find_nearest` for encoded texts."""
-    shared, (k, cutoff, _, scheduler) = snapshot.shared, request
+    shared = snapshot.shared
     numbers = [shared.number_of(word) if shared else -1 for word in encoded.terms.words]
     queries = Queries(encoded.bags, np.array(numbers, np.int64))
-    return find_nearest(views, queries, snapshot.recipe.metric, k, cutoff, scheduler, convert)
+    return find_nearest(
+        views, queries, snapshot.recipe.metric, request.k, request.cutoff, request.scheduler, convert
+    )
 
 
 def pruning(snapshot: Snapshot, text: CleanText, request: SearchOptions) -> dict[str, int]:
     request = request._replace(scheduler=Scheduler(1))  # threads would race each other to the cutoff
-    recipe, views = snapshot.recipe, views_where(snapshot, request.conditions)
+    recipe, views = snapshot.recipe, views_where(snapshot, request.conditions, request.phrases)
     encoded = encode(recipe, [text], snapshot.known)
     check_queries(snapshot, views, encoded.bags, None)
-    *reached, _, solved = rank(snapshot, views, encoded, request, list)[
-        1
-    ]  # both Sinkhorn stages count as one
+    _, counts = rank(snapshot, views, encoded, request, list)
+    *reached, _, solved = counts  # both Sinkhorn stages count as one
     encoded.report.warn()
     candidates = sum(len(view.members) for view in views) if len(encoded.bags.words) else 0
     left = [snapshot.state.texts, candidates, *reached, solved, 0]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wordmover._index.completion import Completer
 from wordmover._index.storage.array_file import ArrayFile, check_vocabulary
 from wordmover._index.storage.catalog import Catalog
 from wordmover._index.storage.format_1 import migrated_records
@@ -73,6 +74,10 @@ class Snapshot:
     @cached_property
     def views(self) -> list[View]:
         return [without(segment, self.removed) for segment in self.segments.values()]
+
+    @cached_property
+    def completer(self) -> Completer:
+        return Completer(self.views)
 
     def check_files(self) -> None:
         for arrays in self.files.values():

@@ -19,6 +19,7 @@ from wordmover._index.querying import Hit, group_column
 from wordmover._mover.mover import Mover, recipe_of
 from wordmover._pages.explanation_page import HIT_NAMES, PageSection, Remark, explanation_page
 from wordmover._pages.html_file import save_page
+from wordmover._recipes.second_reading import check_can_rerank
 from wordmover._support.forks import cached_property
 from wordmover._support.ids import ColumnNames, Id
 from wordmover._support.results import Result, Summary, SummaryTable
@@ -43,6 +44,8 @@ def search(
     max_distance: float | None = None,
     where: Where = None,
     one_per: str | None = None,
+    rerank: int | None = None,
+    phrase: str | list[str] | None = None,
     explain: bool = False,
     mover: Mover | None = None,
     executor: Executor | None = None,
@@ -53,7 +56,7 @@ def search(
         queries: One query, several, or a table. The path of a table must be a `Path` or a `TableFile`.
         text, id, split: As in `Index.from_table`.
         query_text: The column of the queries.
-        k, max_distance, where, one_per: As in `Index.search`.
+        k, max_distance, where, one_per, rerank, phrase: As in `Index.search`.
         explain: Add the matched words of each hit.
 
     >>> import pandas as pd
@@ -74,9 +77,13 @@ def search(
             parse_where(where if isinstance(where, list) else [], [*side.other_columns, *of_passages])
             if one_per:
                 group_column(one_per, [*side.other_columns, *of_passages], of_passages)
+        if rerank and mover:
+            check_can_rerank(recipe_of(mover))
         index = index_of(side, mover, executor, len(asked), split)
-        options: dict[str, Any] = {"k": k, "max_distance": max_distance, "where": where}
-        hits = index.search_many([each for _, each in asked], **options, one_per=one_per, executor=executor)
+        options: dict[str, Any] = {"k": k, "max_distance": max_distance, "where": where, "phrase": phrase}
+        hits = index.search_many(
+            [each for _, each in asked], **options, one_per=one_per, rerank=rerank, executor=executor
+        )
         return Results(asked, hits, side, index, options, not isinstance(queries, str), bool(explain))
 
 
@@ -163,7 +170,8 @@ class Results(Result):
     def _sections(self) -> Iterator[PageSection | Remark]:
         limit = self._options["max_distance"]
         rule = "" if limit is None else f" within a distance of {limit:g}"
-        rule += ", among those that meet the filter," * bool(self._options["where"])
+        if self._options["where"] or self._options["phrase"]:
+            rule += ", among those that meet the filter,"
         for (id, query), hits in zip(self.queries, self.hits, strict=True):
             if not hits:
                 heading = f"Query {id}: no hit" if self._has_many else "No hit"

@@ -28,6 +28,7 @@ class Model(ABC):
 
     name: str  # as recipes and messages show it
     is_transformer = False  # decides what weighting="auto" means
+    has_context = False  # whether it has `in_context`
     english_only = False  # text in another script earns a warning
     lowercases = False  # the model cannot tell letter case, so words are pooled in lower case
     # A lookup table can say cheaply whether it has a spelling. Other models try to encode any string.

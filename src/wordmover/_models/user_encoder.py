@@ -12,6 +12,7 @@ from wordmover._support.arrays import Array
 class UserEncoder(Model):
     def __init__(self, encoder: Any) -> None:
         self.name = type(encoder).__name__
+        self.has_context = hasattr(encoder, "encode_in_context")
         self._encoder = encoder
 
     def vectors(self, words: Sequence[str]) -> Array:

@@ -15,6 +15,7 @@ from wordmover._support.arrays import Array, Floats
 from wordmover._support.errors import LimitError
 from wordmover._support.limits import LARGEST, SMALLEST
 from wordmover._text.codes import is_code
+from wordmover._text.lexicon import Lexicon
 from wordmover._text.texts import CleanText
 from wordmover._text.weights import Weights
 from wordmover._transport.metrics import WRD
@@ -102,7 +103,11 @@ def look_up_in_context(
     """One term for each of the `words` of each text, in order."""
     is_overlong = recipe.lexicon.is_overlong
     readable = [list(filterfalse(is_overlong, found)) for found in words]
-    passages = [_passage(recipe, text, found) for text, found in zip(texts, readable, strict=True) if found]
+    passages = [
+        words_in_text(recipe.lexicon, text, found)
+        for text, found in zip(texts, readable, strict=True)
+        if found
+    ]
     flat, terms = list(chain(*readable)), []
     if passages:
         meant = list(map(recipe.meant, flat)) if recipe.spelling else flat
@@ -156,8 +161,7 @@ def _vectors(recipe: Recipe, words: list[str]) -> Array:
     return recipe.model.vectors(asked)[[rows.get(word, 0) for word in words]]
 
 
-def _passage(recipe: Recipe, text: CleanText, words: list[str]) -> WordsInText:
-    lexicon = recipe.lexicon
+def words_in_text(lexicon: Lexicon, text: CleanText, words: list[str]) -> WordsInText:
     string, tokens = lexicon.read(
         lexicon.expanded(text) if isinstance(text, str) else list(map(lexicon.expanded, text or ()))
     )

@@ -31,8 +31,13 @@ NESTING = 100
 BODY_BYTES, BODY_SECONDS = 1_000_000, 10
 QUERY_CHARACTERS, COMPARED_CHARACTERS = 10_000, 20_000
 HITS, EXPLAINED_HITS = 1_000, 100
+EXPLAINED_CHARACTERS = 100_000  # the query's, once for each hit that is explained
+RERANKED_HITS = 100
+PHRASES = 10
 CONDITIONS = 100
-OPEN_REQUESTS = 128  # at work, or in the queue
+OPEN_REQUESTS, OPEN_COSTLY_REQUESTS = 128, 32  # at work, or in the queue
+WORK_SECONDS = 60  # from a request's arrival to its answer
+CONNECTIONS, HEADER_SECONDS = 400, 10
 _CELL_BYTES = 40  # the costs, their copies and the flow
 
 

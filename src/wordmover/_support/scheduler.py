@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
@@ -41,6 +41,26 @@ def thread_count(threads: int | None) -> int:
 def halt_flag() -> Array:
     """The byte that kernels on this thread watch: it is set when their caller has given up."""
     return _worker.halt
+
+
+class HaltedError(Exception):
+    """Nobody wants this work any more."""
+
+
+def check_halt() -> None:
+    """Do for a loop in Python what kernels do by themselves."""
+    if _worker.halt[0]:
+        raise HaltedError
+
+
+@contextmanager
+def watching(halt: Array) -> Iterator[None]:
+    """Let the work on this thread of a pool be stopped by a byte of its own."""
+    before, _worker.halt = _worker.halt, halt
+    try:
+        yield
+    finally:
+        _worker.halt = before
 
 
 def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

@@ -31,7 +31,7 @@ class WordMoverRetriever(BaseRetriever):
 
     >>> from wordmover.integrations.langchain import WordMoverRetriever
     >>> index = wm.Index.build(["A dog jumps a gate", "Shares fell sharply"])
-    >>> WordMoverRetriever(index=index, k=1).invoke("a puppy leaps")[0].page_content
+    >>> WordMoverRetriever(index=index, k=1, rerank=20).invoke("a puppy leaps")[0].page_content
     'A dog jumps a gate'
     """
 
@@ -42,6 +42,8 @@ class WordMoverRetriever(BaseRetriever):
     max_distance: float | None = None
     where: dict[str, Any] | list[str] | None = None
     one_per: str | None = None
+    rerank: int | None = None
+    phrase: str | list[str] | None = None
 
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **options: Any
@@ -54,7 +56,9 @@ class WordMoverRetriever(BaseRetriever):
         return await asyncio.to_thread(self._search, query, options)
 
     def _search(self, query: str, given: dict[str, Any]) -> list[Document]:
-        options = {name: getattr(self, name) for name in ("k", "max_distance", "one_per")} | given
+        options = {
+            name: getattr(self, name) for name in ("k", "max_distance", "one_per", "rerank", "phrase")
+        } | given
         options["where"] = AllOf([self.where, options.pop("where", None), options.pop("filter", None)])
         options.pop("verbose", None)  # LangChain's own
         return [

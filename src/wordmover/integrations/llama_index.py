@@ -6,6 +6,8 @@ from wordmover._support.errors import require
 require("llama_index.core", "llama-index", "The LlamaIndex retriever")
 
 import asyncio
+import hashlib
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -34,13 +36,13 @@ class WordMoverRetriever(BaseRetriever):
     A node's metadata are the hit's columns and its `distance`. A passage's node refers to its document.
 
     Args:
-        k, max_distance, where, one_per: As in `Index.search`.
+        k, max_distance, where, one_per, rerank, phrase: As in `Index.search`.
         filters: In place of `where`: comparisons, `in`, `nin` and `is_empty`, joined by "and".
         options: Those of `BaseRetriever`, such as `callback_manager`.
 
     >>> from wordmover.integrations.llama_index import WordMoverRetriever
     >>> index = wm.Index.build(["A dog jumps a gate", "Shares fell sharply"])
-    >>> WordMoverRetriever(index=index, k=1).retrieve("a puppy leaps")[0].text
+    >>> WordMoverRetriever(index=index, k=1, rerank=20).retrieve("a puppy leaps")[0].text
     'A dog jumps a gate'
     """
 
@@ -52,6 +54,8 @@ class WordMoverRetriever(BaseRetriever):
         max_distance: float | None = None,
         where: Where = None,
         one_per: str | None = None,
+        rerank: int | None = None,
+        phrase: str | list[str] | None = None,
         filters: MetadataFilters | None = None,
         **options: Any,
     ) -> None:
@@ -60,7 +64,12 @@ class WordMoverRetriever(BaseRetriever):
         if filters is not None and where is not None:
             raise TypeError("Give either filters or where: they are two forms of one option.")
         super().__init__(**options)
-        self.index, self.k, self.max_distance, self.one_per = index, k, max_distance, one_per
+        self.index = index
+        self.k = k
+        self.max_distance = max_distance
+        self.one_per = one_per
+        self.rerank = rerank
+        self.phrase = phrase
         self.where = where if filters is None else _where(filters)
 
     def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
@@ -70,6 +79,8 @@ class WordMoverRetriever(BaseRetriever):
             max_distance=self.max_distance,
             where=self.where,
             one_per=self.one_per,
+            rerank=self.rerank,
+            phrase=self.phrase,
         )
         passage = self.index._reader.read(passage_columns)
         return [NodeWithScore(node=_node(hit, passage), score=hit.similarity) for hit in hits]
@@ -79,11 +90,11 @@ class WordMoverRetriever(BaseRetriever):
 
 
 class _Node(TextNode):
-    """LlamaIndex drops a result whose hash it has seen, but two texts of an index may be equal."""
+    """LlamaIndex tells results apart by their hash. Two texts may be equal, and one's distance varies by query."""
 
     @property
     def hash(self) -> str:
-        return f"{self.id_}:{super().hash}"
+        return hashlib.sha256(json.dumps([self.id_, self.text]).encode()).hexdigest()
 
 
 def _node(hit: Hit, passage: list[str]) -> TextNode:
@@ -107,8 +118,14 @@ def _where(filters: MetadataFilters) -> dict[str, Typed]:
         if (sign := _SIGNS.get(each.operator.value)) is None:
             raise ValueError(f"The filter {each.operator.value!r} is not among {', '.join(_SIGNS)}.")
         given: list[Any] = each.value if isinstance(each.value, list) else [each.value]
-        typed = [""] if each.operator.value == "is_empty" else list(map(cell_text, given))
-        tests.setdefault(each.key, []).append(written_test(sign, typed, f"{each.key}{sign}{each.value}"))
+        # For LlamaIndex nothing equals None, and only an empty text equals "".
+        typed = [cell_text(value) for value in given if value not in (None, "")]
+        operator, values = written_test(sign, typed, f"{each.key}{sign}{each.value}")
+        if each.operator.value == "is_empty":
+            values = [None, []]
+        elif "" in given:
+            values.append("")
+        tests.setdefault(each.key, []).append((operator, values))
     return {column: Typed(some) for column, some in tests.items()}
 
 

@@ -1,7 +1,5 @@
-"""The routes, and the one pool of threads that works for all of them."""
+"""The routes."""
 
-import asyncio
-import logging
 import re
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
@@ -19,16 +17,17 @@ from wordmover._index.index import Index
 from wordmover._jobs.warm_up import warm_up
 from wordmover._mover.mover import recipe_of
 from wordmover._pages.search_page import search_page
-from wordmover._support.errors import LimitError, OptionError, Setting, gathered_warnings
-from wordmover._support.scheduler import shared_pool
+from wordmover._support.errors import OptionError, Setting, gathered_warnings
+from wordmover._support.limits import OPEN_COSTLY_REQUESTS, OPEN_REQUESTS
 from wordmover.service import _answers as answers
+from wordmover.service import _page_answers as page_answers
 from wordmover.service import _schema as schema
 from wordmover.service._guard import Answer, Guard, refusal
+from wordmover.service._work import WorkQueue, answer
 
-Asked = TypeVar("Asked")
+Asked = TypeVar("Asked", bound=schema.Request)
 
-_log = logging.getLogger("wordmover.service")
-_OPTIONS = {*schema.SearchRequest.model_fields, "language"}  # an error about any other may name a path
+_SMALL_BODY = 4000  # bytes; a larger one may hold a filter with many values
 _PAGE_HEADERS = {"X-Frame-Options": "DENY", "Referrer-Policy": "no-referrer"}
 
 
@@ -37,7 +36,8 @@ def create_app(
 ) -> FastAPI:
     """Compile what searching needs, and return an ASGI application that serves the index.
 
-    Each request runs on one thread, and at most the index's `threads` run at once.
+    Each request runs on one thread. Ordinary requests share the index's `threads`, and costly ones have half as
+    many of their own.
 
     Args:
         token: What each POST must bear. Without one, only requests to the loopback address are answered.
@@ -53,15 +53,20 @@ def create_app(
     warm_up()
     with gathered_warnings():  # loads the model, and what an explanation imports
         index.mover.explain("0", "1")._excerpt()
-    pool = shared_pool(recipe_of(index.mover).cores)
+    threads = recipe_of(index.mover).cores
+    ordinary, costly = (
+        WorkQueue(threads, OPEN_REQUESTS),
+        WorkQueue(max(threads // 2, 1), OPEN_COSTLY_REQUESTS),
+    )
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with pool:
+        with ordinary.pool, costly.pool:
             yield
 
-    async def run(job: Callable[[Index, Asked], dict[str, Any]], asked: Asked) -> Answer:
-        return await asyncio.wrap_future(pool.submit(_answer, lambda: job(index, asked)))
+    async def run(job: Callable[[Index, Asked], dict[str, Any]], asked: Asked, request: Request) -> Answer:
+        is_costly = asked.is_costly or len(await request.body()) > _SMALL_BODY
+        return await (costly if is_costly else ordinary).run(lambda: job(index, asked), request)
 
     # FastAPI's pages of documentation load scripts from elsewhere.
     app = FastAPI(
@@ -73,32 +78,36 @@ def create_app(
     }
 
     @app.post("/search", response_model=schema.SearchAnswer, **public)
-    async def search(asked: schema.SearchRequest) -> Answer:
+    async def search(asked: schema.SearchRequest, request: Request) -> Answer:
         """Find the texts nearest to a query, exactly."""
-        return await run(answers.search, asked)
+        return await run(answers.search, asked, request)
 
     @app.post("/compare", response_model=schema.CompareAnswer, **public)
-    async def compare(asked: schema.CompareRequest) -> Answer:
+    async def compare(asked: schema.CompareRequest, request: Request) -> Answer:
         """Compare two texts by the index's recipe: their distance, what differs, and what moved where."""
-        return await run(answers.compare, asked)
+        return await run(answers.compare, asked, request)
 
     @app.get("/health", response_model=schema.Health, responses={503: {"model": schema.Refusal}})
     def health() -> Answer:
         """Say whether the index can be read. This needs no token, and does not wait in the queue."""
-        answer = _answer(lambda: {"texts": len(index)})
-        return Answer({"status": "ok"}) if answer.status_code == 200 else answer
+        found = answer(lambda: {"texts": len(index)})
+        return Answer({"status": "ok"}) if found.status_code == 200 else found
 
     @app.get("/", include_in_schema=False)
     async def page() -> HTMLResponse:
         return HTMLResponse(search_page(), headers=_PAGE_HEADERS)
 
     @app.post("/page/hits", include_in_schema=False)
-    async def hits(asked: schema.HitsRequest) -> Answer:
-        return await run(answers.hits, asked)
+    async def hits(asked: schema.HitsRequest, request: Request) -> Answer:
+        return await run(page_answers.hits, asked, request)
+
+    @app.post("/page/neighbour", include_in_schema=False)
+    async def neighbour(asked: schema.NeighbourRequest, request: Request) -> Answer:
+        return await run(page_answers.neighbour, asked, request)
 
     @app.post("/page/explanation", include_in_schema=False)
-    async def explanation(asked: schema.ExplanationRequest) -> Answer:
-        return await run(answers.explanation, asked)
+    async def explanation(asked: schema.ExplanationRequest, request: Request) -> Answer:
+        return await run(page_answers.explanation, asked, request)
 
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_middleware(Guard, token=token, hosts=hosts)
@@ -107,21 +116,6 @@ def create_app(
             CORSMiddleware, allow_origins=origins, allow_methods=["POST"], allow_headers=["Authorization"]
         )
     return app
-
-
-def _answer(job: Callable[[], dict[str, Any]]) -> Answer:
-    """Only an error about the request is told to the client. Any other goes to the log."""
-    try:
-        with gathered_warnings() as warnings:
-            return Answer(job() | {"warnings": list(dict.fromkeys(warnings))})
-    except HTTPException as error:
-        return refusal(error)
-    except Exception as error:
-        if isinstance(error, LimitError) or (isinstance(error, OptionError) and error.option in _OPTIONS):
-            return refusal(HTTPException(422, str(error)))
-        _log.error("A request failed: %s: %s", type(error).__name__, error)
-        status = 503 if isinstance(error, OSError | ValueError | MemoryError) else 500
-        return refusal(HTTPException(status, "The index could not answer. The service's log has the cause."))
 
 
 async def _invalid(_: Request, error: Any) -> Answer:

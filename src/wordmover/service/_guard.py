@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wordmover._support.limits import BODY_BYTES, BODY_SECONDS, OPEN_REQUESTS
+from wordmover._support.limits import BODY_BYTES, BODY_SECONDS
 
 _HEADERS = {"X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
 
@@ -39,11 +39,12 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    """Checks the address and the token, and keeps the limits. Only a POST can read the index's texts."""
+    """Checks the address and the token, and limits the body. Only a POST can read the index's texts."""
 
     def __init__(self, app: ASGIApp, token: str | None, hosts: Collection[str]) -> None:
-        self._app, self._token, self._hosts = app, token, {host.lower() for host in hosts}
-        self._open = 0
+        self._app = app
+        self._token = token
+        self._hosts = {host.lower() for host in hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -54,16 +55,12 @@ class Guard:
             if request.method != "POST":
                 return await self._app(scope, receive, send)
             self._check_post(request)
-            self._open += 1
-            try:
-                waiting: list[Message] = [{"type": "http.request", "body": await _body(request)}]
+            waiting: list[Message] = [{"type": "http.request", "body": await _body(request)}]
 
-                async def replay() -> Message:
-                    return waiting.pop() if waiting else await receive()
+            async def replay() -> Message:
+                return waiting.pop() if waiting else await receive()
 
-                await self._app(scope, replay, send)
-            finally:
-                self._open -= 1
+            await self._app(scope, replay, send)
         except HTTPException as error:
             await refusal(error)(scope, receive, send)
         except ClientDisconnect:
@@ -89,9 +86,6 @@ class Guard:
         # Browsers let any page post other types without asking.
         if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             raise HTTPException(415, "Send JSON, with the header 'Content-Type: application/json'.")
-        if self._open >= OPEN_REQUESTS:
-            message = f"The service is at its limit of {OPEN_REQUESTS} open requests. Try again."
-            raise HTTPException(503, message, {"Retry-After": "1"})
 
 
 async def _body(request: Request) -> bytes:

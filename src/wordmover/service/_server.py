@@ -9,6 +9,8 @@ from wordmover._support.errors import OptionError, Setting, require
 from wordmover.service._app import create_app
 from wordmover.service._guard import is_loopback
 
+_ACCEPTED_AT_ONCE = 128  # each takes a file before any limit can see it
+
 
 def serve(
     index: Index,
@@ -26,6 +28,8 @@ def serve(
     It returns None only if the program handles that signal itself.
     """
     uvicorn = require("uvicorn", "serve", "Serving an index")
+    from wordmover.service._connections import LimitedConnection
+
     if not token and not is_loopback(host):
         reason = f"On {host}, other machines could read the index's texts. Give a secret with "
         raise OptionError("token", reason, Setting("token"), ".")
@@ -43,5 +47,6 @@ def serve(
         address = f"http://{name}:{listener.getsockname()[1]}/"
         print(f"Serving {len(index):,} texts at {address}", file=sys.stderr, flush=True)
         # The page's address holds the query, which a log of requests would keep.
-        config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", server_header=False)
+        options = {"log_level": "warning", "access_log": False, "ws": "none", "server_header": False}
+        config = uvicorn.Config(app, http=LimitedConnection, backlog=_ACCEPTED_AT_ONCE, **options)
         uvicorn.Server(config).run([listener])

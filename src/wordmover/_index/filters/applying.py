@@ -1,5 +1,6 @@
 """`where`: which texts may be hits."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import chain
@@ -15,6 +16,7 @@ from wordmover._index.filters.conditions import (
     spelled_values,
     unknown_operator,
 )
+from wordmover._index.filters.phrases import holding
 from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.column_keys import ORDERED_KINDS, ColumnKeys, KeyRange, keys_of
 from wordmover._index.storage.records import unpack
@@ -24,6 +26,7 @@ from wordmover._support.errors import OptionError, warn
 from wordmover._support.wording import counted
 
 _REMEMBERED = 8  # filters, each of which takes up to 21 bytes a text
+_CODE = re.compile(r"\s*(?:0\d|\+|.*\d[eE])")
 _KIND_NAMES = {
     "number": "numbers",
     "text": "texts",
@@ -36,20 +39,20 @@ _KIND_NAMES = {
 }
 
 
-def views_where(snapshot: Snapshot, where: Conditions) -> list[View]:
-    """Return views of the texts that meet the conditions. One of the wrong type warns or raises."""
-    if not where:
+def views_where(snapshot: Snapshot, where: Conditions, phrases: tuple[str, ...] = ()) -> list[View]:
+    """Return views of the texts that meet the conditions and hold the phrases. A wrong type warns or raises."""
+    if not (where or phrases):
         return snapshot.views
-    if (found := snapshot.filtered.get(where)) is None:
+    if (found := snapshot.filtered.get((where, phrases))) is None:
         if len(snapshot.filtered) >= _REMEMBERED:
             snapshot.filtered.clear()
-        found = snapshot.filtered[where] = _filter(snapshot, where)
+        found = snapshot.filtered[where, phrases] = _filter(snapshot, where, phrases)
     for message in found[1]:
         warn(message)
     return found[0]
 
 
-def _filter(snapshot: Snapshot, where: Conditions) -> tuple[list[View], list[str]]:
+def _filter(snapshot: Snapshot, where: Conditions, phrases: tuple[str, ...]) -> tuple[list[View], list[str]]:
     alive, warnings = np.ones(snapshot.state.next_serial, bool), []
     alive[snapshot.removed] = False
     passed = alive.copy()
@@ -59,6 +62,8 @@ def _filter(snapshot: Snapshot, where: Conditions) -> tuple[list[View], list[str
         test = _Test(snapshot, condition, alive)
         passed &= test.passed()
         warnings += test.warnings
+    for phrase in phrases:
+        passed = holding(snapshot, phrase, passed)
     marks = ((view, passed[view.segment.arrays["members"]]) for view in snapshot.views)
     views = [
         view if np.count_nonzero(allowed) == len(view.members) else View(view.segment, allowed)
@@ -80,17 +85,13 @@ class _Test:
         condition, marks = self._condition, self._marks(self._matching)
         if None in condition.keys:
             marks |= ~self._marks(self._filled)
-        # A number equals a text only as typed, so that 7 does not find the code 007.
-        reads = ORDERED_KINDS if condition.operator in RANGES else ORDERED_KINDS - {"number"}
-        if condition.reads_texts and reads & self._wanted.keys():
-            marks |= self._matching_texts(reads)
+        if condition.reads_texts and ORDERED_KINDS & self._wanted.keys():
+            marks |= self._matching_texts()
         if condition.keys and None not in condition.keys and not marks.any():
             self._check_kinds()
             if condition.reads_texts and condition.shown.startswith(("'<", "'>", "'=")):
                 signs = "The signs are =, !=, <, <=, > and >=."
                 self.warnings.append(f"No cell of column {self._column!r} is {condition.shown}. {signs}")
-            if condition.reads_texts and "number" in self._wanted.keys() - reads:
-                self._check_spellings()
         return ~marks if condition.operator == NOT_EQUAL else marks
 
     def _marks(self, find: Callable[[ColumnKeys], Iterable[Array]]) -> Array:
@@ -110,18 +111,16 @@ class _Test:
     def _filled(self, cells: ColumnKeys, kinds: Iterable[str] = _KIND_NAMES) -> Iterable[Array]:
         return (cells.within(self._column, kind, KeyRange()) for kind in kinds)
 
-    def _matching_texts(self, kinds: frozenset[str]) -> Array:
+    def _matching_texts(self) -> Array:
         """Read each text as the number, date or time that it spells."""
         marks, unread, example = np.zeros(len(self._alive), bool), 0, ""
         by_file = [file.cells.values(self._column, "text") for file in self._files]
-        every = list(chain(*by_file))
-        is_range = self._condition.operator in RANGES and "number" in self._wanted
-        values = iter(spelled_values(self._column, every) if is_range else map(spelled_value, every))
+        values = iter(self._spelled(list(chain(*by_file))))
         for file, texts in zip(self._files, by_file, strict=True):
             rows_of = partial(file.cells.marked, self._column, "text")
             is_match, is_unread = np.zeros((2, len(texts)), bool)
             for at, text in enumerate(texts):
-                keys = [key for key in keys_of(next(values)) if key.kind in kinds]
+                keys = [key for key in keys_of(next(values)) if key.kind in ORDERED_KINDS]
                 self._spelled_kinds.update(key.kind for key in keys)
                 verdicts = [value in self._wanted[kind] for kind, value in keys if kind in self._wanted]
                 is_match[at], is_unread[at] = any(verdicts), not verdicts and bool(text.strip())
@@ -137,13 +136,17 @@ class _Test:
             )
         return np.logical_and(marks, self._alive, out=marks)
 
-    def _check_spellings(self) -> None:
-        """Warn if the number is there in another spelling, as when pandas saves 5 as "5.0"."""
-        if self._matching_texts(frozenset({"number"})).any():
-            self.warnings.append(
-                f"Column {self._column!r} holds texts, and has {self._condition.shown} only in another "
-                "spelling. Type it as it is written there, or compare numbers with >= and <=."
-            )
+    def _spelled(self, texts: list[str]) -> Iterable[object]:
+        """80 equals "80.00", but 7 does not equal the code "007". A range needs a column's commas to be clear."""
+        if "number" not in self._wanted:
+            return map(spelled_value, texts)
+        if self._condition.operator in RANGES:
+            return spelled_values(self._column, texts)
+        amounts = ["" if _CODE.match(text) else text for text in texts]
+        try:
+            return spelled_values(self._column, amounts)
+        except OptionError:
+            return map(spelled_value, amounts)
 
     def _check_kinds(self) -> None:
         """Nothing matched. Say so if the reason is the type of the values."""

@@ -1,4 +1,4 @@
-"""What a `where` asks for, checked and put in the keys of `storage/cells.py`."""
+"""What a `where` asks for, checked and put in the keys of `storage/column_keys.py`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +13,9 @@ from wordmover._support.errors import OptionError
 from wordmover._tables.numbers import AmbiguousNumberError, read_numbers, readings
 
 EQUAL, NOT_EQUAL, RANGES = "=", "$ne", ("$lt", "$lte", "$gt", "$gte")
-_OPERATORS = (*RANGES, NOT_EQUAL)
+# Each operator of a mapping, with LangChain's spellings among them, and what it stands for.
+_OPERATORS = {"$eq": EQUAL, "$in": EQUAL, "$ne": NOT_EQUAL, "$neq": NOT_EQUAL, "$nin": NOT_EQUAL}
+_OPERATORS |= {name: name for name in RANGES}
 # The kinds of cell that a date or a time in a filter is compared with. A date counts as its midnight.
 _COMPARED_WITH = {"date": ("date", "day"), "time": ("time", "date")}
 
@@ -67,7 +69,17 @@ def conditions(where: Mapping[str, Any] | None) -> Conditions:
         return ()
     if not isinstance(where, Mapping):
         raise TypeError(f"where must map column names to values, or list conditions, not {where!r:.60}.")
-    return tuple(each for column, value in where.items() for each in _conditions_on(column, value))
+    found: list[Condition] = []
+    for name, value in where.items():
+        if name == "$and" and isinstance(value, list | tuple):
+            found += [each for part in value for each in conditions(part)]
+        elif name in ("$and", "$or", "$not"):
+            raise OptionError(
+                "where", "Conditions can only be joined by $and, in a list. For alternatives, use $in."
+            )
+        else:
+            found += _conditions_on(name, value)
+    return tuple(found)
 
 
 def spelled_value(text: str) -> int | float | date | None:
@@ -99,7 +111,7 @@ def unknown_operator(column: str, name: object) -> OptionError:
     return OptionError(
         "where",
         f"The filter on column {column!r} has the unknown operator {name!r}. "
-        f"Use {', '.join(RANGES)} or {NOT_EQUAL}; or give a value, or a list of values, to match exactly.",
+        f"Use {', '.join(RANGES)}, $eq, $ne, $in or $nin; or give a value, or a list of values, to match exactly.",
     )
 
 
@@ -115,7 +127,9 @@ def _conditions_on(column: str, value: Any) -> Iterator[Condition]:
             raise unknown_operator(column, strays[0]) from None
     else:
         for operator, operand in value.items():
-            yield _condition(column, operator, [operand] if operator in RANGES else operand)
+            yield _condition(
+                column, _OPERATORS[operator], [operand] if operator in (*RANGES, "$eq") else operand
+            )
 
 
 def _condition(column: str, operator: str, operand: Any) -> Condition:

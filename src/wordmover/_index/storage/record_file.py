@@ -1,6 +1,7 @@
 """The ids, texts and columns of a run of texts. Like a segment, such a file never changes."""
 
 import json
+import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -60,6 +61,13 @@ class RecordFile:
             if xxh32_intdigest(row) != checksums[at]:
                 raise damaged(arrays.path, f"the text with id {self.ids()[at]!r} is altered")
             yield row
+
+    def holding(self, pattern: re.Pattern[bytes]) -> Ints:
+        """Return the serials of the rows in whose JSON, in lower case, the pattern is found."""
+        places = [found.start() for found in pattern.finditer(self.arrays["rows"].tobytes().lower())]
+        return np.asarray(
+            self.serials[np.unique(self.arrays["row_starts"].searchsorted(places, "right") - 1)]
+        )
 
     def ids(self) -> list[Id]:
         return list(json.loads(self.arrays["ids"].tobytes()))

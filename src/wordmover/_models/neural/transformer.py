@@ -27,7 +27,7 @@ def can_use_onnx(device: str | None, layer: int | None) -> bool:
 
 
 class Transformer(DiskModel):
-    is_transformer = True
+    is_transformer = has_context = True
 
     def __init__(
         self,

@@ -1,0 +1,130 @@
+"""Reading a query and its hits again, in context, for `rerank`. docs/index.md defines the result."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from itertools import filterfalse
+from typing import NamedTuple
+
+import numpy as np
+
+from wordmover._recipes.paired import paired
+from wordmover._recipes.recipe import Recipe
+from wordmover._recipes.terms import words_in_text
+from wordmover._support.arrays import Floats, Ints, Singles
+from wordmover._support.errors import OptionError, Setting
+from wordmover._support.scheduler import check_halt, run_each
+from wordmover._text.lexicon import Lexicon
+from wordmover._text.sentences import count_words, sentence_runs
+from wordmover._text.texts import CleanText
+
+CONTEXT_SHARE = 0.7  # of the new distance, as chosen on SciFact's training claims
+_PART_WORDS = 160  # so that a part nearly always fits the model's window
+_MOST_PARTS = 3  # that are read of one text
+_KEPT_PARTS = 512  # at most 125 MB with the default model
+
+_Part = str | tuple[str, ...]
+
+
+class ContextWords(NamedTuple):
+    """Each use of a word that has a vector, with that vector's direction and length."""
+
+    words: list[str]
+    directions: Singles
+    lengths: Floats
+
+
+class SecondReading(NamedTuple):
+    """The `cover` distance in context. Each use of a query's word goes wholly to its nearest use in the text."""
+
+    query: ContextWords
+    text: ContextWords
+    masses: Floats
+    nearest: Ints
+    costs: Floats
+
+    @property
+    def distance(self) -> float:
+        return math.fsum(self.masses * self.costs) if len(self.masses) else 1.0
+
+
+def can_rerank(recipe: Recipe) -> bool:
+    return recipe.model.has_context and not recipe.contextual
+
+
+def check_can_rerank(recipe: Recipe) -> None:
+    if recipe.contextual:
+        raise OptionError(
+            "rerank", "This index reads its texts in context already, so it takes no ", Setting("rerank"), "."
+        )
+    if not can_rerank(recipe):
+        reason = " reads texts in context, and this model has only one vector for each word. Use a transformer, such as "
+        raise OptionError("rerank", Setting("rerank"), reason + "the default model.")
+
+
+def blended(first: float, second: float) -> float:
+    return (1 - CONTEXT_SHARE) * first + CONTEXT_SHARE * second
+
+
+def read_again(recipe: Recipe, query: CleanText, texts: Sequence[CleanText]) -> list[SecondReading]:
+    parts = [_parts(query), *(_best_parts(recipe, query, text) for text in texts)]
+    flat = [part for some in parts for part in some]
+    found = dict(zip(flat, run_each(partial(_in_context, recipe.lexicon), flat, recipe.cores), strict=True))
+    asked, *others = (_joined([found[part] for part in some]) for some in parts)
+    return [_cover(asked, each) for each in others]
+
+
+def _parts(text: CleanText) -> list[_Part]:
+    """Cut a text into parts of about one length, at the ends of sentences."""
+    if not isinstance(text, str):
+        return [tuple((text or [])[at : at + _PART_WORDS]) for at in range(0, len(text or ""), _PART_WORDS)]
+    if (words := count_words(text)) <= _PART_WORDS:
+        return [text]
+    even = math.ceil(words / math.ceil(words / _PART_WORDS))
+    return [text[start:end] for start, end in sentence_runs(text, min(even + even // 5, _PART_WORDS))]
+
+
+def _best_parts(recipe: Recipe, query: CleanText, text: CleanText) -> list[_Part]:
+    """Of a long text, only the parts that are nearest by the index's own metric are read."""
+    parts = _parts(text)
+    if len(parts) <= _MOST_PARTS:
+        return parts
+    check_halt()
+    distances, _ = paired(recipe, [query] * len(parts), list(map(_as_text, parts)))
+    return [parts[at] for at in sorted(np.argsort(distances, kind="stable")[:_MOST_PARTS])]
+
+
+@lru_cache(_KEPT_PARTS)
+def _in_context(lexicon: Lexicon, part: _Part) -> ContextWords:
+    check_halt()
+    words = list(filterfalse(lexicon.is_overlong, lexicon.words(_as_text(part))))
+    if not words:
+        return _joined([])
+    (vectors,) = lexicon.model.in_context([words_in_text(lexicon, _as_text(part), words)])
+    lengths = np.linalg.norm(vectors.astype(np.float64), axis=1)
+    usable = np.flatnonzero(lengths > 0)  # an unknown word's length is NaN
+    directions = (vectors[usable] / lengths[usable, None]).astype(np.float32)
+    return ContextWords([words[at] for at in usable.tolist()], directions, lengths[usable])
+
+
+def _as_text(part: _Part) -> CleanText:
+    return part if isinstance(part, str) else list(part)
+
+
+def _joined(parts: list[ContextWords]) -> ContextWords:
+    parts = [part for part in parts if part.words]
+    if len(parts) <= 1:
+        return parts[0] if parts else ContextWords([], np.empty((0, 1), np.float32), np.empty(0))
+    words, directions, lengths = zip(*parts, strict=True)
+    return ContextWords(
+        [word for some in words for word in some], np.concatenate(directions), np.concatenate(lengths)
+    )
+
+
+def _cover(query: ContextWords, text: ContextWords) -> SecondReading:
+    if not (query.words and text.words):
+        return SecondReading(query, text, np.empty(0), np.empty(0, np.int64), np.empty(0))
+    # Unlike BLAS, einsum gives the same bits on any number of threads.
+    cosines = np.einsum("id,jd->ij", query.directions, text.directions).astype(np.float64)
+    costs = np.clip(1 - cosines.max(axis=1), 0, 1)
+    return SecondReading(query, text, query.lengths / query.lengths.sum(), cosines.argmax(axis=1), costs)
