@@ -83,10 +83,11 @@ def _section(section: PageSection, helps: bool) -> str:
         table = table_key(plan) * helps + moves_table(plan)
     data = "".join(f' data-{side}-name="{escape(name)}"' for side, name in zip(SIDES, names, strict=True))
     data += " data-both-ways" * metric.moves_both_texts
+    title = metric.title if plan._likeness is None else f"{metric.title}, with a second reading in context,"
     # The last two classes keep a notebook's MathJax from typesetting "$x$".
     return (
         f'<div class="wordmover tex2jax_ignore mathjax_ignore"{data}>'
-        f'{lead}<div class="wm-score">{metric.title} <b>{plan.cost:.4f}</b>'
+        f'{lead}<div class="wm-score">{title} <b>{plan.cost:.4f}</b>'
         f" · similarity <b>{plan.similarity:.4f}</b></div>"
         f'<div class="wm-stage">{_texts(section, marks, links)}<svg class="wm-links" aria-hidden="true"></svg>'
         f'<div class="wm-readout"><div class="wm-hint">{hint}</div><div role="status"></div></div></div>'
