@@ -119,3 +119,11 @@ def test_long_work_shows_a_bar_on_a_terminal_and_ctrl_c_ends_it_quietly(model):
     assert b"Comparing" in shown
     assert b"Traceback" not in shown
     assert shown.rfind(b"\x1b[?25h") > shown.rfind(b"\x1b[?25l")  # the cursor is back
+
+
+def test_a_pipe_gets_every_move_of_emd(run, folder):
+    for name, start in (("a.csv", 0), ("b.csv", 0.5)):
+        (folder / name).write_text("x\n" + "".join(f"{start + at}\n" for at in range(100)))
+    result = run("emd a.csv b.csv")
+    assert [len(line.split("\t")) for line in result.out.splitlines()] == [5] * 101
+    assert "0.5000" in result.err

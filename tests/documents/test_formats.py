@@ -22,7 +22,8 @@ def test_files_that_cannot_be_read_say_why(tmp_path, monkeypatch):
         archive.writestr("word/document.xml", bytes(3_000_000))
     (tmp_path / "large.html").write_bytes(b" " * 3_000_000)
     monkeypatch.setattr(limits, "DOCUMENT_BYTES", 2_000_000)
-    done = wm.Index.build([], split=100).sync(tmp_path)
+    with pytest.warns(wm.WordMoverWarning, match="Skipped"):
+        done = wm.Index.build([], split=100).sync(tmp_path)
     reasons = {"locked.pdf": "encrypted", "scan.pdf": "scan", "cut.pdf": "damaged", "cut.docx": "damaged"}
     reasons |= {"other.docx": "no Word file", "bomb.docx": "limit", "large.html": "limit"}
     assert (done.added, done.skipped.keys()) == (["good.docx"], reasons.keys())

@@ -63,7 +63,11 @@ def succeeds(*processes):
 
 
 def data_files(path):
-    return {file.name for file in path.iterdir() if file.suffix in (".records", ".segment", ".vocabulary")}
+    return {
+        file.name
+        for file in path.iterdir()
+        if file.suffix in (".records", ".segment", ".vocabulary", ".spellings")
+    }
 
 
 class Interrupting(Executor):

@@ -189,3 +189,9 @@ def test_bad_data_is_named(mover):
         WordMoverTransformer(mover).fit([])
     with pytest.raises(ValueError, match="mode must be"):
         WordMoverTransformer(mover, mode="dense").fit(["dog"])
+
+
+def test_unrelated_texts_are_at_1_with_a_one_sided_metric():
+    mover = Mover({"cat": [1.0, 0.0], "tax": [0.0, 1.0]}, metric="relevance")
+    transformer = WordMoverTransformer(mover, n_neighbors=1).fit(["cat", "tax"])
+    assert transformer.transform(["cat"]).data[1] == transformer.kneighbors(["cat"], 2)[0][0, 1] == 1

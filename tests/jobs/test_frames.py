@@ -162,7 +162,7 @@ def test_a_join_keeps_the_right_tables_index():
 def test_a_parquet_files_index_is_not_taken_for_its_text(tmp_path, first):
     index = pd.RangeIndex(first, first + 5, name="ticket")
     pd.DataFrame({"complaint": MESSAGES["text"]}, index).to_parquet(tmp_path / "all.parquet")
-    assert 2 in wm.deduplicate(tmp_path / "all.parquet").duplicate_of
+    assert first + 2 in wm.deduplicate(tmp_path / "all.parquet").duplicate_of
 
 
 def test_ids_that_pandas_saved_as_a_range_come_through(tmp_path):

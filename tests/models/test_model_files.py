@@ -23,6 +23,7 @@ from xxhash import xxh3_128, xxh3_128_hexdigest
 from wordmover import Index, Mover, OptionError
 from wordmover._models.loading import load_model
 from wordmover._models.neural import cache as word_cache
+from wordmover._models.neural.pieces import Pieces
 
 need("onnx")
 need("model2vec")
@@ -287,11 +288,12 @@ class Hub(BaseHTTPRequestHandler):
 def hub(tmp_path):
     """A hub of our own. Its `load` gives each model's vector for "cat", or its error, from a new process."""
     program = """
-import json, sys, wordmover
+import json, os, sys, wordmover
+sys.modules.update(dict.fromkeys(os.environ.get("ABSENT", "").split()))
 for name in sys.argv[1:]:
     try:
         print(json.dumps(wordmover.Mover("org/" + name)._recipe.model.vectors(["cat"])[0].tolist()))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, ImportError) as error:
         print(json.dumps(str(error)))
 """
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
@@ -339,6 +341,23 @@ def test_what_cannot_be_used_is_refused_before_the_download(hub):
     assert "it has no tokenizer.json." in slow
     assert "it has no ONNX or safetensors weights." in pickled
     assert not hub.fetched
+
+
+def test_weights_that_need_pytorch_are_not_downloaded_without_it(hub):
+    (write_onnx(hub.root / "large") / "onnx/model.onnx").rename(hub.root / "large/model.safetensors")
+    assert ".[transformers]" in hub.load("large", ABSENT="torch")[0]
+    assert "large/model.safetensors" not in hub.fetched
+
+
+def test_a_special_token_that_a_unigram_model_spells_is_text(tmp_path):
+    vocabulary = [(piece, -1.0) for piece in ("<unk>", "<s>", "</s>", "▁", "<", ">", "/", "s", "a")]
+    unigram = Tokenizer(models.Unigram(vocabulary, 0))
+    unigram.pre_tokenizer = pre_tokenizers.Metaspace()
+    unigram.add_special_tokens(["<unk>", "<s>", "</s>"])
+    unigram.save(str(tmp_path / "tokenizer.json"))
+    pieces = Pieces(tmp_path / "tokenizer.json").of_word("a<s>a</s>")
+    assert "".join(vocabulary[each][0] for each in pieces).replace("▁", "") == "a<s>a</s>"
+    assert not {1, 2} & set(pieces)
 
 
 @pytest.mark.parametrize("place", ["", "0_StaticEmbedding"])

@@ -38,7 +38,7 @@ def check_lists(shared):
 def test_a_vocabulary_finds_its_own_words_and_no_others(hashed, monkeypatch):
     monkeypatch.setattr(vocabulary, "hash", hashed, raising=False)
     words = ["cat", "", "é", "😀", "act", "a\ud800", "cats", "a b"]
-    number_of = vocabulary.Vocabulary({"spellings": vocabulary._spelled(words)}).number_of
+    number_of = vocabulary.Vocabulary({"spellings": vocabulary.spelled(words)}).number_of
     assert list(map(number_of, words)) == list(range(len(words)))
     assert set(map(number_of, ["tac", "a", "caté", "a long one"])) == {-1}
 

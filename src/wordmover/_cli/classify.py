@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 import wordmover as wm
-from wordmover._cli.flags import CorpusPath, FileFlags, TextColumn
+from wordmover._cli.flags import CorpusPath, FileFlags, TextColumn, flag
 from wordmover._cli.outputs import OutputFlags, check_paths
 from wordmover._cli.recipe_flags import OpeningFlags
 from wordmover._cli.terminal import ROWS_ON_SCREEN, note, note_rest, show_json, show_table
@@ -17,6 +17,9 @@ def classify(
     folder: Annotated[Path, Argument(metavar="CLASSIFIER", help="A folder that `learn` has saved.")],
     path: CorpusPath,
     *,
+    min_confidence: Annotated[
+        float, flag("--min-confidence", "P", "Give no label to a text with less confidence, such as 0.8.")
+    ] = 0.0,
     out: OutputFlags,
     text_column: TextColumn = None,
     files: FileFlags,
@@ -31,7 +34,7 @@ def classify(
     check_paths([folder, path, *opening.paths()], [out.output])
     classifier = wm.Classifier.load(folder, **opening.options())
     corpus = open_corpus(files.file(path), text_column, "")
-    result = wm.classify(corpus, classifier)
+    result = wm.classify(corpus, classifier, min_confidence=min_confidence)
     if out.output:
         out.save(result.table, "row")
     if out.as_json:

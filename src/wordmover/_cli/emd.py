@@ -1,5 +1,6 @@
 """`wordmover emd`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -63,5 +64,11 @@ def emd(
         show_json(plan.to_dict() | {"recipe": recipe})
     else:
         surplus = [("surplus", plan.surplus)] if plan.surplus else []
-        show_facts([("EMD", plan.cost), *surplus, ("cost", f"{cost} over {', '.join(axes)}")])
-        show_moves(plan, None if moves else ROWS_ON_SCREEN)
+        is_piped = not out.output and not sys.stdout.isatty()
+        show_facts(
+            [("EMD", plan.cost), *surplus, ("cost", f"{cost} over {', '.join(axes)}")], stderr=is_piped
+        )
+        if is_piped:
+            out.pipe(moves_table(plan))
+        else:
+            show_moves(plan, None if moves else ROWS_ON_SCREEN)

@@ -9,7 +9,7 @@ import wordmover as wm
 from wordmover._cli.cluster import executor_at
 from wordmover._cli.flags import AsJson, CorpusFlags, CorpusPath, SchedulerFlag, Split, flag, is_index
 from wordmover._cli.recipe_flags import OpeningFlags, RecipeFlags, describe
-from wordmover._cli.terminal import note, say, show_facts, show_json
+from wordmover._cli.terminal import say, show_facts, show_json
 from wordmover._support.wording import counted
 
 _PASSAGE_WORDS, _LISTED = 100, 20
@@ -87,7 +87,7 @@ def sync(
     ] = None,
     exclude: Annotated[
         list[str] | None,
-        flag("--exclude", "PATTERN", "No files such as 'drafts'. Repeatable; '' forgets them."),
+        flag("--exclude", "PATTERN", "No files such as 'drafts'. These add up; '' forgets them."),
     ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show what would be done, and change nothing.")
@@ -123,8 +123,6 @@ def sync(
     )
     if is_new and not dry_run:
         index.save(folder)
-    for reason in done.skipped.values():
-        note(f"Skipped: {reason}", "warning")
     if as_json:
         show_json(done.to_dict() | {"dry_run": dry_run} | index.info())
         return
@@ -145,7 +143,7 @@ def _show_sync(done: "wm.Sync", most: int | None) -> None:
 
 
 def compact(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
-    """Rewrite an index without the words of removed texts."""
+    """Rewrite an index, to free the space of removed texts."""
     index = opening.open(folder)
     index.compact()
     _report(index, as_json, f"Compacted {folder}, which holds {counted(len(index), 'text')}.")

@@ -56,9 +56,9 @@ def show_summary(tables: Iterable[SummaryTable], *, stderr: bool = False) -> Non
     Summary(tables).print_to(console(stderr=stderr))
 
 
-def show_facts(facts: Iterable[tuple[str, Any]]) -> None:
+def show_facts(facts: Iterable[tuple[str, Any]], stderr: bool = False) -> None:
     """Names and their values, in two aligned columns."""
-    show_table((), [(cell(name, "bold"), cell(value)) for name, value in facts])
+    show_table((), [(cell(name, "bold"), cell(value)) for name, value in facts], stderr=stderr)
 
 
 def show_json(result: dict[str, Any]) -> None:

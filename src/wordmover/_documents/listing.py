@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatchcase
 from itertools import accumulate
 from pathlib import Path
@@ -11,8 +11,9 @@ from pathlib import Path
 from xxhash import xxh3_128_hexdigest
 
 from wordmover._documents.document import Document
-from wordmover._support.files import CATALOG
+from wordmover._support.files import CATALOG, access_of
 
+_JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
 _FINE_TICK, _COARSE_TICK = 0.02, 2.0  # seconds between two times that a file system can tell apart
 
 
@@ -33,11 +34,28 @@ def visible_names(folder: Path, unreadable: Callable[[str, OSError], None] | Non
             unreadable(above, error)
             continue
         for entry in entries:
-            if not entry.is_dir(follow_symlinks=False):
+            if not entry.is_dir(follow_symlinks=False) or _is_junction(entry):
                 found.append(above + entry.name)
             elif not os.path.isfile(Path(entry, CATALOG)):  # noqa: PTH113, since Path raises if it has no access
                 waiting.append(f"{above}{entry.name}/")
     return sorted(found)
+
+
+def _is_junction(entry: os.DirEntry[str]) -> bool:
+    """Windows counts this kind of link as a folder."""
+    return os.name == "nt" and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION
+
+
+def leads_outside(path: Path, folder: Path) -> bool:
+    """Whether it is a link to something that is not below the folder."""
+    return os.path.islink(path) and not Path(os.path.realpath(path)).is_relative_to(folder.resolve())  # noqa: PTH114
+
+
+def access_below(folder: Path, paths: Iterable[Path]) -> int:
+    """Return `access_of` a folder, of these files below it, and of the folders between."""
+    return access_of(
+        {folder, *(each for path in paths for each in (path, *path.parents[: -len(folder.parts) or None]))}
+    )
 
 
 def matches(name: str, patterns: Sequence[str]) -> bool:

@@ -5,6 +5,7 @@ part of the segments, so they are renewed when the changes reach a tenth of the 
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
@@ -17,6 +18,7 @@ from wordmover._index.storage.catalog import State
 from wordmover._index.storage.json_file import keep_json
 from wordmover._recipes.recipe import Recipe
 from wordmover._support.arrays import Ints
+from wordmover._support.scheduler import batches
 from wordmover._text.texts import CleanText
 
 _RENEWAL = 0.1
@@ -46,11 +48,31 @@ def follow(
         gone = (record.text for record in snapshot.records(removing.tolist()))
         counts, must_reweigh = counts.changed(recipe.count(added), recipe.count(gone)), False
     else:
-        return Counted(replace(state, changes=changes), recipe)
+        state = replace(state, changes=changes)
+        if not (unused := _unused_words(snapshot, removing).intersection(counts.frequencies)):
+            return Counted(state, recipe)
+        counts = counts._replace(
+            frequencies=Counter({w: n for w, n in counts.frequencies.items() if w not in unused})
+        )
+        return Counted(
+            replace(state, counts=keep_json(snapshot.store, counts, "counts")), recipe.with_counts(counts)
+        )
     are_masses_stale = is_relevance and snapshot.segments and (recipe.contextual or not renews)
     entry = keep_json(snapshot.store, counts, "counts")
     state = replace(state, counts=entry, changes=changes if are_masses_stale else 0)
     return Counted(state, recipe.with_counts(counts), must_reweigh)
+
+
+def _unused_words(snapshot: Snapshot, removing: Ints) -> set[str]:
+    """Return the words that only the removed texts had. No segment's weights depend on their counts."""
+    unused = set(
+        snapshot.recipe.count(record.text for record in snapshot.records(removing.tolist())).frequencies
+    )
+    for some in batches(snapshot.texts.records(removing), 1000) if unused else ():
+        unused.difference_update(snapshot.recipe.count(record.text for _, record in some).frequencies)
+        if not unused:
+            break
+    return unused
 
 
 def without_counts(mover: str) -> str:

@@ -1,7 +1,9 @@
 """A table's rows as an index takes them."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from itertools import repeat
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,8 @@ from wordmover._tables.column_names import respelled
 from wordmover._tables.corpus import Corpus, open_corpus
 from wordmover._tables.folders import read_files
 from wordmover._tables.opening import TableLike, as_file, open_table
+
+_BARE_OBJECT = re.compile(r"<[\w.<>]+ object at 0x[0-9a-fA-F]+>")
 
 
 def open_for(state: State, table: TableLike, text: ColumnNames, id: str | None) -> Corpus:
@@ -97,7 +101,7 @@ def texts_of(corpus: Corpus, state: State, split: int | None, *, is_kept: bool =
     names = (
         [spelled.get(name, name) for name in some] for some in (corpus.other_columns, corpus.joined_columns)
     )
-    return NewTexts(rows(), next(names), next(names), split)
+    return NewTexts(rows(), next(names), next(names), split, access=corpus.table.access)
 
 
 def _as_document(text: str, structure: dict[str, Any]) -> Document:
@@ -116,6 +120,10 @@ def _typed(id: Id, id_type: str | None) -> Id:
 
 def _storable(value: Any, column: str, is_kept: bool) -> Any:
     """Convert a cell to a type that an index stores: a JSON value, a date, or a datetime in microseconds."""
+    if is_kept and isinstance(value, str) and _BARE_OBJECT.fullmatch(value):
+        raise ValueError(
+            f"Column {column!r} holds objects that have no value to store, such as {value}. Leave it out."
+        )
     if type(value) is TimeText:
         try:
             value = datetime.fromisoformat(value)
@@ -128,4 +136,4 @@ def _storable(value: Any, column: str, is_kept: bool) -> Any:
             value.astimezone(UTC)
         except OverflowError:  # at the ends of the calendar
             return to_json(value)
-    return as_cell(value if isinstance(value, str | float | date) else to_json(value))
+    return as_cell(value if isinstance(value, str | float | date | Decimal) else to_json(value))

@@ -287,14 +287,15 @@ class Index:
     ) -> "Sync":
         """Add, replace and remove documents in one commit, to match a folder. Return the `Sync`.
 
-        Unchanged files are not read. A file that cannot be read is reported, and keeps its earlier passages.
+        Unchanged files are not read. A file that cannot be read earns a warning, and loses its passages if it has changed.
         The index remembers the folder, the patterns, the encoding of plain text files and `split`.
 
         Args:
             folder: One below the remembered folder syncs only that part.
             force: Go on though the folder is missing, or though every document would be removed.
             dry_run: Only report what would be done.
-            include, exclude: Patterns such as "*.md" or "drafts". An empty list forgets them.
+            include, exclude: Patterns such as "*.md" or "drafts". Exclusions add to the remembered ones, and inclusions
+                replace theirs. An empty list forgets them.
 
         >>> Path("notes").mkdir()
         >>> _ = Path("notes/vpn.md").write_text("# VPN\\n\\nAsk the help desk for a token.")
@@ -314,7 +315,7 @@ class Index:
             return sync(snapshot, options, False, executor)
 
     def compact(self) -> None:
-        """Rewrite the index without the words of removed texts, and with fresh counts. Return None."""
+        """Rewrite the index without the vectors of removed texts' words, and with fresh counts. Return None."""
         self._write(NewTexts(compacts=True))
 
     def remove(self, ids: Iterable[Id]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, datetime
+from decimal import Decimal
 from itertools import zip_longest
 from numbers import Integral
 from typing import Any
@@ -75,6 +76,10 @@ def as_cell(value: Any) -> Any:
         if isinstance(moment, int):  # NumPy's answer for a year that Python lacks
             raise ValueError(_OUT_OF_YEARS.format(value))
         value = moment
+    if isinstance(value, np.float32 | np.float16):  # as it is shown: 0.1, and not 0.10000000149
+        value = float(str(value))
+    if isinstance(value, Decimal):
+        value = _as_number(value)
     if isinstance(value, np.generic):
         value = value.item()
     if is_missing(value):
@@ -85,6 +90,13 @@ def as_cell(value: Any) -> Any:
         except ValueError:
             raise ValueError(_OUT_OF_YEARS.format(value)) from None
     return value if isinstance(value, date) else _as_json(value)
+
+
+def _as_number(value: Decimal) -> int | float | str:
+    """One with more digits than a float holds stays exact, as a text."""
+    if not value.is_finite() or Decimal(repr(float(value))) == value:
+        return float(value)
+    return int(value) if value == value.to_integral_value() else str(value)
 
 
 def _as_json(value: Any, depth: int = 1) -> Any:

@@ -1,19 +1,21 @@
 """Which segments a write leaves, merges and makes, and which of them share the index's vocabulary."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from wordmover._index.snapshot import Snapshot, without
-from wordmover._index.storage.catalog import FileEntry
+from wordmover._index.snapshot import Snapshot, shared_vocabulary, without
+from wordmover._index.storage.catalog import FileEntry, State
 from wordmover._recipes.recipe import Recipe
 from wordmover._recipes.terms import masses_of
 from wordmover._search import tuning
-from wordmover._search.building import MOST_BAGS, Builder, Piece, share
+from wordmover._search.building import MOST_BAGS, Arrays, Builder, Piece, share
 from wordmover._search.kernels.near_words import WORD_MASK
-from wordmover._search.segment import View
-from wordmover._search.vocabulary import Vocabulary
+from wordmover._search.segment import Segment, View
+from wordmover._search.vocabulary import spelled
 from wordmover._support.arrays import Ints
+from wordmover._transport.bags import runs
 
 _MOST_TEXTS = MOST_BAGS // 4 * 3  # in a segment
 
@@ -35,9 +37,10 @@ class SegmentLayout:
         self._tuning = tuning.active()
         self._may_share = queries >= self._tuning.shared_queries and not recipe.contextual
         self._store, self._recipe, self._builder = snapshot.store, recipe, Builder()
-        self._shared, self._vocabulary = (
-            (None, None) if rewrites else (snapshot.shared, snapshot.state.vocabulary)
-        )
+        self._shared = None if rewrites else snapshot.shared
+        self._vocabulary = None if rewrites else snapshot.state.vocabulary
+        self._spellings = None if rewrites else snapshot.state.spellings
+        self._may_have_unused_words = len(removing) > 0 or self._spellings is None
         self._reweigh = partial(masses_of, recipe) if rewrites and not recipe.contextual else None
         views = snapshot.views
         if len(removing):
@@ -46,13 +49,15 @@ class SegmentLayout:
         self._old = sorted(
             zip(snapshot.state.segments, views, strict=True), key=lambda pair: -_entries(pair[1])
         )
-        self._new: list[tuple[FileEntry, bool]] = []  # each with whether it is shared
+        self._new: list[tuple[FileEntry, View]] = []
         self._texts = sum(len(view.members) for view in views)
         for entry, view in list(self._old):
             has_lost_half = 2 * len(view.members) <= len(view.segment.arrays["members"])
             # The first write to an index of format 1 is its migration.
             is_format_1 = "shares" not in view.segment.arrays
-            if rewrites or has_lost_half or (is_format_1 and not recipe.contextual):
+            # A small segment spells its own words, so those of removed texts go only when it is rewritten.
+            spells_unused_words = not view.segment.is_large and len(_unused_words([view])) > 0
+            if rewrites or has_lost_half or ((is_format_1 or spells_unused_words) and not recipe.contextual):
                 self._take_in(entry, view)
 
     def add(self, piece: Piece) -> None:
@@ -61,8 +66,8 @@ class SegmentLayout:
         self._builder.add(piece)
         self._texts += len(piece.serials)
 
-    def finish(self) -> tuple[list[FileEntry], FileEntry | None, Ints]:
-        """The entries of the segments and of their vocabulary, and the removed texts that they still hold.
+    def finish(self, state: State) -> tuple[State, Ints]:
+        """Return the state with its segments and their vocabulary, and the removed texts that they still hold.
 
         The smallest segments join the new one while each is at most twice its size. So a text is rewritten a
         logarithmic number of times.
@@ -73,11 +78,38 @@ class SegmentLayout:
                 break
             self._take_in(entry, view)
         self._write()
-        shared = [(entry, view.segment.is_large) for entry, view in self._old] + self._new
-        marked = ((view.segment.arrays["members"], view.allowed) for _, view in self._old)
-        held = [members[~allowed] for members, allowed in marked if allowed is not None]
-        vocabulary = self._vocabulary if any(is_large for _, is_large in shared) else None
-        return [entry for entry, _ in shared], vocabulary, np.concatenate([np.empty(0, np.int64), *held])
+        segments = [*self._old, *self._new]
+        if large := [view for _, view in segments if view.segment.is_large]:
+            self._forget_unused_words(large)
+        else:
+            self._vocabulary = self._spellings = None
+        held = [
+            view.segment.arrays["members"][~view.allowed] for _, view in self._old if view.allowed is not None
+        ]
+        entries = [entry for entry, _ in segments]
+        state = replace(state, segments=entries, vocabulary=self._vocabulary, spellings=self._spellings)
+        return state, np.concatenate([np.empty(0, np.int64), *held])
+
+    def _forget_unused_words(self, large: list[View]) -> None:
+        """Blank the spellings of the shared words that only removed texts had. Their numbers stay taken."""
+        if not (self._shared and self._may_have_unused_words):
+            return
+        spellings = self._shared.spellings()
+        unused = [word for word in _unused_words(large, len(spellings)).tolist() if spellings[word]]
+        for word in unused:
+            spellings[word] = ""
+        if self._spellings is None:  # an older vocabulary holds its spellings itself
+            self._keep_shared({**self._shared.arrays, "spellings": spelled(spellings)})
+        elif unused:
+            self._spellings = self._store.keep({"spellings": spelled(spellings)}, "spellings")
+
+    def _keep_shared(self, arrays: Arrays) -> None:
+        """The spellings get a small file of their own, so that a removal need not rewrite the vectors."""
+        self._spellings = self._store.keep({"spellings": arrays.pop("spellings")}, "spellings")
+        self._vocabulary = self._store.keep(arrays, "vocabulary")
+        self._shared = shared_vocabulary(
+            [self._store.load(self._vocabulary), self._store.load(self._spellings)]
+        )
 
     def _take_in(self, entry: FileEntry, view: View) -> None:
         self._old.remove((entry, view))
@@ -93,9 +125,9 @@ class SegmentLayout:
         is_large = self._should_share(len(arrays["words"]), len(arrays["weights"]))
         metric, cores = self._recipe.metric, self._recipe.cores
         if is_large and (grown := share(arrays, self._shared, metric, self._texts, cores)):
-            self._vocabulary = self._store.keep(grown, "vocabulary")
-            self._shared = Vocabulary(self._store.load(self._vocabulary))
-        self._new.append((self._store.keep(arrays, "segment"), is_large))
+            self._keep_shared(grown)
+        entry = self._store.keep(arrays, "segment")
+        self._new.append((entry, View(Segment(self._store.load(entry), self._shared))))
 
     def _should_share(self, entries: int, words: int) -> bool:
         """Whether a segment should use the shared vocabulary. Only a large one is worth rewriting it for."""
@@ -117,3 +149,20 @@ class SegmentLayout:
 def _entries(view: View) -> int:
     """Estimate the number of entries in a view's live texts, counting each copy of a bag."""
     return int(view.segment.arrays["starts"][-1]) * len(view.members) // len(view.segment.arrays["totals"])
+
+
+def _unused_words(views: list[View], count: int | None = None) -> Ints:
+    """Return the words, of the `count` in these views' vocabulary, that none of their live texts has."""
+    if count is None and all(view.allowed is None for view in views):
+        return np.empty(0, np.int64)
+    uses = np.zeros(count or len(views[0].segment.vocabulary), np.int64)
+    for view in views:
+        arrays = view.segment.arrays
+        own = (
+            np.diff(arrays["posting_starts"])[:-1] if view.segment.is_large else np.bincount(arrays["words"])
+        )
+        uses[: len(own)] += own
+        if view.allowed is not None:
+            _, entries = runs(arrays["starts"], np.flatnonzero(view.copies == 0))
+            uses -= np.bincount(arrays["words"][entries], minlength=len(uses))
+    return np.flatnonzero(uses == 0)

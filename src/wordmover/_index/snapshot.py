@@ -1,6 +1,6 @@
 """One committed state of an index. Its files never change, so it stays readable while writers move on."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -49,9 +49,10 @@ class Snapshot:
         self.recipe: Recipe = recipe
         self.shared: Vocabulary | None = previous.shared if previous else None
         kept: dict[str, Segment] = previous.segments if previous else {}
-        if not previous or previous.state.vocabulary != self.state.vocabulary:
-            entry = self.state.vocabulary
-            self.shared, kept = Vocabulary(self.files[entry["name"]]) if entry else None, {}
+        entries = [self.state.vocabulary, self.state.spellings]
+        if not previous or [previous.state.vocabulary, previous.state.spellings] != entries:
+            self.shared = shared_vocabulary([files[entry["name"]] for entry in entries if entry])
+            kept = {}
         names = [each["name"] for each in self.state.segments]
         self.segments = {name: kept.get(name) or Segment(self.files[name], self.shared) for name in names}
         records = [RecordFile(files[each["name"]], each) for each in self.state.records]
@@ -128,6 +129,11 @@ class _OwnTerms(dict[str, Term | None]):
                 term = self[word] = Term(0, vector.item(0), vector.item(-1), word, vector, *numbers)
                 return term
         return None
+
+
+def shared_vocabulary(files: Sequence[Mapping[str, Array]]) -> Vocabulary | None:
+    """Join the file of a vocabulary with that of its spellings."""
+    return Vocabulary(ChainMap(*files)) if files else None  # type: ignore[arg-type]
 
 
 def without(segment: Segment, removed: Ints) -> View:

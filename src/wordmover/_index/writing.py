@@ -29,7 +29,7 @@ from wordmover._recipes.terms import KnownTerms
 from wordmover._recipes.text_warnings import TextWarnings
 from wordmover._search.building import Piece
 from wordmover._support.arrays import Ints
-from wordmover._support.files import new_name
+from wordmover._support.files import EVERYONE, new_name
 from wordmover._support.ids import Id
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import Scheduler
@@ -49,6 +49,7 @@ class NewTexts(NamedTuple):
     removing: Sequence[Id] = ()  # texts, passages or whole documents
     followed: FolderState | None = None  # the folder's files, once the rows are read, if they come from it
     compacts: bool = False
+    access: int = EVERYONE  # that the rows' source gives
 
 
 class WriteResult(NamedTuple):
@@ -59,8 +60,11 @@ class WriteResult(NamedTuple):
 def write(snapshot: Snapshot, new: NewTexts) -> WriteResult:
     """Add, replace and remove texts."""
     state = splitting(snapshot, new.split, new.columns)
-    unwanted = _serials_of(snapshot, state, new.removing)
+    if not state.next_serial:  # a new index is as private as its source; later, its owner decides
+        snapshot.store.restrict(new.access)
+        state = replace(state, access=new.access)
     intake = Intake(snapshot, state, new.rows, new.may_replace)
+    unwanted = _serials_of(snapshot, state, new.removing)  # a sync adds to these as it reads its rows
     removing = np.union1d(unwanted, np.array(intake.replaced, np.int64))
     if len(intake.ids) > snapshot.state.texts:  # a smaller part in another language only makes a mixed corpus
         check_language(snapshot.recipe, intake.sample())
@@ -73,16 +77,11 @@ def write(snapshot: Snapshot, new: NewTexts) -> WriteResult:
     )
     with naming(intake.places):
         counted = counts.follow(snapshot, state, (text for _, text in intake.texts()), removing, new.compacts)
-        segments, vocabulary, in_segments = _lay_out(snapshot, counted, intake, removing, new)
+        state, in_segments = _lay_out(snapshot, counted, intake, removing, new)
     files = arrange(
         snapshot.store, [*snapshot.texts.files, *intake.files], np.union1d(snapshot.removed, removing)
     )
-    state = replace(
-        counted.state,
-        records=[file.entry for file in files if file.entry],
-        segments=segments,
-        vocabulary=vocabulary,
-    )
+    state = replace(state, records=[file.entry for file in files if file.entry])
     if followed := new.followed or _followed_after(snapshot, state, intake, removing):
         state = with_folder_state(snapshot, state, followed)
     mover = snapshot.catalog.mover
@@ -94,6 +93,8 @@ def write(snapshot: Snapshot, new: NewTexts) -> WriteResult:
 def copy(snapshot: Snapshot, target: FolderStore) -> Catalog:
     if isinstance(snapshot.store, FolderStore):  # or the copy would vouch for damaged vectors
         check_model_files(json.loads(snapshot.catalog.mover), snapshot.store.folder)
+    else:
+        target.restrict(snapshot.state.access)
     unstored, old = (RecordFile(file.arrays) for file in snapshot.texts.files), snapshot.state
 
     def copied(entry: FileEntry | None, kind: str) -> FileEntry | None:
@@ -106,6 +107,7 @@ def copy(snapshot: Snapshot, target: FolderStore) -> Catalog:
         records=[file.entry for file in arrange(target, unstored, snapshot.removed) if file.entry],
         segments=[target.keep(segment.arrays, "segment") for segment in snapshot.segments.values()],
         vocabulary=copied(old.vocabulary, "vocabulary"),
+        spellings=copied(old.spellings, "spellings"),
         counts=copied(old.counts, "counts"),
         documents=copied(old.documents, "documents"),
     )
@@ -129,8 +131,8 @@ def _serials_of(snapshot: Snapshot, state: State, ids: Sequence[Id]) -> Ints:
 
 def _lay_out(
     snapshot: Snapshot, counted: counts.Counted, intake: Intake, removing: Ints, new: NewTexts
-) -> tuple[list[FileEntry], FileEntry | None, Ints]:
-    """Encode the new texts, and return what `Layout.finish` does."""
+) -> tuple[State, Ints]:
+    """Encode the new texts, and return what `SegmentLayout.finish` does."""
     recipe, texts, total, report = counted.recipe, intake.texts(), len(intake.ids), TextWarnings()
     if counted.must_reweigh and recipe.contextual:  # such segments do not say which word a vector is of
         kept = ((serial, record.text) for serial, record in snapshot.texts.records(removing))
@@ -149,7 +151,7 @@ def _lay_out(
             report.add(found)
             advance(len(piece.serials))
     report.warn()  # before the commit, since a warning may be set to raise
-    return layout.finish()
+    return layout.finish(counted.state)
 
 
 def _followed_after(snapshot: Snapshot, state: State, intake: Intake, removing: Ints) -> FolderState | None:

@@ -1,5 +1,7 @@
 """Checking the labels that users give."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
@@ -22,7 +24,13 @@ def given_labels(labels: Iterable[Any], count: int, noun: str) -> list[Any]:
             f"There is no label for {counted(len(missing), noun)}, such as the one at position {missing[0]}. "
             "Label them, or leave them out."
         )
-    return values
+    # "é" may be one character or two. Such labels are one, spelled as they first were.
+    firsts: dict[Any, Any] = {}
+    return [firsts.setdefault(normal_form(each), each) if isinstance(each, str) else each for each in values]
+
+
+def normal_form(label: Any) -> Any:
+    return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
 
 
 def classes_of(labels: list[Any]) -> tuple[Array, Ints]:
@@ -36,6 +44,14 @@ def classes_of(labels: list[Any]) -> tuple[Array, Ints]:
         raise ValueError(
             f"Every example has the label {names[0]!r:.60}. Give examples of at least two classes."
         )
+    known = set(names)
+    for name in names:
+        parts = [part.strip() for part in re.split("[,;|]", str(name))]
+        if len(parts) > 1 and known.issuperset(parts):
+            raise ValueError(
+                f"The label {name!r:.60} combines other labels, but a text has only one label here. Choose one for each "
+                "text, or learn a classifier for each label. If it is a class of its own, rename it."
+            )
     spellings: dict[str, Any] = {}
     for name in names:
         if (other := spellings.setdefault(str(name).strip().casefold(), name)) != name:

@@ -16,6 +16,7 @@ from wordmover._explanation.explanation import Explanation
 from wordmover._explanation.solving import explain
 from wordmover._models.converter import Converter
 from wordmover._models.loading import load_model
+from wordmover._models.neural.hub import MULTILINGUAL
 from wordmover._mover import matrix, scoring
 from wordmover._mover.scoring import Scores
 from wordmover._recipes.encoding import encode
@@ -25,7 +26,6 @@ from wordmover._recipes.recipe import Recipe
 from wordmover._recipes.saved_folder import load_folder, save_folder
 from wordmover._recipes.saved_recipe import Overrides, describe, restore
 from wordmover._recipes.terms import typical_length
-from wordmover._recipes.text_warnings import MULTILINGUAL
 from wordmover._support.arrays import Floats
 from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._support.limits import check_matrix

@@ -10,24 +10,27 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from wordmover._support.errors import damaged
-from wordmover._support.files import STORED_FILE, replacing
+from wordmover._support.files import STORED_FILE, is_scratch_for, replacing
 
 FORMAT_VERSION = 1
+_LOCK = "wordmover.lock"
 
 
 def check_folder(path: str | os.PathLike[str], kind: str) -> Path:
-    """Return the path of the JSON file, if this kind of thing may be saved in the folder."""
+    """Return the path of the JSON file, or raise if this kind of thing may not be saved in the folder."""
     folder = Path(path).expanduser()
     manifest = folder / f"wordmover-{kind}.json"
-    if (
-        folder.exists()
-        and not manifest.is_file()
-        and not (folder.is_dir() and all(STORED_FILE.fullmatch(each.name) for each in folder.iterdir()))
-    ):
-        raise FileExistsError(
-            f"{folder} holds other files, and no saved {kind}. Choose a new or empty folder."
-        )
+    if folder.exists():
+        names = {each.name for each in folder.iterdir()} - {_LOCK} if folder.is_dir() else {""}
+        if manifest.name not in names and not all(_is_ours(name, manifest) for name in names):
+            raise FileExistsError(
+                f"{folder} holds other files, and no saved {kind}. Choose a new or empty folder."
+            )
     return manifest
+
+
+def _is_ours(name: str, manifest: Path) -> bool:
+    return STORED_FILE.fullmatch(name) is not None or is_scratch_for(name, manifest)
 
 
 def save_folder(
@@ -37,18 +40,24 @@ def save_folder(
 
     `write` gets the folder, and a file that the new ones should be as private as. It returns the JSON.
     """
+    import filelock
+
     folder = (manifest := check_folder(path, kind)).parent
     folder.mkdir(parents=True, exist_ok=True)
-    try:
-        saved = json.loads(json.dumps(write(folder, manifest if manifest.exists() else None)))
-        with replacing(manifest) as scratch:
-            digest = xxh3_64_hexdigest(json.dumps(saved).encode())
-            scratch.write_text(json.dumps({"format_version": FORMAT_VERSION, "xxh3": digest, "saved": saved}))
-    finally:
-        named = manifest.read_text(errors="replace") if manifest.exists() else ""
-        for each in folder.iterdir():
-            if STORED_FILE.fullmatch(each.name) and each.name not in named:
-                shutil.rmtree(each) if each.is_dir() else each.unlink()
+    with filelock.FileLock(folder / _LOCK):  # or each of two saves would delete the other's files
+        check_folder(path, kind)
+        try:
+            saved = json.loads(json.dumps(write(folder, manifest if manifest.exists() else None)))
+            with replacing(manifest) as scratch:
+                digest = xxh3_64_hexdigest(json.dumps(saved).encode())
+                scratch.write_text(
+                    json.dumps({"format_version": FORMAT_VERSION, "xxh3": digest, "saved": saved})
+                )
+        finally:
+            named = manifest.read_text(errors="replace") if manifest.exists() else ""
+            for each in folder.iterdir():
+                if _is_ours(each.name, manifest) and each.name not in named:
+                    shutil.rmtree(each) if each.is_dir() else each.unlink()
 
 
 def load_folder(path: str | os.PathLike[str], kind: str) -> tuple[Path, dict[str, Any]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import regex
 
+from wordmover._models.neural.hub import MULTILINGUAL
 from wordmover._recipes.recipe import Recipe
 from wordmover._recipes.terms import UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT, Term, Terms
 from wordmover._recipes.uses import Uses
@@ -13,7 +14,6 @@ from wordmover._text.lexicon import STOP_WORD
 from wordmover._text.texts import CleanText
 from wordmover._text.tokens import SEGMENTED_LANGUAGES
 
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _FINDINGS = {
     "empty": "no usable word, which means a distance of inf and never a hit",
     "unknown": "most words are unknown to the model, and dropped: use a model for this language or field",

@@ -5,16 +5,18 @@ import os
 import re
 import shutil
 import stat
+import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
 
 CATALOG = "wordmover.sqlite"
+EVERYONE = 0o666  # the access that restricts nothing
 STORED_FILE = re.compile(
-    r"[0-9a-f]{32}\.(records|segment|vocabulary|counts|documents|arrays|wordmover-model)"
+    r"[0-9a-f]{32}\.(records|segment|vocabulary|spellings|counts|documents|arrays|wordmover-model)"
 )
 _INDEX_FILE = re.compile(rf"wordmover\.(sqlite|lock|queue|draft)(-journal)?|{STORED_FILE.pattern}")
 
@@ -65,8 +67,26 @@ def share_like(path: Path, original: Path) -> None:
         path.chmod(mode | (mode & 0o444) >> 2 if path.is_dir() else mode)
 
 
+def access_of(paths: Iterable[Path]) -> int:
+    """Return the most access that a copy of these files and folders may give, as the bits of a mode."""
+    access = EVERYONE
+    for path in paths if hasattr(os, "getegid") else ():  # Windows has no such modes
+        with suppress(OSError):  # what cannot be reached is not copied
+            status = path.stat()
+            if not status.st_mode & stat.S_IROTH:
+                is_for_our_group = status.st_mode & stat.S_IRGRP and status.st_gid == os.getegid()
+                access &= 0o660 if is_for_our_group else 0o600
+    return access
+
+
+def restrict(path: Path, access: int) -> None:
+    """Take from a file or a folder whatever access goes beyond this."""
+    with suppress(OSError):  # some disks have no modes
+        path.chmod(stat.S_IMODE(path.stat().st_mode) & (0o7000 | access | (access & 0o444) >> 2))
+
+
 def check_index_folder(folder: Path) -> None:
-    """Return if a folder is new, empty or an index, so that one can be written there. Or raise OSError."""
+    """Raise FileExistsError unless the folder is new, empty or an index."""
     if folder.exists() and not (folder / CATALOG).is_file():
         if not folder.is_dir():
             raise FileExistsError(f"{folder} is a file. An index needs a folder of its own.")
@@ -91,12 +111,27 @@ def sync(path: Path) -> None:
         return
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
     try:
-        os.fsync(descriptor)
+        _flush(descriptor)
     except OSError as error:  # some network and virtual disks cannot sync a folder
         if not (path.is_dir() and error.errno in (errno.EINVAL, errno.ENOTSUP, errno.EBADF)):
             raise
     finally:
         os.close(descriptor)
+
+
+def _flush(descriptor: int) -> None:
+    if sys.platform == "darwin":  # there, fsync leaves the data in the drive's own cache
+        import fcntl
+
+        with suppress(OSError):  # a network disk may not know this call
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def is_scratch_for(name: str, path: Path) -> bool:
+    """Whether a killed `replacing` of the path could have left a file of this name."""
+    return re.fullmatch(rf"\.[0-9a-f]{{12}}\.{re.escape(path.name)}", name) is not None
 
 
 @contextmanager
@@ -115,6 +150,12 @@ def replacing(path: Path) -> Iterator[Path]:
         sync(scratch)
         if path.exists():
             shutil.copymode(path, scratch)
-        scratch.replace(path)
+        try:
+            scratch.replace(path)
+        except PermissionError:  # on Windows, while Excel or another program has the file open
+            spare = scratch.rename(path.with_name(f"new-{new_name()[:4]}-{path.name}"))
+            raise PermissionError(
+                f"Cannot replace {path}, which may be open in another program. The result is in {spare.name}."
+            ) from None
     finally:
         scratch.unlink(missing_ok=True)

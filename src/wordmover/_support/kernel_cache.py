@@ -38,7 +38,7 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     def load_overload(self, types: Any, context: Any) -> Any:
         # Numba's cache would first import all its implementations, which compiled code does not need.
         for folder in cache_folders():
-            with suppress(OSError):
+            with suppress(Exception):  # an empty or cut file can fail in any way, and is compiled again
                 if code := self._file(folder).load((types, context.codegen().magic_tuple())):
                     self.folder = folder
                     return compiler.CompileResult._rebuild(context, *code)
@@ -46,8 +46,13 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def save_overload(self, types: Any, result: Any) -> None:
         *_, folder = cache_folders()
+        file, key = self._file(folder), (types, result.codegen.magic_tuple())
         with suppress(OSError):
-            self._file(folder).save((types, result.codegen.magic_tuple()), result._reduce())
+            try:
+                file._load_index()
+            except Exception:
+                file.flush()  # it replaces the damaged list of entries with an empty one
+            file.save(key, result._reduce())
             self.folder = folder
 
     def _file(self, folder: Path) -> Any:

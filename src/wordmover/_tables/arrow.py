@@ -17,6 +17,7 @@ from typing import Any
 import pyarrow as pa
 
 from wordmover._support import limits
+from wordmover._support.errors import require
 from wordmover._tables.cells import ABSENT, cell_text, depth_of, plain_values, to_json, whole_number
 
 RowValues = Mapping[str, Any]  # it may lack columns
@@ -163,6 +164,24 @@ def beside(*tables: Any, names: Sequence[str] | None = None) -> Any:
     kept = {key: note for key, note in (notes or {}).items() if key == b"pandas" or len(tables) == 1}
     columns = [column for table in tables for column in table.columns]
     return pa.table(columns, schema=pa.schema(fields, kept or None))
+
+
+def with_periods_as_text(table: Any) -> Any:
+    """Arrow holds a period of pandas as a bare count, such as 600 for 2020-01."""
+    for at, field in enumerate(table.schema):
+        notes = field.metadata or {}
+        name = getattr(field.type, "extension_name", None) or notes.get(b"ARROW:extension:name", b"").decode()
+        if name == "pandas.period":
+            pandas = require("pandas", "pandas", f"The column of periods {field.name!r}")
+            frequency = json.loads(
+                notes.get(b"ARROW:extension:metadata") or field.type.__arrow_ext_serialize__()
+            )["freq"]
+            counts = table.column(at).cast(pa.int64()).to_pylist()
+            texts = [
+                None if each is None else str(pandas.Period(ordinal=each, freq=frequency)) for each in counts
+            ]
+            table = table.set_column(at, field.name, pa.array(texts, pa.string()))
+    return table
 
 
 def unmarked(table: Any) -> tuple[Any, list[str]]:

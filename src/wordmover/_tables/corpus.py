@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from itertools import islice, repeat
 from typing import Any
 
+import pyarrow as pa
+
 from wordmover._support.errors import OptionError, Setting
 from wordmover._support.forks import cached_property
 from wordmover._support.ids import ColumnNames, Id
@@ -85,7 +87,11 @@ class Corpus:
     def other_cells(self) -> Iterator[dict[str, Any]]:
         """Return an iterator of each row's cells in the other columns, without the empty ones."""
         names = self.other_columns
-        rows = rows_of(self.table.arrow.select(names)) if names else repeat((), len(self.table))
+        rows = (
+            rows_of(_with_floats_as_shown(self.table.arrow.select(names)))
+            if names
+            else repeat((), len(self.table))
+        )
         return (
             {name: cell for name, cell in zip(names, row, strict=True) if cell is not None} for row in rows
         )
@@ -143,8 +149,28 @@ def open_corpus(
     table = open_table(source, named=(*named, id), usual=(*TEXT_NAMES, *ID_NAMES, *preferred))  # type: ignore[arg-type]
     is_index = id and id not in table.columns and row_labels(table) and table.frame.index.name == id
     ids = None if id == "" or is_index else table.find(id, ID_NAMES)
+    if id is None and ids is None:
+        ids = _saved_labels(table)
     found = list(dict.fromkeys(table.column(name, (), option) for name in named))  # type: ignore[arg-type]
     return Corpus(table, found or [table.find(None, preferred) or _obvious_text(table, ids, option)], ids)
+
+
+def _saved_labels(table: Table) -> str | None:
+    """Return the column in which Parquet holds a frame's index, if that index would have given the ids."""
+    names = [name for name in table.parquet_index if name in table.columns] if table.frame is None else []
+    if len(table.parquet_index) != 1 or not names:
+        return None
+    labels = list(table.values(name := str(names[0])))
+    are_ids = set(map(type, labels)) in ({int}, {str}) and len(set(labels) - {""}) == len(labels)
+    return name if are_ids else None
+
+
+def _with_floats_as_shown(arrow: Any) -> Any:
+    """The 0.1 of a float32 column would become 0.10000000149, and no filter would find it."""
+    for at, field in enumerate(arrow.schema):
+        if pa.types.is_float32(field.type):
+            arrow = arrow.set_column(at, field.name, arrow.column(at).cast(pa.string()).cast(pa.float64()))
+    return arrow
 
 
 def _as_matched(cell: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from wordmover._documents.formats import DOCUMENT_SUFFIXES, PLAIN_SUFFIXES, RICH_SUFFIXES, read_document
-from wordmover._documents.listing import digest_of, stamp_of, visible_names
+from wordmover._documents.listing import access_below, digest_of, leads_outside, stamp_of, visible_names
 from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._support.source import Source, suffix_of
 from wordmover._tables.arrow import from_cells, valid_text
@@ -102,15 +102,19 @@ def read_folder(folder: Path, encoding: str) -> Table:
     """One text a file, in order of path. Its id is its path within the folder."""
     paths: list[Path] = []
     others: list[Path] = []
+    links: list[Path] = []
     for path in _visible_files(folder):
-        (paths if is_document(path.name) and path.is_file() else others).append(path)
+        if leads_outside(path, folder):
+            links.append(path)
+        else:
+            (paths if is_document(path.name) and path.is_file() else others).append(path)
+    if links:
+        warn(f"{folder}: {_skipped(folder, links)}, which are links to places outside it.")
     if others:
-        warn(
-            f"{folder}: {_skipped(folder, others)}. "
-            f"A document ends in {', '.join(DOCUMENT_SUFFIXES[1:])} or has no suffix."
-            + " To read its tables instead, give their format."
-            * any(suffix_of(path) in FORMATS for path in others)
-        )
+        advice = f"A document ends in {', '.join(DOCUMENT_SUFFIXES[1:])} or has no suffix."
+        if any(suffix_of(path) in FORMATS for path in others):
+            advice += " To read its tables instead, give their format."
+        warn(f"{folder}: {_skipped(folder, others)}. {advice}")
     has_text = any(path.stat().st_size for path in paths)  # or empty files alone could overwrite an index
     return read_files(folder, paths if has_text else [], encoding)
 
@@ -140,7 +144,7 @@ def read_files(source: Path, paths: list[Path], encoding: str) -> Table:
     if faults:
         reasons = " ".join(map(str, faults[:_FAULTS_NAMED]))
         warn(f"{source}: skipped {len(faults):,} of its documents. {reasons}")
-    return Table(str(source), arrow, unit="file", files=files)
+    return Table(str(source), arrow, unit="file", files=files, access=access_below(source, paths))
 
 
 def _skipped(folder: Path, paths: list[Path]) -> str:

@@ -2,13 +2,24 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import date, datetime, time
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from wordmover._tables.arrow import Mark, beside, from_columns, marks_of, take, unmarked, values_of
+from wordmover._tables.arrow import (
+    Mark,
+    beside,
+    from_columns,
+    marks_of,
+    take,
+    unmarked,
+    values_of,
+    with_periods_as_text,
+)
 from wordmover._tables.column_names import distinct_names
 from wordmover._tables.table import Table
 from wordmover._text.texts import is_missing
@@ -53,7 +64,7 @@ def table_of_frame(frame: Any) -> Table:
             beside(*columns, names=distinct_names(list(map(str, frame.columns)))) if columns else pa.table({})
         )
     elif _is(frame, "polars"):
-        arrow = frame.to_arrow()
+        arrow = beside(*map(_from_polars, frame.get_columns())) if frame.width else pa.table({})
     elif hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "schema"):
         arrow, frame = pa.table(frame), None
         arrow = beside(arrow, names=distinct_names(arrow.column_names))
@@ -61,7 +72,7 @@ def table_of_frame(frame: Any) -> Table:
         raise TypeError(
             f"A table is a pandas, Polars or Arrow table, a list of texts, or a path, not a {type(frame).__name__}."
         )
-    return Table("the table", arrow, range(arrow.num_rows), "row", frame=frame)
+    return Table("the table", with_periods_as_text(arrow), range(arrow.num_rows), "row", frame=frame)
 
 
 def _table_of_values(values: list[Any]) -> Table:
@@ -136,10 +147,29 @@ def _is(frame: Any, library: str, kind: str = "DataFrame") -> bool:
 
 
 def _from_pandas(column: Any) -> Any:
-    try:
-        return pa.table({"": pa.array(column, from_pandas=True)})
-    except (pa.ArrowException, OverflowError, UnicodeError, TypeError):  # objects of several types
-        return from_columns({"": [None if is_missing(cell) else cell for cell in column.tolist()]})
+    # Arrow would take the first object's type for all, and so drop the times or the zones of later ones.
+    if column.dtype != object or not any(isinstance(cell, date) for cell in column):
+        with suppress(pa.ArrowException, OverflowError, UnicodeError, TypeError):  # objects of several types
+            return pa.table({"": pa.array(column, from_pandas=True)})
+    return _from_objects("", column.tolist())
+
+
+def _from_polars(column: Any) -> Any:
+    """Arrow has no type for Python's objects, nor for integers of 128 bits."""
+    if str(column.dtype) in ("Object", "Int128", "UInt128"):
+        return _from_objects(column.name, column.to_list())
+    return column.to_frame().to_arrow()
+
+
+def _from_objects(name: str, cells: list[Any]) -> Any:
+    values = list(map(_plain, cells))
+    filled = [each for each in values if each is not None]
+    are_plain_times = all(isinstance(each, date) and not getattr(each, "tzinfo", None) for each in filled)
+    if are_plain_times and any(
+        isinstance(each, datetime) for each in filled
+    ):  # a date among them is its midnight
+        values = [datetime.combine(each, time.min) if type(each) is date else each for each in values]
+    return from_columns({name: values})
 
 
 def _to_pandas(part: ResultPart) -> Any:

@@ -4,14 +4,16 @@ import os
 import re
 from array import array
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
 import pyarrow as pa
 
 from wordmover._documents.formats import RICH_SUFFIXES
+from wordmover._documents.listing import access_below
 from wordmover._support.errors import OptionError, Setting, bad_option, warn
+from wordmover._support.files import access_of
 from wordmover._support.source import STDIN, Source, suffix_of
 from wordmover._tables.arrow import Mark, from_cells, marked, marks_of, unmarked, values_of
 from wordmover._tables.column_names import ID_NAMES, TEXT_NAMES, name_key
@@ -134,7 +136,8 @@ def open_table(
                 f"{min(empty)} is empty, as after a failed export. Export it again, or delete it."
             )
         tables = {each: read(sources[each], kind) for each in filled}
-        return joined(path, tables, {*usual, *wanted.named} if kind == "jsonl" else None)
+        table = joined(path, tables, {*usual, *wanted.named} if kind == "jsonl" else None)
+        return replace(table, access=access_below(path, filled))
 
     if path != STDIN and path.is_dir():
         shards = choose_shards(path, file.format)
@@ -145,10 +148,10 @@ def open_table(
         raise ValueError(f"{path} is a workbook of Apple's Numbers. Export it to Excel or CSV first.")
     else:
         table = read(opened := Source(path, file.encoding), format_of(opened, path))
+        table = replace(table, access=access_of([path]))
     if not len(table):
-        raise ValueError(
-            f"There is nothing to read in {table.name}{' below its header' * table.guessed_header}."
-        )
+        place = f"{table.name} below its header" if table.guessed_header else table.name
+        raise ValueError(f"There is nothing to read in {place}.")
     return table
 
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from wordmover._support import limits
 from wordmover._support.source import Source
-from wordmover._tables.arrow import beside, collected
+from wordmover._tables.arrow import beside, collected, with_periods_as_text
 from wordmover._tables.cells import depth_of
 from wordmover._tables.column_names import distinct_names
 from wordmover._tables.table import Table
@@ -32,27 +32,27 @@ def read_parquet(source: Source) -> Table:
         raise ValueError(
             f"{source.name} is damaged: it lists {count:,} rows, but {arrow.num_rows:,} can be read."
         )
-    return Table(
-        source.name, _with_range_index(beside(arrow, names=distinct_names(schema.names))), unit="row"
-    )
+    arrow = with_periods_as_text(beside(arrow, names=distinct_names(schema.names)))
+    return Table(source.name, _with_range_index(arrow), unit="row")
 
 
 def _with_range_index(arrow: Any) -> Any:
-    """pandas saves an index such as 101, 102, 103 only as a note. With a name, it becomes a column."""
+    """pandas saves an index such as 101, 102, 103 only as a note. It becomes a column, as any other index does."""
     try:
         note = arrow.schema.pandas_metadata
         (index,) = note["index_columns"]
         name, labels = index["name"], range(index["start"], index["stop"], index["step"])
-        is_new = isinstance(name, str) and name not in arrow.column_names
+        field = "__index_level_0__" if name is None else name
+        is_new = isinstance(field, str) and field not in arrow.column_names
         if not is_new or len(labels) != arrow.num_rows or labels == range(len(labels)):
             return arrow
         column = pa.array(labels, pa.int64())
-        entry = {"name": name, "field_name": name, "pandas_type": "int64", "numpy_type": "int64"}
-        note |= {"index_columns": [name], "columns": [*note["columns"], entry | {"metadata": None}]}
+        entry = {"name": name, "field_name": field, "pandas_type": "int64", "numpy_type": "int64"}
+        note |= {"index_columns": [field], "columns": [*note["columns"], entry | {"metadata": None}]}
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):  # there is no such note
         return arrow
     notes = arrow.schema.metadata | {b"pandas": json.dumps(note)}
-    return arrow.append_column(name, column).replace_schema_metadata(notes)
+    return arrow.append_column(field, column).replace_schema_metadata(notes)
 
 
 @contextmanager

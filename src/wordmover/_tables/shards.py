@@ -46,7 +46,8 @@ def joined(folder: Path, tables: dict[Path, Table], expected: Collection[str] | 
         columns |= dict.fromkeys(shards[-1].columns)
     for shard in shards:
         needed = (name for name in columns if expected is None or name_key(name) in expected)
-        if lacking := [name for name in needed if name not in shard.columns]:
+        labels = {name for each in shards for name in each.saved_index}  # pandas leaves out those from 0
+        if lacking := [name for name in needed if name not in shard.columns and name not in labels]:
             warn(f"{shard.name} lacks {list_columns(lacking)}, so those cells are left empty.")
             break
     starts = [0, *accumulate(map(len, shards))]

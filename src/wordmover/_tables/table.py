@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wordmover._support.errors import OptionError, Setting
+from wordmover._support.files import EVERYONE
 from wordmover._support.forks import cached_property
 from wordmover._tables.arrow import Mark, marks_of, values_of
 from wordmover._tables.cells import cell_text, to_json
@@ -40,6 +41,7 @@ class Table:
         locate: Names the place of a row, where the rows come from several files.
         frame: The pandas or Polars table that it was made from.
         files: Where the rows came from, if each is a whole file.
+        access: Who may read its files, as the bits of a mode.
         is_one_column: It was given as a list of texts, or as a Series.
     """
 
@@ -53,6 +55,7 @@ class Table:
     frame: Any = None
     files: SourceFiles | None = None
     is_one_column: bool = False
+    access: int = EVERYONE
 
     def __len__(self) -> int:
         return int(self.arrow.num_rows)

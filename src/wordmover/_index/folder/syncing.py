@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from wordmover._documents.formats import DOCUMENT_SUFFIXES, read_document
 from wordmover._documents.listing import (
+    access_below,
     digest_of,
+    leads_outside,
     matches,
     names_file,
     patterns_below,
@@ -23,7 +25,7 @@ from wordmover._index.new_rows import NewRow
 from wordmover._index.passages import document_names, passage_columns
 from wordmover._index.snapshot import Snapshot
 from wordmover._recipes.encoding import words_of
-from wordmover._support.errors import OptionError, Setting
+from wordmover._support.errors import OptionError, Setting, warn
 from wordmover._support.files import CATALOG
 from wordmover._support.forks import cached_property
 from wordmover._support.results import Result, Summary, SummaryTable
@@ -38,7 +40,7 @@ class Sync(Result):
 
     Attributes:
         added, changed, removed: Lists of documents.
-        skipped: For each file that could not be read, the reason. It keeps its earlier passages.
+        skipped: For each file that could not be read, the reason. If it has changed, it is also `removed`.
         ignored: The files of kinds that are not read, such as pictures.
         unchanged: How many documents stay as they are.
     """
@@ -82,8 +84,12 @@ def sync(snapshot: Snapshot, options: SyncOptions, dry_run: bool, executor: Exec
         deque(rows, 0)
     elif (first := next(rows, None)) or plan.report.removed or plan.followed != plan.before:
         new = writing.NewTexts(chain([first] if first else [], rows), split=options.split, may_replace=True)
-        new = new._replace(executor=executor, followed=plan.followed, removing=plan.report.removed)
+        new = new._replace(
+            executor=executor, followed=plan.followed, removing=plan.report.removed, access=plan.access
+        )
         snapshot.store.commit(writing.write(snapshot, new).catalog)
+    for reason in plan.report.skipped.values():
+        warn(f"Skipped: {reason}")
     return plan.report
 
 
@@ -109,7 +115,7 @@ class _SyncPlan:
             files |= {name: FileState(digest=seen.digest) for name, seen in files.items()}
         self._paths = self._list(options.force)
         own = [name for name in files if name.startswith(self._prefix)]
-        unlisted = tuple(self.report.skipped)  # folders
+        unlisted = tuple(name for name in self.report.skipped if name.endswith("/"))
         gone = [name for name in own if name not in self._paths and not name.startswith(unlisted)]
         if gone:
             self.report.removed = [name for name in gone if name in self._documents]
@@ -125,16 +131,25 @@ class _SyncPlan:
                 self.report.skipped[name] = f"{path}: {reason}"
                 continue
             before = self.followed.files.get(name, FileState())
-            seen, text = self._read(path, before)
+            seen, text = self._read(name, path, before)
             self.followed.files[name] = seen
             if seen.fault:
                 self.report.skipped[name] = seen.fault
+                if not seen.digest and name in self._documents:
+                    self.report.removed.append(name)
             elif seen.digest == before.digest:
                 self.report.unchanged += 1
             else:
                 is_known = before.digest or name in self._documents
                 (self.report.changed if is_known else self.report.added).append(name)
                 yield name, text if self._split else text.rstrip(), {}
+
+    @property
+    def access(self) -> int:
+        """It matters only for a new index."""
+        return access_below(
+            self._folder, () if self._snapshot.state.next_serial else map(Path, self._paths.values())
+        )
 
     @cached_property
     def _documents(self) -> set[str]:
@@ -158,10 +173,12 @@ class _SyncPlan:
 
         for own in visible_names(folder, unreadable):
             if followed.wants(name := self._prefix + valid_text(own)):
-                if is_document(own) or names_file(own, followed.include):
-                    paths[name] = f"{folder}/{own}"
-                else:
+                if not (is_document(own) or names_file(own, followed.include)):
                     self.report.ignored.append(name)
+                elif leads_outside(folder / own, Path(followed.folder or folder)):
+                    self.report.skipped[name] = f"{folder / own} is a link to a place outside the folder."
+                else:
+                    paths[name] = f"{folder}/{own}"
         return paths
 
     def _refuse_loss(self, count: int) -> None:
@@ -173,8 +190,8 @@ class _SyncPlan:
                 "force", f"{loss} Nothing was changed. If that is meant, give ", Setting("force", True), "."
             )
 
-    def _read(self, path: str, before: FileState) -> tuple[FileState, str]:
-        """Return what is now known of a file, and its text if it had to be read."""
+    def _read(self, name: str, path: str, before: FileState) -> tuple[FileState, str]:
+        """Return what is now known of a file, and its text if it had to be read. No digest means no passages."""
         stamp = ""
         try:
             if (stamp := stamp_of(path)) == before.stamp:
@@ -186,11 +203,19 @@ class _SyncPlan:
             reason = str(error) if path in str(error) else f"{path}: {error}"
             if isinstance(error, OptionError):
                 reason += " One encoding serves all the plain files, so name it only if they all have it."
-            return FileState(stamp, before.digest, reason), ""
-        except (OSError, ImportError) as error:  # these may pass while the file stays the same
+            return FileState(stamp, self._digest_if_unchanged(name, stamp), reason), ""
+        except (OSError, ImportError) as error:  # these may pass by themselves, so the next sync tries again
             reason = f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error)
-            return FileState("", before.digest, reason), ""
+            is_out_of_reach = not stamp and not isinstance(error, FileNotFoundError)
+            return FileState(
+                "", before.digest if is_out_of_reach else self._digest_if_unchanged(name, stamp), reason
+            ), ""
         return FileState(stamp, digest_of(text)), text
+
+    def _digest_if_unchanged(self, name: str, stamp: str) -> str:
+        """The old passages of a file that has changed may hold the very words that were taken out of it."""
+        known = self.before.files.get(name, FileState())
+        return known.digest if stamp and stamp == known.stamp and not known.fault else ""
 
 
 def _settle(before: FolderState, options: SyncOptions) -> tuple[Path, str, FolderState]:
@@ -201,9 +226,16 @@ def _settle(before: FolderState, options: SyncOptions) -> tuple[Path, str, Folde
         raise NotADirectoryError(f"{folder} is a file. Sync its folder, or add it as a single document.")
     root = Path(before.folder) if before.folder and folder.is_relative_to(before.folder) else folder
     prefix = "" if root == folder else valid_text(f"{folder.relative_to(root).as_posix()}/")
-    include, exclude = (
-        kept if given is None else patterns_below(root, [given] if isinstance(given, str) else list(given))
-        for given, kept in ((options.include, before.include), (options.exclude, before.exclude))
-    )
+    include, exclude = before.include, before.exclude
+    if options.include is not None:
+        include = patterns_below(root, _as_list(options.include))
+    if options.exclude is not None:  # a new one must not bring back what an earlier one keeps out
+        given = _as_list(options.exclude)
+        kept = exclude if given and "" not in given else []
+        exclude = list(dict.fromkeys([*kept, *patterns_below(root, given)]))
     check_encoding(encoding := options.encoding or before.encoding)
     return folder, prefix, FolderState(str(root), include, exclude, encoding, dict(before.files))
+
+
+def _as_list(patterns: Sequence[str]) -> list[str]:
+    return [patterns] if isinstance(patterns, str) else list(patterns)

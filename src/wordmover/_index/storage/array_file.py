@@ -105,7 +105,7 @@ class ArrayFile(Mapping[str, Array]):
 
     def _points_inside(self, name: str, array: Array) -> bool:
         """Whether an array of positions is safe for the kernels, which check none."""
-        if "rows" in self or "json" in self:  # no kernel reads these files
+        if "rows" in self or name in ("json", "spellings"):  # no kernel reads these
             return True
         lengths = {name: layout["shape"][0] for name, layout in self.entry["arrays"].items()}
         words = _words_needed(self.entry)

@@ -21,7 +21,7 @@ from xxhash import xxh32_intdigest
 
 from wordmover._support.arrays import Ints
 from wordmover._support.errors import damaged
-from wordmover._support.files import new_name
+from wordmover._support.files import EVERYONE, new_name
 from wordmover._support.forks import no_fork
 
 FORMAT_VERSION = 4
@@ -47,16 +47,18 @@ class State:
     records: list[FileEntry] = field(default_factory=list)  # in the order of their serial numbers
     segments: list[FileEntry] = field(default_factory=list)
     vocabulary: FileEntry | None = None  # that the large segments share
-    fits_itself: bool | None = (
-        None  # whether the recipe's counts follow the texts; None until a write decides
-    )
+    spellings: FileEntry | None = None  # of the vocabulary's words; before format 4, its own file held them
+    # Whether the recipe's counts follow the texts; None until a write decides.
+    fits_itself: bool | None = None
     counts: FileEntry | None = None  # of such an index
     changes: int = 0  # how many texts came or went since its segments were weighed
     documents: FileEntry | None = None  # the folder that it follows, and the files there
+    access: int = EVERYONE  # that the source of its first texts gave, as the bits of a mode
 
     @property
     def files(self) -> list[FileEntry]:
-        return [*self.records, *self.segments, *filter(None, [self.vocabulary, self.counts, self.documents])]
+        others = self.vocabulary, self.spellings, self.counts, self.documents
+        return [*self.records, *self.segments, *filter(None, others)]
 
 
 class Catalog(NamedTuple):
@@ -147,7 +149,7 @@ def verify_catalog(path: Path) -> None:
 def transaction(path: Path) -> Iterator[sqlite3.Connection]:
     """Read a catalog. SQLite's errors become errors that name the file."""
     try:
-        with no_fork, closing(sqlite3.connect(uri_of(path), _LOCK_WAIT, uri=True)) as database:
+        with no_fork, closing(sqlite3.connect(uri_of(path), timeout=_LOCK_WAIT, uri=True)) as database:
             database.execute("BEGIN")
             yield database
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the message may quote damaged bytes

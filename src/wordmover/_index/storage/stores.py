@@ -24,7 +24,16 @@ from wordmover._index.storage.catalog import (
 )
 from wordmover._index.storage.locks import delete_unless_held, holding, writers_turn
 from wordmover._support.arrays import Array
-from wordmover._support.files import CATALOG, STORED_FILE, check_index_folder, create_like, new_name, sync
+from wordmover._support.files import (
+    CATALOG,
+    EVERYONE,
+    STORED_FILE,
+    check_index_folder,
+    create_like,
+    new_name,
+    restrict,
+    sync,
+)
 
 Output = TypeVar("Output")
 
@@ -60,6 +69,9 @@ class Store(ABC):
 
     @abstractmethod
     def _turn(self) -> AbstractContextManager[None]: ...
+
+    def restrict(self, access: int) -> None:  # noqa: B027, since memory is private
+        """Let no file give more access than this, nor any that this write makes."""
 
     @abstractmethod
     def keep(self, arrays: Mapping[str, Array], kind: str) -> FileEntry:
@@ -123,7 +135,10 @@ class FolderStore(Store):
 
     def __init__(self, folder: Path, original: Path | None = None) -> None:
         """New files are as private as the catalog or, until there is one, as `original`."""
-        self.folder, self.name, self._original = folder, folder / CATALOG, original
+        self.folder = folder
+        self.name = folder / CATALOG
+        self._original = original
+        self._most_access = EVERYONE
 
     @property
     def access(self) -> Path | None:
@@ -166,11 +181,22 @@ class FolderStore(Store):
                 traceback.clear_frames(error.__traceback__)
                 raise
             finally:
+                self._most_access = EVERYONE
                 with suppress(OSError):  # the next write tries again
                     self._sweep(found)
 
+    def restrict(self, access: int) -> None:
+        if access != EVERYONE:
+            self._most_access = access
+            for path in (self.folder, *self.folder.iterdir()):
+                restrict(path, access)
+
+    def _create(self, path: Path) -> None:
+        create_like(path, self.access)
+        restrict(path, self._most_access)
+
     def keep(self, arrays: Mapping[str, Array], kind: str) -> FileEntry:
-        create_like(path := self.folder / f"{new_name()}.{kind}", self.access)
+        self._create(path := self.folder / f"{new_name()}.{kind}")
         return write_arrays(path, arrays)
 
     def load(self, entry: FileEntry) -> Mapping[str, Array]:
@@ -178,7 +204,7 @@ class FolderStore(Store):
 
     def commit(self, catalog: Catalog) -> None:
         (draft := self.folder / _DRAFT).unlink(missing_ok=True)
-        create_like(draft, self.access)
+        self._create(draft)
         write_catalog(draft, catalog)
         sync(draft)
         with suppress(OSError):  # there may be no old one, and some disks have no modes
@@ -192,7 +218,11 @@ class FolderStore(Store):
         sync(self.folder)
 
     def holding(self, state: State) -> AbstractContextManager[None]:
-        return holding(self.folder / entry["name"] for entry in [*state.segments, state.vocabulary] if entry)
+        return holding(
+            self.folder / entry["name"]
+            for entry in [*state.segments, state.vocabulary, state.spellings]
+            if entry
+        )
 
     def _sweep(self, found: set[str]) -> None:
         """Delete the files that the catalog does not name. If it is unreadable, spare the `found` ones."""

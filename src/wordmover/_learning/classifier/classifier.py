@@ -3,9 +3,11 @@
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import softmax
 
@@ -14,11 +16,11 @@ from wordmover._learning.classifier import calibration
 from wordmover._learning.classifier.evidence import Evidence, gather, typical_distance, words_of
 from wordmover._learning.classifier.svm import Features, Svm, by_text
 from wordmover._learning.estimator import Estimator
-from wordmover._learning.labels import classes_of, given_labels, warn_of_contradictions
+from wordmover._learning.labels import classes_of, given_labels, normal_form, warn_of_contradictions
 from wordmover._mover.mover import Mover, recipe_of
 from wordmover._recipes.text_warnings import TextWarnings
 from wordmover._support.arrays import Array, Floats, Ints
-from wordmover._support.errors import LimitError, WordMoverWarning
+from wordmover._support.errors import LimitError, WordMoverWarning, bad_option
 from wordmover._support.limits import EXAMPLES_TIMES_CLASSES
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import batches
@@ -104,14 +106,21 @@ class Classifier(Estimator):
         parts = [self._probabilities(self._scores(seen)) for seen in self._gather(texts)]
         return np.concatenate([np.empty((0, len(self.classes_))), *parts])
 
-    def score(self, texts: Iterable[Text], labels: Iterable[Any]) -> float:
+    def score(
+        self, texts: Iterable[Text], labels: Iterable[Any], sample_weight: ArrayLike | None = None
+    ) -> float:
         """Return the accuracy of `predict`."""
-        guesses = self.predict(texts)
-        return float(np.mean(guesses == np.array(given_labels(labels, len(guesses), "text"), object)))
+        guesses = self.predict(texts).tolist()
+        pairs = zip(guesses, given_labels(labels, len(guesses), "text"), strict=True)
+        weights = None if sample_weight is None else np.asarray(sample_weight, float)
+        return float(np.average([normal_form(a) == normal_form(b) for a, b in pairs], weights=weights))
 
-    def classify(self, texts: Iterable[Text]) -> list[Prediction]:
-        """Return a `Prediction` for each text."""
-        return [each for seen in self._gather(texts) for each in self._predictions(seen)]
+    def classify(self, texts: Iterable[Text], *, min_confidence: float = 0.0) -> list[Prediction]:
+        """Return a `Prediction` for each text. One with less than `min_confidence` gets no label."""
+        if not isinstance(min_confidence, Real) or not 0 <= min_confidence <= 1:
+            raise bad_option("min_confidence", "a number from 0 to 1", min_confidence)
+        found = (each for seen in self._gather(texts) for each in self._predictions(seen))
+        return [each if each.confidence >= min_confidence else each._replace(label=None) for each in found]
 
     @staticmethod
     def _default_mover(**options: Any) -> Mover:

@@ -17,8 +17,12 @@ from wordmover._tables.opening import TableLike
 from wordmover._text.texts import as_string
 
 
-def classify(table: TableLike, classifier: Classifier, *, text: ColumnNames = None) -> "Classified":
+def classify(
+    table: TableLike, classifier: Classifier, *, text: ColumnNames = None, min_confidence: float = 0.0
+) -> "Classified":
     """Return the `Classified` rows of a pandas, Polars or Arrow table, or of a path.
+
+    A text with less than `min_confidence` gets no label.
 
     >>> import pandas as pd
     >>> classifier = wm.Classifier().fit(["A dog runs", "Shares fell"], ["pets", "money"])
@@ -27,7 +31,9 @@ def classify(table: TableLike, classifier: Classifier, *, text: ColumnNames = No
     """
     check_model(classifier, "classifier")
     corpus = open_corpus(table, text, "")
-    return Classified(classifier.classify(corpus.texts), corpus, classifier.mover_.recipe)
+    return Classified(
+        classifier.classify(corpus.texts, min_confidence=min_confidence), corpus, classifier.mover_.recipe
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -52,6 +52,7 @@ class Matcher(Estimator):
 
     It compares each column by meaning, spelling, codes and numbers. `fit` needs the `sklearn` extra. A
     table is a pandas, Polars or Arrow table, a path, or a list of dicts or of texts.
+    Its methods take two tables, so scikit-learn's `cross_val_score` cannot call it; `learn` cross-validates it.
 
     Args:
         mover: Its model, weights and spelling compare the words; by default those of `Mover.for_matching()`.

@@ -14,13 +14,21 @@ from wordmover._models.neural.weights import (
     check_listing,
     choose_entry,
     is_complete,
+    is_static,
+    kind_of,
     missing_parts,
     usual_patterns,
 )
+from wordmover._support.errors import require
 from wordmover._support.progress import progress
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
-_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+# The models that wordmover chooses by itself must not change under their users.
+_REVISIONS = {
+    DEFAULT: "751bff37182d3f1213fa05d7196b954e230abad9",
+    MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
 _SETTINGS = [*SETTINGS, f"{STATIC}tokenizer.json"]
 _TIMEOUT = 5  # seconds for the first answer
 _LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
@@ -28,7 +36,7 @@ _LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
 
 def hub_folder(name: str, choices: list[str]) -> Path:
     """After the first time this makes no request, and does not import Hugging Face's slow client."""
-    name = f"{DEFAULT}@{_DEFAULT_REVISION}" if name == DEFAULT else name
+    name = f"{name}@{_REVISIONS[name]}" if name in _REVISIONS else name
     key = ascii([name, choices, os.environ.get("HF_HOME"), os.environ.get("HF_HUB_CACHE")])
     if (known := recall("files", [key])) and is_complete(folder := Path(os.fsdecode(known[key])), choices):
         return folder
@@ -60,6 +68,8 @@ def _download(name: str, choices: list[str]) -> Path:
     check_listing(name, listed.__contains__, choices)
     folder = _snapshot(name, _SETTINGS)
     entry = choose_entry(name, folder, choices, listed.__contains__)
+    if kind_of(entry) != "onnx" and not is_static(folder, listed.__contains__):
+        require("torch", "transformers", f"{repository}, which has no ONNX weights here,")
     pinned = f"{repository}@{folder.name}"
     _snapshot(pinned, usual_patterns(entry))
     if parts := [glob.escape(part) for part in missing_parts(folder, entry) if part in listed]:

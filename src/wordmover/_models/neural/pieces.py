@@ -6,6 +6,7 @@ tokeniser splits anyway, and a place inside a run is found by encoding the run u
 
 import json
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
@@ -43,6 +44,8 @@ class Pieces:
             self._tokenizer, self._options = tokenizer, {}
         self._encode_run = lru_cache(1 << 14)(self._encode)
         model = settings["model"]
+        special = [each for each in settings.get("added_tokens") or () if each.get("special")]
+        self._special = {each["id"]: each["content"] for each in special}
         self._joiner = model.get("continuing_subword_prefix") or ""
         self.unknown = model.get("unk_id", self._tokenizer.token_to_id(model.get("unk_token") or ""))
         self.lowercases = self._encode("Paris") == self._encode("paris")
@@ -55,6 +58,11 @@ class Pieces:
         # The space gives a word the same pieces at the start of a text as inside it.
         text = " " + run.encode(errors="replace").decode()
         ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False, **self._options).ids
+        # A unigram model has its special tokens among its ordinary pieces, so their spelling is broken up.
+        for spelling in {self._special[each] for each in self._special.keys() & ids}:
+            if spelling in (plain := unicodedata.normalize("NFKC", text)):
+                text = plain.replace(spelling, f"{spelling[0]} {spelling[1:]}")
+                ids = self._tokenizer.encode(text, add_special_tokens=False, **self._options).ids
         return ids
 
     def _encode(self, run: str) -> Run:

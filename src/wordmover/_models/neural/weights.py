@@ -34,8 +34,8 @@ def entries(*, onnx: bool, prefer: WeightsKind | None) -> list[str]:
 def check_listing(source: str | Path, has: Callable[[str], bool], choices: list[str]) -> None:
     """Refuse a model that lacks a file that it cannot do without."""
     # A static model of sentence-transformers has no config.json.
-    is_static = any(has(f"{place}tokenizer.json") and has(place + _WHOLE) for place in ("", STATIC))
-    lacking = [] if is_static else [name for name in SETTINGS if not has(name)]
+    has_table = any(has(f"{place}tokenizer.json") and has(place + _WHOLE) for place in ("", STATIC))
+    lacking = [] if has_table else [name for name in SETTINGS if not has(name)]
     if not any(map(has, _ENTRIES)):
         lacking.append("ONNX or safetensors weights")
     if lacking:
@@ -59,12 +59,19 @@ def choose_entry(
     check_listing(source, has, choices)
     if has(STATIC + _WHOLE):
         return STATIC + _WHOLE
-    config = read_json(folder / "config.json") if has("config.json") else {"model_type": "model2vec"}
-    if config.get("model_type") == "model2vec" or "embedding_dtype" in config:
+    if is_static(folder, has):
         choices = [_WHOLE]  # its ONNX export gives only the mean of a whole text
         if not has(_WHOLE):
             raise ValueError(f"{source} is a model2vec model without its table, {_WHOLE}.")
     return next(filter(has, choices))
+
+
+def is_static(folder: Path, has: Callable[[str], bool]) -> bool:
+    """Whether the model's settings say that it is a table of pieces, and no network."""
+    if has(STATIC + _WHOLE) or not has("config.json"):
+        return True
+    config = read_json(folder / "config.json")
+    return config.get("model_type") == "model2vec" or "embedding_dtype" in config
 
 
 def missing_parts(folder: Path, entry: str) -> list[str]:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from wordmover._index.index import Index
-from wordmover._mover.mover import Mover
+from wordmover._mover.mover import Mover, recipe_of
 from wordmover._support.arrays import Floats, Ints
 from wordmover._support.errors import positive_integer
 from wordmover._text.texts import Text
@@ -26,16 +26,21 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
     ) -> tuple[Floats, Ints] | Ints:
         """Return the distances and positions of each text's nearest training texts; ties keep their order.
 
-        Without `X`, those of each training text, itself left out. A text with no usable word is at `inf`.
+        Without `X`, those of each training text, itself left out. With WRD and WMD, a text with no usable
+        word is at `inf`.
         """
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         distances, positions = self._nearest(X, positive_integer("n_neighbors", k))
-        return (distances, positions) if return_distance else positions
+        return (self._capped(distances), positions) if return_distance else positions
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+    def _capped(self, distances: Floats) -> Floats:
+        """With a one-sided metric, a text that a search does not find is at 1, the greatest distance."""
+        return np.minimum(distances, 1) if recipe_of(self.index_.mover).metric.filling else distances
 
     def _fit_index(self, texts: Iterable[Text]) -> None:
         positive_integer("n_neighbors", self.n_neighbors)

@@ -21,7 +21,7 @@ class WordMoverTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Te
     """`KNeighborsTransformer` for texts: it makes the graph that `metric="precomputed"` estimators take.
 
     Each row of the CSR matrix holds a text's nearest training texts, nearest first, zeros included.
-    Where a text has no usable word, 1e9 stands for its infinite distances.
+    With WRD and WMD, where a text has no usable word, 1e9 stands for its infinite distances.
 
     Args:
         mover: The recipe; `Mover()` by default. IDF is fitted on the training texts.
@@ -63,6 +63,10 @@ class WordMoverTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Te
         return self.n_neighbors + (self.mode == "distance")
 
     def _graph(self, distances: Floats, positions: Ints) -> Any:
-        values = np.minimum(distances, _FAR) if self.mode == "distance" else np.isfinite(distances) * 1.0
+        values = (
+            np.minimum(self._capped(distances), _FAR)
+            if self.mode == "distance"
+            else np.isfinite(distances) * 1.0
+        )
         starts = np.arange(len(values) + 1) * self._width
         return csr_matrix((values.ravel(), positions.ravel(), starts), (len(values), self.n_samples_fit_))
