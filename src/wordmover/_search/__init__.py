@@ -1,1 +1,1 @@
-"""Exact search on arrays. It knows of no text, id or file."""
+"""Exact search over arrays. This layer never sees texts, ids or files."""

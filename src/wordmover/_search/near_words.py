@@ -1,4 +1,4 @@
-"""Making lists of near words: once for a vocabulary's common words, and on demand for the others."""
+"""Build the lists of near words: once for a vocabulary's common words, and on demand for the others."""
 
 from typing import NamedTuple
 
@@ -24,9 +24,10 @@ from wordmover._support.scratch import Borrowed, aligned
 from wordmover._transport.bags import Bags, vectors_of
 from wordmover._transport.kernels.simd import BYTES, HAS_VNNI, SINGLES
 
-_ROUGH_WORDS = 3 if HAS_VNNI else 5  # a rough product for eight is quicker than an exact one for so many
-_BLOCK = 128  # vectors that are quantised at once, in the processor's cache
-_PARTS = np.array([[1.0, 1, 0, 0] * 8, [0, 0, 1, 1] * 8])  # of 32 coordinates, as rough products sum them
+_ROUGH_WORDS = 3 if HAS_VNNI else 5  # from this many words on, the rough product is the faster one
+_BLOCK = 128  # vectors quantised at once, few enough to stay in the CPU cache
+# Masks for the two groups into which the rough product splits each 32 coordinates (see kernels/rough.py).
+_PARTS = np.array([[1.0, 1, 0, 0] * 8, [0, 0, 1, 1] * 8])
 
 
 class _Target(NamedTuple):
@@ -35,30 +36,39 @@ class _Target(NamedTuple):
     codes: Codes
     size: int
     common: int
-    is_rough: bool  # whether quick lists are better than tight ones
-    common_share: float = 0.3  # the least part of a list that common words may take
+    is_rough: bool  # whether to use the rough product, which is faster but gives looser bounds
+    common_share: float = 0.3  # common words may fill at least this fraction of a list
 
 
 def near_word_arrays(
     words: Bags, old: Vocabulary | None, texts: int, is_one_sided: bool, threads: int
 ) -> dict[str, Array]:
-    """The codes and lists of a vocabulary that begins with the old one, for a corpus of so many texts."""
-    size, codes, tuned = len(words.weights), _quantise(words, old), tuning.active()
-    common, before = min(tuned.common_words, round_up(size, BYTES)), len(old.lists.floors) if old else 0
+    """Return the int8 codes and near-word lists of a vocabulary that extends `old`.
+
+    The number of lists grows with the number of `texts` in the corpus.
+    """
+    size = len(words.weights)
+    codes = _quantise(words, old)
+    tuned = tuning.active()
+    common = min(tuned.common_words, round_up(size, BYTES))
+    old_count = len(old.lists.floors) if old else 0
     affordable = max(texts * tuned.products_per_text // vectors_of(words).size, texts // tuned.texts_per_list)
-    count = max(before, min(size, tuned.common_words, affordable))
-    longest, shortest = _longest_list(size), tuned.one_sided_list if is_one_sided else 0
+    count = max(old_count, min(size, tuned.common_words, affordable))
+    longest = _longest_list(size)
+    shortest = tuned.one_sided_list if is_one_sided else 0
     lengths = min(longest * tuned.full_lists**0.5, tuned.list_root_length) / np.sqrt(np.arange(1, count + 1))
     lists = _empty_lists(np.minimum(np.maximum(lengths, shortest), longest) + 16)
-    # A scan's radii reach to the common words' floor, but those of postings only to the lower one.
-    is_rough = is_one_sided or count < min(size, tuned.common_words)  # too few texts to pay for every list
+    # The rough product also serves a corpus that is too small to justify a list for every common word.
+    is_rough = is_one_sided or count < min(size, tuned.common_words)
+    # A scan can widen its radii to the common words' floor, so those words get more of each list. A one-sided
+    # search reads postings, whose radii stop at the lower of the two floors.
     target = _Target(codes, size, common, is_rough, 0.3 if is_one_sided else 0.5)
 
     def fill(first: int) -> int:
         chosen = np.arange(first, min(first + tuned.lists_per_pass, count))
-        earlier = old if old and chosen[-1] < before and 2 * len(old) > size else None
+        earlier = old if old and chosen[-1] < old_count and 2 * len(old) > size else None
         with Borrowed(_allocate, len(chosen) * round_up(size, BYTES)) as (space,):
-            _fill_lists(words, chosen, target, _from(lists, first), earlier, space)
+            _fill_lists(words, chosen, target, _lists_from(lists, first), earlier, space)
         return len(chosen)
 
     with progress("Finding near words", count) as advance:
@@ -69,19 +79,21 @@ def near_word_arrays(
 
 
 def lists_for(vocabulary: Vocabulary, queries: Bags, words: Ints, threads: int, scratch: Array) -> Lists:
-    """The lists of these words of the queries. They are not kept, so they may as well be long.
+    """Compute the near-word lists of these query words. They are long, since they are never stored.
 
-    It works in the `scratch` buffer if that is large enough.
+    `scratch` is used as working memory if it is large enough.
     """
     target = _Target(vocabulary.codes, len(vocabulary), vocabulary.common, is_rough=True)
     lists = _empty_lists(np.full(len(words), 2 * _longest_list(target.size) + 16))
     at_once = tuning.active().lists_per_pass
     needed = min(len(words), at_once) * round_up(target.size, BYTES)
     scratch = scratch.reshape(-1).view(np.uint8)
-    with Borrowed(_allocate, needed * (needed > len(scratch))) as (own,):
+    extra_bytes = needed if needed > len(scratch) else 0
+    with Borrowed(_allocate, extra_bytes) as (own,):
         for first in range(0, len(words), at_once):
-            some, space = words[first : first + at_once], max(own, scratch, key=len)
-            _fill_lists(queries, some, target, _from(lists, first), None, space, threads)
+            chunk = words[first : first + at_once]
+            space = max(own, scratch, key=len)
+            _fill_lists(queries, chunk, target, _lists_from(lists, first), None, space, threads)
     return lists
 
 
@@ -94,7 +106,7 @@ def _empty_lists(lengths: Array) -> Lists:
     return Lists(starts, np.empty(starts[-1], np.uint32), np.empty((len(lengths), 2), np.uint8))
 
 
-def _from(lists: Lists, first: int) -> Lists:
+def _lists_from(lists: Lists, first: int) -> Lists:
     return Lists(lists.starts[first:], lists.items, lists.floors[first:])
 
 
@@ -107,9 +119,10 @@ def _fill_lists(
     space: Array,
     threads: int = 1,
 ) -> None:
-    """With `old`, which has lists for these words, only the vocabulary's new words need a product."""
+    """Write the lists of `words` to `into`. If `old` has their lists, only compare with newer words."""
     codes, size, common, is_rough, common_share = target
-    width, start = round_up(size, BYTES), len(old) & -SINGLES if old else 0
+    width = round_up(size, BYTES)
+    start = len(old) & -SINGLES if old else 0
     parts = threads if codes.codes.size > tuning.active().threaded_code_bytes else 1
     stride = round_up(1 + (size - start) // parts, SINGLES)
     levels = space[: len(words) * width].reshape(len(words), width)
@@ -125,15 +138,15 @@ def _fill_lists(
 
     if old:
         for word, row in zip(words, levels, strict=True):
-            _recall(old, word, row)
+            _restore_levels(old, word, row)
     list(run_each(fill, range(start, size, stride), threads))
     levels[:, size:] = 255
     spare = np.empty(into.starts[1] - into.starts[0] + 256, np.uint32)
     select_lists(levels, common, min(max(common / size, common_share), 1.0), into, spare)
 
 
-def _recall(old: Vocabulary, word: int, levels: Array) -> None:
-    """Write the levels that an old list gives: an item's own, and for every other word its floor."""
+def _restore_levels(old: Vocabulary, word: int, levels: Array) -> None:
+    """Rebuild a row of levels from an old list. A word that is not listed gets the list's floor."""
     starts, items, floors = old.lists
     items = items[starts[word] : starts[word + 1]]
     items = items[items != END]
@@ -146,8 +159,11 @@ def _allocate(size: int) -> tuple[Array]:
 
 
 def _quantise(words: Bags, old: Vocabulary | None) -> Codes:
-    vectors, start = vectors_of(words), len(old or ())
-    rows, stride = round_up(len(vectors), SINGLES), round_up(vectors.shape[1], CODE_ROW)
+    """Round the words' unit vectors to int8 and record each rounding error. `old`'s codes are reused."""
+    vectors = vectors_of(words)
+    start = len(old or ())
+    rows = round_up(len(vectors), SINGLES)
+    stride = round_up(vectors.shape[1], CODE_ROW)
     codes = Codes(np.zeros((rows, stride), np.int8), *np.zeros((2, rows), np.float32))
     for new, kept in zip(codes, old.codes if old else (), strict=False):
         new[:start] = kept[:start]
@@ -157,10 +173,8 @@ def _quantise(words: Bags, old: Vocabulary | None) -> Codes:
         factors = words.scales[part] / np.maximum(words.norms[part], 1e-150)
         np.multiply(vectors[part], factors[:, None], out=directions[:, : vectors.shape[1]])
         squares = np.einsum("ij,kj->ik", np.square(directions).reshape(-1, CODE_ROW), _PARTS)
-        largest, longest = (
-            np.abs(directions).max(axis=1),
-            np.sqrt(squares.reshape(len(directions), -1).max(axis=1)),
-        )
+        largest = np.abs(directions).max(axis=1)
+        longest = np.sqrt(squares.reshape(len(directions), -1).max(axis=1))
         units = np.maximum(largest / 127, longest / STORED_PART)
         scales = codes.scales[part] = np.maximum(units, 1e-30).astype(np.float32)
         rounded = codes.codes[part] = np.rint(directions / scales[:, None])

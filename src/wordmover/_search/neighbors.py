@@ -21,7 +21,10 @@ _BAGS_AT_ONCE = 2048
 
 
 def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int, scheduler: Scheduler) -> Any:
-    """Row and column i are the text `serials[i]`. Each distinct bag is searched once."""
+    """Return the graph as a CSR matrix in which row and column i are the text `serials[i]`.
+
+    Texts with the same bag share one search.
+    """
     from scipy.sparse import csr_matrix
 
     usable = sum(len(view.members) for view in views)
@@ -31,22 +34,24 @@ def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int,
             f"{width:,} neighbours for each of {len(serials):,} texts is past the limit of {MATRIX_CELLS:,} "
             "distances in memory. Lower k."
         )
-    columns, distances = np.zeros((len(serials), width), np.int64), np.full((len(serials), width), np.inf)
+    columns = np.zeros((len(serials), width), np.int64)
+    distances = np.full((len(serials), width), np.inf)
     with progress("Finding neighbours", usable) as advance:
         for view in views:
-            for chosen, among in _rounds(view, views):
+            for chosen, among in _query_batches(view, views):
                 bags, used = take(view.segment.bags, chosen)
                 queries = Queries(bags, view.segment.shared_numbers[used])
                 rankings, _ = find_nearest(among, queries, metric, k + 1, np.inf, scheduler, list)
-                rows = serials.searchsorted(view.members[runs(view.member_starts, chosen)[1]])
-                # A one-sided metric may find fewer. The filler is at inf, and so is left out at the end.
-                rankings = [some + [(np.inf, -1)] * (width + 1 - len(some)) for some in rankings]
+                _, places = runs(view.member_starts, chosen)
+                rows = serials.searchsorted(view.members[places])
+                # A one-sided metric may find too few neighbours. The padding, at inf, is dropped below.
+                rankings = [ranking + [(np.inf, -1)] * (width + 1 - len(ranking)) for ranking in rankings]
                 ranked = np.array(rankings)[np.arange(len(chosen)).repeat(view.copies[chosen])]
-                # Every ranking has one text too many: the text itself or, behind enough copies, the last.
+                # Each ranking has one extra text. Drop the query itself, or the last text if the query's
+                # copies have pushed it out of the ranking.
                 near = serials.searchsorted(ranked[:, :, 1].astype(np.int64))
-                kept = np.argsort((near == rows[:, None]) & (ranked[:, :, 1] >= 0), axis=1, kind="stable")[
-                    :, :width
-                ]
+                is_self = (near == rows[:, None]) & (ranked[:, :, 1] >= 0)
+                kept = np.argsort(is_self, axis=1, kind="stable")[:, :width]
                 columns[rows] = np.take_along_axis(near, kept, 1)
                 distances[rows] = np.take_along_axis(ranked[:, :, 0], kept, 1)
                 advance(len(rows))
@@ -55,8 +60,12 @@ def neighbor_graph(views: Sequence[View], serials: Ints, metric: Metric, k: int,
     return csr_matrix((distances[found], columns[found], starts), shape=(len(serials), len(serials)))
 
 
-def _rounds(view: View, views: Sequence[View]) -> Iterator[tuple[Ints, Sequence[View]]]:
-    """Some of a view's bags, and where to search. One that is too long to meet itself is searched apart."""
+def _query_batches(view: View, views: Sequence[View]) -> Iterator[tuple[Ints, Sequence[View]]]:
+    """Yield batches of a view's bags, each with the views to search.
+
+    If comparing the longest bag with itself would exceed the problem size limit, that bag gets its own batch,
+    which searches the view without its last text.
+    """
     alive = np.flatnonzero(view.copies)
     if len(alive) and int(sizes_of(view.segment.bags, alive[-1:])[0]) ** 2 > limits.PROBLEM_CELLS:
         others = View(view.segment, np.isin(view.segment.arrays["members"], view.members[:-1]))

@@ -1,4 +1,4 @@
-"""Every pair of bags within a distance."""
+"""Find every pair of bags within a given distance."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from wordmover._transport.metrics import Metric
 
 
 class Pairs(NamedTuple):
-    """Bags are numbered through all the segments."""
+    """Pairs of bags and their distances. Bags are numbered consecutively across all the segments."""
 
     a: Ints
     b: Ints
@@ -28,13 +28,15 @@ class Pairs(NamedTuple):
 
 
 def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: Scheduler) -> "PairGraph":
-    """Search for each bag among the earlier ones, as a symmetric metric allows.
+    """Return the pairs within `cutoff`. The metric is symmetric, so each bag searches only earlier ones.
 
-    So the bags of the small, late segments are queries against the large ones, and never the other way round.
+    As a result, the bags of the small, recent segments are queries against the large segments, and never the
+    other way round.
     """
     metric.require_symmetry("Finding duplicates")
     offsets = np.cumsum([0, *(len(view.copies) for view in views)])
-    found, count = [Pairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))], 0
+    found = [Pairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
+    count = 0
     with progress("Finding duplicates", int(sum(np.count_nonzero(view.copies) for view in views))) as advance:
         for at, view in enumerate(views):
             queries = Queries(view.segment.bags, view.segment.shared_numbers)
@@ -44,7 +46,8 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
             size = job.tuning.task_queries_for_pairs if view.segment.is_large else LANES
             for places, results in run_search(job, chosen, scheduler, size, lambda *both: both):
                 for offset, near in zip(offsets, results, strict=False):
-                    a, b = chosen[places[near.queries]] + offsets[at], np.array(near.bags, np.int64) + offset
+                    a = chosen[places[near.queries]] + offsets[at]
+                    b = np.array(near.bags, np.int64) + offset
                     found.append(Pairs(a, b, np.array(near.distances)))
                     count += len(near.bags)
                 if count > DUPLICATE_PAIRS:
@@ -57,7 +60,7 @@ def find_pairs(views: Sequence[View], metric: Metric, cutoff: float, scheduler: 
 
 
 class PairGraph:
-    """The bags within the distance of each other, and their texts."""
+    """The graph of bags that lie within the cutoff of each other, and the texts that have each bag."""
 
     def __init__(self, views: Sequence[View], links: Pairs) -> None:
         self._starts = np.concatenate([[0], *(view.copies for view in views)]).cumsum()
@@ -71,7 +74,8 @@ class PairGraph:
         self._near = np.concatenate([links.b, links.a, involved])[order]
         self._distances = np.concatenate([links.distances, links.distances, np.zeros(len(involved))])[order]
         self._near_starts = np.concatenate([[0], np.bincount(own, minlength=len(sizes)).cumsum()])
-        serials, bags = self._members[runs(self._starts, involved)[1]], involved.repeat(sizes[involved])
+        serials = self._members[runs(self._starts, involved)[1]]
+        bags = involved.repeat(sizes[involved])
         self.bag_of: dict[int, int] = dict(sorted(zip(serials.tolist(), bags.tolist(), strict=True)))
 
     def neighbors(self, bag: int) -> tuple[Ints, Floats]:
@@ -79,10 +83,12 @@ class PairGraph:
         return self._near[part], self._distances[part]
 
     def pairs(self) -> Iterator[tuple[int, int, float]]:
+        """Yield `(serial, later serial, distance)` for each pair of texts, in order."""
         for serial, bag in self.bag_of.items():
             near, distances = self.neighbors(bag)
             starts, places = runs(self._starts, near)
-            others, distances = self._members[places], distances.repeat(np.diff(starts))
+            others = self._members[places]
+            distances = distances.repeat(np.diff(starts))
             order = np.argsort(others)
             order = order[others[order] > serial]
             for other, distance in zip(others[order].tolist(), distances[order].tolist(), strict=True):

@@ -1,4 +1,4 @@
-"""A segment: the distinct bags of a run of texts. It never changes."""
+"""A segment: the immutable, distinct bags of a consecutive range of texts."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -18,7 +18,7 @@ _NO_FINE_CODES = np.empty((0, 0), np.int16)
 
 
 class Segment:
-    """Texts are known by their serial numbers: bag k belongs to `members[member_starts[k]:...]`, rising.
+    """The bags of some texts. Bag k belongs to the sorted serial numbers `members[member_starts[k]:...]`.
 
     A large segment has postings, and its words are those of the index's `shared` vocabulary. A small or
     contextual one has a vocabulary of its own. Bags are sorted by size, so the scan's inner loop has a length
@@ -26,7 +26,9 @@ class Segment:
     """
 
     def __init__(self, arrays: Mapping[str, Array], shared: Vocabulary | None) -> None:
-        self.arrays, self.shared, self.is_large = arrays, shared, "postings" in arrays
+        self.arrays = arrays
+        self.shared = shared
+        self.is_large = "postings" in arrays
         self.vocabulary = shared if shared and self.is_large else Vocabulary(arrays)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -35,8 +37,9 @@ class Segment:
     @cached_property
     def bags(self) -> Bags:
         starts, words, counts = (self.arrays[name] for name in ("starts", "words", "counts"))
+        by_word = self.vocabulary.words
         return make_bags(
-            starts, words, counts, *self.vocabulary.words[3:6], vectors_of(self.vocabulary.words)
+            starts, words, counts, by_word.weights, by_word.scales, by_word.norms, vectors_of(by_word)
         )
 
     @cached_property
@@ -50,7 +53,7 @@ class Segment:
 
     @cached_property
     def shares(self) -> Array:
-        """Format 1 did not store them."""
+        """Each entry's share of its bag's mass. It is computed here for format 1, which does not store it."""
         return self.arrays["shares"] if "shares" in self.arrays else shares_of(self.bags)[1]
 
     @cached_property
@@ -59,11 +62,10 @@ class Segment:
 
     @cached_property
     def used_words(self) -> Array:
-        used = (
-            np.flatnonzero(np.diff(self.arrays["posting_starts"]))
-            if self.is_large
-            else np.arange(len(self.vocabulary))
-        )
+        if self.is_large:
+            used = np.flatnonzero(np.diff(self.arrays["posting_starts"]))
+        else:
+            used = np.arange(len(self.vocabulary))
         return used.astype(np.uint32)
 
     @cached_property
@@ -77,7 +79,7 @@ class Segment:
 
 
 class View:
-    """The texts of a segment that may be hits: `allowed` marks them among its members, or all may."""
+    """The texts of a segment that a search may return: the members that `allowed` marks, or all if None."""
 
     def __init__(self, segment: Segment, allowed: Array | None = None) -> None:
         self.segment, self.allowed = segment, allowed
@@ -102,7 +104,9 @@ class View:
 
     @cached_property
     def corpus(self) -> ViewArrays:
-        segment, totals, words = self.segment, self.segment.arrays["totals"], self.segment.vocabulary
+        segment = self.segment
+        totals = self.segment.arrays["totals"]
+        words = self.segment.vocabulary
         codes, fine = (words.codes, words.fine_codes) if segment.is_large else (_NO_CODES, _NO_FINE_CODES)
         first_rough = len(fine) if segment.is_large else NO_ROW
         return ViewArrays(
@@ -111,7 +115,7 @@ class View:
 
 
 def largest_first(views: Iterable[View]) -> list[View]:
-    """Those that have any text. The largest gives a search the best cutoffs for the others."""
+    """Return the non-empty views, largest first, since it gives the tightest cutoffs for the others."""
     return sorted((view for view in views if len(view.members)), key=lambda view: -len(view.members))
 
 

@@ -1,4 +1,4 @@
-"""Words with their vectors: those that an index's large segments share, or a small segment's own."""
+"""Words and their vectors. An index's large segments share one vocabulary; a small one has its own."""
 
 import json
 from bisect import bisect_left
@@ -23,7 +23,7 @@ _REMEMBERED_WORDS = 20_000
 
 
 class Vocabulary:
-    """It never changes. docs/format.md lists the arrays."""
+    """An immutable set of words, stored as the arrays that docs/format.md lists."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self.arrays = arrays
@@ -40,20 +40,20 @@ class Vocabulary:
 
     @cached_property
     def words(self) -> Bags:
-        """The words' arrays, with no bags."""
+        """The per-word arrays, as a `Bags` that holds no bags."""
         weights, scales, vectors = (self.arrays[name] for name in ("weights", "scales", "vectors"))
-        norms = self.arrays["norms" if "norms" in self.arrays else "radii"]  # as format 1 called them
+        norms = self.arrays["norms" if "norms" in self.arrays else "radii"]  # "radii" is the name in format 1
         return make_bags([0], [], [], weights, scales, norms, vectors)
 
     def spellings(self) -> list[str]:
-        """The words in order. Contextual vectors have none."""
+        """Return the words in order. A vocabulary of contextual vectors has no spellings."""
         spellings: list[str] = json.loads(self.arrays["spellings"].tobytes())
         return spellings
 
     @cached_property
     def number_of(self) -> Callable[[str], int]:
-        """A word's number, or −1."""
-        return lru_cache(_REMEMBERED_WORDS)(_Numbers(self.spellings()))
+        """A function that returns a word's number, or −1 if the word is absent."""
+        return lru_cache(_REMEMBERED_WORDS)(_WordNumbers(self.spellings()))
 
     @cached_property
     def norm_range(self) -> tuple[float, float]:
@@ -66,16 +66,19 @@ class Vocabulary:
     @cached_property
     def fine_codes(self) -> Array:
         """The int16 codes of the commonest words, as `quantise` would write them."""
-        words, part = self.words, slice(tuning.active().fine_words)
-        vectors, stride = vectors_of(words)[part], self.codes.codes.shape[1]
+        words = self.words
+        part = slice(tuning.active().fine_words)
+        vectors = vectors_of(words)[part]
+        stride = self.codes.codes.shape[1]
         codes = aligned(len(vectors) * stride, np.int16).reshape(-1, stride)
         scales = CODE_SCALE * words.scales[part] / np.maximum(words.norms[part], 1e-150)
-        codes[:, : vectors.shape[1]], codes[:, vectors.shape[1] :] = np.rint(vectors * scales[:, None]), 0
+        codes[:, : vectors.shape[1]] = np.rint(vectors * scales[:, None])
+        codes[:, vectors.shape[1] :] = 0
         return codes
 
     @cached_property
     def lists(self) -> Lists:
-        """The near words of the first words, which are the commonest."""
+        """The stored lists of near words. Only the first words, which are the commonest, have one."""
         return Lists._make(self.arrays[name] for name in LIST_ARRAYS)
 
     @cached_property
@@ -84,14 +87,16 @@ class Vocabulary:
         return int(self.arrays["common"][0])
 
 
-class _Numbers:
+class _WordNumbers:
     """Finds words by their hashes, in a fraction of the memory of a dict."""
 
     def __init__(self, words: list[str]) -> None:
         hashes = np.fromiter(map(hash, words), np.int64, len(words))
         order = hashes.argsort()
-        self._hashes, self._order = hashes[order].data, order.data
-        self._text, self._ends = "".join(words), np.cumsum([0, *map(len, words)]).data
+        self._hashes = hashes[order].data
+        self._order = order.data
+        self._text = "".join(words)
+        self._ends = np.cumsum([0, *map(len, words)]).data
 
     def __call__(self, word: str) -> int:
         for at in range(bisect_left(self._hashes, hash(word)), len(self._order)):
@@ -104,4 +109,5 @@ class _Numbers:
 
 
 def spelled(words: Sequence[str]) -> Array:
+    """Encode words as the `spellings` array: the bytes of a JSON list."""
     return np.frombuffer(json.dumps(words).encode(), np.uint8)

@@ -41,18 +41,22 @@ def allocate_search(
     )
     queries, numbers = np.empty((2, bags + FOUND), np.uint32)
     found = Found(queries, numbers, np.empty(len(queries)), np.zeros(STAGES + 1, np.int64))
-    kept = longest + min(3 * longest + 256, 1024)  # words whose exact costs are kept
+    kept = longest + min(3 * longest + 256, 1024)  # how many words have their exact costs cached
     pair = allocate_pair(kept, width, longest * width, dimension)._replace(table=np.empty(kept * width))
     exact = ExactCosts(np.empty(kept, np.uint32), np.zeros(words, np.uint32), np.zeros(1, np.int64))
-    potentials, minima = aligned(2 * width, np.uint16), np.empty(bags // BLOCK + 2 * SHORTS, np.uint16)
-    admitted, heaps = np.empty(bags, np.int64), map(allocate_heap, (bags, k))
+    potentials = aligned(2 * width, np.uint16)
+    minima = np.empty(bags // BLOCK + 2 * SHORTS, np.uint16)
+    admitted = np.empty(bags, np.int64)
+    queue = allocate_heap(bags)
+    best = allocate_heap(k)
 
     # Rows a multiple of 4 kB apart would evict each other from the cache.
-    row, rows = round_up(bags, 4096) // 2 + 3 * BYTES, lanes if lanes > 1 else 0
+    row_length = round_up(bags, 4096) // 2 + 3 * BYTES
+    row_count = lanes if lanes > 1 else 0
     first = FirstBuffers(
         gains=aligned(2 * round_up(words, BYTES) * lanes, np.uint8),
         bounds=aligned(round_up(bags, SHORTS * BLOCK), np.uint16),
-        rows=aligned(rows * row, np.uint16).reshape(rows, row),
+        rows=aligned(row_count * row_length, np.uint16).reshape(row_count, row_length),
         terms=aligned(RUN + longest + SHORTS, np.uint16),
         tile=aligned(TILE * LANES, np.uint16),
         scales=np.empty((LANES, 2), np.int64),
@@ -64,5 +68,8 @@ def allocate_search(
         touched=np.empty(max(bags + BYTES, longest), np.uint32),
         tallies=np.zeros(bags, np.int64),
     )
-    cascade, greedy = np.zeros(1, np.int64), allocate_greedy(longest)
-    return Workspace(first, cascade, greedy, pair, exact, table, potentials, minima, admitted, found, *heaps)
+    cascade = np.zeros(1, np.int64)
+    greedy = allocate_greedy(longest)
+    return Workspace(
+        first, cascade, greedy, pair, exact, table, potentials, minima, admitted, found, queue, best
+    )

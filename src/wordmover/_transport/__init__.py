@@ -1,1 +1,1 @@
-"""Numbers only: costs, the simplex, bounds, piles and plans."""
+"""Optimal transport on plain numbers: costs, the network simplex, bounds, piles and plans."""

@@ -1,4 +1,4 @@
-"""Giving each row at most one of its candidate columns, and each column to at most one row."""
+"""Minimum-cost matching: each row gets at most one of its candidate columns, and no column is shared."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -17,14 +17,17 @@ _LONG_ARCS = 20_000
 def assign(
     rows: Sequence[Candidates], width: int, unmatched_cost: float
 ) -> tuple[list[Candidates], Floats, Floats]:
-    """Return each row's choice, as a list of one or none, at the least total cost; and the potentials.
+    """Return the cheapest matching, as a list of zero or one candidates for each row, and the potentials.
 
-    There are `width` columns. A further pair helps only if it costs less than `u[row] + v[column]`.
+    There are `width` columns, and a row without a match costs `unmatched_cost`. A pair that is not a
+    candidate could improve the matching only if it cost less than `u[row] + v[column]`.
     """
     spare = unmatched_cost * (1 + 1e-9) + 1e-12  # so that a tie goes to the match
-    flat = chain.from_iterable([*some, (spare, width + row)] for row, some in enumerate(rows))
+    # Each row gets a private extra column, which stands for leaving it unmatched.
+    flat = chain.from_iterable([*candidates, (spare, width + row)] for row, candidates in enumerate(rows))
     arcs = np.fromiter(flat, [("cost", float), ("column", np.int64)])
-    starts, size = np.cumsum([0, *(len(some) + 1 for some in rows)]), width + len(rows)
+    starts = np.cumsum([0, *(len(candidates) + 1 for candidates in rows)])
+    size = width + len(rows)
     graph = Graph(starts, arcs["column"].copy(), arcs["cost"].copy())
     state = Assignment(
         column_of=np.full(len(rows), -1),
@@ -39,4 +42,5 @@ def assign(
     )
     run_one(lambda: assign_rows(graph, state, halt_flag()), long=len(arcs) > _LONG_ARCS)
     chosen = zip(rows, state.column_of.tolist(), strict=True)
-    return [[arc for arc in some if arc[1] == column] for some, column in chosen], state.u, state.v[:width]
+    matches = [[arc for arc in candidates if arc[1] == column] for candidates, column in chosen]
+    return matches, state.u, state.v[:width]

@@ -28,16 +28,21 @@ _TASK_CELLS = 200_000  # about ten milliseconds
 def make_bags(
     starts: Any, words: Any, counts: Any, weights: Any, scales: Any, norms: Any, vectors: Array
 ) -> Bags:
-    """The kernels' types, from arrays or lists."""
-    as_array, none32, none64 = np.ascontiguousarray, *_no_vectors(vectors.shape[1])
+    """Build a `Bags` from arrays or lists, converting each to the dtype that the kernels expect."""
+    as_array = np.ascontiguousarray
+    none32, none64 = _no_vectors(vectors.shape[1])
     are_bytes = type(counts) is not list and counts.dtype == np.uint8
-    counts32, counts8 = (_NO_SINGLES, counts) if are_bytes else (as_array(counts, np.float32), _NO_BYTES)
+    if are_bytes:
+        counts32, counts8 = _NO_SINGLES, counts
+    else:
+        counts32, counts8 = as_array(counts, np.float32), _NO_BYTES
     entries = as_array(starts, np.int64), as_array(words, np.uint32), counts32
-    both = (
-        (as_array(vectors), none64) if vectors.dtype == none32.dtype else (none32, as_array(vectors, float))
-    )
+    if vectors.dtype == none32.dtype:
+        vectors32, vectors64 = as_array(vectors), none64
+    else:
+        vectors32, vectors64 = none32, as_array(vectors, float)
     by_word = as_array(weights, float), as_array(scales, float), as_array(norms, float)
-    return Bags(*entries, *by_word, *both, counts8)
+    return Bags(*entries, *by_word, vectors32, vectors64, counts8)
 
 
 @lru_cache(8)
@@ -65,14 +70,14 @@ def sizes_of(bags: Bags, chosen: Array) -> Ints:
 
 
 def runs(starts: Ints, chosen: Array) -> tuple[Ints, Ints]:
-    """Lay the chosen runs of a flat array end to end: their new starts, and each entry's old position."""
+    """Concatenate the chosen runs of a flat array. Return their new starts and each entry's old position."""
     sizes = starts[chosen + 1] - starts[chosen]
     new_starts = np.concatenate([[0], sizes.cumsum()])
     return new_starts, np.repeat(starts[chosen] - new_starts[:-1], sizes) + np.arange(new_starts[-1])
 
 
 def take(bags: Bags, chosen: Array) -> tuple[Bags, Array]:
-    """The chosen bags over just the words that they use, and the old numbers of those words."""
+    """Return the chosen bags with a vocabulary of only their words, and those words' old numbers."""
     starts, entries = runs(bags.starts, chosen)
     used, words = np.unique(bags.words[entries], return_inverse=True)
     vocabulary = (bags.weights[used], bags.scales[used], bags.norms[used], vectors_of(bags)[used])
@@ -91,7 +96,7 @@ def centroids(bags: Bags) -> Floats:
 
 
 def slices(work: Array, per_slice: int) -> list[slice]:
-    """Cut a list into stretches of about so much work."""
+    """Split a list into consecutive slices, each with a total `work` of about `per_slice`."""
     if work.sum() <= per_slice:
         return [slice(0, len(work))] if len(work) else []
     cuts = np.flatnonzero(np.diff((work.cumsum() - work) // per_slice)) + 1
@@ -101,7 +106,8 @@ def slices(work: Array, per_slice: int) -> list[slice]:
 def measure(left: Bags, right: Bags, pairs: Ints, metric: Metric, threads: int) -> Floats:
     """The distance for each `(left bag, right bag)`."""
     n, m = sizes_of(left, pairs[:, 0]), sizes_of(right, pairs[:, 1])
-    cells, distances = n * m, np.full(len(pairs), np.inf)
+    cells = n * m
+    distances = np.full(len(pairs), np.inf)
     largest, total = (cells.argmax(), int(cells.sum())) if len(cells) else (0, 0)
     if not total:
         return distances
@@ -114,10 +120,12 @@ def measure(left: Bags, right: Bags, pairs: Ints, metric: Metric, threads: int) 
         table = costs_between(x, y, metric.cost).ravel()
 
     def measure_part(part: slice) -> None:
-        with Borrowed(allocate_pair, *(int(each[part].max()) for each in (n, m, cells)), dimension) as work:
+        max_sizes = [int(sizes[part].max()) for sizes in (n, m, cells)]
+        with Borrowed(allocate_pair, *max_sizes, dimension) as work:
             if is_tabled:
-                sides = work.left._replace(points=x.ravel()), work.right._replace(points=y.ravel())
-                work = work._replace(left=sides[0], right=sides[1], table=table)
+                left_side = work.left._replace(points=x.ravel())
+                right_side = work.right._replace(points=y.ravel())
+                work = work._replace(left=left_side, right=right_side, table=table)
             _run_kernel(work, left, right, pairs[part], metric, distances[part])
 
     parts = slices(cells + 100, _TASK_CELLS)
@@ -128,7 +136,7 @@ def measure(left: Bags, right: Bags, pairs: Ints, metric: Metric, threads: int) 
 
 
 def measure_two(bags: Bags, metric: Metric) -> float:
-    """`measure` for just two bags, whose solve takes less time than the planning of a batch."""
+    """Return the distance between the two bags. This skips `measure`'s batching, which would dominate."""
     return float(_solve_two(bags, metric, with_plan=False)[0][0])
 
 
@@ -137,7 +145,9 @@ def plan_two(bags: Bags, metric: Metric) -> Plan:
     out, cost, is_flipped = _solve_two(bags, metric, with_plan=True)
     if metric.filling and cost.size:
         return _greedy_plan(bags, out, cost, metric.filling)
-    n, m = np.diff(bags.starts)[:: -1 if is_flipped else 1]
+    n, m = np.diff(bags.starts)
+    if is_flipped:
+        n, m = m, n
     flow, u, v = np.split(out[1:], [n * m, n * m + n])
     flow, cost = flow.reshape(n, m), cost.reshape(n, m)
     if is_flipped:
@@ -146,16 +156,22 @@ def plan_two(bags: Bags, metric: Metric) -> Plan:
 
 
 def _greedy_plan(bags: Bags, out: Floats, cost: Floats, filling: Filling) -> Plan:
-    """For `both_ways` the flows are mixed so that the moves' costs and the surplus sum to the distance."""
+    """Build the plan of a one-sided metric from the kernel's output.
+
+    With `both_ways`, the two directions' flows are blended so that the moves' costs and the surplus sum to
+    the distance.
+    """
     m, n = np.diff(bags.starts)
-    (forth, back), cost = out[1:].reshape(2, n, m).transpose(0, 2, 1), cost.reshape(n, m).T
-    u, flow = cost.min(axis=1), forth
+    forward, backward = out[1:].reshape(2, n, m).transpose(0, 2, 1)
+    cost = cost.reshape(n, m).T
+    u = cost.min(axis=1)
+    flow = forward
     if filling.base:
         mass = (counts_of(bags) * bags.weights[bags.words])[:m]
-        u = 1 - (forth * (1 - cost)).sum(axis=1) * (mass.sum() / mass)
+        u = 1 - (forward * (1 - cost)).sum(axis=1) * (mass.sum() / mass)
     if filling.both_ways and out[0] < 1:
-        recall, precision = ((each * (1 - cost)).sum() for each in (forth, back))
-        flow = (precision * forth + recall * back) / (recall + precision)
+        recall, precision = ((each * (1 - cost)).sum() for each in (forward, backward))
+        flow = (precision * forward + recall * backward) / (recall + precision)
     surplus = max(round(1 - math.fsum(flow[flow > 0]), 14), 0.0)
     return Plan(
         cost=float(out[0]), _flow=flow, _ground_cost=cost, potentials=(u, np.zeros(n)), surplus=surplus
@@ -165,7 +181,7 @@ def _greedy_plan(bags: Bags, out: Floats, cost: Floats, filling: Filling) -> Pla
 def _run_kernel(
     work: PairWorkspace, left: Bags, right: Bags, pairs: Ints, metric: Metric, out: Floats
 ) -> bool:
-    """Return whether the simplex took the last pair's right bag as its rows."""
+    """Write the pairs' distances to `out`. Return whether the last pair's right bag became the rows."""
     if metric.filling is None:
         return measure_pairs(work, left, right, pairs, metric.cost, out, halt_flag())
     with Borrowed(allocate_greedy, len(work.right.mass)) as greedy:
@@ -174,9 +190,16 @@ def _run_kernel(
 
 
 def _solve_two(bags: Bags, metric: Metric, with_plan: bool) -> tuple[Floats, Floats, bool]:
-    _, n, both = bags.starts.tolist()
-    with solving(n, m := both - n):
-        out = np.zeros(1 + with_plan * (2 * n * m if metric.filling and n * m else n * m + n + m))
+    _, n, end = bags.starts.tolist()
+    m = end - n
+    with solving(n, m):
+        if not with_plan:
+            plan_size = 0
+        elif metric.filling and n * m:
+            plan_size = 2 * n * m  # a flow for each direction
+        else:
+            plan_size = n * m + n + m  # the flow, u and v
+        out = np.zeros(1 + plan_size)
         with Borrowed(allocate_pair, n, m, n * m, bags.vectors32.shape[1]) as work:
             is_flipped = run_one(
                 lambda: _run_kernel(work, bags, bags, _FIRST_TWO, metric, out), long=n * m > LONG_CELLS

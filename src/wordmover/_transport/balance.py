@@ -1,4 +1,4 @@
-"""Totals that differ: a spare pile, last on its side, takes the surplus at no cost."""
+"""Unequal totals: a spare pile, appended to the lighter side, absorbs the surplus at no cost."""
 
 import math
 from numbers import Real
@@ -13,7 +13,7 @@ from wordmover._transport.plan import Costs, Plan
 
 
 def excess_of(a: Floats, b: Floats, penalty: float | None) -> float:
-    """How much more of `a` there is, where a penalty allows any."""
+    """Return `sum(a) - sum(b)` if there is a penalty. Otherwise return 0, or raise if the totals differ."""
     if penalty is not None:
         if not isinstance(penalty, Real) or not 0 <= float(penalty) < math.inf:
             raise bad_option("penalty", "a finite number that is not negative", penalty)
@@ -26,28 +26,44 @@ def excess_of(a: Floats, b: Floats, penalty: float | None) -> float:
 
 
 def with_spare_pile(a: Floats, b: Floats, excess: float) -> tuple[Floats, Floats]:
-    return np.append(a, -excess) if excess < 0 else a, np.append(b, excess) if excess > 0 else b
+    if excess < 0:
+        return np.append(a, -excess), b
+    if excess > 0:
+        return a, np.append(b, excess)
+    return a, b
 
 
 def balanced(a: Floats, b: Floats, excess: float) -> tuple[Floats, Floats]:
-    """Masses with one total. Scaling rounds each anew, so totals that differ in their last bits stay."""
+    """Return masses with equal totals, by adding the spare pile or by scaling `b`.
+
+    Totals that differ only in their last bits are left alone, since scaling would add as much rounding error.
+    """
     if excess:
         return with_spare_pile(a, b, excess)
-    total, other = _exact_sum(a), _exact_sum(b)
-    return a, b * (total / other) if abs(total - other) > 2 * ROUNDING * total else b
+    total = _exact_sum(a)
+    other = _exact_sum(b)
+    if abs(total - other) > 2 * ROUNDING * total:
+        b = b * (total / other)
+    return a, b
 
 
 def with_penalty(u: Floats, v: Floats, excess: float, penalty: float | None) -> tuple[Floats, Floats]:
     """The potentials without the spare pile's, shifted so that they account for the penalty."""
     if penalty is None or not excess:
         return u, v
-    shift = v[-1] + penalty if excess > 0 else -u[-1] - penalty
-    return u[: len(u) - (excess < 0)] + shift, v[: len(v) - (excess > 0)] - shift
+    if excess > 0:
+        shift = v[-1] + penalty
+        v = v[:-1]
+    else:
+        shift = -u[-1] - penalty
+        u = u[:-1]
+    return u + shift, v - shift
 
 
 def plan_of(optimum: Optimum, costs: Costs, excess: float, penalty: float | None) -> Plan:
     """The plan from the optimum of the balanced problem."""
-    moves, (u, v) = optimum.moves, with_penalty(optimum.u, optimum.v, excess, penalty)
+    moves = optimum.moves
+    u, v = with_penalty(optimum.u, optimum.v, excess, penalty)
     if excess:
         moves = moves[(moves.rows < len(u)) & (moves.columns < len(v))]
     if not np.isfinite(moves.distance).all():

@@ -1,4 +1,4 @@
-"""Turning users' numbers into clean float64 arrays, or into a message that names the bad one."""
+"""Convert users' numbers to float64 arrays, or raise an error that names the invalid value."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ def as_floats(values: ArrayLike, name: str) -> Floats:
         array = np.asarray(values)
         if array.dtype.kind == "c":
             raise TypeError("it is complex")
-        if array.dtype.kind in "mM":  # each would count in its own unit, and NaT as a number
+        if array.dtype.kind in "mM":  # converting would drop the unit, and turn NaT into a number
             raise TypeError("it holds dates or times, so divide them by a unit first")
         return np.asarray(array, np.float64, order="C")
     except (TypeError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""Distances between all of two sets of points."""
+"""The matrix of ground costs between two sets of points."""
 
 import numpy as np
 
@@ -11,17 +11,19 @@ from wordmover._transport.metrics import GroundCost
 
 
 def padded_points(points: Floats) -> Floats:
-    """A copy whose rows are filled with zeros to whole vectors, as the kernels take them."""
+    """Return an aligned copy whose rows are zero-padded to whole SIMD vectors, as the kernels require."""
     count, dimension = points.shape
     depth = round_up(dimension, DOUBLES)
     padded = aligned(count * depth, np.float64).reshape(count, depth)
-    padded[:, :dimension], padded[:, dimension:] = points, 0
+    padded[:, :dimension] = points
+    padded[:, dimension:] = 0
     return padded
 
 
 def costs_between(x: Floats, y: Floats, ground: GroundCost) -> Floats:
     """The costs between padded points."""
-    (n, depth), m = x.shape, len(y)
+    n, depth = x.shape
+    m = len(y)
     cost = np.empty(n * m)
     run_one(
         lambda: fill_costs(x.ravel(), y.ravel(), n, m, depth, ground, cost, halt_flag()),

@@ -1,4 +1,4 @@
-"""The metrics between texts. Everything that tells one from another is here."""
+"""The metrics between texts. Everything that distinguishes one metric from another is defined here."""
 
 import math
 from collections.abc import Callable
@@ -15,8 +15,8 @@ from wordmover._support.errors import OptionError, Setting, bad_option
 class GroundCost(NamedTuple):
     """The cost between two points: `min(scale · d, cap)`, where d is their distance or else its square.
 
-    With `order`, a bag lists its text's words in turn. Word i of n stands at `(i + ½) / n`, and the cost
-    between two words gains `order` times the gap between their positions.
+    With `order`, a bag lists its words in text order. Word i of n has the position `(i + ½) / n`, and
+    `order` times the gap between two words' positions is added to their cost.
     """
 
     squared: bool
@@ -30,10 +30,11 @@ COSINE = GroundCost(True, 0.5, 2.0)  # 1 − cos, between unit vectors
 
 
 class Filling(NamedTuple):
-    """How a one-sided metric moves text A: each word fills the uses of B's words, nearest first.
+    """How a one-sided metric moves text A: each word flows to the occurrences of B's words, nearest first.
 
-    The first t uses take at most `t / (t + K)` of it, where `K = base + per_word × B's length`. What is left
-    stays, at cost 1. With `both_ways`, B is moved too, and the two similarities have their harmonic mean.
+    The first t occurrences (or uses) take at most `t / (t + K)` of the word's mass, where
+    `K = base + per_word × B's length`, as in BM25. The remaining mass is unmatched, and costs 1. With
+    `both_ways`, B is also moved to A, and the similarity is the harmonic mean of the two directions.
     """
 
     both_ways: bool
@@ -50,15 +51,16 @@ _K1, _B = 1.5, 0.75  # BM25's usual constants
 class Metric:
     name: str
     title: str
-    mass: Callable[[Floats, Floats], Floats]  # of one use of each word, from its weight and its vector's norm
+    # The mass of one occurrence of each word, from its weight and its vector's norm.
+    mass: Callable[[Floats, Floats], Floats]
     cost: GroundCost
     needs_unit_vectors: bool
     symmetric: bool
-    bounds: tuple[str, ...]  # the first stages of a search that are valid for it, the best first
-    least_similarity: float | None  # the similarity is max(1 − d, this), or with None 1 / (1 + d)
+    bounds: tuple[str, ...]  # the first stages of a search that are valid for this metric, best first
+    least_similarity: float | None  # the similarity is max(1 − d, this), or 1 / (1 + d) if this is None
     filling: Filling | None = None  # for the one-sided metrics
-    ceiling: float | None = None  # the 1 − cos at which two of their words no longer match
-    needs_collection: bool = False  # its masses have BM25's IDF, and its K depends on the mean length
+    ceiling: float | None = None  # for one-sided metrics: the 1 − cos from which words do not match
+    needs_collection: bool = False  # whether it needs a corpus, for BM25's IDF and mean text length
     mean_length: float | None = None
 
     def with_ceiling(self, ceiling: float | None) -> Self:
@@ -96,7 +98,7 @@ class Metric:
 
     @property
     def label(self) -> str:
-        """As tables name it."""
+        """The metric's name as it is printed in tables."""
         return self.name if self.filling else self.name.upper()
 
     def similarity(self, distances: Floats) -> Floats:
@@ -116,7 +118,8 @@ def _by_weight(weights: Floats, norms: Floats) -> Floats:
 
 
 def _one_sided(name: str, ceiling: float, both_ways: bool = False) -> Metric:
-    title, bounds = f"{name.capitalize()} distance", ("near words",)
+    title = f"{name.capitalize()} distance"
+    bounds = ("near words",)
     metric = Metric(name, title, np.multiply, COSINE, True, both_ways, bounds, 0.0, Filling(both_ways))
     return metric.with_ceiling(ceiling)
 
@@ -124,7 +127,8 @@ def _one_sided(name: str, ceiling: float, both_ways: bool = False) -> Metric:
 _TWO_SIDED = "near words", "wcd"
 WMD = Metric("wmd", "Word Mover’s Distance", _by_weight, EUCLIDEAN, False, True, _TWO_SIDED, None)
 WRD = Metric("wrd", "Word Rotator’s Distance", np.multiply, COSINE, True, True, _TWO_SIDED, -1.0)
-COVER, OVERLAP = _one_sided("cover", 1.0), _one_sided("overlap", 1.0, both_ways=True)
+COVER = _one_sided("cover", 1.0)
+OVERLAP = _one_sided("overlap", 1.0, both_ways=True)
 RELEVANCE = replace(_one_sided("relevance", 0.6), needs_collection=True)
 METRICS = {metric.name: metric for metric in (WRD, WMD, COVER, OVERLAP, RELEVANCE)}
 

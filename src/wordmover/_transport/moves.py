@@ -12,7 +12,7 @@ from wordmover._support.arrays import Array, Floats, Ints
 
 @dataclass(frozen=True)
 class Moves:
-    """Moves as parallel arrays. They go by row and column, since labels may repeat."""
+    """Moves as parallel arrays. Piles are identified by row and column, since labels may repeat."""
 
     rows: Ints
     columns: Ints
@@ -32,9 +32,9 @@ class Moves:
         return self[np.lexsort((-self.mass, -self.cost))]
 
     def heaviest_first(self, *, shuffles_ties: bool = False) -> Moves:
-        """The order of every view for people, since an exact plan has many slivers.
+        """Sort by mass, for display: an exact plan has many tiny moves that should come last.
 
-        Of equal masses the longest moves come first, unless they are shuffled.
+        Among equal masses the longest moves come first, unless `shuffles_ties` is set.
         """
         # Single precision, so that masses which differ only by the solver's rounding count as equal.
         share = (self.mass / self.mass.sum()).astype(np.float32)
@@ -53,11 +53,14 @@ class Moves:
 
     @property
     def costliest(self) -> int | None:
-        """The position of the costliest move, unless all are free."""
+        """The position of the costliest move, or None if every move is free."""
         return int(self.cost.argmax()) if self.cost.any() else None
 
     def split(self, count: int) -> tuple[Moves, Moves]:
-        """The `count` heaviest moves, and the rest. The costliest, if lighter, takes the last place."""
+        """Split moves that are sorted heaviest first into the first `count` and the rest.
+
+        If the costliest move is not among the first, it replaces the last of them, unless `count` is 1.
+        """
         leads = np.arange(len(self)) < count
         costliest = self.costliest
         if costliest is not None and costliest >= count > 1:

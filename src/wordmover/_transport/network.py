@@ -1,7 +1,7 @@
-"""A transport problem on a list of arcs, which keeps its basis while arcs come and go.
+"""A transport problem on a list of arcs, which keeps its simplex basis when arcs are added.
 
-Costs are capped at a multiple of the dearest one in use. An optimum that uses no capped arc is the true
-optimum, and a far outlier or a forbidden pair then leaves the potentials small.
+Costs are capped at a multiple of the highest cost in use, so that a far outlier or a forbidden pair does not
+inflate the potentials. An optimum that uses no capped arc is also the optimum of the uncapped problem.
 """
 
 import math
@@ -27,17 +27,17 @@ from wordmover._transport.moves import Moves, Optimum
 from wordmover._transport.refine import STOPPED, TOO_WIDE, is_rounding, no_flow, two_sum
 
 _TOLERANCE = 2.0**-40  # of reduced costs, relative to the mean cost of the flow
-_RESOLUTION = 2.0**-92  # the least that it can be, relative to the largest potential
-_HEADROOM = 256.0  # how far the cap is above the costs in use, and by what factor that grows
-_SWEEPS = 32  # between two rebases
+_RESOLUTION = 2.0**-92  # the least tolerance, relative to the largest potential
+_HEADROOM = 256.0  # the cap's multiple of the costs in use, and the factor by which that multiple grows
+_SWEEPS = 32  # sweeps between two calls of `rebase`
 NO_ARCS = Arcs(np.empty(0, Node), np.empty(0, Node), np.empty(0))
 
 
 class Network:
-    """Positive masses `a` and `b` with one total, and costs of at least `floor`.
+    """A problem with positive masses `a` and `b` of equal total, and costs of at least `floor`.
 
-    The first tree fills the `first` arcs, or else follows `coarser`, whose node g stands for the nodes from
-    `groups[g]` up to `groups[g + 1]`. Column j is node j, and the rows follow.
+    The first tree is built greedily from the `first` arcs, or else follows the tree of `coarser`, whose node
+    g stands for the nodes from `groups[g]` up to `groups[g + 1]`. Column j is node j, and the rows follow.
     """
 
     def __init__(
@@ -50,7 +50,9 @@ class Network:
         coarser: "Network | None" = None,
         groups: Ints | None = None,
     ) -> None:
-        self.mass, self.width, self.total = np.concatenate([b, a]), len(b), float(a.sum())
+        self.mass = np.concatenate([b, a])
+        self.width = len(b)
+        self.total = float(a.sum())
         nodes = len(self.mass)
         arrays: list[Array] = [np.zeros(nodes, kind) for kind in [Node] * 5 + [np.float64] * 2]
         self.tree = Tree(*arrays)
@@ -60,12 +62,14 @@ class Network:
         self.arcs = NO_ARCS
         self._base = Potentials(np.zeros(nodes), np.zeros(nodes))
         self.tolerance = self._mean_cost = 0.0
-        self.is_free = False  # every move costs the floor, which needs no further proof
+        self.is_free = False  # whether every move costs `floor`, which proves the flow optimal
         self._own = np.zeros(nodes)  # by node: the cost of the arc to its parent
-        self._floor, self._cap, self._headroom = floor, math.inf, _HEADROOM
+        self._floor = floor
+        self._cap = math.inf
+        self._headroom = _HEADROOM
 
     def links(self) -> tuple[Ints, Ints]:
-        """The nodes but the root, each before its children, and their parents."""
+        """Return every node except the root, parents before children, and the parent of each."""
         nodes = self.tree.order[1:].astype(np.int64)
         return nodes, self.tree.parent[nodes].astype(np.int64)
 
@@ -75,7 +79,10 @@ class Network:
         return np.maximum(nodes, parents) - self.width, np.minimum(nodes, parents)
 
     def flows(self) -> Floats:
-        """By node, computed afresh from the masses. The tree keeps its own, which are strongly feasible."""
+        """Return the flow from each node to its parent, recomputed from the masses.
+
+        The tree's own flows are left unchanged, because they must stay strongly feasible.
+        """
         flow, left, carry = (np.zeros(len(self.mass)) for _ in range(3))
         settle(self.tree._replace(flow=flow), self.mass, left, carry, self.width, self.total)
         return flow
@@ -86,7 +93,9 @@ class Network:
 
     def optimize(self, advance: Advance) -> None:
         """Solve the problem on the present arcs. Raises ValueError if they allow no flow."""
-        nodes, pivots, ceiling = len(self.mass), 0, float(self.arcs.cost.max(initial=self._floor))
+        nodes = len(self.mass)
+        pivots = 0
+        ceiling = float(self.arcs.cost.max(initial=self._floor))
         reduced = self.arcs._replace(cost=np.empty(len(self.arcs.cost)))
         if self._cap == math.inf:
             self._cap = self._cap_over(ceiling)
@@ -94,8 +103,10 @@ class Network:
             rebase(self.tree, self.arcs, self._cap, self._own, self._base, reduced.cost)
             flow = self._allowed_flows()
             used = np.flatnonzero(flow)
-            flow, cost = flow[used], self._own[used]
-            self.is_free = (dearest := float(cost.max())) == self._floor
+            flow = flow[used]
+            cost = self._own[used]
+            highest = float(cost.max())
+            self.is_free = highest == self._floor
             if self.is_free:
                 return
             self._mean_cost = float((flow / self.total * np.abs(np.minimum(cost, self._cap))).sum())
@@ -105,13 +116,13 @@ class Network:
                 done = run_sweeps(self.tree, reduced, self.width, self.tolerance, _SWEEPS, work, halt_flag())
                 pivots += max(done, 1)
                 advance(done)
-            elif dearest > self._cap:
-                if dearest == math.inf and self._headroom > nodes:  # no cycle could pay for such an arc
+            elif highest > self._cap:
+                if highest == math.inf and self._headroom > nodes:  # no cycle could pay for such an arc
                     raise no_flow(flow[cost == math.inf].sum())
                 self._headroom *= _HEADROOM
-                self._cap = self._cap_over(min(dearest, ceiling))
-            elif min(self._cap, self._own.max()) - self._floor > 4 * self._headroom * (dearest - self._floor):
-                self._cap = self._cap_over(dearest)
+                self._cap = self._cap_over(min(highest, ceiling))
+            elif min(self._cap, self._own.max()) - self._floor > 4 * self._headroom * (highest - self._floor):
+                self._cap = self._cap_over(highest)
             else:
                 return
         raise ArithmeticError(STOPPED)
@@ -121,15 +132,15 @@ class Network:
         sign = np.where(np.arange(len(self.mass)) < self.width, -1.0, 1.0)
         middle = np.partition(sign * self._base.high, len(sign) // 2)[len(sign) // 2]
         high, error = two_sum(self._base.high, -sign * middle)
-        both = two_sum(high, self._base.low + error)
-        u, v = (
-            Potentials(both[0][side], both[1][side]) for side in (np.s_[self.width :], np.s_[: self.width])
-        )
+        high, low = two_sum(high, self._base.low + error)
+        u = Potentials(high[self.width :], low[self.width :])
+        v = Potentials(high[: self.width], low[: self.width])
         return u, v
 
     def optimum(self) -> Optimum:
-        """The result, once no arc outside the list has a negative reduced cost."""
-        nodes, flow = self.links()[0], self._allowed_flows()
+        """Return the result. Call this only once no arc outside the list has a negative reduced cost."""
+        nodes = self.links()[0]
+        flow = self._allowed_flows()
         moves = Moves(*self.pairs(), flow[nodes], self._own[nodes])[flow[nodes] > 0]
         if self.is_free:
             return Optimum(moves, np.full(len(flow) - self.width, self._floor), np.zeros(self.width))
@@ -139,13 +150,13 @@ class Network:
         return Optimum(moves, u.high, v.high)
 
     def _allowed_flows(self) -> Floats:
-        """The flows, less what rounding has left on forbidden pairs."""
-        flow, stuck = self.flows(), np.flatnonzero(self._own == math.inf)
-        if is_rounding(
-            flow[stuck], np.minimum(self.mass[stuck], self.mass[self.tree.parent[stuck]]), self.total
-        ):
+        """Return the flows, with rounding errors on forbidden pairs set to zero."""
+        flow = self.flows()
+        stuck = np.flatnonzero(self._own == math.inf)
+        lighter_piles = np.minimum(self.mass[stuck], self.mass[self.tree.parent[stuck]])
+        if is_rounding(flow[stuck], lighter_piles, self.total):
             flow[stuck] = 0
         return flow
 
-    def _cap_over(self, dearest: float) -> float:
-        return self._floor + self._headroom * (dearest - self._floor or abs(dearest) or 1.0)
+    def _cap_over(self, cost: float) -> float:
+        return self._floor + self._headroom * (cost - self._floor or abs(cost) or 1.0)

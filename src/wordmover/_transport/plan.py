@@ -126,7 +126,7 @@ class Plan:
 
     @property
     def _heaviest_moves(self) -> list[Move]:
-        """The same moves, heaviest first, which suits a reader since an exact plan has many slivers."""
+        """The same moves, heaviest first, for display: an exact plan has many tiny moves."""
         return self._labelled(self._heaviest_first())
 
     def to_dict(self) -> dict[str, Any]:
@@ -148,9 +148,8 @@ class Plan:
         if table not in ("flow", "ground_cost", "cost"):
             raise bad_option("table", '"moves", "flow", "ground_cost" or "cost"', table)
         sources, targets = self._names()
-        frame = pandas.DataFrame(
-            self._costs() if table == "cost" else getattr(self, table), sources, targets, copy=True
-        )
+        matrix = self._costs() if table == "cost" else getattr(self, table)
+        frame = pandas.DataFrame(matrix, sources, targets, copy=True)
         frame.index.name, frame.columns.name = "source", "target"
         return frame
 
@@ -165,7 +164,8 @@ class Plan:
 
     def _moved_masses(self) -> tuple[Floats, Floats]:
         """What each source sends, and what each target receives."""
-        moves, (n, m) = self._moves, self.shape
+        moves = self._moves
+        n, m = self.shape
         sent, received = np.bincount(moves.rows, moves.mass, n), np.bincount(moves.columns, moves.mass, m)
         return sent.astype(np.float64), received.astype(np.float64)
 
@@ -199,5 +199,6 @@ class Plan:
         return sources, targets
 
     def __repr__(self) -> str:
-        (rows, columns), moves = self.shape, len(self._moves)
+        rows, columns = self.shape
+        moves = len(self._moves)
         return f"{type(self).__name__}(cost={self.cost:.6g}, {rows} × {columns}, {moves} moves)"

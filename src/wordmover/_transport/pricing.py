@@ -12,7 +12,9 @@ from wordmover._transport.metrics import GroundCost
 from wordmover._transport.refine import STOPPED
 
 TREE_DIMENSIONS = DOUBLES
-_BLOCK_ROWS, _BLOCK_CELLS = 256, 32_000_000  # the most products at a time
+# The most rows, and the most cells, in one matrix product.
+_BLOCK_ROWS = 256
+_BLOCK_CELLS = 32_000_000
 
 
 def cell_order(points: Floats) -> Ints:
@@ -24,7 +26,8 @@ def cell_order(points: Floats) -> Ints:
         for cells in (order[:whole].reshape(-1, size), order[whole:][None]):
             if len(cells) and cells.shape[1] > size // 2:
                 inside = points[cells.T]
-                keys = inside[:, np.arange(len(cells)), np.ptp(inside, axis=0).argmax(axis=1)].T
+                widest_axes = np.ptp(inside, axis=0).argmax(axis=1)
+                keys = inside[:, np.arange(len(cells)), widest_axes].T
                 cells[:] = np.take_along_axis(cells, keys.argsort(axis=1, kind="stable"), axis=1)
         size //= 2
     return order
@@ -35,13 +38,16 @@ def best_partners(
 ) -> tuple[Ints, Floats]:
     """For each of x, the `count` points of y with the least reduced costs below `limit`, and those costs.
 
-    Places that stay empty have the partner -1. The points are padded, and y is best in `cell_order`.
+    Unfilled places have the partner -1. The points must be padded. It is fastest if y is in `cell_order`.
     """
     search = Search(x, y, u, v, ground, np.full((len(x), count), limit), np.full((len(x), count), -1))
     raised = np.full(round_up(len(y), LEAF), -np.inf)
     raised[: len(y)] = v.high + MARGIN * np.abs(v.high)
-    (_search_cells if x.shape[1] <= TREE_DIMENSIONS else _search_products)(search, raised)
-    if halt_flag()[0]:  # finding nothing must not pass for a proof
+    if x.shape[1] <= TREE_DIMENSIONS:
+        _search_cells(search, raised)
+    else:
+        _search_products(search, raised)
+    if halt_flag()[0]:  # an interrupted search finds nothing, which would look like optimality
         raise ArithmeticError(STOPPED)
     return search.partners, search.reduced
 
@@ -50,15 +56,15 @@ def _search_cells(search: Search, raised: Floats) -> None:
     dimensions = max(k + 1 for k in range(DOUBLES) if not k or search.x[:, k].any() or search.y[:, k].any())
     leaves = 1 << (len(raised) // LEAF - 1).bit_length()
     scratch = np.empty(64, np.int64), np.empty(64 * DOUBLES), np.empty(DOUBLES * DOUBLES), np.empty(DOUBLES)
-    pricing.search_cells(
-        search, Cells(np.zeros(2 * leaves * CELL), raised, dimensions, *scratch), halt_flag()
-    )
+    cells = Cells(np.zeros(2 * leaves * CELL), raised, dimensions, *scratch)
+    pricing.search_cells(search, cells, halt_flag())
 
 
 def _search_products(search: Search, raised: Floats) -> None:
-    centre = np.median(search.y[:: 1 + len(search.y) // 100], axis=0)  # so that few digits cancel
-    x, x_squares = _rough(search.x, centre, len(search.x))
-    y, y_squares = _rough(search.y, centre, len(raised))
+    # Centre the points, to limit cancellation in float32.
+    centre = np.median(search.y[:: 1 + len(search.y) // 100], axis=0)
+    x, x_squares = _centred_float32(search.x, centre, len(search.x))
+    y, y_squares = _centred_float32(search.y, centre, len(raised))
     y *= 2
     rows = min(_BLOCK_ROWS, 1 + _BLOCK_CELLS // len(y))
     products = np.empty((rows, len(y)), np.float32)
@@ -70,8 +76,11 @@ def _search_products(search: Search, raised: Floats) -> None:
         pricing.search_products(search, first, products[: len(block)], x_squares, y_squares, raised)
 
 
-def _rough(points: Floats, centre: Floats, count: int) -> tuple[Singles, Floats]:
-    """`count` rows of float32, and their squared lengths, lowered by more than a product's rounding."""
+def _centred_float32(points: Floats, centre: Floats, count: int) -> tuple[Singles, Floats]:
+    """Return the centred points as `count` rows of float32, and lower bounds on their squared norms.
+
+    The squared norms are lowered by more than the rounding error of a float32 dot product.
+    """
     rough = np.zeros((count, points.shape[1]), np.float32)
     np.subtract(points, centre, out=rough[: len(points)], casting="same_kind")
     squares = np.einsum("ij,ij->i", rough, rough, dtype=np.float64)

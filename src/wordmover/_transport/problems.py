@@ -43,7 +43,7 @@ def solve(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None 
     [[0.25, 0.25], [0.0, 0.5]]
     """
     a, b = as_mass(a, "a"), as_mass(b, "b")
-    if hasattr(cost, "tocoo"):  # asking SciPy would import it
+    if hasattr(cost, "tocoo"):  # `scipy.sparse.issparse` would need a slow import
         return _solve_sparse(a, b, cost, penalty)
     with solving(len(a), len(b)):
         return _solve(a, b, cost, penalty)
@@ -71,9 +71,14 @@ def _solve(a: Floats, b: Floats, cost: ArrayLike, penalty: float | None) -> Plan
     cost = as_floats(cost, "cost")
     _check_shape(a, b, cost.shape)
     refuse(~(cost > -np.inf), cost, "cost", "a cost must be a number, or inf to forbid the pair")
-    (n, m), long = cost.shape, cost.size > LONG_CELLS
+    n, m = cost.shape
+    long = cost.size > LONG_CELLS
     excess = excess_of(a, b, penalty)
-    padded = np.pad(cost, ((0, int(excess < 0)), (0, int(excess > 0)))) if excess else cost
+    padded = cost
+    if excess < 0:
+        padded = np.pad(cost, ((0, 1), (0, 0)))  # a row for the spare pile
+    elif excess > 0:
+        padded = np.pad(cost, ((0, 0), (0, 1)))  # a column for the spare pile
     flow, u, v = run_one(lambda: find_optimum(*with_spare_pile(a, b, excess), padded), long=long)
     flow = np.ascontiguousarray(flow[:n, :m])
     used = flow > 0
@@ -93,8 +98,9 @@ def emd(a: ArrayLike, b: ArrayLike, cost: ArrayLike, *, penalty: float | None = 
     1.5
     """
     if penalty is None and (cells := _cells(a, b)) <= PROBLEM_CELLS:
-        with suppress(MemoryError):  # `solve` says how much it needs
-            if not math.isnan(value := run_one(lambda: _solve_one(a, b, cost), long=cells > LONG_CELLS)):
+        with suppress(MemoryError):  # `solve` then reports how much memory is needed
+            value = run_one(lambda: _solve_one(a, b, cost), long=cells > LONG_CELLS)
+            if not math.isnan(value):
                 return value
     return solve(a, b, cost, penalty=penalty).cost
 
@@ -129,7 +135,9 @@ def _batches(problems: Iterable[Problem]) -> Iterator[tuple[int, list[Problem]]]
             size = 0  # `solve` will say what is wrong
         if batch and cells + size > _BATCH_CELLS:
             yield first, batch
-            first, batch, cells = first + len(batch), [], 0
+            first = first + len(batch)
+            batch = []
+            cells = 0
         batch.append(problem)
         cells += size
     if batch:
@@ -148,14 +156,16 @@ def _solve_batch(numbered: tuple[int, list[Problem]]) -> Floats:
 
 
 def _solve_one(a: ArrayLike, b: ArrayLike, cost: ArrayLike) -> float:
-    """`_solve_plain` without the packing, which would cost more than a small problem does."""
+    """`_solve_plain` for one problem, without the packing, which takes longer than a small solve."""
     try:
         a, b, cost = (np.asarray(array).astype(np.float64, "C", "same_kind") for array in (a, b, cost))
     except (TypeError, ValueError):
         return math.nan
     if not a.ndim == b.ndim == 1 or cost.shape != (a.size, b.size):
         return math.nan
-    shapes, value, error = np.empty((2, 1), np.int64), np.empty(1), np.empty(1)
+    shapes = np.empty((2, 1), np.int64)
+    value = np.empty(1)
+    error = np.empty(1)
     shapes[0, 0], shapes[1, 0] = cost.shape
     with Borrowed(allocate_workspace, cost.size, a.size + b.size) as work:
         solve_each(work, a, b, cost.ravel(), shapes, value, error, _NO_DETAILS, halt_flag())
@@ -163,15 +173,17 @@ def _solve_one(a: ArrayLike, b: ArrayLike, cost: ArrayLike) -> float:
 
 
 def _solve_plain(batch: list[Problem]) -> Floats:
-    """Solve in one compiled call, which checks the numbers. NaN marks what needs the care of `solve`."""
+    """Solve a batch in one compiled call. NaN marks an invalid or inaccurate result, for `solve` to redo."""
     values, errors = np.empty(len(batch)), np.empty(len(batch))
     a, b, costs = zip(*batch, strict=True)
     try:
-        n, m, matrices = list(map(len, a)), list(map(len, b)), list(map(np.asarray, costs))
+        n = list(map(len, a))
+        m = list(map(len, b))
+        matrices = list(map(np.asarray, costs))
         flat_a, flat_b = np.concatenate(a, dtype=np.float64), np.concatenate(b, dtype=np.float64)
         cost = np.concatenate(matrices, axis=None, dtype=np.float64)
-        fit = list(map(attrgetter("shape"), matrices)) == list(zip(n, m, strict=True))
-        plain = fit and flat_a.ndim == flat_b.ndim == 1
+        shapes_match = list(map(attrgetter("shape"), matrices)) == list(zip(n, m, strict=True))
+        plain = shapes_match and flat_a.ndim == flat_b.ndim == 1
     except (TypeError, ValueError):
         plain = False
     if not plain:

@@ -1,4 +1,4 @@
-"""Exact answers where one run of the simplex is not enough: forbidden pairs, and costs of many sizes.
+"""Exact answers where one run of the simplex is not enough: forbidden pairs, or widely varying costs.
 
 The simplex resolves costs to about 2⁻⁴⁶ of their range, so we shrink the range until that is fine
 enough. Two changes keep the optimal flows optimal:
@@ -18,7 +18,7 @@ from wordmover._support.scratch import Borrowed
 from wordmover._transport.kernels.solver import ACCURACY, solve_each
 from wordmover._transport.kernels.workspace import allocate_workspace
 
-_ROUNDS = 80  # each gains many digits, and float64 spans 630
+_ROUNDS = 80  # each round gains many digits, and float64 spans 630 orders of magnitude
 STOPPED = "The simplex stopped before it reached the optimum."
 TOO_WIDE = "These costs and masses span too many orders of magnitude to solve in float64."
 
@@ -34,7 +34,9 @@ def find_optimum(a: Floats, b: Floats, cost: Floats) -> Solution:
     rows, columns = a > 0, b > 0
     if rows.all() and columns.all():
         return _refine(a, b, cost)
-    flow, u, v = np.zeros(cost.shape), np.zeros(len(a)), np.zeros(len(b))
+    flow = np.zeros(cost.shape)
+    u = np.zeros(len(a))
+    v = np.zeros(len(b))
     used = np.ix_(rows, columns)
     flow[used], u[rows], v[columns] = _refine(a[rows], b[columns], cost[used])
     # An empty pile may have any feasible potential.
@@ -54,7 +56,9 @@ def _refine(a: Floats, b: Floats, cost: Floats) -> Solution:
 
     longest_cycle = 2 * min(cost.shape)
     span = high - low if allowed.all() else longest_cycle * (high - low or 1.0)
-    reduced, base_u, base_v = cost, np.zeros(len(a)), np.zeros(len(b))
+    reduced = cost
+    base_u = np.zeros(len(a))
+    base_v = np.zeros(len(b))
     for _ in range(_ROUNDS):
         flow, u, v = _run_simplex(a, b, np.minimum(reduced - low, span))
         used = _used_cells(flow, a, b, allowed)
@@ -65,7 +69,9 @@ def _refine(a: Floats, b: Floats, cost: Floats) -> Solution:
         if gap <= ACCURACY * (flow[used] @ np.abs(cost[used])):
             return Solution(flow, base_u + u + low, base_v + v)
         if longest_cycle * spread > span / 16:
-            reduced, base_u, base_v = rest, base_u + u + low, base_v + v
+            reduced = rest
+            base_u = base_u + u + low
+            base_v = base_v + v
             low = reduced.min()
             spread = reduced[used].max() - low
         span = longest_cycle * spread or span * 2.0**-40
@@ -74,7 +80,9 @@ def _refine(a: Floats, b: Floats, cost: Floats) -> Solution:
 
 def _run_simplex(a: Floats, b: Floats, cost: Floats) -> Solution:
     n, m = cost.shape
-    value, error, details = np.empty(1), np.empty(1), np.zeros(n * m + n + m)
+    value = np.empty(1)
+    error = np.empty(1)
+    details = np.zeros(n * m + n + m)
     shapes = np.array([[n], [m]], np.int64)
     with Borrowed(allocate_workspace, n * m, n + m) as work:
         solve_each(work, a.copy(), b.copy(), cost.ravel(), shapes, value, error, details, halt_flag())
@@ -84,9 +92,13 @@ def _run_simplex(a: Floats, b: Floats, cost: Floats) -> Solution:
 
 
 def _used_cells(flow: Floats, a: Floats, b: Floats, allowed: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Where there is flow, once what rounding left on forbidden pairs has been cleared."""
+    """Return the cells with flow, after clearing rounding errors from forbidden pairs.
+
+    Raise ValueError if a forbidden pair carries more than a rounding error.
+    """
     rows, columns = np.nonzero((flow > 0) & ~allowed)
-    if not is_rounding(stuck := flow[rows, columns], np.minimum(a[rows], b[columns]), a.sum()):
+    stuck = flow[rows, columns]
+    if not is_rounding(stuck, np.minimum(a[rows], b[columns]), a.sum()):
         raise no_flow(stuck.sum())
     flow[rows, columns] = 0
     return np.nonzero(flow)
@@ -102,10 +114,10 @@ def no_flow(mass: float) -> ValueError:
 
 
 def two_sum(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """The rounded sum, and exactly what the rounding took from it (Knuth)."""
-    both = x + y
-    taken = both - x
-    return both, (x - (both - taken)) + (y - taken)
+    """Return the rounded sum and its exact rounding error (Knuth's two-sum)."""
+    rounded = x + y
+    taken = rounded - x
+    return rounded, (x - (rounded - taken)) + (y - taken)
 
 
 def _subtract(cost: Floats, u: Floats, v: Floats) -> Floats:

@@ -21,13 +21,15 @@ class SparseCosts(NamedTuple):
 
     @classmethod
     def of(cls, matrix: Any) -> Self:
-        """Entries for the same pair add up, as they do in SciPy."""
+        """Copy and check a SciPy sparse matrix. Duplicate entries are summed, as they are in SciPy."""
         from scipy.sparse import csr_array  # slow to import
 
         entries = matrix.tocoo()
         costs = cls(csr_array((as_floats(entries.data, "cost"), entries.coords), shape=entries.shape))
         rows, columns, cost = costs.entries()
-        for at in np.flatnonzero(~(cost > -np.inf))[:1]:
+        invalid = np.flatnonzero(~(cost > -np.inf))
+        if len(invalid):
+            at = invalid[0]
             raise ValueError(
                 f"cost[{rows[at]}, {columns[at]}] is {cost[at]}, "
                 "but a cost must be a number, or inf to forbid the pair."
@@ -39,33 +41,38 @@ class SparseCosts(NamedTuple):
         return entries.row.astype(np.int64), entries.col.astype(np.int64), entries.data
 
     def between(self, rows: Ints, columns: Ints) -> Floats:
-        block, cost = self.matrix[rows][:, columns].tocoo(), np.full((len(rows), len(columns)), np.inf)
+        block = self.matrix[rows][:, columns].tocoo()
+        cost = np.full((len(rows), len(columns)), np.inf)
         cost[block.row, block.col] = block.data
         return cost
 
 
 def sparse_optimum(a: Floats, b: Floats, costs: SparseCosts, excess: float) -> Optimum:
-    """Solve the problem with its spare pile. Raises ValueError if no flow exists."""
-    (n, m), (a, b), (rows, columns, cost) = costs.matrix.shape, balanced(a, b, excess), costs.entries()
+    """Solve the problem, with a spare pile for any `excess`. Raise ValueError if no flow exists."""
+    n, m = costs.matrix.shape
+    a, b = balanced(a, b, excess)
+    rows, columns, cost = costs.entries()
     if excess:
-        spare = np.broadcast_arrays(*((np.arange(n), m) if excess > 0 else (n, np.arange(m))), 0.0)
-        rows, columns, cost = (
-            np.append(rows, spare[0]),
-            np.append(columns, spare[1]),
-            np.append(cost, spare[2]),
-        )
+        # Join every pile on the heavier side to the spare pile, at no cost.
+        spare_ends = (np.arange(n), m) if excess > 0 else (n, np.arange(m))
+        spare = np.broadcast_arrays(*spare_ends, 0.0)
+        rows = np.append(rows, spare[0])
+        columns = np.append(columns, spare[1])
+        cost = np.append(cost, spare[2])
     has_a, has_b = a > 0, b > 0
     usable = has_a[rows] & has_b[columns] & (cost < np.inf)
     if not usable.any():
         raise no_flow(a.sum())
     unit = 2.0**124 if np.abs(cost[usable]).max() > 2.0**900 else 1.0  # leave room for sums of costs
+    # Renumber the piles to leave out the empty ones.
     arcs = (has_a.cumsum() - 1)[rows[usable]], (has_b.cumsum() - 1)[columns[usable]], cost[usable] / unit
     with progress("Solving") as advance:
-        moves, *found = run_one(lambda: _solve(a[has_a], b[has_b], *arcs, advance), long=True).times(unit)
+        scaled = run_one(lambda: _solve(a[has_a], b[has_b], *arcs, advance), long=True)
+        moves, *potentials = scaled.times(unit)
 
     # An empty pile may have any feasible potential.
     u, v = np.zeros(len(a)), np.zeros(len(b))
-    u[has_a], v[has_b] = found
+    u[has_a], v[has_b] = potentials
     np.minimum.at(u, rows[~has_a[rows]], (cost - v[columns])[~has_a[rows]])
     np.minimum.at(v, columns[~has_b[columns]], (cost - u[rows])[~has_b[columns]])
     ends = np.flatnonzero(has_a)[moves.rows], np.flatnonzero(has_b)[moves.columns]
@@ -73,7 +80,9 @@ def sparse_optimum(a: Floats, b: Floats, costs: SparseCosts, excess: float) -> O
 
 
 def _solve(a: Floats, b: Floats, rows: Ints, columns: Ints, cost: Floats, advance: Advance) -> Optimum:
-    slack = cost.copy()  # over each row's cheapest arc and then each column's, to guide the greedy start
+    # Subtract each row's least cost and then each column's. The greedy start fills arcs in order of this
+    # slack.
+    slack = cost.copy()
     for ends, count in (rows, len(a)), (columns, len(b)):
         least = np.full(count, np.inf)
         np.minimum.at(least, ends, slack)

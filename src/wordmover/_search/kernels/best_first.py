@@ -1,10 +1,10 @@
-"""The loop of a cascade: an exact search among one query's candidates, through ever dearer bounds.
+"""The loop of a cascade: an exact search of one query's candidates, using ever more expensive bounds.
 
-Each candidate waits in one queue under the best lower bound known for it. The first in the queue goes through
-its next stage and returns, and the last stage is the exact distance. The search ends when the first bound
-passes the k-th best distance. So a stage runs only on bags that the stages before it cannot exclude.
+Each candidate waits in a priority queue, keyed by its best known lower bound. The first in the queue goes
+through its next stage and is queued again; the last stage is the exact distance. The search ends when the
+lowest bound exceeds the k-th best distance. So a stage runs only on bags that earlier stages cannot exclude.
 
-Bounds are in the units of quantised costs, and are trusted only to `MARGIN`.
+Bounds are in the units of quantised costs, and rounding may make them too high by up to `MARGIN`.
 """
 
 from collections.abc import Callable
@@ -33,8 +33,8 @@ from wordmover._transport.kernels.heap import Heap, pop, push
 from wordmover._transport.kernels.simd import SHORTS
 
 STAGES = 5
-MARGIN = 4  # how far float32 may lift a bound; docs/architecture.md has the proof
-FOUND = 65_536  # a kernel returns when it has found so many bags, and is called again
+MARGIN = 4  # the most that float32 rounding can add to a bound; docs/architecture.md has the proof
+FOUND = 65_536  # a kernel returns once it has found this many bags, and is then called again
 
 
 def best_first(
@@ -58,7 +58,7 @@ def best_first(
         given: Any,
         halt: Array,
     ) -> None:
-        """Solve every candidate that may be among the query's k nearest. `start_query` comes first."""
+        """Solve every candidate that may be among the query's k nearest. Call `start_query` first."""
         queue = work.queue
         queue.items[0] = work.best.items[0] = 0
         frontier = start_frontier(candidates, work.minima, batch.k)
@@ -85,7 +85,9 @@ def best_first(
 
 @step
 def describe_query(batch: Batch, q: int, norm_range: tuple[float, float]) -> Query:
-    queries, ground, (min_norm, max_norm) = batch.bags, batch.ground, norm_range
+    queries = batch.bags
+    ground = batch.ground
+    min_norm, max_norm = norm_range
     for word in queries.words[queries.starts[q] : queries.starts[q + 1]]:
         max_norm = max(max_norm, queries.norms[word])
     max_cost = ground.scale * 2 * max_norm * (2 * max_norm if ground.squared else 1.0)
@@ -105,7 +107,7 @@ def start_query(work: Workspace, queries: Bags, query: Query) -> None:
 
 @inline
 def request_chunk(table: CostTable, corpus: ViewArrays, query: Query, chunk: Ints) -> None:
-    """Compute the rows of these admitted bags."""
+    """Compute the cost table's rows for the words of these newly admitted bags."""
     starts, words = corpus.bags.starts, corpus.bags.words
     for item in chunk:
         simd.prefetch(starts, item >> 16)
@@ -122,12 +124,16 @@ def request_chunk(table: CostTable, corpus: ViewArrays, query: Query, chunk: Int
 
 @inline
 def record(found: Found, best: Heap, batch: Batch, q: int, bag: int, distance: float, copies: int) -> None:
-    """Keep a solved bag if it is within the cutoff, and lower that to the k-th best distance."""
-    cutoffs, k = batch.cutoffs, batch.k
-    if distance > cutoffs[q]:  # NaN is kept, for the caller to refuse
+    """Keep a solved bag if it is within the cutoff, and lower the cutoff to the k-th best distance."""
+    cutoffs = batch.cutoffs
+    k = batch.k
+    if distance > cutoffs[q]:  # NaN is kept, so that the caller can raise an error
         return
     at = found.counts[STAGES]
-    found.queries[at], found.bags[at], found.distances[at], found.counts[STAGES] = q, bag, distance, at + 1
+    found.queries[at] = q
+    found.bags[at] = bag
+    found.distances[at] = distance
+    found.counts[STAGES] = at + 1
     for _ in range(min(k, copies)):
         push(best, -distance, bag)
         if best.items[0] > k:
@@ -138,5 +144,5 @@ def record(found: Found, best: Heap, batch: Batch, q: int, bag: int, distance: f
 
 @inline
 def has_room(found: Found) -> bool:
-    """Whether all that one more query may find would fit."""
+    """Return whether `found` has room for everything that one more query could find."""
     return bool(found.counts[STAGES] < FOUND)

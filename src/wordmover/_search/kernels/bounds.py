@@ -1,7 +1,7 @@
-"""Lower bounds on the distance from a query to one bag, whose words have their rows in the table.
+"""Lower bounds on the distance from a query to one bag, whose words must have rows in the cost table.
 
-Each is the value of feasible dual potentials, in the units of quantised costs. `v` has a place for each
-lane, and `spare` likewise.
+Each bound is the objective of feasible dual potentials, in the units of quantised costs. `v` holds the
+query's potentials, one for each lane of the table, and `spare` is scratch space of the same size.
 """
 
 import numpy as np
@@ -30,11 +30,13 @@ def query_rwmd(table: CostTable, words: Array, width: int, v: Array) -> float:
 @step
 def dual_step(table: CostTable, words: Array, shares: Array, width: int, v: Array, spare: Array) -> float:
     """Give the bag's words the greatest potentials that v allows, then raise v as far as those allow."""
-    bound, top = 0, splat(np.uint16(TOP_COST))
+    bound = 0
+    top = splat(np.uint16(TOP_COST))
     for j in range(0, width, SHORTS):
         store(spare, j, top)
     for i in range(len(words)):
-        row, lowest = table.rows[words[i]] * width, top
+        row = table.rows[words[i]] * width
+        lowest = top
         for j in range(0, width, SHORTS):
             lowest = simd.minimum(lowest, load(table.costs, row + j) - load(v, j))
         u = simd.least_short(lowest)
@@ -49,7 +51,8 @@ def _weighted(costs: Array, mass: Singles, width: int) -> float:
     total = splat(np.float32(0))
     for j in range(0, width, SINGLES):
         total = simd.multiply_add(simd.load_uint16(costs, j), load(mass, j), total)
-    bound: float = simd.total(total) * (1 - width * 2.0**-26)  # a float32 sum drifts with its length
+    # Shrink the sum by its greatest float32 rounding error, so that it stays a lower bound.
+    bound: float = simd.total(total) * (1 - width * 2.0**-26)
     return bound
 
 
@@ -57,16 +60,15 @@ def _weighted(costs: Array, mass: Singles, width: int) -> float:
 def sinkhorn_bound(
     table: CostTable, words: Array, m: int, v: Array, duals: Duals, fine: bool, limit: float, order: float
 ) -> float:
-    """Improve v by Sinkhorn's scaling: once, or with `fine` up to three times. `duals.a` has the masses.
+    """Return a bound after improving v by Sinkhorn's scaling: once, or up to three times if `fine`.
 
-    `order` is the price of word order, as a share of the greatest cost. The earlier bounds ignore it.
+    `duals.a` must hold the bag's masses. `order` is the weight of word order, as a share of the greatest
+    cost. The earlier bounds ignore it.
     """
-    n, width, stride, scale = (
-        len(words),
-        padded(m, SINGLES),
-        padded(m, SHORTS),
-        splat(np.float32(1 / TOP_COST)),
-    )
+    n = len(words)
+    width = padded(m, SINGLES)
+    stride = padded(m, SHORTS)
+    scale = splat(np.float32(1 / TOP_COST))
     for j in range(0, width, SINGLES):
         store(duals.b, j, load(table.mass, j))
         store(duals.v, j, simd.load_uint16(v, j) * scale)

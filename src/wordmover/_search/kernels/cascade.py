@@ -33,7 +33,7 @@ from wordmover._transport.kernels.heap import Heap, push
 from wordmover._transport.kernels.simd import SHORTS
 
 QUERY_RWMD, DUAL_STEP, ROUGH_SINKHORN, FINE_SINKHORN, SOLVE = range(STAGES)
-_SMALL_CELLS = 500  # such a problem is solved about as fast as it is bounded finely
+_SMALL_CELLS = 500  # below this many costs, solving takes about as long as the fine Sinkhorn bound
 
 
 @kernel
@@ -54,7 +54,7 @@ def run_cascade(
 
 @inline
 def limit_of(cutoff: float, query: Query) -> float:
-    """The greatest bound that a hit can have."""
+    """Convert a cutoff to the greatest quantised bound that a hit can have."""
     return min(cutoff / query.max_cost, 1.0) * TOP_COST + MARGIN
 
 
@@ -77,8 +77,10 @@ def _queue_by_rwmd(
     limit: float,
     counts: Ints,
 ) -> None:
-    """Queue bags under the RWMD from the query's side. Each item has its first bound in its low 16 bits."""
-    starts, words, width = corpus.bags.starts, corpus.bags.words, padded(query.size, SHORTS)
+    """Queue bags, keyed by RWMD from the query's side. An item of `chunk` is `bag << 16 | first bound`."""
+    starts = corpus.bags.starts
+    words = corpus.bags.words
+    width = padded(query.size, SHORTS)
     request_chunk(table, corpus, query, chunk)
     for item in chunk:
         bag = item >> 16
@@ -115,9 +117,13 @@ def _next_stage(
 def _improve_bound(
     work: Workspace, corpus: ViewArrays, query: Query, bag: int, stage: int, bound: float, limit: float
 ) -> None:
-    """Bound a bag by better potentials, and queue it for its next stage unless that excludes it."""
-    table, duals, bags, width = work.table, work.pair.solver.duals, corpus.bags, padded(query.size, SHORTS)
-    words, v = bags.words[bags.starts[bag] : bags.starts[bag + 1]], work.potentials
+    """Tighten a bag's lower bound, and queue the bag for its next stage unless the bound excludes it."""
+    table = work.table
+    duals = work.pair.solver.duals
+    bags = corpus.bags
+    width = padded(query.size, SHORTS)
+    words = bags.words[bags.starts[bag] : bags.starts[bag + 1]]
+    v = work.potentials
     request_rows(table, words, width)
     fill_rows(table, corpus, query)
     if stage > DUAL_STEP:
@@ -125,7 +131,8 @@ def _improve_bound(
         per_mass = 1 / corpus.totals[bag]
         for i in range(len(words)):
             duals.a[i] = mass_at(bags, bags.starts[bag] + i) * per_mass
-    if len(words) > query.size:  # the longer side's nearest costs are the better start
+    # Start from the longer side's nearest costs, which give the better bound.
+    if len(words) > query.size:
         for j in range(width):
             v[j] = 0
     else:

@@ -17,9 +17,10 @@ from wordmover._support.arrays import Array, Singles
 from wordmover._support.jit import kernel
 from wordmover._transport.kernels import simd
 
-SHORT_QUERY = 48  # words; a longer one has so many near words that a scan by them excludes little
+SHORT_QUERY = 48  # distinct words; a longer query has so many near words that a scan excludes little
 MIN_BATCH = 5  # one scan for this many queries is faster than a scan for each
-_SURPLUS = 0.04 * TOP_COST  # how far the radii should pass the cutoff, so that one shared word is too few
+# The radii should exceed the cutoff by this much, so that one shared word does not make a bag a candidate.
+_SURPLUS = 0.04 * TOP_COST
 
 
 class PostingSearch(NamedTuple):
@@ -33,24 +34,29 @@ class PostingSearch(NamedTuple):
 
 @kernel
 def by_centroids(work: Workspace, corpus: ViewArrays, batch: Batch, centroids: Singles, halt: Array) -> bool:
+    """Bound every bag by WCD, the cost between its centroid and the query's."""
     buffers = work.first
     for q in range(len(batch.pending)):
         if batch.pending[q] and has_room(work.found):
-            query, bounds = describe_query(batch, q, corpus.norm_range), buffers.bounds
+            query = describe_query(batch, q, corpus.norm_range)
+            bounds = buffers.bounds
             start_query(work, batch.bags, query)
-            some, scale = centroids[batch.first : batch.stops[q]], corpus.norm_range[1] / query.max_norm
-            first_stages.wcd(some, scale, work.pair.right, corpus.bags, query, buffers.mean, bounds)
-            run_cascade(work, corpus, batch, query, Candidates(bounds, buffers.touched[:0], len(some)), halt)
+            means = centroids[batch.first : batch.stops[q]]
+            scale = corpus.norm_range[1] / query.max_norm
+            first_stages.wcd(means, scale, work.pair.right, corpus.bags, query, buffers.mean, bounds)
+            run_cascade(work, corpus, batch, query, Candidates(bounds, buffers.touched[:0], len(means)), halt)
     return not has_room(work.found)
 
 
 @kernel
 def by_all_costs(work: Workspace, corpus: ViewArrays, batch: Batch, words: Array, halt: Array) -> bool:
-    """`words` are those that the segment uses."""
+    """Bound every bag from the query's costs to all of `words`, the words that the segment uses."""
     buffers = work.first
     for q in range(len(batch.pending)):
         if batch.pending[q] and has_room(work.found):
-            query, bags, gains = describe_query(batch, q, corpus.norm_range), corpus.bags, buffers.gains
+            query = describe_query(batch, q, corpus.norm_range)
+            bags = corpus.bags
+            gains = buffers.gains
             start_query(work, batch.bags, query)
             signature = first_stages.balanced_gains(work, corpus, query, words, halt)
             candidates = Candidates(buffers.bounds, buffers.touched[:0], batch.stops[q] - batch.first)
@@ -62,16 +68,21 @@ def by_all_costs(work: Workspace, corpus: ViewArrays, batch: Batch, words: Array
 
 @kernel
 def by_postings(work: Workspace, corpus: ViewArrays, batch: Batch, given: PostingSearch, halt: Array) -> bool:
-    """Give each query radii just wide enough for its cutoff, if the budget allows.
+    """Bound only the bags in the postings of near words, using radii just wide enough for the cutoff.
 
-    A guess is a search at the highest cutoff that the budget can serve. It stands if it finds k texts.
+    If that would read more postings than the budget, the query stays pending, or else it guesses: it searches
+    at the highest cutoff that the budget allows. The result of a guess is kept only if it has k texts.
     """
-    near, postings, buffers, counts = given.near, given.postings, work.first, work.found.counts
+    near = given.near
+    postings = given.postings
+    buffers = work.first
+    counts = work.found.counts
     circles = buffers.circles
     for q in range(len(batch.pending)):
         if not batch.pending[q] or not has_room(work.found) or simd.is_set(halt):
             continue
-        query, cutoff = describe_query(batch, q, corpus.norm_range), batch.cutoffs[q]
+        query = describe_query(batch, q, corpus.norm_range)
+        cutoff = batch.cutoffs[q]
         may_guess = given.may_guess and batch.k > 0 and query.size <= SHORT_QUERY
         wanted = cascade.limit_of(cutoff, query) + _SURPLUS
         if wanted > TOP_COST and not may_guess:
@@ -84,36 +95,42 @@ def by_postings(work: Workspace, corpus: ViewArrays, batch: Batch, given: Postin
         if is_guess:
             batch.cutoffs[q] = min((signature.base - _SURPLUS) / TOP_COST * query.max_cost, cutoff)
         radii.spread_gains(circles, near, query, signature.unit, buffers.zeros[0], 1)
-        limit, part = cascade.limit_of(batch.cutoffs[q], query), (batch.first, batch.stops[q])
+        limit = cascade.limit_of(batch.cutoffs[q], query)
+        part = (batch.first, batch.stops[q])
         candidates = first_stages.from_postings(
             buffers, near, postings, query.size, signature, spent, limit, part
         )
-        before = counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]
-        work.best.items[0], batch.pending[q] = 0, False
+        saved_counts = counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]
+        work.best.items[0] = 0
+        batch.pending[q] = False
         if candidates.size:
             start_query(work, batch.bags, query)
             run_cascade(work, corpus, batch, query, candidates, halt)
         if is_guess and work.best.items[0] < batch.k:
-            batch.pending[q], batch.cutoffs[q] = True, cutoff
-            counts[0], counts[1], counts[2], counts[3], counts[4], counts[5] = before
+            batch.pending[q] = True
+            batch.cutoffs[q] = cutoff
+            counts[0], counts[1], counts[2], counts[3], counts[4], counts[5] = saved_counts
     return not has_room(work.found)
 
 
 @kernel
 def by_scan(work: Workspace, corpus: ViewArrays, batch: Batch, near: NearWords, halt: Array) -> bool:
     """Give the short queries their widest radii, and scan every bag for up to 32 of them at once."""
-    bags, sizes, buffers = corpus.bags, batch.bags.starts, work.first
+    bags = corpus.bags
+    query_starts = batch.bags.starts
+    buffers = work.first
     while has_room(work.found) and not simd.is_set(halt):
-        count, stop = 0, batch.first
+        count = 0
+        stop = batch.first
         for q in range(len(batch.pending)):
-            if count < LANES and batch.pending[q] and sizes[q + 1] - sizes[q] <= SHORT_QUERY:
-                buffers.group[count], count, stop = q, count + 1, max(stop, batch.stops[q])
+            if count < LANES and batch.pending[q] and query_starts[q + 1] - query_starts[q] <= SHORT_QUERY:
+                buffers.group[count] = q
+                count += 1
+                stop = max(stop, batch.stops[q])
         if not count:
             break
-        group, starts = (
-            buffers.group[: count if count >= MIN_BATCH else 1],
-            bags.starts[batch.first : stop + 1],
-        )
+        group = buffers.group[: count if count >= MIN_BATCH else 1]
+        starts = bags.starts[batch.first : stop + 1]
         signature = first_stages.widest_gains(
             buffers, near, corpus.norm_range, len(bags.weights), batch, group
         )

@@ -1,4 +1,4 @@
-"""The first stages, which bound every bag of a segment."""
+"""The first stages of a search, which give every bag of a segment a cheap lower bound."""
 
 import math
 
@@ -18,7 +18,9 @@ from wordmover._transport.kernels.duals import Duals, padded
 from wordmover._transport.kernels.exact import Bags, Gathered
 from wordmover._transport.kernels.simd import BYTES, DOUBLES, SHORTS, SINGLES, load, splat, store
 
-LEAST_SAMPLE, MOST_SAMPLE = 256, 4096  # entries of the corpus, by which the radii are balanced
+# The size range of the sample of corpus entries that is used to balance the radii.
+LEAST_SAMPLE = 256
+MOST_SAMPLE = 4096
 
 
 @step
@@ -31,8 +33,13 @@ def wcd(
     mean: Singles,
     bounds: Array,
 ) -> None:
-    """WCD: the cost between the two means. `centroids × scale` are shares of the query's `max_norm`."""
-    depth, dimension, factor = centroids.shape[1], corpus.vectors32.shape[1], splat(np.float32(scale))
+    """Write each bag's word centroid distance (WCD): the cost between its mean vector and the query's.
+
+    `centroids × scale` are in units of the query's `max_norm`.
+    """
+    depth = centroids.shape[1]
+    dimension = corpus.vectors32.shape[1]
+    factor = splat(np.float32(scale))
     for k in range(depth):
         total = 0.0
         for j in range(query.size if k < dimension else 0):
@@ -43,19 +50,26 @@ def wcd(
         for k in range(0, depth, SINGLES):
             gap = load(centroids, bag * depth + k) * factor - load(mean, k)
             squares = simd.multiply_add(gap, gap, squares)
-        square = simd.total(squares) * 0.25 * (1 - depth * 2.0**-26)  # a float32 sum drifts with its length
+        # Shrink the sum by its greatest float32 rounding error, so that it stays a lower bound.
+        square = simd.total(squares) * 0.25 * (1 - depth * 2.0**-26)
         bounds[bag] = int(TOP_COST * min(square if query.squared else math.sqrt(square), 1.0))
 
 
 @step
 def balanced_gains(work: Workspace, corpus: ViewArrays, query: Query, words: Array, halt: Array) -> Signature:
-    """Fill the table of gains from the costs of all these words, which allows radii of any width."""
-    table, width, gains = work.table, padded(query.size, SHORTS), work.first.gains
-    reach, shares, base, widest = work.potentials, work.potentials[width:], 0.0, 1.0
+    """Fill the table of gains from the query's costs to all of `words`, so radii may have any width."""
+    table = work.table
+    width = padded(query.size, SHORTS)
+    gains = work.first.gains
+    reach = work.potentials
+    shares = work.potentials[width:]
+    base = 0.0
+    widest = 1.0
     _balance_radii(table, work.pair.solver.duals, corpus, query, work.first.touched, reach)
     for j in range(width):
         shares[j] = min(math.ceil(table.mass[j] * 65_536.1), 65_535)
-        base, widest = base + np.float64(table.mass[j]) * reach[j], max(widest, reach[j])
+        base = base + np.float64(table.mass[j]) * reach[j]
+        widest = max(widest, reach[j])
     unit = widest / 254
     for start in range(0, len(words), 64):
         if simd.is_set(halt):
@@ -79,11 +93,14 @@ def balanced_gains(work: Workspace, corpus: ViewArrays, query: Query, words: Arr
 def _balance_radii(
     table: CostTable, duals: Duals, corpus: ViewArrays, query: Query, sample: Array, reach: Array
 ) -> None:
-    """Radii are potentials, and those of the flow to a sample of the whole corpus suit most bags.
+    """Write radii to `reach`: the dual potentials of the flow from the query to a sample of the corpus.
 
-    All are then widened together, until most of the sample's mass lies inside one.
+    These suit most bags. All are then widened by the same amount, until most of the sample's mass lies inside
+    some radius.
     """
-    bags, width, total = corpus.bags, padded(query.size, SHORTS), 0.0
+    bags = corpus.bags
+    width = padded(query.size, SHORTS)
+    total = 0.0
     wanted = min(8 * query.size, bags.starts[-1] - bags.starts[-2], MOST_SAMPLE)
     count = min(len(bags.words), max(wanted, LEAST_SAMPLE))
     for i in range(count):
@@ -97,11 +114,13 @@ def _balance_radii(
         reach[j] = 0
     sinkhorn_bound(table, sample[:count], query.size, reach, duals, True, np.inf, 0.0)
     level = -np.inf
-    for _ in range(3):  # the mean of the sample's potentials, then of those above it, and once more
+    # Take the mean of the sample's potentials, and then twice the mean of those above the last mean.
+    for _ in range(3):
         above, mass = 0.0, 1e-30
         for i in range(count):
             share = duals.a[i] * (duals.u[i] >= level)
-            above, mass = above + share * duals.u[i], mass + share
+            above = above + share * duals.u[i]
+            mass = mass + share
         level = above / mass - 1e-6
     for j in range(query.size):
         reach[j] = int(TOP_COST * min(max(duals.v[j] + level, 0.0), 1.0))
@@ -117,9 +136,12 @@ def widest_gains(
     group: Ints,
 ) -> Signature:
     """Fill the table of gains and the scales for a group of queries. Return the last one's signature."""
-    table, rare, stride = buffers.gains, buffers.rare_gains, LANES if len(group) > 1 else 1
+    table = buffers.gains
+    rare = buffers.rare_gains
+    stride = LANES if len(group) > 1 else 1
     signature = Signature(0.0, 0.0, 0, 0)
-    for is_spreading in (False, True):  # the lists add to what all rare words have, so that comes first
+    # The first pass gives all rare words their default gain and cap. The second adds the listed words' gains.
+    for is_spreading in (False, True):
         for at, q in enumerate(group):
             query = describe_query(batch, q, norm_range)
             radii.start_circles(buffers.circles, batch.bags, query, near.rows)
@@ -145,15 +167,19 @@ def from_postings(
     limit: float,
     part: tuple[int, int],
 ) -> Candidates:
-    """Sum the gains in `buffers.zeros` for a part of the bags, and leave zeros there again."""
-    (table, by_bag), bounds, touched, circles = (
-        buffers.zeros,
-        buffers.bounds,
-        buffers.touched,
-        buffers.circles,
-    )
-    (first, stop), base, factor = part, sums.base_of(signature), sums.factor_of(signature)
-    reached = -1 if 16 * spent > stop - first else 0  # then one pass over all the sums is quicker than a list
+    """Sum the gains for the bags in `part` by reading postings, and return the candidates.
+
+    The gains come in `buffers.zeros`, which is all zeros again on return.
+    """
+    table, by_bag = buffers.zeros
+    bounds = buffers.bounds
+    touched = buffers.touched
+    circles = buffers.circles
+    first, stop = part
+    base = sums.base_of(signature)
+    factor = sums.factor_of(signature)
+    # With many postings, one pass over all the sums is faster than listing the bags reached. −1 selects it.
+    reached = -1 if 16 * spent > stop - first else 0
     for j in range(size):
         if circles.lengths[j]:
             for item in radii.list_at(near, circles.rows[j])[0][: min(circles.lengths[j], sums.FETCHED)]:
@@ -172,8 +198,11 @@ def from_postings(
         by_bag[bag] = min(by_bag[bag] + bounds[np.uint64(at)], 0xFFFF)
     count = 0
     for bag in touched[:reached]:
-        gain, by_bag[bag] = by_bag[bag], 0
+        gain = by_bag[bag]
+        by_bag[bag] = 0
         bound = max(base - (gain * factor >> 16), 0)
-        if bound <= limit and gain:  # a bag that is listed again has none
-            touched[count], bounds[count], count = bag, bound, count + 1
+        if bound <= limit and gain:  # a repeated bag has no gain, since its sum was just cleared
+            touched[count] = bag
+            bounds[count] = bound
+            count += 1
     return Candidates(bounds, touched, count)

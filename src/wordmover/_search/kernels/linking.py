@@ -25,15 +25,13 @@ def address_of(typing: Any, step: Any, arguments: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def call_at(typing: Any, address: Any, arguments: Any) -> Any:
-    """Call the step at an address. Nothing checks that the arguments have the types that it was made for."""
+    """Call the step at an address. Nothing checks that the arguments have the types it was compiled for."""
     kinds = tuple(arguments)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         kind = context.call_conv.get_function_type(types.none, kinds)
-        function, given = (
-            builder.inttoptr(values[0], kind.as_pointer()),
-            cgutils.unpack_tuple(builder, values[1]),
-        )
+        function = builder.inttoptr(values[0], kind.as_pointer())
+        given = cgutils.unpack_tuple(builder, values[1])
         status, _ = context.call_conv.call_function(builder, function, types.none, kinds, given)
         with cgutils.if_unlikely(builder, status.is_error):
             context.call_conv.return_status_propagate(builder, status)

@@ -1,6 +1,7 @@
-"""One bag under a one-sided metric. Its quantised costs bound it, and tell which exact costs it needs.
+"""The lower bound and the exact distance of one bag under a one-sided metric.
 
-The rows may come from the query's lists of near words. A word that then has no row matches nothing.
+Quantised costs give the bound, and show which exact costs are needed. The table's rows may come from the
+query's lists of near words; a word without a row then matches nothing.
 """
 
 from typing import NamedTuple
@@ -43,7 +44,8 @@ class Rule(NamedTuple):
 @step
 def rows_from_lists(table: CostTable, circles: Circles, near: NearWords, query: Query) -> bool:
     """If every list reaches the ceiling, fill the empty table from them. Return whether it did."""
-    width, size = padded(query.size, SHORTS), 0
+    width = padded(query.size, SHORTS)
+    size = 0
     for j in range(query.size):
         if circles.rows[j] < 0 or not is_whole(table, query):
             return False
@@ -52,13 +54,16 @@ def rows_from_lists(table: CostTable, circles: Circles, near: NearWords, query: 
             return False
     for j in range(query.size):
         for item in list_at(near, circles.rows[j])[0]:
-            word, cost = item & WORD_MASK, least_cost(item >> WORD_BITS, circles.norms[j], query)
+            word = item & WORD_MASK
+            cost = least_cost(item >> WORD_BITS, circles.norms[j], query)
             if cost >= query.top + 1 or item == END:
                 break
             if table.rows[word] == NO_ROW:
                 for at in range(size * width, (size + 1) * width, SHORTS):
                     store(table.costs, at, splat(np.uint16(TOP_COST)))
-                table.rows[word], table.words[size], size = size, word, size + 1
+                table.rows[word] = size
+                table.words[size] = word
+                size += 1
             table.costs[table.rows[word] * width + j] = int(cost)
     table.sizes[0] = table.sizes[1] = size
     return True
@@ -66,56 +71,78 @@ def rows_from_lists(table: CostTable, circles: Circles, near: NearWords, query: 
 
 @inline
 def _lower(quantised: int, query: Query) -> float:
-    """A cost's lower bound. One unit is left for rounding."""
+    """Convert a quantised cost to a lower bound on the cost, allowing one unit for rounding."""
     return max(quantised - 1.0, 0.0) / query.top
 
 
 @step
 def bound(table: CostTable, corpus: ViewArrays, query: Query, rule: Rule, bag: int) -> float:
-    """No query word saves more than its nearest word would, or than all would if each were filled first."""
-    bags, width, filling = corpus.bags, padded(query.size, SHORTS), rule.filling
-    start, stop, saved = bags.starts[bag], bags.starts[bag + 1], 0.0
+    """Return a lower bound on the distance to a bag, as 1 minus what the query's words can save.
+
+    A query word saves no more than if it moved entirely to its nearest word, and no more than the sum of what
+    each of the bag's words would save if it were filled first.
+    """
+    bags = corpus.bags
+    width = padded(query.size, SHORTS)
+    filling = rule.filling
+    start = bags.starts[bag]
+    stop = bags.starts[bag + 1]
+    saved = 0.0
     constant = room_constant(filling, rule.lengths[bag]) if filling.base > 0 else 0.0
-    zero, one, unit = splat(np.float32(0)), splat(np.float32(1)), splat(np.float32(min(1 / query.top, 2.0)))
+    zero = splat(np.float32(0))
+    one = splat(np.float32(1))
+    unit = splat(np.float32(min(1 / query.top, 2.0)))
     for j in range(0, query.size, SINGLES):
         best = total = zero
         for entry in range(start, stop):
             row = table.rows[bags.words[np.uint64(entry)]]
             if row != NO_ROW:
                 cost = simd.maximum(simd.load_uint16(table.costs, row * width + j) - one, zero) * unit
-                saving, uses = simd.maximum(one - cost, zero), count_at(bags, entry) if constant else 1.0
+                saving = simd.maximum(one - cost, zero)
+                uses = count_at(bags, entry) if constant else 1.0
                 best = simd.maximum(best, saving)
                 total = simd.multiply_add(saving, splat(np.float32(uses / (uses + constant))), total)
         saved += simd.total(simd.minimum(best, total) * load(table.mass, j))
-    forth: float = 1 - saved * (1 + (stop - start) * 2.0**-23)  # a float32 sum drifts with its length
+    # Enlarge the saving by its greatest float32 rounding error, so that the result stays a lower bound.
+    forward: float = 1 - saved * (1 + (stop - start) * 2.0**-23)
     if not filling.both_ways or not saved:
-        return forth
+        return forward
     saved = 0.0
     for entry in range(start, stop):
-        row, lowest = table.rows[bags.words[np.uint64(entry)]], splat(np.uint16(TOP_COST))
+        row = table.rows[bags.words[np.uint64(entry)]]
+        lowest = splat(np.uint16(TOP_COST))
         for j in range(0, width if row != NO_ROW else 0, SHORTS):
             lowest = simd.minimum(lowest, load(table.costs, row * width + j))
         saved += corpus.shares[np.uint64(entry)] * max(1 - _lower(simd.least_short(lowest), query), 0.0)
-    return harmonic_distance(forth, 1 - saved / TOP_COST)
+    return harmonic_distance(forward, 1 - saved / TOP_COST)
 
 
 @inline
 def solve(work: Workspace, bags: Bags, bag: int, query: Query, ground: GroundCost, rule: Rule) -> float:
-    """The exact distance. Costs that cannot be used are left at 1."""
-    pair, table, greedy, filling, m, n = work.pair, work.table, work.greedy, rule.filling, query.size, 0
-    nearest = work.first.circles.gaps  # which a one-sided search does not use otherwise
+    """Return the exact distance to a bag. Costs that cannot affect it are set to 1 instead of computed."""
+    pair = work.pair
+    table = work.table
+    greedy = work.greedy
+    filling = rule.filling
+    m = query.size
+    n = 0
+    nearest = work.first.circles.gaps  # borrowed as scratch, since a one-sided search has no gaps
     if filling.both_ways:
         gather_bag(bags, bag, pair.left, True)
     for entry in range(bags.starts[bag], bags.starts[bag + 1]):
         if filling.both_ways or table.rows[bags.words[entry]] != NO_ROW:
-            pair.left.rows[n], greedy.uses[n], n = bags.words[entry], count_at(bags, entry), n + 1
+            pair.left.rows[n] = bags.words[entry]
+            greedy.uses[n] = count_at(bags, entry)
+            n += 1
     if work.exact.size[0] + n > len(work.exact.words):
         work.exact.size[0] = 0
-    for j in range(m):  # a cost can be a query word's least only if it may be below this one
+    # Find an upper bound on each query word's least cost. Only costs that may be below it are needed.
+    for j in range(m):
         i = _likeliest_row(table, pair.left.rows[:n], query, j) if filling.base == 0 else -1
         nearest[j] = _exact(pair, work.exact, bags, pair.left.rows[i], j, query, ground) if i >= 0 else 1.0
     for i in range(n):
-        word, own = pair.left.rows[i], 0.0
+        word = pair.left.rows[i]
+        own = 0.0
         row = table.costs[table.rows[word] * padded(m, SHORTS) :][: m if table.rows[word] != NO_ROW else 0]
         if filling.both_ways and len(row):
             own = _exact(pair, work.exact, bags, word, _likeliest_column(row), query, ground)
@@ -153,11 +180,14 @@ def _likeliest_column(row: Array) -> int:
 def _exact(
     pair: PairWorkspace, exact: ExactCosts, bags: Bags, word: int, j: int, query: Query, ground: GroundCost
 ) -> float:
-    """The cost from a word to query word j. It is kept for the query's next bags."""
-    m, depth = query.size, padded(bags.vectors32.shape[1], DOUBLES)
+    """Return the exact cost from a word to query word j, and cache it for the query's later bags."""
+    m = query.size
+    depth = padded(bags.vectors32.shape[1], DOUBLES)
     if exact.rows[word] >= exact.size[0] or exact.words[exact.rows[word]] != word:
         row = exact.size[0]
-        exact.rows[word], exact.words[row], exact.size[0] = row, word, row + 1
+        exact.rows[word] = row
+        exact.words[row] = word
+        exact.size[0] = row + 1
         for cell in range(row * m, (row + 1) * m):
             pair.table[cell] = _UNKNOWN
     cell = exact.rows[word] * m + j

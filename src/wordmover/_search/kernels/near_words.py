@@ -1,8 +1,9 @@
-"""Lists of near words, from one product of a word with the whole vocabulary in int8.
+"""Lists of near words, from the int8 dot products of a word with the whole vocabulary.
 
 The level of two words is a lower bound on 256 · (1 − cos), from 0 to 255. A word's list holds, lowest level
-first, every common word below one floor and every rare word below another. An item has its level in its top
-byte and its word in the rest, and `END` fills the list's space.
+first, every common word whose level is below one threshold and every rare word below another. These
+thresholds are the list's floors: no unlisted word is nearer. An item is `level << 24 | word`, and `END` pads
+the list.
 """
 
 from typing import NamedTuple
@@ -45,10 +46,11 @@ def fill_levels(
 
     `buffer` is zeros of int16, with a row of codes for each of the words and eight more.
     """
-    dimension, stride = bags.vectors32.shape[1], codes.codes.shape[1]
+    dimension = bags.vectors32.shape[1]
+    stride = codes.codes.shape[1]
     for i in range(len(words)):
         quantise(bags, words[i], buffer[(SINGLES + i) * stride :])
-    error = splat(np.float32(code_error(dimension) + 1e-5))  # the rest is for float32
+    error = splat(np.float32(code_error(dimension) + 1e-5))  # the 1e-5 covers float32 rounding
     one, top = splat(np.float32(1)), splat(np.float32(255))
     for first in range(start, stop, SINGLES):
         for k in range(0, SINGLES * stride, WIDE):
@@ -67,7 +69,7 @@ def fill_levels(
 def fill_levels_roughly(
     bags: Bags, words: Array, codes: Codes, start: int, stop: int, buffer: Array, rough: Rough, levels: Array
 ) -> None:
-    """`fill_levels` for many words, whose levels may be a few lower."""
+    """A faster `fill_levels` for many words. Its levels may be a few units lower."""
     stride = codes.codes.shape[1]
     for j in range(padded(len(words), SINGLES)):
         quantise(bags, words[min(j, len(words) - 1)], buffer)
@@ -95,13 +97,16 @@ def _levels(dots: simd.Vector, rough: Rough, j: int, codes: Codes, word: int) ->
 
 @kernel
 def select_lists(levels: Array, common: int, common_share: float, lists: Lists, spare: Array) -> None:
-    """Make each row of levels into a list, with the highest floors that leave it short enough.
+    """Turn each row of levels into a list, using the highest floors at which the list still fits.
 
-    Rows are filled with 255 to a multiple of 32, and so is `common`. `spare` has 256 places more than a list.
+    Rows are padded with 255 to a multiple of 32, and `common` is a multiple of 32 too. `spare` must be 256
+    items longer than a list.
     """
     places, unsorted = spare[:256], spare[256:]
     for i in range(len(levels)):
-        row, items, size = levels[i], lists.items[lists.starts[i] : lists.starts[i + 1]], 0
+        row = levels[i]
+        items = lists.items[lists.starts[i] : lists.starts[i + 1]]
+        size = 0
         for tier in range(2):
             start, stop = (common, len(row)) if tier else (0, common)
             most = len(items) - size if tier else int(len(items) * common_share)
@@ -109,7 +114,9 @@ def select_lists(levels: Array, common: int, common_share: float, lists: Lists, 
             for at in range(start, stop, BYTES):
                 marks = simd.below(load(row, at), splat(np.uint8(floor)))
                 while marks:
-                    unsorted[size], size, marks = at + trailing_zeros(marks), size + 1, marks & (marks - 1)
+                    unsorted[size] = at + trailing_zeros(marks)
+                    size += 1
+                    marks &= marks - 1
         for level in range(256):  # a counting sort
             places[level] = 0
         for word in unsorted[:size]:
@@ -125,10 +132,11 @@ def select_lists(levels: Array, common: int, common_share: float, lists: Lists, 
 
 @inline
 def _floor(levels: Array, most: int) -> int:
-    """The highest level that has at most so many below it, found bit by bit."""
+    """Return the highest level that has at most `most` levels below it, by binary search on its bits."""
     floor = 0
     for bit in range(7, -1, -1):
-        count, trial = 0, splat(np.uint8(floor | 1 << bit))
+        count = 0
+        trial = splat(np.uint8(floor | 1 << bit))
         for at in range(0, len(levels), BYTES):
             count += simd.count_bits(simd.below(load(levels, at), trial))
         floor |= (count <= most) << bit

@@ -1,8 +1,9 @@
-"""The search for a one-sided metric: the radius bound from postings, then a bound from quantised costs, then
-the exact distance. These bounds are in units of 1 / 65,535 of the greatest distance, which is 1.
+"""The search for one-sided metrics: the radius bound, a bound from quantised costs, the exact distance.
 
-A query word with radius r costs at least r, less what it saves by filling the words inside the radius. Its
-list has them nearest first, so the postings can be filled in the metric's own order.
+The bounds are in units of 1 / 65,535 of the greatest distance, which is 1.
+
+A query word with radius r costs at least r, less what it saves by moving to words inside the radius. Its list
+has those words nearest first, so their postings can be filled in the same order as the metric fills them.
 """
 
 from typing import NamedTuple
@@ -39,14 +40,19 @@ from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.greedy import harmonic_distance, room_constant
 from wordmover._transport.kernels.heap import push
 
-_SURPLUS, _LAST_SURPLUS = 0.09, 0.25  # how far the radii should pass the cutoff
-_CROWD, _GREAT_CROWD = 300, 1500  # with more candidates, wider radii are quicker; and so are new lists
-_QUICK = 0.97  # radii that leave out so little, of the lightest words, spare most of the postings
-_MANY_USES = 0xFFFF  # stands for any greater number
-# A bag's tally has three fields, so that a posting touches one place in memory. From the top: 32 bits of
-# savings, rounded up; 16 for the last query word that reached it, plus 1; and 16 for the uses that it filled.
+# How far the radii should exceed the cutoff, in the first pass and in the last.
+_SURPLUS = 0.09
+_LAST_SURPLUS = 0.25
+_CROWD = 300  # with more candidates than this, a second pass with wider radii is faster
+_GREAT_CROWD = 1500  # with more than this, it is faster to leave the query pending for new lists
+# The first pass aims no higher than this. Leaving out the lightest words avoids most of the postings.
+_QUICK = 0.97
+_MANY_USES = 0xFFFF  # a saturated count, which also stands for any greater one
+# A bag's tally packs three fields into one int64, so that a posting touches one place in memory. From the
+# top: 32 bits for the savings, rounded up; 16 for 1 + the last query word that reached the bag; and 16 for
+# the number of uses which that word has filled.
 _WHOLE_SAVING = 1 << 30
-_AHEAD = 24  # postings whose bags are fetched early
+_AHEAD = 24  # how many postings ahead the bags' tallies are prefetched
 _Unsigned = np.uint64
 
 
@@ -54,13 +60,13 @@ class FillingSearch(NamedTuple):
     near: NearWords
     postings: Postings
     budget: int  # how many postings the first pass may read
-    must_finish: bool  # or else it leaves pending the queries that postings cannot serve
+    must_finish: bool  # if False, queries that the postings cannot serve are left pending
     rule: Rule
 
 
 @kernel
 def by_filling(work: Workspace, corpus: ViewArrays, batch: Batch, given: FillingSearch, halt: Array) -> bool:
-    """A first stage's kernel, like those of entries.py."""
+    """Search for each pending query. As in entries.py, return True if `work.found` is full."""
     for q in range(len(batch.pending)):
         if batch.pending[q] and has_room(work.found) and not simd.is_set(halt):
             _search(work, corpus, batch, describe_query(batch, q, corpus.norm_range), given, halt)
@@ -71,9 +77,12 @@ def by_filling(work: Workspace, corpus: ViewArrays, batch: Batch, given: Filling
 def _search(
     work: Workspace, corpus: ViewArrays, batch: Batch, query: Query, given: FillingSearch, halt: Array
 ) -> None:
-    """Try narrow radii first. They suffice if a bag with no word inside any of them cannot be a hit."""
-    rule, buffers, q, counts = given.rule, work.first, query.number, work.found.counts
-    before = counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]
+    """Search with narrow radii, and again with wide ones if a bag outside all radii could be a hit."""
+    rule = given.rule
+    buffers = work.first
+    q = query.number
+    counts = work.found.counts
+    saved_counts = counts[0], counts[1], counts[2], counts[3], counts[4], counts[5]
     part = batch.first, batch.stops[q]
     for is_last in (False, True):
         radii.start_circles(buffers.circles, batch.bags, query, given.near.rows)
@@ -93,8 +102,8 @@ def _search(
         candidates = _collect(
             buffers, rule, base, touched, _limit(batch.cutoffs[q], query), part, is_last and not suffices
         )
-        crowd = _CROWD if given.must_finish else _GREAT_CROWD
-        if candidates.size > crowd and wanted < _QUICK and not is_last:
+        most_candidates = _CROWD if given.must_finish else _GREAT_CROWD
+        if candidates.size > most_candidates and wanted < _QUICK and not is_last:
             if given.must_finish:
                 continue
             return
@@ -105,7 +114,7 @@ def _search(
         if suffices or is_last or _bound(base, rule) > _limit(batch.cutoffs[q], query):
             batch.pending[q] = False
             return
-        counts[0], counts[1], counts[2], counts[3], counts[4], counts[5] = before
+        counts[0], counts[1], counts[2], counts[3], counts[4], counts[5] = saved_counts
 
 
 @inline
@@ -114,9 +123,9 @@ def _limit(cutoff: float, query: Query) -> float:
 
 
 @inline
-def _bound(forth: float, rule: Rule) -> int:
-    """From a lower bound on the query's side alone."""
-    return int(TOP_COST * max(harmonic_distance(forth, 0.0) if rule.filling.both_ways else forth, 0.0))
+def _bound(forward: float, rule: Rule) -> int:
+    """Convert a lower bound on the query-to-bag distance into a quantised bound on the metric."""
+    return int(TOP_COST * max(harmonic_distance(forward, 0.0) if rule.filling.both_ways else forward, 0.0))
 
 
 @inline
@@ -129,17 +138,20 @@ def _cover_within(cutoff: float, rule: Rule) -> float:
 @inline
 def _base(circles: radii.Circles, query: Query) -> float:
     """The least distance of a bag that has no word inside a radius. It is 1 only if all reach the ceiling."""
-    short, is_full = 0.0, True
+    shortfall = 0.0
+    is_full = True
     for j in range(query.size):
-        short += circles.mass[j] * (1 - circles.radii[j] / query.top)
+        shortfall += circles.mass[j] * (1 - circles.radii[j] / query.top)
         is_full &= circles.radii[j] == query.top
-    return 1.0 if is_full else 1 - max(short, 1e-9)
+    return 1.0 if is_full else 1 - max(shortfall, 1e-9)
 
 
 @step
 def _fill_postings(buffers: FirstBuffers, given: FillingSearch, query: Query, part: tuple[int, int]) -> int:
-    """Sum what each bag saves. List those that save anything in `buffers.touched`, and count them."""
-    circles, postings, count = buffers.circles, given.postings, 0
+    """Sum each bag's savings. List the bags that save anything in `buffers.touched`; return their count."""
+    circles = buffers.circles
+    postings = given.postings
+    count = 0
     for j in range(query.size):
         if not circles.lengths[j]:
             continue
@@ -150,9 +162,9 @@ def _fill_postings(buffers: FirstBuffers, given: FillingSearch, query: Query, pa
                 break
             fetch_postings(postings, items[min(place + FETCHED, len(items) - 1)])
             start, stop = postings_from(postings, item & WORD_MASK, part[0])
-            some = postings.items[start:stop]
+            word_postings = postings.items[start:stop]
             saving = _WHOLE_SAVING * circles.mass[j] * inside / query.top
-            count = _fill_word(buffers, given.rule, some, part[1], j, saving, count)
+            count = _fill_word(buffers, given.rule, word_postings, part[1], j, saving, count)
     return count
 
 
@@ -160,22 +172,29 @@ def _fill_postings(buffers: FirstBuffers, given: FillingSearch, query: Query, pa
 def _fill_word(
     buffers: FirstBuffers, rule: Rule, postings: Array, stop: int, j: int, saving: float, count: int
 ) -> int:
-    """Let query word j go on to fill one word's uses, in each bag before `stop` that holds it."""
+    """Add query word j's saving from one near word to each bag before `stop` in that word's postings.
+
+    Return the new number of touched bags.
+    """
     filling, lengths = rule
     for posting in postings[:_AHEAD]:
         _fetch_bag(buffers, lengths, posting >> POSTING_SHARE_BITS)
     for at, posting in enumerate(postings):
         later = postings[_Unsigned(min(at + _AHEAD, len(postings) - 1))]
         _fetch_bag(buffers, lengths, later >> POSTING_SHARE_BITS)
-        bag, more = _Unsigned(posting >> POSTING_SHARE_BITS), posting & WHOLE_POSTING
+        bag = _Unsigned(posting >> POSTING_SHARE_BITS)
+        word_count = posting & WHOLE_POSTING
         if bag >= _Unsigned(stop):
             break
         tally = buffers.tallies[bag]
-        buffers.touched[_Unsigned(count)], count = bag, count + (tally == 0)
+        buffers.touched[_Unsigned(count)] = bag
+        count = count + (tally == 0)
+        # The uses that query word j has filled in this bag, before and after this posting.
         before = (tally & _MANY_USES) * (tally >> 16 & 0xFFFF == j + 1)
-        after = min(before + (more if more < WHOLE_POSTING else _MANY_USES), _MANY_USES)
+        after = min(before + (word_count if word_count < WHOLE_POSTING else _MANY_USES), _MANY_USES)
         if filling.base > 0:
-            constant, uses = room_constant(filling, lengths[bag]), after if after < _MANY_USES else 1e18
+            constant = room_constant(filling, lengths[bag])
+            uses = after if after < _MANY_USES else 1e18
             share = constant * (uses - before) / ((uses + constant) * (before + constant))
         else:
             share = before == 0
@@ -199,18 +218,22 @@ def _collect(
     part: tuple[int, int],
     wants_all: bool,
 ) -> Candidates:
-    """The touched bags that may be hits, or else all the bags. It leaves the sums at zero."""
-    (first, stop), bounds, count = part, buffers.bounds, 0
+    """Return the touched bags that may be hits, or every bag if `wants_all`. Reset the tallies to zero."""
+    first, stop = part
+    bounds = buffers.bounds
+    count = 0
     for at in range(stop - first if wants_all else 0):
         bounds[at] = _bound(base, rule)
     for at, bag in enumerate(buffers.touched[:touched]):
         later = buffers.touched[_Unsigned(min(at + 2 * _AHEAD, touched - 1))]
         simd.prefetch(buffers.tallies, later)
-        bound, buffers.tallies[bag] = _bound(base - (buffers.tallies[bag] >> 32) / _WHOLE_SAVING, rule), 0
+        bound = _bound(base - (buffers.tallies[bag] >> 32) / _WHOLE_SAVING, rule)
+        buffers.tallies[bag] = 0
         if wants_all:
             bounds[bag - first] = bound
         else:
-            buffers.touched[_Unsigned(count)], bounds[_Unsigned(count)] = bag, bound
+            buffers.touched[_Unsigned(count)] = bag
+            bounds[_Unsigned(count)] = bound
             count += bound <= limit
     if wants_all:
         return Candidates(bounds, buffers.touched[:0], stop - first)
@@ -221,7 +244,10 @@ def _collect(
 def _queue_chunk(
     work: Workspace, corpus: ViewArrays, query: Query, given: tuple[Rule, bool], chunk: Ints, limit: float
 ) -> None:
-    """Queue bags under the bound from their quantised costs. `given` also says if lists filled the table."""
+    """Queue bags, keyed by the bound from their quantised costs.
+
+    `given` is the rule, and whether the table was already filled from the lists of near words.
+    """
     rule, is_listed = given
     if not is_listed:
         request_chunk(work.table, corpus, query, chunk)
@@ -252,7 +278,7 @@ def _solve(
         work.admitted[0] = bag << 16
         request_chunk(work.table, corpus, query, work.admitted[:1])
     distance = matches.solve(work, corpus.bags, bag, query, batch.ground, rule)
-    if distance < 1:  # or else it shares nothing with the query
+    if distance < 1:  # at distance 1, the bag shares nothing with the query
         record(work.found, work.best, batch, query.number, bag, distance, corpus.copies[bag])
 
 

@@ -1,4 +1,4 @@
-"""Cosines from quantised vectors, by integer products. docs/architecture.md proves their slack."""
+"""Cosines of quantised vectors, by integer dot products. docs/architecture.md proves the error bounds."""
 
 import math
 from typing import NamedTuple
@@ -16,7 +16,7 @@ CODE_ROW = 32  # rows of codes are padded with zeros to a multiple of this, whic
 
 
 class Codes(NamedTuple):
-    """A word's direction is within `errors` of `codes × scales`. Zeros fill a multiple of 8 rows."""
+    """A word's unit vector is within `errors` of `codes × scales`. Zeros pad the rows to a multiple of 8."""
 
     codes: Array  # int8
     scales: Singles
@@ -26,9 +26,11 @@ class Codes(NamedTuple):
 @step
 def quantise(bags: Bags, word: int | np.int64, code: Array) -> None:
     """Write a word's code: its direction times `CODE_SCALE`, rounded to int16."""
-    dimension, scale = bags.vectors32.shape[1], CODE_SCALE * bags.scales[word] / max(bags.norms[word], 1e-150)
+    dimension = bags.vectors32.shape[1]
+    scale = CODE_SCALE * bags.scales[word] / max(bags.norms[word], 1e-150)
     if len(bags.vectors32) and dimension >= SINGLES and 1e-30 < scale < 1e30:
-        start, factor = word * dimension, splat(np.float32(scale))
+        start = word * dimension
+        factor = splat(np.float32(scale))
         for k in range(0, dimension, SINGLES):
             at = min(k, dimension - SINGLES)
             simd.store_whole(code, at, simd.rint(load(bags.vectors32, start + at) * factor))
@@ -40,13 +42,13 @@ def quantise(bags: Bags, word: int | np.int64, code: Array) -> None:
 
 @inline
 def code_error(dimension: int) -> float:
-    """How far quantising may move a direction."""
+    """Return the greatest distance by which `quantise` can move a unit vector."""
     return 0.51 * math.sqrt(dimension) / CODE_SCALE
 
 
 @inline
 def dots_of_eight(code: Array, block: Array, stride: int, dimension: int) -> simd.Vector:
-    """The products of one code with eight that lie `stride` apart."""
+    """Return the dot products of one code with the eight codes that lie `stride` apart in `block`."""
     x = load_wide(code, 0)
     s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = pair_products(x - x, x)
     for k in range(0, dimension, WIDE):

@@ -1,4 +1,4 @@
-"""From a query's near words to a bound on every bag.
+"""The radius bound: a lower bound on the distance to every bag, from the query's near words.
 
 Give query word j a radius r[j]. Its gain from a word w of the corpus is `r[j] − cost[w, j]`, or 0 outside the
 radius. A flow costs at least `Σ mass[j] · r[j]`, less its gains. Word w can gain at most its own mass times
@@ -23,8 +23,10 @@ from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.exact import Bags, mass_at
 from wordmover._transport.kernels.heap import Heap, pop, push
 
-_FINDING = 16  # finding a word's postings takes about as long as reading so many
-_RARE_SHARE = 0.25  # of the mass of a bag that is nearly a hit: what a gain for all rare words costs us
+_FINDING = 16  # looking up a word's postings takes about as long as reading this many
+# Rare words make up about this share of the mass of a bag that is nearly a hit. So a gain that is given to
+# all rare words lowers its bound by this share of the gain.
+_RARE_SHARE = 0.25
 _ROOTS = np.ceil(np.sqrt(np.arange(255**2 + 1))).astype(np.uint8)
 
 
@@ -36,7 +38,7 @@ class NearWords(NamedTuple):
 
 
 class Circles(NamedTuple):
-    """For each word of one query."""
+    """The radius around each word of one query, and the state for widening it."""
 
     mass: Floats
     norms: Floats  # as shares of `max_norm`
@@ -47,23 +49,27 @@ class Circles(NamedTuple):
     lengths: Ints  # how much of its list may lie inside the radius
     next_lengths: Ints
     steps: Ints  # how many more postings the next widening would read
-    heap: Heap  # of those widenings, the best buy first
+    heap: Heap  # the planned widenings, keyed by postings read per unit of bound gained
 
 
 class Signature(NamedTuple):
+    """A summary of one query's radii, which turns a bag's sum of gains into its bound."""
+
     base: float  # the bound of a bag that has no gain
-    unit: float
+    unit: float  # the quantised cost that a gain of 1 stands for
     rare_gain: int  # of every rare word that is in no list
     rare_cap: int
 
 
 @step
 def start_circles(circles: Circles, queries: Bags, query: Query, rows: Ints) -> None:
-    start, total = queries.starts[query.number], 0.0
+    start = queries.starts[query.number]
+    total = 0.0
     for j in range(query.size):
         word = queries.words[start + j]
         circles.mass[j] = mass_at(queries, start + j)
-        circles.norms[j], circles.rows[j] = queries.norms[word] / query.max_norm, rows[word]
+        circles.norms[j] = queries.norms[word] / query.max_norm
+        circles.rows[j] = rows[word]
         circles.radii[j] = circles.gaps[j] = circles.lengths[j] = 0
         total += circles.mass[j]
     for j in range(query.size):
@@ -80,7 +86,7 @@ def list_at(near: NearWords, row: int) -> tuple[Array, Any, Any]:
 
 @inline
 def least_cost(level: int, norm: float, query: Query) -> float:
-    """The least cost from a point of this norm to any point of the corpus at this level."""
+    """Return the least quantised cost from a point of this norm to any corpus point at this level."""
     turn = level / 256
     other = max(norm * (1 - turn), query.shortest)
     share = 0.25 * (other - norm) ** 2 + 0.5 * other * norm * turn
@@ -89,7 +95,7 @@ def least_cost(level: int, norm: float, query: Query) -> float:
 
 @step
 def widest_radii(circles: Circles, near: NearWords, query: Query) -> Signature:
-    """Let each radius reach its common floor, unless that lifts the gain of all rare words too far."""
+    """Widen each radius to its list's floor for common words, unless rare words would gain too much."""
     size, mass, radii, gaps = query.size, circles.mass, circles.radii, circles.gaps
     for j in range(size):
         items, floor, rare_floor = list_at(near, circles.rows[j])
@@ -99,13 +105,15 @@ def widest_radii(circles: Circles, near: NearWords, query: Query) -> Signature:
         radii[j] = least_cost(floor, circles.norms[j], query)
         gaps[j] = max(radii[j] - least_cost(rare_floor, circles.norms[j], query), 0.0)
     widest = 0.0
-    for j in range(size):  # the greatest gap that enough of the query's mass shares
+    # Find the greatest gap that is reached by at least `_RARE_SHARE` of the query's mass.
+    for j in range(size):
         sharing = 0.0
         for other in range(size if gaps[j] > widest else 0):
             sharing += mass[other] * (gaps[other] >= gaps[j])
         widest = gaps[j] if sharing >= _RARE_SHARE else widest
     for j in range(size):
-        radii[j], gaps[j] = radii[j] - max(gaps[j] - widest, 0.0), min(gaps[j], widest)
+        radii[j] = radii[j] - max(gaps[j] - widest, 0.0)
+        gaps[j] = min(gaps[j], widest)
     return _signature(circles, size)
 
 
@@ -113,13 +121,17 @@ def widest_radii(circles: Circles, near: NearWords, query: Query) -> Signature:
 def cheapest_radii(
     circles: Circles, near: NearWords, query: Query, starts: Ints, wanted: float, budget: int
 ) -> tuple[Signature, int]:
-    """Widen first the radii that buy the most bound for the fewest postings, until it is as high as wanted.
+    """Widen the radii greedily, by most bound gained per posting, until the base reaches `wanted`.
 
-    `starts` are those of the postings. Also return how many are inside the radii: at most the budget.
+    `starts` are the postings' offsets. Return the signature and the cost in postings, which is at most
+    `budget`.
     """
-    heap, base, spent = circles.heap, 0.0, 0
+    heap = circles.heap
+    base = 0.0
+    spent = 0
     heap.items[0] = 0
-    for j in range(query.size):  # all the lists' heads are fetched side by side, and then what they point to
+    # Prefetch the head of every list, and then the offsets of their postings, so that the reads overlap.
+    for j in range(query.size):
         if circles.rows[j] >= 0:
             simd.prefetch(list_at(near, circles.rows[j])[0], 0)
     for j in range(query.size):
@@ -142,9 +154,11 @@ def cheapest_radii(
 
 @step
 def _offer_widening(circles: Circles, near: NearWords, query: Query, starts: Ints, j: int) -> None:
-    """Plan a circle's next step: about twice as many words, and all those of the last one's level."""
+    """Queue word j's next widening: it about doubles the words inside, and never splits a level."""
     items, floor, rare_floor = list_at(near, circles.rows[j])
-    level, length, postings = min(floor, rare_floor), circles.lengths[j], 0
+    level = min(floor, rare_floor)
+    length = circles.lengths[j]
+    postings = 0
     while length < len(items) and items[length] >> WORD_BITS < level:
         if length > 2 * circles.lengths[j] and items[length] >> WORD_BITS > items[length - 1] >> WORD_BITS:
             level = items[length] >> WORD_BITS
@@ -153,7 +167,9 @@ def _offer_widening(circles: Circles, near: NearWords, query: Query, starts: Int
             postings += starts[word + 1] - starts[word] + _FINDING
             length += 1
     radius = min(least_cost(level, circles.norms[j], query), query.top)
-    circles.next_lengths[j], circles.next_radii[j], circles.steps[j] = length, radius, postings
+    circles.next_lengths[j] = length
+    circles.next_radii[j] = radius
+    circles.steps[j] = postings
     if radius > circles.radii[j]:
         push(circles.heap, postings / (circles.mass[j] * (radius - circles.radii[j])), j)
 
@@ -162,14 +178,17 @@ def _offer_widening(circles: Circles, near: NearWords, query: Query, starts: Int
 def _signature(circles: Circles, size: int) -> Signature:
     base, widest, gain, cap = 0.0, 1.0, 0.0, 0.0
     for j in range(size):
-        base, widest = base + circles.mass[j] * circles.radii[j], max(widest, circles.radii[j])
-        gain, cap = max(gain, circles.gaps[j]), cap + circles.mass[j] * circles.gaps[j]
+        base = base + circles.mass[j] * circles.radii[j]
+        widest = max(widest, circles.radii[j])
+        gain = max(gain, circles.gaps[j])
+        cap = cap + circles.mass[j] * circles.gaps[j]
     unit = widest / 254
     return Signature(base, unit, math.ceil(gain / unit), cap_byte(256 * cap / unit))
 
 
 @inline
 def cap_byte(cap: float) -> int:
+    """Encode a cap as a byte: its square root, rounded up."""
     return int(np.int64(_ROOTS[min(np.uint64(math.ceil(cap)), np.uint64(255**2))]))
 
 
@@ -181,7 +200,10 @@ def spread_gains(
     for j in range(query.size):
         if not circles.lengths[j]:
             continue
-        level, gain, cap, rare_cap = -1, 0, 0, 0
+        level = -1
+        gain = 0
+        cap = 0
+        rare_cap = 0
         items = list_at(near, circles.rows[j])[0][: circles.lengths[j]]
         for place, item in enumerate(items):
             simd.prefetch(table, 2 * (items[np.uint64(min(place + 48, len(items) - 1))] & WORD_MASK) * stride)
@@ -193,7 +215,8 @@ def spread_gains(
                 gain, cap = math.ceil(inside), math.ceil(256 * circles.mass[j] * inside)
                 rare_cap = math.ceil(256 * circles.mass[j] * max(inside - circles.gaps[j] / unit, 0.0))
             word = item & WORD_MASK
-            at, cap_at = np.uint64(2 * word * stride), np.uint64(2 * word * stride + 1)
+            at = np.uint64(2 * word * stride)
+            cap_at = np.uint64(2 * word * stride + 1)
             table[at] = max(table[at], gain)
             before = int(np.int64(table[cap_at]))
             table[cap_at] = cap_byte(before * before + (cap if word < near.common else rare_cap))

@@ -1,4 +1,4 @@
-"""The exact distance from one query to bag after bag. Near bags share most words, so their costs are kept."""
+"""Exact distances from one query to many bags. Near bags share most words, so costs are cached by word."""
 
 from typing import NamedTuple
 
@@ -18,10 +18,10 @@ from wordmover._transport.metrics import GroundCost
 
 
 class ExactCosts(NamedTuple):
-    """Which words have a row in the pair's table, and their point in the same row of its left side."""
+    """The index of the cost cache. A cached word has the same row in `pair.table` and `pair.left.points`."""
 
     words: Array  # by row
-    rows: Array  # by word; valid only where `words` points back
+    rows: Array  # by word; valid only if `words[rows[word]] == word`
     size: Ints
 
 
@@ -29,15 +29,20 @@ class ExactCosts(NamedTuple):
 def solve_bag(
     pair: PairWorkspace, exact: ExactCosts, bags: Bags, bag: int, m: int, ground: GroundCost, halt: Array
 ) -> float:
-    """The query is gathered on the pair's right side, and has m words."""
-    left, dimension = pair.left, bags.vectors32.shape[1]
-    n, depth = gather_bag(bags, bag, left, True), padded(dimension, DOUBLES)
+    """Return the exact distance to one bag. The query, of m words, must be gathered in `pair.right`."""
+    left = pair.left
+    dimension = bags.vectors32.shape[1]
+    n = gather_bag(bags, bag, left, True)
+    depth = padded(dimension, DOUBLES)
+    # Empty the cache if this bag's words might not fit.
     first = size = exact.size[0] if exact.size[0] + n <= len(exact.words) else 0
     for i in range(n):
         word = left.rows[i]
         if exact.rows[word] >= size or exact.words[exact.rows[word]] != word:
             write_point(bags, word, left.points[size * depth :])
-            exact.rows[word], exact.words[size], size = size, word, size + 1
+            exact.rows[word] = size
+            exact.words[size] = word
+            size += 1
         left.rows[i] = exact.rows[word]
     exact.size[0] = size
     write_costs(

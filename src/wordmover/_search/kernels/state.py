@@ -1,4 +1,4 @@
-"""What the search's kernels are given, and what they write to."""
+"""The inputs, outputs and working memory of the search kernels."""
 
 from typing import NamedTuple
 
@@ -13,22 +13,25 @@ from wordmover._transport.metrics import GroundCost
 
 
 class Batch(NamedTuple):
-    """Query q wants the k nearest of the bags from `first` up to `stops[q]`."""
+    """A batch of queries. Query q searches the bags from `first` up to `stops[q]` for its k nearest texts."""
 
     bags: Bags
     first: int
     stops: Ints
     cutoffs: Floats  # the search lowers each to its k-th best distance; other threads may lower them too
     pending: Array  # by query: whether it is still to be searched
-    k: int  # 0 for all within the cutoff
+    k: int  # 0 asks for every text within the cutoff
     ground: GroundCost
 
 
 class Candidates(NamedTuple):
-    """What a first stage yields. `bounds` has space for a multiple of 16 blocks."""
+    """The output of a first stage: a lower bound for each candidate. `bounds` has room for padding.
+
+    The frontier pads it to a multiple of 16 blocks.
+    """
 
     bounds: Array  # uint16
-    bags: Array  # uint32; if it is empty, they count up from the batch's `first`
+    bags: Array  # uint32; if empty, the candidates are consecutive bags from the batch's `first`
     size: int
 
 
@@ -38,18 +41,18 @@ class Found(NamedTuple):
     queries: Array
     bags: Array
     distances: Floats
-    counts: Ints  # by stage, how many texts got there; and last, how many bags were found
+    counts: Ints  # how many texts reached each stage, followed by the number of bags found
 
 
 class FirstBuffers(NamedTuple):
     """The part of the workspace that the first stages use."""
 
     bounds: Array
-    rows: Array  # of sums, for each query of a scan
+    rows: Array  # a row of sums for each query of a scan
     gains: Array  # the table of gains and caps
     rare_gains: Array  # 64 bytes that repeat through the rare words' part of that table
-    terms: Array  # for a scan of one query
-    tile: Array  # for a scan of many
+    terms: Array  # each entry's gain, in a scan for one query
+    tile: Array  # the sums of 64 bags, in a scan for many queries
     scales: Ints  # for each query of a scan: the base and the factor of its sums
     group: Ints  # the queries of a scan
     mean: Singles  # the query's centroid
@@ -66,9 +69,9 @@ class Workspace(NamedTuple):
     pair: PairWorkspace
     exact: ExactCosts
     table: CostTable
-    potentials: Array  # two rows of uint16, by lane
-    minima: Array  # by block of candidates
-    admitted: Ints
+    potentials: Array  # two rows of uint16, with one lane for each query word
+    minima: Array  # the lowest bound in each block of candidates
+    admitted: Ints  # the candidates that the frontier has just passed
     found: Found
     queue: Heap
-    best: Heap  # minus the k least distances
+    best: Heap  # the k smallest distances, negated so that the largest is on top

@@ -1,6 +1,6 @@
-"""Three ways to sum each bag's gains, and so to bound it. radii.py defines the bound and the table.
+"""Three ways to sum each bag's gains into a lower bound. radii.py defines the bound and the table.
 
-A sum is in 256ths of the signature's unit. It may stop at the top of uint16, since no bag gains more.
+A sum is in 256ths of the signature's unit. It may saturate at the top of uint16, since no bag gains more.
 """
 
 import math
@@ -18,12 +18,13 @@ from wordmover._transport.kernels.simd import BYTES, SHORTS, load, splat, store
 WHOLE_SHARE = 65_535
 LANES = BYTES  # queries in one scan
 TILE = 2 * LANES  # bags whose sums are written together
-_AHEAD = 1024  # entries that are fetched early; the processor's own prefetching leaves a scan half idle
-FETCHED = 6  # words of a list whose postings are fetched early
+_AHEAD = 1024  # entries to prefetch; hardware prefetching alone leaves a scan idle half the time
+FETCHED = 6  # how many words ahead in a list the postings are prefetched
 RUN = 2048  # entries whose terms are computed together
-POSTING_SHARE_BITS = 11  # a posting has its bag above so many bits, for its share or, if one-sided, its count
+# A posting is `bag << 11 | share`. For a one-sided metric, the low bits hold the word's count instead.
+POSTING_SHARE_BITS = 11
 WHOLE_POSTING = (1 << POSTING_SHARE_BITS) - 1
-_Unsigned = np.uint64  # spares Numba's test for a negative index
+_Unsigned = np.uint64  # an unsigned index skips Numba's check for negative indices
 
 
 class Postings(NamedTuple):
@@ -35,13 +36,13 @@ class Postings(NamedTuple):
 
 @inline
 def factor_of(signature: Signature) -> int:
-    """A sum, times this and over 65,536, is in the units of quantised costs. It is rounded up."""
-    return math.ceil(signature.unit * 256.2)  # a whole share is a little less than a power of 2
+    """Return the factor, rounded up, for which `sum * factor >> 16` is in the units of quantised costs."""
+    return math.ceil(signature.unit * 256.2)  # over 256, since a whole share is just under a power of 2
 
 
 @inline
 def base_of(signature: Signature) -> int:
-    """What a sum is taken from. It is 1 less than the base, since `to_bounds` rounds the sum down."""
+    """Return the value that sums are subtracted from: the base less 1, as `to_bounds` rounds sums down."""
     return max(int(signature.base) - 1, 0)
 
 
@@ -52,7 +53,7 @@ def to_bounds(sums: simd.Vector, bases: simd.Vector, factors: simd.Vector) -> si
 
 @inline
 def _terms(gains: simd.Vector, caps: simd.Vector, shares: simd.Vector) -> simd.Vector:
-    """What each word gains. Its gain and its cap come in the high bytes."""
+    """Return each word's gain times its share, up to its cap. Gains and caps come in the high bytes."""
     return simd.minimum(simd.multiply_high(gains, shares), simd.square_high_bytes(caps))
 
 
@@ -60,11 +61,15 @@ def _terms(gains: simd.Vector, caps: simd.Vector, shares: simd.Vector) -> simd.V
 def scan(
     starts: Ints, words: Array, shares: Array, table: Array, signature: Signature, terms: Array, bounds: Array
 ) -> None:
-    """Bound the bags that start at `starts`, for one query. `terms` has space for `RUN` and a bag more."""
-    base, factor, first, count = base_of(signature), factor_of(signature), 0, len(starts) - 1
+    """Bound the bags that start at `starts`, for one query. `terms` must hold `RUN` entries plus one bag."""
+    base = base_of(signature)
+    factor = factor_of(signature)
+    first = 0
+    count = len(starts) - 1
     while first < count:
         size = starts[first + 1] - starts[first]
-        stop, offset = min(first + 1 + RUN // size, count), starts[first]
+        stop = min(first + 1 + RUN // size, count)
+        offset = starts[first]
         while stop > first + 1 and starts[stop - 1] - offset > RUN:
             stop = (first + stop + 1) // 2
         _fill_terms(words[offset : starts[stop]], shares[offset:], table, terms)
@@ -72,9 +77,11 @@ def scan(
             simd.prefetch(starts, bag + _AHEAD // 4)
             simd.prefetch(bounds, bag + _AHEAD // 4)
             at, end = starts[_Unsigned(bag)] - offset, starts[_Unsigned(bag + 1)] - offset
-            size, sums = end - at, splat(np.uint16(0))
+            size = end - at
+            sums = splat(np.uint16(0))
             while end - at > SHORTS:
-                sums, at = simd.add_saturated(sums, load(terms, at)), at + SHORTS
+                sums = simd.add_saturated(sums, load(terms, at))
+                at = at + SHORTS
             sums = simd.add_saturated(sums, simd.first_lanes(load(terms, at), end - at))
             total = simd.total_short(sums) + size  # each term is rounded down by less than 1
             bounds[_Unsigned(bag)] = max(base - (total * factor >> 16), 0)
@@ -101,7 +108,8 @@ def scan_together(starts: Ints, words: Array, shares: Array, table: Array, tile:
     Sums are rounded up to bytes, to halve their memory. Of every 64 bags, bag i shares a uint16 with bag
     i + 32. `tile` has space for the sums of 64 bags.
     """
-    count, last = len(starts) - 1, len(words) - 1
+    count = len(starts) - 1
+    last = len(words) - 1
     for first in range(0, count, TILE):
         for bag in range(first, min(first + TILE, count)):
             start, stop = starts[_Unsigned(bag)], starts[_Unsigned(bag + 1)]
@@ -144,10 +152,11 @@ def read_postings(
     noted: tuple[Array, Array],
     count: int,
 ) -> int:
-    """Add the gains of a list's words to the sums of their bags, and clear them so that none counts twice.
+    """Add the gains of a list's words to their bags' sums, and clear each gain so that it counts once.
 
-    Unless `count` is −1, only append each posting's bag and term to `noted`, and return the new count. The
-    sums are then fetched side by side, and the caller adds to them.
+    If `count` is −1, `sums` is updated directly. Otherwise each posting's bag and term are appended to
+    `noted`, and the new count is returned. The caller then adds the terms, once the sums have been
+    prefetched.
     """
     for place in range(len(items)):
         word = items[place] & WORD_MASK
@@ -164,7 +173,9 @@ def read_postings(
             term = min(gain * (posting & WHOLE_POSTING) + 7 >> 3, cap * cap)
             if count >= 0:
                 simd.prefetch(sums, bag)
-                noted[0][_Unsigned(count)], noted[1][_Unsigned(count)], count = bag, term, count + 1
+                noted[0][_Unsigned(count)] = bag
+                noted[1][_Unsigned(count)] = term
+                count += 1
             else:
                 sums[bag] = min(sums[bag] + term, 0xFFFF)
     return count
@@ -172,7 +183,7 @@ def read_postings(
 
 @inline
 def fetch_postings(postings: Postings, item: int) -> None:
-    """Start to bring the first postings of a list's item into the cache."""
+    """Prefetch the first postings of the word in a list item."""
     start = postings.starts[min(item & WORD_MASK, len(postings.starts) - 2)]
     simd.prefetch(postings.items, start)
     simd.prefetch(postings.items, start + 16)
@@ -180,10 +191,11 @@ def fetch_postings(postings: Postings, item: int) -> None:
 
 @inline
 def postings_from(postings: Postings, word: int, bag: int) -> tuple[int, int]:
-    """Where a word's postings start, for this bag and the later ones, and where they stop."""
+    """Return the start and stop of a word's postings, skipping those of bags before `bag`."""
     at = min(word, len(postings.starts) - 2)
     low, high = postings.starts[at], postings.starts[at + 1]
-    stop, key = high, bag << POSTING_SHARE_BITS
+    stop = high
+    key = bag << POSTING_SHARE_BITS
     while bag and low < high:
         middle = (low + high) // 2
         low, high = (middle + 1, high) if postings.items[middle] < key else (low, middle)

@@ -1,7 +1,7 @@
 """The cheapest assignment on a sparse graph, by shortest augmenting paths (Jonker and Volgenant, 1987).
 
 Invariant: `cost − u[row] − v[column]` is never negative, and is 0 on an assigned arc. v is 0 on a free
-column. A search touches only the columns that it reaches, so separate clusters cost nothing together.
+column. A search touches only the columns that it reaches, so disconnected clusters do not slow each other.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from wordmover._transport.kernels.heap import Heap, pop, push
 
 
 class Graph(NamedTuple):
-    """Row i has the arcs from `starts[i]` up to `starts[i + 1]`, and one of them to a column of its own."""
+    """Row i has the arcs from `starts[i]` up to `starts[i + 1]`. One leads to the row's private column."""
 
     starts: Ints
     columns: Ints
@@ -25,12 +25,12 @@ class Graph(NamedTuple):
 class Assignment(NamedTuple):
     column_of: Ints  # by row
     u: Floats
-    row_of: Ints  # by column, as are the rest; −1 if it is free
+    row_of: Ints  # by column, as are the arrays below; −1 for a free column
     v: Floats
     lengths: Floats  # of the shortest path so far: inf between searches, and −inf once it is final
     parents: Ints  # the row before it on that path
-    reached: Ints
-    finals: Floats
+    reached: Ints  # the columns that the current search has reached
+    finals: Floats  # the path lengths, which are kept when `lengths` is set to −inf
     heap: Heap
 
 
@@ -54,16 +54,24 @@ def assign_rows(graph: Graph, state: Assignment, halt: Array) -> None:
 @inline
 def _shortest_path(graph: Graph, state: Assignment, row: int) -> tuple[int, int]:
     """Dijkstra's search for the nearest free column. Return it, and how many columns were reached."""
-    heap, lengths, count, so_far = state.heap, state.lengths, 0, 0.0
-    heap.items[0], end, shortest = 0, -1, np.inf
+    heap = state.heap
+    lengths = state.lengths
+    count = 0
+    so_far = 0.0
+    heap.items[0] = 0
+    end = -1
+    shortest = np.inf
     while True:
         for arc in range(graph.starts[row], graph.starts[row + 1]):
             column = graph.columns[arc]
             length = so_far + graph.costs[arc] - state.u[row] - state.v[column]
             if length < min(lengths[column], shortest):
                 if lengths[column] == np.inf:
-                    state.reached[count], count = column, count + 1
-                lengths[column], state.parents[column], state.finals[column] = length, row, length
+                    state.reached[count] = column
+                    count += 1
+                lengths[column] = length
+                state.parents[column] = row
+                state.finals[column] = length
                 if state.row_of[column] < 0:
                     end, shortest = column, length
                 else:
@@ -72,4 +80,6 @@ def _shortest_path(graph: Graph, state: Assignment, row: int) -> tuple[int, int]
             pop(heap)
         if not heap.items[0] or heap.keys[1] >= shortest:  # a tie goes to the free column
             return end, count
-        so_far, row, lengths[heap.items[1]] = heap.keys[1], state.row_of[heap.items[1]], -np.inf
+        so_far = heap.keys[1]
+        row = state.row_of[heap.items[1]]
+        lengths[heap.items[1]] = -np.inf

@@ -5,7 +5,8 @@ in the same way, `a·u + b·v` is at most the optimum. So v may come from as rou
 From v = 0 this is the relaxed bound plus a dual step; Sinkhorn's scaling then finds a better v.
 The simplex starts from these potentials too.
 
-Costs lie in [0, 1], in rows padded to a multiple of 8 by columns of any such cost and no mass.
+Costs lie in [0, 1]. Rows are padded to a multiple of 8, with columns that have no mass and any cost in that
+range.
 """
 
 from typing import NamedTuple
@@ -17,7 +18,9 @@ from wordmover._support.jit import inline, step
 from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.simd import SINGLES, load, splat, store
 
-_HUGE, _TINY = np.float32(2.0**30), np.float32(2.0**-30)  # scalings stay between, so nothing overflows
+# Sinkhorn's scalings are clamped between these two, so that nothing overflows.
+_HUGE = np.float32(2.0**30)
+_TINY = np.float32(2.0**-30)
 
 
 class Duals(NamedTuple):
@@ -33,6 +36,7 @@ class Duals(NamedTuple):
 
 @inline
 def padded(count: int, lanes: int) -> int:
+    """Round `count` up to a multiple of `lanes`, which must be a power of 2."""
     return (count + lanes - 1) & -lanes
 
 
@@ -40,16 +44,19 @@ def padded(count: int, lanes: int) -> int:
 def tighten(duals: Duals, n: int, m: int) -> float:
     """Make (u, v) feasible and tight, starting from v, and return their bound."""
     cost, u, v, lowest = duals.cost, duals.u, duals.v, duals.sums
-    width, bound = padded(m, SINGLES), 0.0
+    width = padded(m, SINGLES)
+    bound = 0.0
     for j in range(m, width):
         v[j] = -_HUGE
     for j in range(0, width, SINGLES):
         store(lowest, j, splat(_HUGE))
     for i in range(0, n, 4):
-        rows, huge = _four_rows(i, n, width), splat(_HUGE)
+        rows = _four_rows(i, n, width)
+        huge = splat(_HUGE)
         best = (huge, huge, huge, huge)
         for j in range(0, width, SINGLES):
-            costs, column = _load_four(cost, rows, j), load(v, j)
+            costs = _load_four(cost, rows, j)
+            column = load(v, j)
             best = (
                 simd.minimum(best[0], costs[0] - column),
                 simd.minimum(best[1], costs[1] - column),
@@ -73,8 +80,10 @@ def tighten(duals: Duals, n: int, m: int) -> float:
 
 @step
 def mean_slack(duals: Duals, n: int, m: int) -> float:
-    """The mean reduced cost of some rows, by mass: the scale for temperatures."""
-    width, rows, sums = padded(m, SINGLES), range(0, n, 1 + n // 16), splat(np.float32(0))
+    """Return the mass-weighted mean reduced cost of a sample of rows. It sets Sinkhorn's temperature."""
+    width = padded(m, SINGLES)
+    rows = range(0, n, 1 + n // 16)
+    sums = splat(np.float32(0))
     for i in rows:
         row = splat(duals.u[i])
         for j in range(0, width, SINGLES):
@@ -88,8 +97,10 @@ def mean_slack(duals: Duals, n: int, m: int) -> float:
 def sinkhorn(duals: Duals, n: int, m: int, temperature: float, rounds: int) -> None:
     """Improve a tight v by rounds of Sinkhorn's scaling. `tighten` must follow."""
     gibbs, scale, sums = duals.gibbs, duals.column_scale, duals.sums
-    width, zero = padded(m, SINGLES), splat(np.float32(0))
-    rate, floor = splat(np.float32(-1 / temperature)), splat(np.float32(-40))
+    width = padded(m, SINGLES)
+    zero = splat(np.float32(0))
+    rate = splat(np.float32(-1 / temperature))
+    floor = splat(np.float32(-40))
     for i in range(n):
         row = splat(duals.u[i])
         for j in range(0, width, SINGLES):
@@ -106,7 +117,7 @@ def sinkhorn(duals: Duals, n: int, m: int, temperature: float, rounds: int) -> N
             _scale_four_rows(duals, i, n, width)
         for j in range(0, width, SINGLES):
             balanced = load(duals.b, j) / load(sums, j)
-            # Overshooting by half takes about half as many rounds.
+            # Over-relaxation with an exponent of 1.5 needs about half as many rounds.
             overshot = balanced * simd.sqrt(balanced / load(scale, j))
             store(scale, j, simd.minimum(simd.maximum(overshot, splat(_TINY)), splat(_HUGE)))
     heat = splat(np.float32(temperature))
@@ -117,10 +128,12 @@ def sinkhorn(duals: Duals, n: int, m: int, temperature: float, rounds: int) -> N
 @inline
 def _scale_four_rows(duals: Duals, i: int, n: int, width: int) -> None:
     """Scale rows to their masses, and add them to the column sums. Rows past n have no mass."""
-    rows, a = _four_rows(i, n, width), duals.a
+    rows = _four_rows(i, n, width)
+    a = duals.a
     dot0 = dot1 = dot2 = dot3 = splat(np.float32(0))
     for j in range(0, width, SINGLES):
-        gibbs, scale = _load_four(duals.gibbs, rows, j), load(duals.column_scale, j)
+        gibbs = _load_four(duals.gibbs, rows, j)
+        scale = load(duals.column_scale, j)
         dot0, dot1 = simd.multiply_add(gibbs[0], scale, dot0), simd.multiply_add(gibbs[1], scale, dot1)
         dot2, dot3 = simd.multiply_add(gibbs[2], scale, dot2), simd.multiply_add(gibbs[3], scale, dot3)
     row0, row1 = splat(a[i] / simd.total(dot0)), splat(a[i + 1] / simd.total(dot1))
@@ -133,7 +146,10 @@ def _scale_four_rows(duals: Duals, i: int, n: int, width: int) -> None:
 
 @inline
 def _four_rows(i: int, n: int, width: int) -> tuple[int, ...]:
-    """Where rows start, repeating the last at the end. Four at once hide each other's latency."""
+    """Return the offsets of four rows from i, repeating the last row at the end of the matrix.
+
+    Working on four rows at once hides the latency of each.
+    """
     return i * width, min(i + 1, n - 1) * width, min(i + 2, n - 1) * width, min(i + 3, n - 1) * width
 
 

@@ -19,7 +19,7 @@ from wordmover._transport.kernels.solver import solve
 from wordmover._transport.kernels.workspace import Workspace, allocate_workspace
 from wordmover._transport.metrics import GroundCost
 
-_CACHED_POINTS = 48  # so many stay in the processor's cache while all the others pass
+_CACHED_POINTS = 48  # this many points stay in the CPU cache while the other side's points stream past
 
 
 class Bags(NamedTuple):
@@ -34,11 +34,11 @@ class Bags(NamedTuple):
     # The words' vectors are in one of these two, and the other has no rows: so one compile serves both.
     vectors32: Singles
     vectors64: Floats
-    counts8: Array  # likewise: a stored segment's counts are read in place, as bytes
+    counts8: Array  # replaces `counts32` in a stored segment, whose byte counts are read in place
 
 
 class Gathered(NamedTuple):
-    """One bag, ready for solving: its pile i has `mass[i]`, and stands at row `rows[i]` of `points`."""
+    """One bag, ready for solving: its pile i has `mass[i]`, and its point is row `rows[i]` of `points`."""
 
     points: Floats
     rows: Ints
@@ -60,7 +60,7 @@ class PairWorkspace(NamedTuple):
 
 
 def allocate_pair(n: int, m: int, cells: int, dimension: int) -> PairWorkspace:
-    """Enough for n words on the left, m on the right, and so many costs."""
+    """Allocate for n words on the left, m words on the right, and `cells` costs."""
     left, right = (
         Gathered(aligned(size * (dimension + DOUBLES), np.float64), np.empty(size, np.int64), np.empty(size))
         for size in (n, m)
@@ -77,7 +77,9 @@ def measure_pairs(
     If `out` is longer than `pairs`, the rest receives the last pair's flow and potentials. The result
     says whether that problem has the right bag as its rows.
     """
-    n, is_tabled, is_flipped = 0, len(work.table) > 0, False
+    n = 0
+    is_tabled = len(work.table) > 0
+    is_flipped = False
     for k in range(len(pairs)):
         if k == 0 or pairs[k, 0] != pairs[k - 1, 0]:
             n = gather_bag(left, pairs[k, 0], work.left, is_tabled)
@@ -105,8 +107,12 @@ def solve_gathered(
 
     `stride` is the length of the table's rows, and `details` is as in `solve`.
     """
-    x, y, cost, depth = work.left, work.right, work.cost[: n * m], padded(dimension, DOUBLES)
-    flip = n < m or (n == m and _comes_first(x, y, n, depth))  # the same problem, whichever is on the left
+    x = work.left
+    y = work.right
+    cost = work.cost[: n * m]
+    depth = padded(dimension, DOUBLES)
+    # Orient the problem in the same way whichever bag is on the left, so that the distance is symmetric.
+    flip = n < m or (n == m and _comes_first(x, y, n, depth))
     if flip:
         x, y, n, m = y, x, m, n
     if len(work.table):
@@ -121,7 +127,8 @@ def solve_gathered(
     for i in range(n if ground.order else 0):
         for j in range(m):
             cost[i * m + j] += ground.order * position_gap(i, n, j, m)
-    if n == m and _are_equal(x.mass, y.mass, cost, n):  # exactly 0, even beside costs below the tolerance
+    # Equal bags get exactly 0. The simplex could miss that if other costs are below its tolerance.
+    if n == m and _are_equal(x.mass, y.mass, cost, n):
         for i in range(n if len(details) else 0):
             details[i * (n + 1)] = x.mass[i]
         return 0.0, flip
@@ -130,12 +137,13 @@ def solve_gathered(
 
 @inline
 def position_gap(i: int, n: int, j: int, m: int) -> float:
+    """Return the gap between the relative positions of word i of n and word j of m."""
     return abs((2 * i + 1) * m - (2 * j + 1) * n) * (0.5 / (n * m))
 
 
 @inline
 def _are_equal(a: Floats, b: Floats, cost: Floats, count: int) -> bool:
-    """Whether each pile stands on its counterpart, with the same mass but for the rounding of a total."""
+    """Return whether each pile i costs 0 to pile i of the other bag, and has its mass up to rounding."""
     rounding = count * 2.0**-51
     for i in range(count):
         if cost[i * (count + 1)] != 0 or abs(a[i] - b[i]) > rounding * min(a[i], b[i]):
@@ -157,7 +165,7 @@ def count_at(bags: Bags, entry: int) -> float:
 
 @inline
 def mass_at(bags: Bags, entry: int) -> float:
-    """Before the bag is scaled to 1."""
+    """Return an entry's mass, before its bag is normalised to a total of 1."""
     mass: float = count_at(bags, entry) * bags.weights[bags.words[entry]]
     return mass
 
@@ -166,7 +174,8 @@ def mass_at(bags: Bags, entry: int) -> float:
 def gather_bag(bags: Bags, bag: int, side: Gathered, is_tabled: bool) -> int:
     """Write out a bag's points and masses, and return how many there are."""
     start, count = bags.starts[bag], bags.starts[bag + 1] - bags.starts[bag]
-    dimension, total = bags.vectors32.shape[1], 0.0
+    dimension = bags.vectors32.shape[1]
+    total = 0.0
     depth = padded(dimension, DOUBLES)
     for i in range(count):
         word = bags.words[start + i]
@@ -182,7 +191,8 @@ def gather_bag(bags: Bags, bag: int, side: Gathered, is_tabled: bool) -> int:
 
 @step
 def write_point(bags: Bags, word: int | np.int64, point: Floats) -> None:
-    dimension, scale = bags.vectors32.shape[1], bags.scales[word]
+    dimension = bags.vectors32.shape[1]
+    scale = bags.scales[word]
     simd.store(point, padded(dimension, DOUBLES) - DOUBLES, splat(0.0))
     if len(bags.vectors64):
         for k in range(dimension):
@@ -215,7 +225,9 @@ def write_costs(
     Working from differences keeps small costs accurate, and puts equal points at exactly 0.
     Blocks of 3 × 3 reuse each load, and wide registers hold two blocks. At an edge the last point repeats.
     """
-    zero, last, second = simd.joined((splat(0.0), splat(0.0))), n - 1, 3 * (SIDE_BY_SIDE - 1)
+    zero = simd.joined((splat(0.0), splat(0.0)))
+    last = n - 1
+    second = 3 * (SIDE_BY_SIDE - 1)
     for first in range(0, m, _CACHED_POINTS):
         for i in range(0, n, 3 * SIDE_BY_SIDE):
             if simd.is_set(halt):
@@ -244,7 +256,7 @@ def write_costs(
 
 @inline
 def cost_between(x: Floats, y: Floats, depth: int, ground: GroundCost) -> float:
-    """One cell of `write_costs`, with the same bits."""
+    """Return the cost between two points, bit-identical to what `write_costs` gives."""
     squares = splat(0.0)
     for k in range(0, depth, DOUBLES):
         gap = load(x, k) - load(y, k)

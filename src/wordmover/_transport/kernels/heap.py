@@ -22,7 +22,9 @@ def push(heap: Heap, key: float, item: int) -> None:
     keys, items = heap
     at = items[0] = items[0] + 1
     while at > 1 and key < keys[at >> 1]:
-        keys[at], items[at], at = keys[at >> 1], items[at >> 1], at >> 1
+        keys[at] = keys[at >> 1]
+        items[at] = items[at >> 1]
+        at = at >> 1
     keys[at], items[at] = key, item
 
 
@@ -30,10 +32,15 @@ def push(heap: Heap, key: float, item: int) -> None:
 def pop(heap: Heap) -> None:
     """Remove the first entry."""
     keys, items = heap
-    last, at = items[0], 1
+    last = items[0]
+    at = 1
     while 2 * at < last:
         child = 2 * at + (keys[2 * at + 1] < keys[2 * at])
         if keys[last] <= keys[child]:
             break
-        keys[at], items[at], at = keys[child], items[child], child
-    keys[at], items[at], items[0] = keys[last], items[last], last - 1
+        keys[at] = keys[child]
+        items[at] = items[child]
+        at = child
+    keys[at] = keys[last]
+    items[at] = items[last]
+    items[0] = last - 1

@@ -4,8 +4,9 @@ Points are rows padded to whole vectors. A rough test, which errs only on the sa
 pairs. The others get their exact cost, so the result does not depend on how the rough test rounds.
 
 In up to four dimensions the rough test is a k-d tree over the partners. Cell 1 is the root, cell c has the
-halves 2c and 2c + 1, and each leaf is `LEAF` points in a row. Within a cell the potential lies under a plane,
-and a convex cost lies over its tangent, so their difference has a bound that is off only by their curvature.
+halves 2c and 2c + 1, and each leaf is `LEAF` consecutive points. Within a cell, a plane bounds the potential
+from above, and a tangent bounds the convex cost from below. Together they give a lower bound on `cost - v`
+whose error comes only from curvature.
 """
 
 from typing import NamedTuple
@@ -21,13 +22,12 @@ from wordmover._transport.kernels.sparse import Potentials, reduce_cost
 from wordmover._transport.metrics import GroundCost
 
 LEAF = 16
-_CENTRE, _REACH, _SLOPE, _HEIGHT, CELL = (
-    0,
-    4,
-    8,
-    12,
-    16,
-)  # where a cell's record has its parts, and its length
+# The offsets of the fields in a cell's record, and the record's length.
+_CENTRE = 0
+_REACH = 4
+_SLOPE = 8
+_HEIGHT = 12
+CELL = 16
 MARGIN = 2.0**-47  # more than the relative rounding of a bound
 
 
@@ -39,7 +39,7 @@ class Search(NamedTuple):
     u: Potentials
     v: Potentials
     ground: GroundCost
-    reduced: Floats  # it starts as the limit that a partner must be below
+    reduced: Floats  # initially the limit that a partner's reduced cost must be below
     partners: Array
 
 
@@ -47,10 +47,10 @@ class Cells(NamedTuple):
     records: Floats
     raised: Floats  # the partners' potentials, with the margin
     dimensions: int
-    stack: Ints  # the cells that wait,
-    bounds: Floats  # with a vector of bounds for each
+    stack: Ints  # the cells that are still to be visited
+    bounds: Floats  # a vector of bounds for each cell on the stack
     points: Floats  # the points that search together: a vector for each dimension
-    limits: Floats  # and each one's `_limit`
+    limits: Floats  # the `_limit` of each of those points
 
 
 @kernel
@@ -61,28 +61,35 @@ def pair_costs(x: Floats, y: Floats, rows: Ints, columns: Ints, ground: GroundCo
 
 @inline
 def _offer(search: Search, i: int, j: int) -> float:
-    """Keep partner j if it is among the best. Return what the next one's `cost - v` must be below."""
-    reduced, partners, at = search.reduced[i], search.partners[i], search.reduced.shape[1] - 1
+    """Keep partner j if it is among point i's best. Return the new limit on a partner's `cost - v`."""
+    reduced = search.reduced[i]
+    partners = search.partners[i]
+    at = search.reduced.shape[1] - 1
     cost = cost_between(search.x[i], search.y[j], search.x.shape[1], search.ground)
     value = reduce_cost(cost, search.u, i, search.v, j)
     if value < reduced[at]:
         while at and value < reduced[at - 1]:
-            reduced[at], partners[at], at = reduced[at - 1], partners[at - 1], at - 1
+            reduced[at] = reduced[at - 1]
+            partners[at] = partners[at - 1]
+            at -= 1
         reduced[at], partners[at] = value, j
     return _limit(search, i)
 
 
 @inline
 def _limit(search: Search, i: int) -> float:
-    u, worst = search.u.high[i], search.reduced[i, search.reduced.shape[1] - 1]
+    u = search.u.high[i]
+    worst = search.reduced[i, search.reduced.shape[1] - 1]
     limit: float = u + worst + MARGIN * (abs(u) + abs(worst))
     return limit
 
 
 @kernel
 def search_cells(search: Search, cells: Cells, halt: Array) -> None:
-    """Four points go down the tree together, one in each lane, since neighbours need the same cells."""
-    leaves, squared, stack = len(cells.records) // (2 * CELL), search.ground.squared, cells.stack
+    """Search the k-d tree for four points at a time, one per lane, since neighbours visit the same cells."""
+    leaves = len(cells.records) // (2 * CELL)
+    squared = search.ground.squared
+    stack = cells.stack
     for cell in range(1, 2 * leaves):
         _fit_cell(search.y, cells, cell, leaves, squared)
     for first in range(0, len(search.x), DOUBLES):
@@ -93,18 +100,21 @@ def search_cells(search: Search, cells: Cells, halt: Array) -> None:
             cells.limits[lane] = _limit(search, i) if i == first + lane else -np.inf
             for k in range(DOUBLES):
                 cells.points[k * DOUBLES + lane] = search.x[i, k]
-        stack[0], waiting = 1, 1
+        stack[0] = 1
+        waiting = 1
         store(cells.bounds, 0, splat(-np.inf))
         while waiting:
             waiting -= 1
-            cell, bound, limits = stack[waiting], load(cells.bounds, waiting * DOUBLES), load(cells.limits, 0)
+            cell = stack[waiting]
+            bound = load(cells.bounds, waiting * DOUBLES)
+            limits = load(cells.limits, 0)
             while simd.below(bound, limits) and cell < leaves:
-                low, high = (
-                    _bound(cells, 2 * cell * CELL, squared),
-                    _bound(cells, (2 * cell + 1) * CELL, squared),
-                )
+                low = _bound(cells, 2 * cell * CELL, squared)
+                high = _bound(cells, (2 * cell + 1) * CELL, squared)
                 is_high = simd.total(high) < simd.total(low)
-                cell, bound, other = 2 * cell + is_high, high if is_high else low, low if is_high else high
+                cell = 2 * cell + is_high
+                bound = high if is_high else low
+                other = low if is_high else high
                 stack[waiting] = cell ^ 1
                 store(cells.bounds, waiting * DOUBLES, other)
                 waiting += simd.below(other, limits) != 0
@@ -114,10 +124,12 @@ def search_cells(search: Search, cells: Cells, halt: Array) -> None:
 
 @inline
 def _bound(cells: Cells, at: int, squared: bool) -> simd.Vector:
-    """No point of this cell has a lower `cost - v`."""
-    records, zero = cells.records[np.uint64(at) :], splat(0.0)
+    """Return, for each lane, a lower bound on `cost - v` over the cell whose record starts at `at`."""
+    records = cells.records[np.uint64(at) :]
+    zero = splat(0.0)
     cost = _rough_cost(cells, records, squared)
-    rate, fall = splat(2.0) if squared else splat(1.0) / simd.maximum(cost, splat(1e-150)), zero
+    rate = splat(2.0) if squared else splat(1.0) / simd.maximum(cost, splat(1e-150))
+    fall = zero
     for k in range(cells.dimensions):
         gap = splat(records[_CENTRE + k]) - load(cells.points, k * DOUBLES)
         tilt = gap * rate - splat(records[_SLOPE + k])
@@ -142,16 +154,21 @@ def _search_leaf(search: Search, cells: Cells, first: int, start: int) -> None:
         lanes = simd.below(cost - splat(cells.raised[j]), load(cells.limits, 0))
         while lanes:
             lane = _first_lane(lanes)
-            cells.limits[lane], lanes = _offer(search, first + lane, each), lanes & (lanes - 1)
+            cells.limits[lane] = _offer(search, first + lane, each)
+            lanes &= lanes - 1
 
 
 @step
 def _fit_cell(y: Floats, cells: Cells, cell: int, leaves: int, squared: bool) -> None:
-    """Find a cell's box, and a plane over its potentials. For squared costs it takes in their curvature.
+    """Compute a cell's bounding box, and a plane above its potentials (a paraboloid for squared costs).
 
-    Any slope gives a valid bound. This one is the parent's, after one round of least squares on each axis.
+    Any slope gives a valid bound. This one is the parent's, improved by one round of least squares on each
+    axis.
     """
-    records, at, first, count = cells.records, cell * CELL, cell, LEAF
+    records = cells.records
+    at = cell * CELL
+    first = cell
+    count = LEAF
     while first < leaves:
         first, count = 2 * first, 2 * count
     first = (first - leaves) * LEAF
@@ -159,20 +176,30 @@ def _fit_cell(y: Floats, cells: Cells, cell: int, leaves: int, squared: bool) ->
     records[at + _HEIGHT] = -np.inf
     if stop <= first:
         return
-    low, high, mean = splat(np.inf), splat(-np.inf), splat(0.0)
+    low = splat(np.inf)
+    high = splat(-np.inf)
+    mean = splat(0.0)
     for j in range(first, stop):
         point = load(y, j * DOUBLES)
-        low, high, mean = simd.minimum(low, point), simd.maximum(high, point), mean + point
-    centre, mean = (low + high) * splat(0.5), mean / splat(float(stop - first))
-    reach, curvature = simd.maximum(high - centre, centre - low), 1.0 if squared else 0.0
+        low = simd.minimum(low, point)
+        high = simd.maximum(high, point)
+        mean = mean + point
+    centre = (low + high) * splat(0.5)
+    mean = mean / splat(float(stop - first))
+    reach = simd.maximum(high - centre, centre - low)
+    curvature = 1.0 if squared else 0.0
     above = (cell >> 1) * CELL
     slope = load(records, above + _SLOPE) - splat(2 * curvature) * (centre - load(records, above + _CENTRE))
     slope = slope if cell > 1 else splat(0.0)
-    pull, spread, level = splat(0.0), splat(1e-300), cells.raised[first]
+    pull = splat(0.0)
+    spread = splat(1e-300)
+    level = cells.raised[first]
     for j in range(first, stop):
-        gap, off = load(y, j * DOUBLES) - centre, load(y, j * DOUBLES) - mean
+        gap = load(y, j * DOUBLES) - centre
+        off = load(y, j * DOUBLES) - mean
         residual = cells.raised[j] - level - simd.total(gap * (slope + gap * splat(curvature)))
-        pull, spread = simd.multiply_add(off, splat(residual), pull), simd.multiply_add(off, off, spread)
+        pull = simd.multiply_add(off, splat(residual), pull)
+        spread = simd.multiply_add(off, off, spread)
     slope = slope + pull / spread
     height = -np.inf
     for j in range(first, stop):
@@ -189,11 +216,15 @@ def _fit_cell(y: Floats, cells: Cells, cell: int, leaves: int, squared: bool) ->
 def search_products(
     search: Search, first: int, products: Singles, x_squares: Floats, y_squares: Floats, raised: Floats
 ) -> None:
-    """Search from row `first` on. No squared distance is below `x_squares + y_squares - products`."""
+    """Search for the partners of the points from row `first` on, using their float32 dot products.
+
+    `x_squares + y_squares - products` is a lower bound on each squared distance.
+    """
     count, stride = products.shape
     for row in range(count):
         i = first + row
-        limit, own = _limit(search, i), splat(x_squares[i])
+        limit = _limit(search, i)
+        own = splat(x_squares[i])
         for j in range(0, stride, DOUBLES):
             square = own + load(y_squares, j) - simd.load_singles(products, row * stride + j)
             allowed = load(raised, j) + splat(limit)
@@ -201,7 +232,8 @@ def search_products(
                 allowed = allowed * simd.maximum(allowed, splat(0.0) - allowed)
             lanes = simd.below(square, allowed)
             while lanes:
-                limit, lanes = _offer(search, i, j + _first_lane(lanes)), lanes & (lanes - 1)
+                limit = _offer(search, i, j + _first_lane(lanes))
+                lanes &= lanes - 1
 
 
 @inline

@@ -15,12 +15,13 @@ from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 DOUBLES = 4  # lanes in a vector of float64
-SINGLES = 8  # and of float32
-SHORTS = 16  # and of uint16
+SINGLES = 8  # lanes in a vector of float32
+SHORTS = 16  # lanes in a vector of uint16
 BYTES = 32
-_FEATURES = vars(config)["CPU_FEATURES"]  # those that Numba compiles for: the user's, or else the host's
+# The CPU features that Numba compiles for: those set by the user, or else the host's.
+_FEATURES = vars(config)["CPU_FEATURES"]
 _FEATURES = (codegen.get_host_cpu_features() if _FEATURES is None else _FEATURES).split(",")
-# Integer products are exact, so their width changes no result. LLVM turns them into VNNI where there is any.
+# Integer products are exact, so their width changes no result. LLVM uses VNNI for them where available.
 WIDE = 32 if "+avx512bw" in _FEATURES else 16  # lanes of int16 in a product
 SIDE_BY_SIDE = WIDE // 16  # vectors in one register
 HAS_VNNI = "+avx512vnni" in _FEATURES
@@ -33,7 +34,8 @@ _I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
 
 class _Vector(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int = 0) -> None:
-        self.dtype, self.count = dtype, count or 256 // dtype.bitwidth
+        self.dtype = dtype
+        self.count = count or 256 // dtype.bitwidth
         super().__init__(f"Vector({dtype}, {self.count})")
 
 
@@ -196,7 +198,7 @@ def store_whole(builder: Any, data: Any, at: Any, vector: Any) -> None:
 
 @_operation(lambda *_: _Vector(types.uint8))
 def interleave_bytes(builder: Any, vectors: Any) -> Any:
-    """Four vectors of float32 from 0 to 255, rounded toward 0: the four first lanes, then the four second."""
+    """Truncate four vectors of float32 in [0, 255] to bytes: lane 0 of all four, then lane 1, and so on."""
     whole = ir.VectorType(_I32, SINGLES)
     packed = whole(0)
     for at, vector in enumerate(cgutils.unpack_tuple(builder, vectors)):
@@ -245,13 +247,16 @@ def square_high_bytes(builder: Any, vector: Any) -> Any:
 
 @_operation(lambda vector: _Vector(vector.dtype, 2 * vector.count))
 def doubled(builder: Any, vector: Any) -> Any:
-    """The vector twice over. Where registers have 256 bits, LLVM works on the result in halves."""
+    """Concatenate a vector with itself. With 256-bit registers, LLVM works on the result in halves."""
     return _shuffle(builder, vector, 2 * list(range(vector.type.count)))
 
 
 @_operation(lambda vectors: _Vector(vectors.dtype.dtype, vectors.dtype.count * SIDE_BY_SIDE))
 def joined(builder: Any, vectors: Any) -> Any:
-    """As many of two vectors as a register holds, side by side. Each keeps the order of its own sums."""
+    """Concatenate two vectors if a register holds both, or else return the first.
+
+    Each half is summed separately, so results do not depend on the register width.
+    """
     low, high = cgutils.unpack_tuple(builder, vectors)
     count = low.type.count * SIDE_BY_SIDE
     return builder.shuffle_vector(low, high, ir.VectorType(_I32, count)(list(range(count))))
@@ -274,20 +279,22 @@ def pair_high_bytes(builder: Any, first: Any, second: Any) -> Any:
 @_operation(lambda *_: types.UniTuple(_Vector(types.uint16, 2 * SHORTS), 2))
 def load_high_bytes(builder: Any, data: Any, at: Any) -> Any:
     """Read 32 pairs of bytes as the upper halves of uint16: the first of each pair, then the second."""
-    return _high_bytes(
-        builder, builder.load(_address(builder, data, at, ir.VectorType(_I16, BYTES)), align=1)
-    )
+    pairs = builder.load(_address(builder, data, at, ir.VectorType(_I16, BYTES)), align=1)
+    return _high_bytes(builder, pairs)
 
 
 @_operation(lambda *_: types.UniTuple(_Vector(types.uint16), 2))
 def look_up_pairs(builder: Any, table: Any, numbers: Any, at: Any) -> Any:
-    """As `load_high_bytes`, for the pairs of bytes with 16 numbers. Plain loads beat a gather."""
-    pairs, table = ir.VectorType(_I16, SHORTS)(ir.Undefined), builder.bitcast(table, _I16.as_pointer())
+    """As `load_high_bytes`, for the 16 pairs of bytes that `numbers[at:]` index.
+
+    Scalar loads are faster here than a gather instruction.
+    """
+    pairs = ir.VectorType(_I16, SHORTS)(ir.Undefined)
+    table = builder.bitcast(table, _I16.as_pointer())
     for lane in range(SHORTS):
         number = builder.load(builder.gep(numbers, [builder.add(at, at.type(lane))]))
-        pairs = builder.insert_element(
-            pairs, builder.load(_address(builder, table, number, _I16)), _I32(lane)
-        )
+        pair = builder.load(_address(builder, table, number, _I16))
+        pairs = builder.insert_element(pairs, pair, _I32(lane))
     return _high_bytes(builder, pairs)
 
 
@@ -298,7 +305,7 @@ def _high_bytes(builder: Any, pairs: Any) -> Any:
 
 @_same_type
 def first_lanes(builder: Any, vector: Any, count: Any) -> Any:
-    """Keep so many lanes of uint16, and zero the others."""
+    """Keep the first `count` lanes of uint16, and zero the others."""
     is_kept = _less(builder, vector.type(list(range(SHORTS))), _splat(builder, builder.trunc(count, _I16)))
     return builder.select(is_kept, vector, vector.type(0))
 
@@ -311,7 +318,7 @@ def total_short(builder: Any, vector: Any) -> Any:
 
 @_effect
 def transpose(builder: Any, source: Any, target: Any, stride: Any) -> None:
-    """Write 16 columns of 16 rows of 32 uint16 as rows that lie `stride` apart."""
+    """Transpose a 16 × 16 block of uint16. Rows are 32 apart in `source`, and `stride` apart in `target`."""
 
     def mix(x: Any, y: Any, lanes: list[int]) -> Any:
         return builder.shuffle_vector(x, y, ir.VectorType(_I32, SHORTS)(lanes))
@@ -335,7 +342,7 @@ def transpose(builder: Any, source: Any, target: Any, stride: Any) -> None:
 def tag(builder: Any, vector: Any, first: Any) -> Any:
     """Overwrite the low 32 bits of each float64 with `first`, `first + 1` and so on.
 
-    A minimum of tagged values then knows where it came from, at a relative error of 2⁻²⁰.
+    The minimum of tagged values then carries its own index, at the price of a relative error of 2⁻²⁰.
     """
     words = ir.VectorType(_I32, 2 * DOUBLES)
     tags = builder.add(_splat(builder, builder.trunc(first, _I32)), words([0, 0, 1, 1, 2, 2, 3, 3]))
@@ -370,7 +377,7 @@ def load_wide(builder: Any, data: Any, at: Any) -> Any:
 
 @_operation(lambda x, y: _Vector(types.int32, WIDE // 2))
 def pair_products(builder: Any, x: Any, y: Any) -> Any:
-    """Multiply two wide vectors, and add each neighbouring two of the products."""
+    """Multiply two wide vectors lane by lane, and add adjacent pairs of the products."""
     wide = ir.VectorType(_I32, WIDE)
     products = builder.mul(builder.sext(x, wide), builder.sext(y, wide))
     return _pair_sums(builder, products)
@@ -382,9 +389,10 @@ def _pair_sums(builder: Any, vector: Any) -> Any:
 
 @_operation(lambda *_: _Vector(types.int16))
 def byte_products(builder: Any, data: Any, at: Any, signed: Any) -> Any:
-    """Multiply four unsigned bytes with each four signed ones, and add each two products: `vpmaddubsw`."""
+    """Multiply four unsigned bytes by each group of four signed ones; add adjacent pairs (`vpmaddubsw`)."""
     four = builder.load(_address(builder, data, at, _I32), align=1)
-    unsigned, wide = builder.bitcast(_splat(builder, four), signed.type), ir.VectorType(_I32, SHORTS)
+    unsigned = builder.bitcast(_splat(builder, four), signed.type)
+    wide = ir.VectorType(_I32, SHORTS)
     if "+avx2" in _FEATURES:  # some versions of LLVM would not find the instruction in the steps below
         return _intrinsic(builder, "x86.avx2.pmadd.ub.sw", ir.VectorType(_I16, SHORTS), unsigned, signed)
     products = []
@@ -414,7 +422,7 @@ def add_byte_products(builder: Any, sums: Any, unsigned: Any, signed: Any) -> An
 
 @_operation(lambda vector: _Vector(types.int32))
 def pair_sums(builder: Any, vector: Any) -> Any:
-    """Add each neighbouring two of 16 integers."""
+    """Add adjacent pairs of 16 integers, giving eight int32."""
     return _pair_sums(builder, builder.sext(vector, ir.VectorType(_I32, SHORTS)))
 
 

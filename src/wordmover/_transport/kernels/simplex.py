@@ -15,7 +15,7 @@ from wordmover._transport.kernels.workspace import Workspace
 
 CLOSED = 1e30
 TOLERANCE = 2.0**-46  # of reduced costs, relative to the largest potential
-_TRUSTED_PIVOTS = 32  # so few updates leave the potentials' rounding well below the tolerance
+_TRUSTED_PIVOTS = 32  # after at most this many pivots, the potentials' rounding is far below the tolerance
 PIVOTS_PER_NODE = 2000  # a guard against hanging: real problems take under 20
 
 
@@ -23,18 +23,23 @@ PIVOTS_PER_NODE = 2000  # a guard against hanging: real problems take under 20
 def optimize(work: Workspace, n: int, m: int, halt: Array) -> float:
     """Pivot to an optimal tree. Return how negative a reduced cost may still be, or NaN to give up.
 
-    In a thin problem, the rows that should change places tend to lie in long runs, and each pass in
-    order would exchange just one pair, as in bubble sort. So its blocks are priced with a stride,
-    which changes after each pivot.
+    A thin problem has far more rows than columns. Its rows that should change places tend to lie in long
+    runs, and each pass in order would exchange just one pair, as in bubble sort. So its blocks of rows are
+    priced with a pseudo-random stride, which changes after each pivot.
     """
-    tree, width = work.tree, padded(m, DOUBLES)
+    tree = work.tree
+    width = padded(m, DOUBLES)
     is_thin = n > 16 * m + 256
     # Pricing a block should cost about what a pivot does.
     rows = 16 if is_thin else max(1, min(max(128, 3 * (n + m)), 1000) // width, n // (8 * m))
     blocks = (n + rows - 1) // rows
-    while is_thin and blocks & (blocks - 1):  # add empty ones up to a power of 2, so any odd stride will do
+    # Pad with empty blocks to a power of 2, so that any odd stride visits every block.
+    while is_thin and blocks & (blocks - 1):
         blocks += blocks & -blocks
-    block, stride, listed, chance = 0, 1, n + m, 1
+    block = 0
+    stride = 1
+    listed = n + m
+    random_state = 1
     for _ in range(PIVOTS_PER_NODE):
         tolerance = TOLERANCE * _refresh_potentials(tree, work.cost, listed, width)
         pivots = idle = 0
@@ -51,10 +56,11 @@ def optimize(work: Workspace, n: int, m: int, halt: Array) -> float:
                 reduced = work.cost[cell] + tree.potential[column] - tree.potential[Node(width + i)]
                 if is_thin:
                     listed = list_leaves(tree, listed, width, width + i, width + i + 1)
-                    chance = chance * 48271 % 2147483647  # Park and Miller's generator
-                    stride = (chance | 1) & (blocks - 1)
+                    random_state = random_state * 48271 % 2147483647  # Park and Miller's generator
+                    stride = (random_state | 1) & (blocks - 1)
                 pivot(tree, Node(width + i), Node(column), width, reduced)
-                pivots, idle = pivots + 1, 0
+                pivots += 1
+                idle = 0
                 if simd.is_set(halt):
                     return np.nan
         if pivots <= _TRUSTED_PIVOTS:
@@ -69,7 +75,8 @@ def price_rows(cost: Floats, potential: Floats, start: int, stop: int, width: in
     """The least reduced cost in these rows, tagged with its cell."""
     best = splat(CLOSED)
     for i in range(start, stop):
-        row, row_best = splat(potential[Node(width + i)]), splat(CLOSED)
+        row = splat(potential[Node(width + i)])
+        row_best = splat(CLOSED)
         for j in range(0, width, DOUBLES):
             reduced = load(cost, i * width + j) + load(potential, j) - row
             row_best = simd.minimum(row_best, simd.tag(reduced, i * width + j))
@@ -88,8 +95,9 @@ def _follow_parents(tree: Tree, cost: Floats, start: int, stop: int, width: int)
 
 @inline
 def _refresh_potentials(tree: Tree, cost: Floats, count: int, width: int) -> float:
-    """Compute the potentials afresh, shedding the rounding of past pivots. Return their scale."""
-    potential, largest = tree.potential, 1.0
+    """Recompute the potentials to remove the rounding of past pivots. Return their scale, at least 1."""
+    potential = tree.potential
+    largest = 1.0
     potential[tree.order[0]] = 0
     for at in range(1, count):
         node = tree.order[at]

@@ -1,4 +1,4 @@
-"""From a problem as it is given to the simplex's form, and back to its cost, flow and potentials."""
+"""Convert a problem to the simplex's form, solve it, and return its cost, flow and potentials."""
 
 import math
 
@@ -15,8 +15,8 @@ from wordmover._transport.kernels.tree import Node, Tree
 from wordmover._transport.kernels.workspace import Workspace
 
 TOTALS_TOLERANCE = 1e-6  # totals this close differ by rounding
-ACCURACY = 1e-10  # relative, of every cost that is returned
-ROUNDING = 2.0**-51  # of a total, when each mass in it was rounded once
+ACCURACY = 1e-10  # the relative accuracy of every cost that is returned
+ROUNDING = 2.0**-51  # the relative error of a total whose masses were each rounded once
 
 
 @kernel
@@ -47,19 +47,29 @@ def solve(
     Both are NaN unless the masses are valid and balanced and the costs are finite. Unless `details`
     is empty, it receives the flow, then u, then v; what belongs to empty piles is left as it was.
     """
-    (total, n), (other_total, m) = _weigh(a), _weigh(b)
+    total, n = _weigh(a)
+    other_total, m = _weigh(b)
     low, high = _extremes(cost)
-    span, gap = high - low, abs(total - other_total)
+    span = high - low
+    gap = abs(total - other_total)
     if not (gap <= TOTALS_TOLERANCE * max(total, other_total) and span < 1e300):
         return np.nan, np.nan
-    # Scaling rounds every mass anew, so totals that differ in their last bits are left alone.
-    a_scale, b_scale = 1.0, total / other_total if gap > 2 * ROUNDING * total else 1.0
+    # Totals that differ only in their last bits are left alone, since scaling would add as much rounding
+    # error.
+    a_scale = 1.0
+    b_scale = total / other_total if gap > 2 * ROUNDING * total else 1.0
     flip = n < m
-    row_step, column_step, u_at, v_at = len(b), 1, len(cost), len(cost) + len(a)
+    row_step = len(b)
+    column_step = 1
+    u_at = len(cost)
+    v_at = len(cost) + len(a)
     if flip:
         a, b, n, m, a_scale, b_scale = b, a, m, n, b_scale, a_scale
         row_step, column_step, u_at, v_at = column_step, row_step, v_at, u_at
-    tree, origin, width, unit = work.tree, work.origin, padded(m, DOUBLES), max(span, 1e-300)
+    tree = work.tree
+    origin = work.origin
+    width = padded(m, DOUBLES)
+    unit = max(span, 1e-300)
     _take_piles(work, b, b_scale, Node(0))
     _take_piles(work, a, a_scale, Node(width))
     _take_costs(work, cost, n, m, row_step, column_step, low, 1 / unit)
@@ -72,16 +82,17 @@ def solve(
         return np.nan, np.nan
     settle_flows(tree, work.mass, work.left, work.carry, n + m, width, total)
 
-    value, dearest = 0.0, low
+    value = 0.0
+    top_cost = low
     for at in range(1, n + m):
         node = tree.order[at]
         row, column = max(node, tree.parent[node]), min(node, tree.parent[node])
         cell = Node(origin[row] * row_step + origin[column] * column_step)
         value += tree.flow[node] * cost[cell]
-        dearest = max(dearest, cost[cell] if tree.flow[node] > 0 else low)
+        top_cost = max(top_cost, cost[cell] if tree.flow[node] > 0 else low)
         if len(details):
             details[cell] = tree.flow[node]
-    if dearest == low:  # nothing can be cheaper, and constant potentials prove it
+    if top_cost == low:  # nothing can be cheaper, and constant potentials prove it
         unit = 0.0
     if len(details):
         for i in range(width, width + n):
@@ -102,7 +113,10 @@ def add_exactly(total: float, carry: float, term: float) -> tuple[float, float]:
 @inline
 def _weigh(mass: Floats) -> tuple[float, int]:
     """The total, or NaN if the masses are not valid, and how many are positive."""
-    total, carry, count, valid = 0.0, 0.0, 0, True
+    total = 0.0
+    carry = 0.0
+    count = 0
+    valid = True
     for k in range(len(mass)):
         total, carry = add_exactly(total, carry, mass[k])
         count += mass[k] > 0
@@ -113,22 +127,29 @@ def _weigh(mass: Floats) -> tuple[float, int]:
 @inline
 def _extremes(cost: Floats) -> tuple[float, float]:
     """The least and the greatest cost. If any is not finite, their difference is NaN."""
-    low, high, poison = splat(np.inf), splat(-np.inf), splat(0.0)
+    low = splat(np.inf)
+    high = splat(-np.inf)
+    nan_check = splat(0.0)
     whole = len(cost) & -DOUBLES
     for at in range(0, whole, DOUBLES):
         costs = load(cost, at)
-        low, high, poison = simd.minimum(low, costs), simd.maximum(high, costs), poison + (costs - costs)
+        low = simd.minimum(low, costs)
+        high = simd.maximum(high, costs)
+        nan_check = nan_check + (costs - costs)
     for at in range(whole, len(cost)):
         costs = splat(cost[at])
-        low, high, poison = simd.minimum(low, costs), simd.maximum(high, costs), poison + (costs - costs)
-    return simd.least(low), simd.greatest(high) + simd.total(poison)
+        low = simd.minimum(low, costs)
+        high = simd.maximum(high, costs)
+        nan_check = nan_check + (costs - costs)
+    return simd.least(low), simd.greatest(high) + simd.total(nan_check)
 
 
 @inline
 def _take_piles(work: Workspace, mass: Floats, scale: float, node: Node) -> None:
     for k in range(len(mass)):
         if mass[k] > 0:
-            work.mass[node], work.origin[node] = mass[k] * scale, k
+            work.mass[node] = mass[k] * scale
+            work.origin[node] = k
             node = Node(node + 1)
 
 
@@ -136,7 +157,8 @@ def _take_piles(work: Workspace, mass: Floats, scale: float, node: Node) -> None
 def _take_costs(
     work: Workspace, cost: Floats, n: int, m: int, row_step: int, column_step: int, low: float, scale: float
 ) -> None:
-    width, origin = padded(m, DOUBLES), work.origin
+    width = padded(m, DOUBLES)
+    origin = work.origin
     is_dense = column_step == 1 and m >= DOUBLES and origin[Node(m - 1)] == m - 1
     for i in range(n):
         store(work.cost, (i + 1) * width - DOUBLES, splat(CLOSED))
@@ -154,15 +176,19 @@ def _take_costs(
 def settle_flows(
     tree: Tree, mass: Floats, left: Floats, carry: Floats, count: int, width: int, total: float
 ) -> None:
-    """Compute the tree's flows afresh from the masses, in twice the precision.
+    """Recompute the tree's flows from the masses, in twice the precision.
 
-    A barrier of 1e18 would turn 1e-17 of stray flow into a cost of 10. So the totals' last difference
-    stays on the heaviest pile, and a flow that is only the rounding of the masses is none.
+    A cost of 1e18 would turn a stray flow of 1e-17 into an error of 10. So any remaining difference between
+    the totals is left on the heaviest pile, and a flow no larger than the masses' rounding error is set to
+    zero.
     """
-    heaviest, excess, excess_carry = tree.order[0], 0.0, 0.0
+    heaviest = tree.order[0]
+    excess = 0.0
+    excess_carry = 0.0
     for at in range(count):
         node = tree.order[at]
-        left[node], carry[node] = mass[node] if node >= width else -mass[node], 0.0
+        left[node] = mass[node] if node >= width else -mass[node]
+        carry[node] = 0.0
         excess, excess_carry = add_exactly(excess, excess_carry, left[node])
         heaviest = node if mass[node] > mass[heaviest] else heaviest
     carry[heaviest] = -(excess + excess_carry)

@@ -18,8 +18,9 @@ from wordmover._transport.kernels import simd
 from wordmover._transport.kernels.solver import add_exactly, settle_flows
 from wordmover._transport.kernels.tree import Node, Tree, arrange, send_around
 
-_CLOSED = -1.0  # what is left of a node that hangs from its parent
-_SLIVER = 5e-324  # the flow of a column that rounding has emptied, which keeps the tree strongly feasible
+_CLOSED = -1.0  # marks, in `left`, a node that has been attached to its parent
+# The flow given to a column that rounding has emptied. Being positive, it keeps the tree strongly feasible.
+_SLIVER = 5e-324
 
 
 class Arcs(NamedTuple):
@@ -36,11 +37,11 @@ class Potentials(NamedTuple):
 
 
 class Sweeps(NamedTuple):
-    """By node. All start as zeros."""
+    """The working arrays of `run_sweeps`, indexed by node. All start as zeros."""
 
     rise: Floats  # its potential less its parent's
     best: Floats  # the least reduced cost of its arcs
-    choice: Array  # and the arc that has it
+    choice: Array  # the arc with that reduced cost
     seen: Array  # the last sweep that computed its potential
 
 
@@ -52,14 +53,19 @@ def start_tree(tree: Tree, left: Floats, width: int, first: Arcs, groups: Ints, 
     stands for the nodes from `groups[g]` up to `groups[g + 1]`. `links` has that tree's arcs as rows of
     child and parent, the leaves first. Along each, the child's group is emptied into the parent's.
     """
-    closed, rows, columns = 0, len(left) - width, width
+    closed = 0
+    rows = len(left) - width
+    columns = width
     for at in range(len(first.cost)):
         row, column = np.int64(first.rows[at]), np.int64(first.columns[at])
         if min(left[row], left[column]) != _CLOSED and min(rows, columns) > 1:
             row_closes = left[row] < left[column]
             closed = _close(tree, left, row, column, row_closes, closed)
-            rows, columns = rows - row_closes, columns - (not row_closes)
-    cursor, column = tree.place, np.int64(0)  # by group: no node before this one is open
+            rows = rows - row_closes
+            columns = columns - (not row_closes)
+    # For each group, `cursor` is a node before which the group has no open node.
+    cursor = tree.place
+    column = np.int64(0)
     for group in range(len(groups) - 1):
         cursor[group] = groups[group]
     for at in range(len(links)):
@@ -71,7 +77,8 @@ def start_tree(tree: Tree, left: Floats, width: int, first: Arcs, groups: Ints, 
         next_row = _next_open(left, row + 1, row_stop)
         next_column = _next_open(left, column + 1, column_stop)
         while row < row_stop and column < column_stop:
-            # Whatever the rounding, the parent keeps a node open, and in the end only the root is.
+            # Regardless of rounding, the parent group keeps a node open, and only the root stays open at the
+            # end.
             row_closes = left[row] < left[column]
             if next_row >= row_stop and (parent == row_group or at == len(links) - 1):
                 row_closes = False
@@ -97,9 +104,11 @@ def _next_open(left: Floats, node: np.int64, stop: int) -> np.int64:
 @inline
 def _close(tree: Tree, left: Floats, row: np.int64, column: np.int64, row_closes: bool, closed: int) -> int:
     node, parent = (row, column) if row_closes else (column, row)
-    tree.parent[node], tree.spare[closed] = parent, node
+    tree.parent[node] = parent
+    tree.spare[closed] = node
     tree.flow[node] = left[node] if row_closes else max(left[node], _SLIVER)
-    left[parent], left[node] = max(left[parent] - left[node], 0.0), _CLOSED
+    left[parent] = max(left[parent] - left[node], 0.0)
+    left[node] = _CLOSED
     return closed + 1
 
 
@@ -110,8 +119,12 @@ def settle(tree: Tree, mass: Floats, left: Floats, carry: Floats, width: int, to
 
 @kernel
 def rebase(tree: Tree, arcs: Arcs, cap: float, own: Floats, base: Potentials, reduced: Floats) -> None:
-    """Find each node's `own` cost to its parent. Then find u, v and the reduced costs, under the cap."""
-    parent, (high, low) = tree.parent, base
+    """Compute the potentials in `base` and the arcs' `reduced` costs, with costs capped at `cap`.
+
+    `own` receives the uncapped cost of the arc from each node to its parent.
+    """
+    parent = tree.parent
+    high, low = base
     for node in range(len(own)):
         own[node] = np.inf
     for at in range(len(reduced)):
@@ -131,7 +144,7 @@ def rebase(tree: Tree, arcs: Arcs, cap: float, own: Floats, base: Potentials, re
 
 @inline
 def reduce_cost(cost: float, u: Potentials, i: int, v: Potentials, j: int) -> float:
-    """`cost - u[i] - v[j]`, accurate to the size of the result."""
+    """Return `cost - u[i] - v[j]`, with a rounding error relative to the result rather than to u and v."""
     both, error = add_exactly(u.high[i], u.low[i] + v.low[j], v.high[j])
     return (cost - both) - error
 
@@ -140,12 +153,15 @@ def reduce_cost(cost: float, u: Potentials, i: int, v: Potentials, j: int) -> fl
 def run_sweeps(
     tree: Tree, arcs: Arcs, width: int, tolerance: float, most: int, work: Sweeps, halt: Array
 ) -> int:
-    """Pivot on reduced costs for at most so many sweeps. Return the number of pivots.
+    """Pivot on reduced costs for at most `most` sweeps. Return the number of pivots.
 
     A sweep picks each node's best arc by the potentials, and tries them in turn. Only then are the potentials
     brought up to date, since doing that at each pivot would take far longer than the pivot.
     """
-    potential, best, choice, pivots = tree.potential, work.best, work.choice, 0
+    potential = tree.potential
+    best = work.best
+    choice = work.choice
+    pivots = 0
     for at in range(len(potential)):
         potential[at] = 0.0
     for sweep in range(1, most + 1):
@@ -159,7 +175,8 @@ def run_sweeps(
         before = pivots
         for at in range(len(potential)):
             if best[at] < 0 and not simd.is_set(halt):
-                best[at], arc = 0.0, choice[at]
+                best[at] = 0.0
+                arc = choice[at]
                 row, column = arcs.rows[arc], arcs.columns[arc]
                 pivots += _try_pivot(tree, work.rise, row, column, arcs.cost[arc], width, tolerance)
         if pivots == before:
@@ -172,17 +189,23 @@ def run_sweeps(
 def _try_pivot(
     tree: Tree, rise: Floats, row: Node, column: Node, cost: float, width: int, tolerance: float
 ) -> bool:
-    """Price an arc afresh around its cycle, and bring it into the tree if it still pays."""
+    """Recompute an arc's reduced cost around its cycle, and pivot if it is still negative."""
     parent, size, flow = tree.parent, tree.size, tree.flow
-    apex, other, reduced = row, column, cost
+    apex = row
+    other = column
+    reduced = cost
     while apex != other:  # a node with the smaller subtree cannot be above the other
         if size[apex] < size[other]:
-            reduced, apex = reduced - rise[apex], parent[apex]
+            reduced = reduced - rise[apex]
+            apex = parent[apex]
         else:
-            reduced, other = reduced + rise[other], parent[other]
+            reduced = reduced + rise[other]
+            other = parent[other]
     if reduced >= -tolerance / 2:
         return False
-    amount, leaving, node = np.inf, row, row
+    amount = np.inf
+    leaving = row
+    node = row
     while node != apex:
         if (node >= width) & (flow[node] < amount):
             amount, leaving = flow[node], node
@@ -190,32 +213,52 @@ def _try_pivot(
     node, above, top, amount = send_around(tree, row, column, apex, width, amount, leaving)
 
     # Reverse the path from the new arc's inner end up to the leaving arc.
-    moved, below, carried, change, step = size[top], Node(0), amount, -amount, cost if node == row else -cost
+    moved = size[top]
+    below = Node(0)
+    carried = amount
+    change = -amount
+    step = cost if node == row else -cost
     while True:
         old_parent, old_flow, old_rise, old_size = parent[node], flow[node], rise[node], size[node]
         parent[node], flow[node], rise[node], size[node] = above, carried, step, moved - below
         if node == top:
             return True
-        node, above, below = old_parent, node, old_size
-        carried, change, step = old_flow + change, -change, -old_rise
+        above = node
+        node = old_parent
+        below = old_size
+        carried = old_flow + change
+        change = -change
+        step = -old_rise
 
 
 @inline
 def _refresh(tree: Tree, work: Sweeps, sweep: int) -> None:
-    """Compute the potentials, and put parents before children in `order` again. Most still are."""
-    parent, order, fresh, path, seen = tree.parent, tree.order, tree.spare, tree.place, work.seen
-    fresh[0], seen[order[0]], count = order[0], sweep, 1
+    """Recompute the potentials, and repair `order` so that parents come before their children again."""
+    parent = tree.parent
+    order = tree.order
+    fresh = tree.spare
+    path = tree.place
+    seen = work.seen
+    fresh[0] = order[0]
+    seen[order[0]] = sweep
+    count = 1
     for at in range(1, len(order)):
-        node, depth = order[at], 0
+        node = order[at]
+        depth = 0
         if seen[node] == sweep:
             continue
         while seen[parent[node]] != sweep:
-            path[Node(depth)], node, depth = node, parent[node], depth + 1
+            path[Node(depth)] = node
+            node = parent[node]
+            depth += 1
         while True:
             tree.potential[node] = tree.potential[parent[node]] + work.rise[node]
-            fresh[Node(count)], seen[node], count = node, sweep, count + 1
+            fresh[Node(count)] = node
+            seen[node] = sweep
+            count += 1
             if not depth:
                 break
-            node, depth = path[Node(depth - 1)], depth - 1
+            node = path[Node(depth - 1)]
+            depth -= 1
     for at in range(len(order)):
         order[at] = fresh[at]

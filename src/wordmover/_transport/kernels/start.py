@@ -15,13 +15,17 @@ from wordmover._transport.kernels.workspace import Workspace
 @step
 def guess_potentials(work: Workspace, n: int, m: int, halt: Array) -> float:
     """Estimate the potentials, so that the greedy start lands near the optimum. Return the mean slack."""
-    duals, potential = work.duals, work.tree.potential
-    width, wide, total = padded(m, DOUBLES), padded(m, SINGLES), 0.0
+    duals = work.duals
+    potential = work.tree.potential
+    width = padded(m, DOUBLES)
+    wide = padded(m, SINGLES)
+    total = 0.0
     for j in range(m):
         total += work.mass[j]
     share = 1 / total
     for j in range(wide):
-        duals.b[j], duals.v[j] = work.mass[j] * share if j < m else 0.0, 0
+        duals.b[j] = work.mass[j] * share if j < m else 0.0
+        duals.v[j] = 0
     for i in range(n):
         duals.a[i] = work.mass[Node(width + i)] * share
         for j in range(0, wide, SINGLES):
@@ -30,7 +34,8 @@ def guess_potentials(work: Workspace, n: int, m: int, halt: Array) -> float:
             store(duals.cost, i * wide + j, simd.minimum(simd.narrow(low, high), splat(np.float32(1))))
     tighten(duals, n, m)
     # More rounds pay on larger problems, and they allow a lower temperature.
-    slack, rounds = mean_slack(duals, n, m), 2 + (n + m) // 14
+    slack = mean_slack(duals, n, m)
+    rounds = 2 + (n + m) // 14
     stages, rounds = (1, rounds) if rounds < 20 else (3, 10)
     temperature = 0.5 * slack / rounds
     for _ in range(stages if m > 1 else 0):
@@ -50,36 +55,50 @@ def guess_potentials(work: Workspace, n: int, m: int, halt: Array) -> float:
 def start_greedily(work: Workspace, n: int, m: int, slack: float) -> None:
     """Let rows fill their cheapest open columns, in passes that accept ever higher reduced costs.
 
-    Each move closes one node, which hangs from the other: that builds the tree. On a tie the column
-    closes and the row goes on with nothing, so an empty arc always has its row as the child.
+    Each move exhausts (closes) one of its two nodes, which becomes a child of the other: that builds the
+    tree. On a tie the column closes and the row continues with no mass, so an arc without flow always has its
+    row as the child.
     """
-    tree, left, waiting, width = work.tree, work.left, work.tree.order, padded(m, DOUBLES)
+    tree = work.tree
+    left = work.left
+    waiting = work.tree.order
+    width = padded(m, DOUBLES)
     for k in range(width + n):
         left[k] = work.mass[k]
     for i in range(n):
         waiting[i] = width + i
-    closed, open_rows, open_columns, column = 0, n, m, Node(0)
+    closed = 0
+    open_rows = n
+    open_columns = m
+    column = Node(0)
     ceiling = slack / 50
     while open_rows:
-        count, kept = open_rows, 0
+        count = open_rows
+        kept = 0
         for at in range(count):
             row = waiting[at]
             i = row - width
             while True:
                 best = price_rows(work.cost, tree.potential, i, i + 1, width)
                 if best > ceiling:
-                    waiting[kept], kept = row, kept + 1
+                    waiting[kept] = row
+                    kept += 1
                     break
                 column = Node(simd.tag_of(best) - i * width)
-                # Whatever the rounding, the last column takes every row, and the last row every column.
+                # Regardless of rounding, the last column takes every remaining row, and the last row every
+                # remaining column.
                 row_closes = open_columns == 1 or (left[row] < left[column] and open_rows > 1)
                 node, parent = (row, column) if row_closes else (column, row)
-                tree.parent[node], tree.flow[node], tree.spare[closed] = parent, left[node], node
-                left[parent], closed = max(left[parent] - left[node], 0.0), closed + 1
+                tree.parent[node] = parent
+                tree.flow[node] = left[node]
+                tree.spare[closed] = node
+                left[parent] = max(left[parent] - left[node], 0.0)
+                closed += 1
                 if row_closes:
                     open_rows -= 1
                     break
-                tree.potential[column], open_columns = CLOSED, open_columns - 1
+                tree.potential[column] = CLOSED
+                open_columns -= 1
         ceiling *= 3
     tree.spare[closed] = column
     arrange(tree, n + m)

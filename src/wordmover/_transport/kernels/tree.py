@@ -19,7 +19,7 @@ import numpy as np
 from wordmover._support.arrays import Array, Floats
 from wordmover._support.jit import inline, step
 
-Node = np.uint32  # unsigned, which spares Numba's test for a negative index
+Node = np.uint32  # an unsigned index skips Numba's check for negative indices
 
 
 class Tree(NamedTuple):
@@ -40,10 +40,11 @@ def arrange(tree: Tree, count: int) -> None:
         size[nodes[k]] = 1
     for k in range(count - 1):
         node = nodes[k]
-        place[node] = size[parent[node]]  # for now, counted from the parent
+        place[node] = size[parent[node]]  # relative to the parent, until the next loop
         size[parent[node]] += size[node]
     root = nodes[count - 1]
-    place[root], order[0] = 0, root
+    place[root] = 0
+    order[0] = root
     for k in range(count - 2, -1, -1):
         node = nodes[k]
         place[node] += place[parent[node]]
@@ -52,19 +53,21 @@ def arrange(tree: Tree, count: int) -> None:
 
 @step
 def list_leaves(tree: Tree, count: int, width: int, first: int, stop: int) -> int:
-    """Of the rows that are leaves, keep just the nodes `first` to `stop` in `order`. Return its new length.
+    """Drop from `order` the rows that are leaves, except the nodes `first` to `stop`. Return its length.
 
-    A pivot changes no leaf but the row that enters, and fewer rows than columns are not leaves. So
-    without the others a pivot takes time by the number of columns, however many rows there are.
+    A pivot changes no leaf except the entering row, and fewer rows than columns are inner nodes. So without
+    the other leaves, a pivot's time depends on the number of columns, however many rows there are.
     """
     listed = 0
     for row in range(first, stop):
         if tree.size[row] == 1:
-            tree.spare[listed], listed = row, listed + 1
+            tree.spare[listed] = row
+            listed += 1
     for at in range(count - 1, -1, -1):
         node = tree.order[at]
         if node < width or tree.size[node] > 1:
-            tree.spare[listed], listed = node, listed + 1
+            tree.spare[listed] = node
+            listed += 1
     arrange(tree, listed)
     return listed
 
@@ -74,15 +77,19 @@ def pivot(tree: Tree, row: Node, column: Node, width: int, reduced_cost: float) 
     """Bring the arc from `row` to `column` into the tree, and take out the arc that it empties."""
     parent, size, place, flow = tree.parent, tree.size, tree.place, tree.flow
 
-    # Climb from each end to the apex. Of the arcs that empty first, the last one met on the way
-    # from the apex down to the row and back up from the column leaves: that keeps feasibility strong.
-    amount, leaving, apex = np.inf, row, row
+    # Climb from both ends to the apex, their lowest common ancestor. If several arcs empty first, the leaving
+    # arc is the last one on the path from the apex down to the row and back up from the column. That rule
+    # keeps the tree strongly feasible.
+    amount = np.inf
+    leaving = row
+    apex = row
     while Node(place[column] - place[apex]) >= size[apex]:
         if (apex >= width) & (flow[apex] < amount):
             amount, leaving = flow[apex], apex
         apex = parent[apex]
     inner, outer, leaving, amount = send_around(tree, row, column, apex, width, amount, leaving)
-    moved, start = size[leaving], place[leaving]
+    moved = size[leaving]
+    start = place[leaving]
     _reroot(tree, inner, outer, leaving, amount)
     _splice(tree, start, moved, place[outer], reduced_cost if inner == row else -reduced_cost)
 
@@ -96,7 +103,10 @@ def send_around(
     The subtree under that arc holds one end of the new arc, and will hang from the other. Return those two
     ends, the subtree's top and the amount. The path from the inner end to the top is still to be reversed.
     """
-    parent, flow, by_row, node = tree.parent, tree.flow, leaving, column
+    parent = tree.parent
+    flow = tree.flow
+    by_row = leaving
+    node = column
     while node != apex:
         if (node < width) & (flow[node] <= amount):
             amount, leaving = flow[node], node
@@ -110,12 +120,16 @@ def send_around(
 
 @inline
 def _push(tree: Tree, node: Node, apex: Node, amount: float, growth: np.int64) -> None:
-    """Send flow along the path up to the apex. It falls on the first arc if the path gains nodes."""
+    """Send flow along the path from `node` up to the apex, and add `growth` to the subtree sizes on it.
+
+    The flow falls and rises on alternate arcs. It falls on the first arc if `growth` is positive.
+    """
     change = -amount if growth > 0 else amount
     while node != apex:
         tree.flow[node] += change
         tree.size[node] += growth
-        node, change = tree.parent[node], -change
+        node = tree.parent[node]
+        change = -change
 
 
 @inline
@@ -123,37 +137,53 @@ def _reroot(tree: Tree, inner: Node, outer: Node, top: Node, amount: float) -> N
     """Reverse the path from `inner` up to `top`, and list that subtree's new order in `spare`."""
     parent, size, place, order, spare, flow = tree[:6]
     moved = np.int64(size[top])
-    node, above, carried, change = inner, outer, amount, -amount
-    listed, hole = np.int64(0), np.int64(place[inner])
+    node = inner
+    above = outer
+    carried = amount
+    change = -amount
+    listed = np.int64(0)
+    hole = np.int64(place[inner])
     while True:
-        # The node comes next, with all of its old subtree but the hole of those already listed.
-        start, span, gap = np.int64(place[node]), np.int64(size[node]), listed
+        # List the node and its old subtree, except the range (the hole) that has already been listed.
+        start = np.int64(place[node])
+        span = np.int64(size[node])
+        gap = listed
         for at in range(start, start + span - gap):
             spare[Node(listed)] = order[Node(at if at < hole else at + gap)]
             listed += 1
-        size[node], hole = moved - gap, start
+        size[node] = moved - gap
+        hole = start
         old_parent, old_flow = parent[node], flow[node]
         parent[node], flow[node] = above, carried
         if node == top:
             return
-        node, above, carried, change = old_parent, node, old_flow + change, -change
+        above = node
+        node = old_parent
+        carried = old_flow + change
+        change = -change
 
 
 @inline
 def _splice(tree: Tree, start: Node, count: Node, after: Node, shift: float) -> None:
-    """Replace the `count` nodes at `start` by those in `spare`, placed behind `after`, and shift them."""
+    """Move the `count` nodes at `start` in `order` to just behind position `after`.
+
+    `spare` gives their new order, and `shift` is added to their potentials.
+    """
     place, order = tree.place, tree.order
     if after < start:
         first = np.int64(after) + 1
         for at in range(np.int64(start) - 1, first - 1, -1):
             node = order[Node(at)]
-            order[Node(at + count)], place[node] = node, at + count
+            order[Node(at + count)] = node
+            place[node] = at + count
     else:
         first = np.int64(after) + 1 - count
         for at in range(np.int64(start), first):
             node = order[Node(at + count)]
-            order[Node(at)], place[node] = node, at
+            order[Node(at)] = node
+            place[node] = at
     for k in range(np.int64(count)):
         node = tree.spare[k]
-        order[Node(first + k)], place[node] = node, first + k
+        order[Node(first + k)] = node
+        place[node] = first + k
         tree.potential[node] += shift

@@ -22,13 +22,15 @@ class Workspace(NamedTuple):
 
 
 def allocate_workspace(cells: int, piles: int) -> Workspace:
-    """Enough for any problem with at most so many costs, and so many piles on its two sides together."""
-    cells, nodes = cells + SINGLES * piles, piles + 2 * SINGLES
+    """Allocate for any problem with at most `cells` costs, and at most `piles` rows and columns in all."""
+    cells = cells + SINGLES * piles
+    nodes = piles + 2 * SINGLES
 
     def arrays(count: int, size: int, dtype: Any) -> list[Array]:
         return [aligned(size, dtype) for _ in range(count)]
 
     tree = Tree(*arrays(5, nodes, np.uint32), *arrays(2, nodes, np.float64))
     duals = Duals(*arrays(2, cells, np.float32), *arrays(6, nodes, np.float32))
-    cost, by_node = aligned(cells, np.float64), [*arrays(3, nodes, np.float64), aligned(nodes, np.uint32)]
+    cost = aligned(cells, np.float64)
+    by_node = [*arrays(3, nodes, np.float64), aligned(nodes, np.uint32)]
     return Workspace(tree, duals, cost, *by_node)
