@@ -12,7 +12,7 @@ ChangeKind = Literal["changed", "moved", "added", "removed"]
 
 @dataclass(frozen=True)
 class Change:
-    """A sentence, heading, row or line of code that changed, moved, came or went.
+    """A sentence, heading, row or line of code that was changed, moved, added or removed.
 
     Sentences that were split or joined, or that moved together, are one change.
 
@@ -22,14 +22,14 @@ class Change:
         old_span, new_span: Its `(start, end)` in each document, or None.
         distance: From the old text to the new one; `inf` if there is only one.
         differences: Each `Difference` between the two, with spans that point into `old` and `new`.
-        moved: Whether it stands elsewhere. One that was moved and edited has the kind "changed".
+        moved: Whether it was moved. One that was both moved and edited has the kind "changed".
         old_line, new_line: The line on which it begins in each document, counted from 1, or None.
         old_page, new_page: The same for its page, in a PDF.
         old_section, new_section: The headings and lead-ins above it, as one string, or None.
-        material: Whether it may alter the meaning, and is of no ignored kind.
-        importance: It orders changes, also those of different diffs. It is 0 for one that is not material.
+        material: Whether it may alter the meaning, and its kind is not ignored.
+        importance: A score for ranking changes, comparable between diffs. It is 0 if not `material`.
         note: Such as "split", "joined", "rewritten", "renumbered" or "whole section"; or "".
-        repeats: The other places with the same change, if this one stands for them all.
+        repeats: The other occurrences of the same change, if this one is listed for all of them.
     """
 
     kind: ChangeKind
@@ -60,10 +60,13 @@ class Change:
 
 
 class Part(NamedTuple):
-    """A stretch of both versions, in the order of the new one. The parts together hold every word of both."""
+    """A changed or unchanged stretch of the two versions.
+
+    The parts of a diff are in the order of the new version, and together cover every word of both.
+    """
 
     old_span: Span | None
     new_span: Span | None
     change: Change | None  # None where nothing changed
     block_kind: str
-    run: int  # equal for neighbouring parts that a reader takes in together, such as a new clause's sentences
+    run: int  # shared by neighbouring parts that are shown together, such as the sentences of a new clause

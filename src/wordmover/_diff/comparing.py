@@ -1,4 +1,4 @@
-"""From two versions of a document to their changes."""
+"""Comparing two versions of a document to find their changes."""
 
 import math
 import re
@@ -26,7 +26,7 @@ from wordmover._text.tokens import Span
 
 _MANY_DIFFERENCES = 6  # with more, a sentence is called rewritten
 # Before a block's words, these marks make it a quotation, a heading or a comment.
-_TELLING_MARKS = re.compile("[>#]")
+_BLOCK_MARKERS = re.compile("[>#]")
 
 
 class Comparison:
@@ -39,7 +39,7 @@ class Comparison:
         self._groups = pair_sentences(recipe, old.sentences, new.sentences)
         self._moves = find_moves(old, new, self._groups)
         self._numberings = Numbering(old, self._language), Numbering(new, self._language)
-        # A reference that stayed as it was points to another clause once its label has changed.
+        # Renumbering a clause breaks the references to it in unchanged text, so collect those labels.
         unchanged = (at for group in self._groups if self._has_same_words(group) for at in group.old)
         self._referred = self._numberings[0].referred_labels(unchanged)
 
@@ -47,11 +47,14 @@ class Comparison:
         edited = [
             group for group in self._groups if group.old and group.new and not self._has_same_words(group)
         ]
-        texts = [[self._compared(group)[side][1] for group in edited] for side in (0, 1)]
-        readings = read_texts(self._recipe, (text for pair in zip(*texts, strict=True) for text in pair))
+        old_texts = [self._compared(group)[0][1] for group in edited]
+        new_texts = [self._compared(group)[1][1] for group in edited]
+        interleaved = (text for pair in zip(old_texts, new_texts, strict=True) for text in pair)
+        readings = read_texts(self._recipe, interleaved)
+        distances = paired(self._recipe, old_texts, new_texts)[0].tolist()
         edits = {
             group: (distance, differences(next(readings), next(readings)))
-            for group, distance in zip(edited, paired(self._recipe, *texts)[0].tolist(), strict=True)
+            for group, distance in zip(edited, distances, strict=True)
         }
         parts: list[Part] = []
         for run, groups in enumerate(self._runs()):
@@ -66,7 +69,7 @@ class Comparison:
         return parts
 
     def _runs(self) -> Iterator[list[Group]]:
-        """Group what a reader takes in together: a paragraph, a new heading with its text, a moved stretch."""
+        """Yield the groups that are shown together: a paragraph, a new section, or a moved stretch."""
         run: list[Group] = []
         for group in self._groups:
             if run and not self._continues(run, group):
@@ -77,20 +80,20 @@ class Comparison:
             yield run
 
     def _continues(self, run: list[Group], group: Group) -> bool:
+        """Whether a group belongs to the run that comes before it."""
         first, last = run[0], run[-1]
         sides = [side for side in (0, 1) if group.side(side)]
-        if sides != [side for side in (0, 1) if last.side(side)] or self._moves.get(last) != self._moves.get(
-            group
-        ):
+        last_sides = [side for side in (0, 1) if last.side(side)]
+        if sides != last_sides or self._moves.get(last) != self._moves.get(group):
             return False
         if any(last.side(side).stop != group.side(side).start for side in sides):
             return False
-        version, start, at = (
-            (self._old, self._new)[sides[-1]],
-            first.side(sides[-1]).start,
-            group.side(sides[-1]).start,
-        )
-        block, head = version.units[at].block, version.units[start].block
+        latest_side = sides[-1]
+        version = self._new if latest_side == 1 else self._old
+        start = first.side(latest_side).start
+        at = group.side(latest_side).start
+        head = version.units[start].block
+        block = version.units[at].block
         if block == head:
             return True
         if len(sides) == 2:
@@ -101,7 +104,7 @@ class Comparison:
     def _moved_together(
         self, groups: list[Group], changes: list[Change | None]
     ) -> tuple[list[Group], list[Change | None]]:
-        """Make one change of neighbours that only moved."""
+        """Merge neighbouring groups that moved without an edit into one change."""
         kept: list[tuple[Group, Change | None]] = []
         for only_moved, some in groupby(
             zip(groups, changes, strict=True), lambda each: each[1] and each[1].kind == "moved"
@@ -116,6 +119,7 @@ class Comparison:
         return [group for group, _ in kept], [change for _, change in kept]
 
     def _one_sided(self, groups: list[Group]) -> Iterator[Change | None]:
+        """Yield a change for each group of a run that was added or removed."""
         kind: ChangeKind = "added" if groups[0].new else "removed"
         version, side = (self._new, 1) if kind == "added" else (self._old, 0)
         words = sum(len(version.sentences[at].text.split()) for group in groups for at in group.side(side))
@@ -126,6 +130,7 @@ class Comparison:
             yield self._change(group, kind, math.inf, [], is_material, rank, "")
 
     def _revision(self, group: Group, distance: float, in_words: list[Difference]) -> Change | None:
+        """Return the change of a group that both versions have, or None if it is unchanged."""
         move = self._moves.get(group)
         found, note = self._differences(group, in_words)
         if not (found or move):
@@ -133,9 +138,8 @@ class Comparison:
         found = [each._replace(material=each.kind not in self._ignore) for each in found]
         material = [each for each in found if each.material]
         units = self._old.units[group.old.start], self._new.units[group.new.start]
-        counted_move: Move | None = (
-            None if "moved" in self._ignore or all(each.is_markup for each in units) else move
-        )
+        ignores_move = "moved" in self._ignore or all(each.is_markup for each in units)
+        counted_move: Move | None = None if ignores_move else move
         longer = max((text for _, text in self._compared(group)), key=len)
         rank = importance.of_edit(material, distance, longer, self._language)
         rank += importance.of_move(counted_move)
@@ -143,10 +147,8 @@ class Comparison:
             note = "split" if len(group.new) > len(group.old) else "joined"
         old = self._old.document[slice(*self._old.span(group.old))]
         new = self._new.document[slice(*self._new.span(group.new))]
-        if (
-            len(in_phrases([each for each in found if each.kind not in HARMLESS], old, new))
-            > _MANY_DIFFERENCES
-        ):
+        phrases = in_phrases([each for each in found if each.kind not in HARMLESS], old, new)
+        if len(phrases) > _MANY_DIFFERENCES:
             note = f"{note} and rewritten" if note in ("split", "joined") else "rewritten"
         if move and (not found or note == "renumbered"):  # a clause that moves takes a new number
             note = "whole section" if move == "section" else ""
@@ -154,9 +156,10 @@ class Comparison:
         return self._change(group, "changed", distance, found, rank > 0, rank, note)
 
     def _differences(self, group: Group, in_words: list[Difference]) -> tuple[list[Difference], str]:
-        """Return all that differs in a pair, with spans that point into its two texts, and a note."""
+        """Return a group's differences, with spans relative to its two texts, and the change's note."""
         old_span, new_span = self._old.span(group.old), self._new.span(group.new)
-        old, new = self._old.document[slice(*old_span)], self._new.document[slice(*new_span)]
+        old = self._old.document[slice(*old_span)]
+        new = self._new.document[slice(*new_span)]
         (old_start, _), (new_start, _) = self._compared(group)
         found = [each._shifted(old_start - old_span[0], new_start - new_span[0]) for each in in_words]
         # Markup was blanked for the comparison, so the words are taken from the documents again.
@@ -168,13 +171,11 @@ class Comparison:
         is_markup = self._old.units[group.old.start].is_markup and self._new.units[group.new.start].is_markup
         if is_markup:
             found = [each._replace(kind="form") for each in found]
-        elif all(block.kind == "code" for block in blocks):  # no rule is harmless in code
+        elif all(block.kind == "code" for block in blocks):  # in code, no difference is harmless
             found = [each._replace(kind="replaced") if each.kind in HARMLESS else each for each in found]
             if self._old.indentation(group.old.start) != self._new.indentation(group.new.start):
-                return [
-                    *found,
-                    Difference("symbol", old, new, (0, len(old)), (0, len(new)), True),
-                ], "indented"
+                indentation = Difference("symbol", old, new, (0, len(old)), (0, len(new)), True)
+                return [*found, indentation], "indented"
         found += self._of_links(old_span, new_span)
         note = ""
         before = old[: old_start - old_span[0]].strip(), new[: new_start - new_span[0]].strip()
@@ -190,12 +191,12 @@ class Comparison:
         return found, note if len(found) == 1 else ""
 
     def _of_labels(self, group: Group, before: tuple[str, str]) -> tuple[Kind, str]:
-        """Return the kind of difference in what stands before two blocks' words, and a note."""
+        """Return the kind of difference between two blocks' leading labels and markup, and a note."""
         labels = self._old.label_of(group.old.start), self._new.label_of(group.new.start)
         are_headings = (
             self._old.block_of(group.old.start).kind == self._new.block_of(group.new.start).kind == "heading"
         )
-        marks = [_TELLING_MARKS.findall(each.replace("#", "") if are_headings else each) for each in before]
+        marks = [_BLOCK_MARKERS.findall(each.replace("#", "") if are_headings else each) for each in before]
         if marks[0] != marks[1]:
             return "symbol", ""
         if labels[0] == labels[1] or style_of(labels[0]) == style_of(labels[1]) == "•":
@@ -210,6 +211,7 @@ class Comparison:
         return "form", "renumbered"
 
     def _of_links(self, old_span: Span, new_span: Span) -> Iterator[Difference]:
+        """Yield a difference for each link target that was changed, added or removed."""
         own, other = self._old.links_in(old_span), self._new.links_in(new_span)
         same = (
             anchors([each.target for each in own], [each.target for each in other]) if own and other else []
@@ -228,7 +230,8 @@ class Comparison:
     def _compared(self, group: Group) -> list[tuple[int, str]]:
         """Return where the compared words of each side begin, and those words.
 
-        A label is compared apart if both sides have one. Otherwise it may be a number that only looks like one.
+        Labels are left out if both sides have one. A label on one side only may be an ordinary number,
+        so it is compared with the words.
         """
         sides = (self._old, group.old), (self._new, group.new)
         has_label = [bool(version.label_of(units.start)) for version, units in sides]
@@ -240,9 +243,9 @@ class Comparison:
         return found
 
     def _spans(self, group: Group) -> tuple[Span | None, Span | None]:
-        return self._old.span(group.old) if group.old else None, self._new.span(
-            group.new
-        ) if group.new else None
+        old_span = self._old.span(group.old) if group.old else None
+        new_span = self._new.span(group.new) if group.new else None
+        return old_span, new_span
 
     def _change(
         self,
@@ -259,7 +262,7 @@ class Comparison:
         return self._placed(group, replace(unplaced, material=material, importance=rank, note=note))
 
     def _placed(self, group: Group, change: Change) -> Change:
-        """Return a change with the texts and the places of a group."""
+        """Return the change with the group's texts, spans, lines, pages and sections filled in."""
         fields: dict[str, Any] = {}
         for name, version, units in (("old", self._old, group.old), ("new", self._new, group.new)):
             if units:

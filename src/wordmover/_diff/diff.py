@@ -39,7 +39,10 @@ class Diff:
 
     @cached_property
     def changes(self) -> list[Change]:
-        """Each `Change`, in the order of the new document. All the renumbering is one, with its `repeats`."""
+        """Each `Change`, in the order of the new document.
+
+        All renumbered labels are listed as one change, with the later ones as its `repeats`.
+        """
         every = [part.change for part in self._parts if part.change]
         renumbered = [change for change in every if change.note == "renumbered"]
         return [
@@ -93,9 +96,9 @@ def diff(
     *,
     ignore: str | Iterable[str] = (),
 ) -> Diff:
-    """Return the `Diff` of two documents: what changed, moved, came or went, and under which headings.
+    """Return the `Diff` of two documents: what was changed, moved, added or removed, and in which section.
 
-    Each is a text, or the `Path` of a file. Some change covers every difference but white space.
+    Each is a text, or the `Path` of a file. Every difference except in white space is part of a change.
 
     Args:
         ignore: The kinds of difference that are not material, such as "link", "grammar" or "moved".
@@ -109,11 +112,13 @@ def diff(
     [('negation', 'not')]
     """
     ignored = ignored_kinds(ignore, also=("moved", "removed"))
-    if all(isinstance(each, str) and os.path.isfile(each) for each in (old, new)):  # noqa: PTH113, for a long text
+    # Path.is_file may raise an error for a text that is too long to be a file name.
+    if all(isinstance(each, str) and os.path.isfile(each) for each in (old, new)):  # noqa: PTH113
         raise ValueError(
             f"{old!r} and {new!r} are the names of files. To compare those, give each as a Path."
         )
-    first, second = _as_document(old, "old"), _as_document(new, "new")
+    first = _as_document(old, "old")
+    second = _as_document(new, "new")
     recipe = recipe_of(Mover() if mover is None else mover)
     check_language(recipe, [first, second], always=True)
     versions = Version(first), Version(second)

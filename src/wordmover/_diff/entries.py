@@ -1,4 +1,4 @@
-"""The changes as a reader wants them listed: the important first, and each repeated one once."""
+"""Preparing changes for display: ranking them by importance, and listing repeated ones once."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -12,7 +12,7 @@ from wordmover._support.wording import counted
 
 
 def with_repeats(changes: Iterable[Change]) -> list[Change]:
-    """Let the first of several equal changes stand for them all."""
+    """Keep the first of each set of equal changes, with the others as its `repeats`."""
     alike: dict[Hashable, list[Change]] = defaultdict(list)
     for change in changes:
         alike[_identity(change)].append(change)
@@ -29,7 +29,7 @@ def by_importance(changes: Iterable[Change]) -> list[Change]:
 
 
 def joined_runs(parts: Sequence[Part], old: str, new: str) -> Iterator[Part]:
-    """Join the sentences of a paragraph or a clause that came, went or stayed together."""
+    """Join the sentences of a paragraph or clause that were all added, all removed or all unchanged."""
 
     def key(part: Part) -> tuple[int, object]:
         change = part.change
@@ -43,12 +43,17 @@ def joined_runs(parts: Sequence[Part], old: str, new: str) -> Iterator[Part]:
         new_span = first.new_span and last.new_span and (first.new_span[0], last.new_span[1])
         change = first.change
         if change and rest:
-            gravest = max(
-                (each.change for each in (first, *rest) if each.change), key=lambda each: each.importance
+            changes = (each.change for each in (first, *rest) if each.change)
+            most_important = max(changes, key=lambda each: each.importance)
+            change = replace(
+                change,
+                old=old[slice(*old_span)] if old_span else None,
+                new=new[slice(*new_span)] if new_span else None,
+                old_span=old_span,
+                new_span=new_span,
+                material=most_important.material,
+                importance=most_important.importance,
             )
-            texts = {"old": old_span and old[slice(*old_span)], "new": new_span and new[slice(*new_span)]}
-            ranks = {"material": gravest.material, "importance": gravest.importance}
-            change = replace(change, old_span=old_span, new_span=new_span, **texts, **ranks)  # type: ignore[arg-type]
         yield first._replace(old_span=old_span, new_span=new_span, change=change)
 
 
@@ -64,19 +69,23 @@ def summary(entries: Sequence[Change], unread: Sequence[str]) -> str:
 
 
 def _identity(change: Change) -> Hashable:
+    """Return a key that is equal for changes that count as repeats of each other."""
     if change.kind != "changed" or change.moved:
         return id(change)
     if change.note == "renumbered":
         return change.note
     shown = [each for each in change.differences if each.material] or change.differences
-    # A word that is added in two different sentences makes two changes.
+    # A material insertion or deletion is a repeat only if the whole sentence is the same too.
     if not change.material or all(each.source and each.target for each in shown):
         return change.material, frozenset(map(_replacement, shown))
     return change.old, change.new
 
 
 def _replacement(difference: Difference) -> tuple[str, str, str]:
-    """Links whose hosts changed alike are one replacement, whatever their paths."""
+    """Return the kind, source and target, with the common ending of two links removed.
+
+    Links that got the same new host then count as one replacement, whatever their paths.
+    """
     source, target = (" ".join((side or "").split()) for side in (difference.source, difference.target))
     if difference.kind == "link":
         own, other = source.split("/"), target.split("/")

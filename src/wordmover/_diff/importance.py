@@ -9,44 +9,46 @@ from wordmover._differences.dates import find_dates
 from wordmover._differences.kinds import Difference
 from wordmover._text.word_lists import WordLists, word_lists
 
-# Each kind that a change has adds this, once.
-_GRAVITY = {"negation": 0.5, "number": 0.25, "name": 0.1, "link": 0.05}
-_DATE = 0.1  # in place of "number"
-_MODAL = 0.3  # "may" for "shall" is near by its vector, and far in law
-_PER_WORDS = 0.12  # times the logarithm of how many words came or went
-_PER_WORK = 0.2  # times the logarithm of the distance, counted once for each word of the sentence
+# Each kind of difference in a change adds its score once.
+_KIND_SCORES = {"negation": 0.5, "number": 0.25, "name": 0.1, "link": 0.05}
+_DATE = 0.1  # a changed date scores this instead of "number"
+_MODAL = 0.3  # "may" and "shall" have similar vectors, but very different legal force
+_WORD_COUNT_WEIGHT = 0.12  # multiplies log(1 + the number of words added or removed)
+_DISTANCE_WEIGHT = 0.2  # multiplies log(1 + the distance × the number of words in the sentence)
 _WHOLE_SENTENCE = 0.7
 _MOVES = {"order": 0.4, "elsewhere": 1.5}
 _LEAST = 0.01  # for a change of grammar alone
-_STAMP_WORDS = 4  # a line with a date and so few other words only says when the document was revised
+_STAMP_WORDS = 4  # a date with at most this many other words is taken for a revision stamp
 
 
 def of_edit(differences: Sequence[Difference], distance: float, text: str, language: str) -> float:
-    """`differences` are the material ones, and `text` is the longer version of the sentence."""
-    grave = [each for each in differences if each.kind != "grammar"]
-    if not grave:
+    """Return the importance of an edit, from its material `differences` and the longer version's `text`."""
+    serious = [each for each in differences if each.kind != "grammar"]
+    if not serious:
         return _LEAST if differences else 0.0
-    lists, length = word_lists(language), len(text.split())
-    dates = [each for each in grave if _is_date(each.source, lists) and _is_date(each.target, lists)]
-    if dates == grave and length - len(_words(dates[0].target)) <= _STAMP_WORDS:
+    lists = word_lists(language)
+    length = len(text.split())
+    dates = [each for each in serious if _is_date(each.source, lists) and _is_date(each.target, lists)]
+    if dates == serious and length - len(_words(dates[0].target)) <= _STAMP_WORDS:
         return 2 * _LEAST
-    importance = 3 * _LEAST + _PER_WORK * math.log1p(min(distance, 1.0) * length)
-    # A word that takes another's place is often only wording, where one that comes or goes is content.
+    importance = 3 * _LEAST + _DISTANCE_WEIGHT * math.log1p(min(distance, 1.0) * length)
+    # A replaced word is often only rewording, whereas an added or removed word changes the content.
     extra = sum(
-        abs(_count_content(each.source, lists) - _count_content(each.target, lists)) for each in grave
+        abs(_count_content(each.source, lists) - _count_content(each.target, lists)) for each in serious
     )
-    importance += _PER_WORDS * math.log1p(extra)
-    importance += sum(_GRAVITY.get(kind, 0.0) for kind in {each.kind for each in grave if each not in dates})
+    importance += _WORD_COUNT_WEIGHT * math.log1p(extra)
+    kinds = {each.kind for each in serious if each not in dates}
+    importance += sum(_KIND_SCORES.get(kind, 0.0) for kind in kinds)
     if dates:
         importance += _DATE
-    if any(_changes_modal(each, lists) for each in grave):
+    if any(_changes_modal(each, lists) for each in serious):
         importance += _MODAL
     return importance
 
 
 def of_whole_sentences(words: int) -> float:
-    """Return the importance of so many words that came or went together."""
-    return _WHOLE_SENTENCE + _PER_WORDS * math.log1p(words)
+    """Return the importance of adding or removing whole sentences with this many words in total."""
+    return _WHOLE_SENTENCE + _WORD_COUNT_WEIGHT * math.log1p(words)
 
 
 def of_move(move: Move | None) -> float:

@@ -1,4 +1,4 @@
-"""Which moves are material. All are, unless a whole section moves with its heading."""
+"""Classifying moves. Every move is material, unless a whole section moves with its heading."""
 
 from collections import defaultdict
 from typing import Literal
@@ -6,7 +6,9 @@ from typing import Literal
 from wordmover._diff.units import Version
 from wordmover._differences.revised_sentences import Group
 
-# "section": with its whole section. "order": among its neighbours. "elsewhere": to another heading or lead-in.
+# "section": the text moved with its whole section.
+# "order": it was reordered under the same heading or lead-in.
+# "elsewhere": it moved to another heading or lead-in.
 Move = Literal["section", "order", "elsewhere"]
 
 
@@ -16,13 +18,13 @@ def find_moves(old: Version, new: Version, groups: list[Group]) -> dict[Group, M
     A group has also moved if it stayed while the heading above it moved, or if it is nested differently.
     """
     paired = [group for group in groups if group.old and group.new]
-    links = _Links(old, new, paired)
+    links = _BlockPairs(old, new, paired)
     moves: dict[Group, Move] = {}
     for group in paired:
         if group.is_moved:
             moves[group] = "order" if links.have_same_parent(group) else "elsewhere"
         elif not links.have_same_parent(group) and (
-            links.has_moved_parent(group) or _is_nested_anew(old, new, group)
+            links.has_moved_parent(group) or _changed_depth(old, new, group)
         ):
             moves[group] = "elsewhere"
     for heading, members in _whole_sections(old, new, paired):
@@ -31,7 +33,7 @@ def find_moves(old: Version, new: Version, groups: list[Group]) -> dict[Group, M
     return moves
 
 
-class _Links:
+class _BlockPairs:
     """Which blocks of the two versions correspond."""
 
     def __init__(self, old: Version, new: Version, paired: list[Group]) -> None:
@@ -58,7 +60,7 @@ class _Links:
         return self._old.block_of(group.old.start).parent, self._new.block_of(group.new.start).parent
 
 
-def _is_nested_anew(old: Version, new: Version, group: Group) -> bool:
+def _changed_depth(old: Version, new: Version, group: Group) -> bool:
     """Whether an item was indented or outdented, or a heading given another level."""
     own, other = old.block_of(group.old.start), new.block_of(group.new.start)
     is_nested = own.kind == other.kind and own.kind in ("item", "heading")
@@ -73,7 +75,9 @@ def _whole_sections(old: Version, new: Version, paired: list[Group]) -> list[tup
     members: list[dict[int, list[Group]]] = [defaultdict(list), defaultdict(list)]
     for side, version in enumerate((old, new)):
         wanted = {version.units[group.side(side).start].block for group in headings}
-        for group in sorted(paired, key=lambda group: group.side(side).start) if wanted else ():
+        if not wanted:
+            continue
+        for group in sorted(paired, key=lambda group: group.side(side).start):
             block = version.units[group.side(side).start].block
             for above in wanted.intersection([block, *version.document.ancestors(block)]):
                 members[side][above].append(group)

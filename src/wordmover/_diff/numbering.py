@@ -17,7 +17,7 @@ class Numbering:
         self._references = word_lists(language).references
 
     def is_in_sequence(self, label: str) -> bool:
-        """Whether a label is the first of a list, or has a neighbour. A lone "1.5" may be an amount."""
+        """Whether a label starts a list, or the previous or next label exists. "1.5" may be an amount."""
         for *outer, last in positions_of(label):
             neighbours = {(style_of(label), (*outer, last + step)) for step in (-1, 1)}
             if last == 1 or neighbours & self._labels:

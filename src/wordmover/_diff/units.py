@@ -19,12 +19,12 @@ _SHORT_LINE = 40  # characters
 
 
 class Unit(NamedTuple):
-    """A part of a block.
+    """The smallest piece of a block that is compared, such as a sentence or a line of code.
 
     Attributes:
-        span: All of it. The first unit of a block begins with the block's label and markup.
-        body: Its words.
-        is_markup: It has no words, like "---" or the fence around code.
+        span: The whole unit. The first unit of a block includes the block's label and markup.
+        body: The span of its words alone.
+        is_markup: Whether it has no words, like "---" or the fence around code.
     """
 
     span: Span
@@ -46,13 +46,15 @@ class Version:
     @cached_property
     def sentences(self) -> list[Sentence]:
         """The units in the form in which they are paired."""
-        found, section = [], ""
+        found = []
+        section = ""
         for unit in self.units:
             block = self.document.blocks[unit.block]
             text = " ".join(self.compared(unit.body, block).split())
             if block.kind in ("heading", "title"):
-                # A title is only a guess, and may come and go with the wrapping of lines.
-                section = text if block.kind == "heading" else section
+                # Titles are guessed and depend on line wrapping, so only a heading starts a section.
+                if block.kind == "heading":
+                    section = text
                 found.append(Sentence(text, "heading"))
             elif block.kind == "row" or block.kind == "code":
                 found.append(Sentence(text, block.kind, section))
@@ -67,7 +69,7 @@ class Version:
         return self.units[units[0]].span[0], self.units[units[-1]].span[1]
 
     def compared(self, span: Span, block: Block) -> str:
-        """Return the words of a span as they are compared. In a row, a tab parts two cells."""
+        """Return the words of a span as they are compared. The tabs between a row's cells become "|"."""
         words = self.words[slice(*span)]
         return words.replace("\t", "|") if block.kind == "row" and "|" not in words else words
 
@@ -79,8 +81,12 @@ class Version:
         return self.block_of(unit).label if self.units[unit].is_first else ""
 
     def section_of(self, unit: int) -> str | None:
-        """Return what stands above a unit. For a later sentence of a numbered clause, that includes the clause."""
-        at, block = self.units[unit].block, self.block_of(unit)
+        """Return the headings and lead-ins above a unit, as one string.
+
+        For a later sentence of a numbered clause, the clause itself is included.
+        """
+        at = self.units[unit].block
+        block = self.block_of(unit)
         is_within_clause = not self.units[unit].is_first and any(map(str.isalnum, block.label))
         above = at if is_within_clause else block.parent
         if above >= 0 and above not in self._sections:
@@ -90,7 +96,8 @@ class Version:
 
     def indentation(self, unit: int) -> int:
         """Return how far a line of code is indented."""
-        start, body = self.units[unit].span[0], self.units[unit].body[0]
+        start = self.units[unit].span[0]
+        body = self.units[unit].body[0]
         return len(self.document[start:body].expandtabs(4)) if self.block_of(unit).kind == "code" else 0
 
     def _units(self, at: int, block: Block) -> Iterator[Unit]:
@@ -103,7 +110,7 @@ class Version:
         if not spans:
             yield Unit(block.span, block.body, at, True, block.kind == "rule")
             return
-        # Markup between two sentences goes with the earlier one, but a link's opening bracket with its words.
+        # Markup between sentences belongs to the earlier one, except for the opening bracket of a link.
         starts = [start - 1 if self.document[start - 1 : start] == "[" else start for start, _ in spans]
         edges = [block.span[0], *starts[1:], block.span[1]]
         for number, (body, (start, end)) in enumerate(zip(spans, pairwise(edges), strict=True)):
@@ -117,12 +124,12 @@ class Version:
 
 
 def _hard_breaks(paragraph: str) -> Iterator[int]:
-    """Yield the offsets of the lines that stand by themselves, as in an address, and are not merely wrapped."""
+    """Yield the offset after each deliberate line break, as in an address. Mere wrapping is skipped."""
     if "\n" not in paragraph or max(map(len, paragraph.split("\n"))) > _SHORT_LINE * 2:
         return
     for line_break in _LINE_BREAK.finditer(paragraph):
         line = paragraph[paragraph.rfind("\n", 0, line_break.start()) + 1 : line_break.start()].strip()
         following = paragraph[line_break.end() : line_break.end() + 1]
-        is_record = " " not in line and not line.strip(".,;:").isalpha()  # as "rent,500," is
+        is_record = " " not in line and not line.strip(".,;:").isalpha()  # a CSV row such as "rent,500,"
         if len(line) <= _SHORT_LINE and (is_record or not (following.islower() or line[-1] == ",")):
             yield line_break.end()

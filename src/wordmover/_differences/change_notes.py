@@ -1,4 +1,4 @@
-"""What the command and the page both say of a change in a diff."""
+"""The title, location and notes of a diff's change, shared by the command and the HTML page."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ _LONGEST_SECTION = 100  # characters
 
 
 def title(change: "Change") -> str:
-    """Such as "Changed, split", or "Changed in 13 places"."""
+    """Return a title such as "Changed, split" or "Changed in 13 places"."""
     if change.note == "renumbered":
         return f"Renumbered: {counted(1 + len(change.repeats), 'label')}"
     is_edited = change.kind == "changed"
@@ -30,20 +30,24 @@ def title(change: "Change") -> str:
 
 
 def place(change: "Change") -> str:
-    """Its section and its line or page, in both versions where they differ."""
+    """Return the change's section and its line or page, for both versions where they differ."""
     old, new = (_section(each) for each in (change.old_section, change.new_section))
     if change.moved and old != new:
         section = f"from {old or 'the top'} to {new or 'the top'}"
     else:
         section = new if change.new is not None else old
     pages = change.old_page, change.new_page
-    unit, numbers = ("page", pages) if any(pages) else ("line", (change.old_line, change.new_line))
-    where = f"{unit} {' → '.join(f'{number:,}' for number in dict.fromkeys(numbers) if number)}"
+    if any(pages):
+        unit, numbers = "page", pages
+    else:
+        unit, numbers = "line", (change.old_line, change.new_line)
+    distinct = [f"{number:,}" for number in dict.fromkeys(numbers) if number]
+    where = f"{unit} {' → '.join(distinct)}"
     return f"{section} · {where}" if section else where
 
 
 def notes(change: "Change", quote: Callable[[str], str]) -> list[tuple[str, bool]]:
-    """Return a line for each difference that is worth one, the gravest first, and whether it is material."""
+    """Return a line for each notable difference, the most serious first, and whether it is material."""
     if change.note == "renumbered":
         labels = [each.differences[0] for each in (change, *change.repeats)]
         shown = ", ".join(
@@ -67,13 +71,17 @@ def notes(change: "Change", quote: Callable[[str], str]) -> list[tuple[str, bool
 
 
 def in_phrases(differences: list[Difference], old: str, new: str) -> list[Difference]:
-    """Join the neighbouring words and marks that one text alone has, under the gravest of their kinds."""
-    phrases, missing, added = list[Difference](), list[Difference](), list[Difference]()
+    """Merge adjacent missing words, and adjacent added ones, into phrases of their most serious kind."""
+    phrases: list[Difference] = []
+    missing: list[Difference] = []
+    added: list[Difference] = []
     for each in differences:
         if (each.source and each.target) or each.kind == "link":
             phrases.append(each)
+        elif each.source:
+            missing.append(each)
         else:
-            (missing if each.source else added).append(each)
+            added.append(each)
     for kind, span, is_material in _runs(missing, old):
         phrases.append(Difference(kind, old[slice(*span)], None, span, None, is_material))
     for kind, span, is_material in _runs(added, new):
@@ -82,6 +90,7 @@ def in_phrases(differences: list[Difference], old: str, new: str) -> list[Differ
 
 
 def _runs(differences: list[Difference], text: str) -> list[tuple[Kind, Span, bool]]:
+    """Merge the differences that only white space separates, if both or neither are material."""
     runs: list[tuple[Kind, Span, bool]] = []
     placed = [
         (each.source_span or each.target_span or (0, 0), each.kind, each.material) for each in differences
@@ -96,7 +105,7 @@ def _runs(differences: list[Difference], text: str) -> list[tuple[Kind, Span, bo
 
 
 def _section(name: str | None) -> str:
-    """The innermost headings say most, so a long name loses its outer ones."""
+    """Shorten a long section name by dropping its outer headings, which say the least."""
     *outer, shown = [short(each, _LONGEST_SECTION) for each in (name or "").split(" > ")]
     while outer and len(outer[-1]) + len(shown) <= _LONGEST_SECTION:
         shown = f"{outer.pop()} > {shown}"

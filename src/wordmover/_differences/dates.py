@@ -17,7 +17,7 @@ _DIGIT = regex.compile("[0-9]")
 def find_dates(text: str, lists: WordLists) -> Iterator[tuple[Span, str]]:
     """Yield each date's span, and the date as "2025-08-28" or, without a year, "--08-28".
 
-    A date such as 3/4/2025 has two readings, so it stays as its numbers.
+    An ambiguous date such as 3/4/2025 is skipped, so it is compared as plain numbers.
     """
     if not (lists.months and _DIGIT.search(text)):
         return
@@ -52,7 +52,7 @@ def _exists(year: int, month: int, day: int) -> bool:
 def _pattern(lists: WordLists) -> regex.Pattern[str]:
     full = "|".join(lists.months)
     short = "|".join({name[:size] for name in lists.months for size in (_ABBREVIATION, _ABBREVIATION + 1)})
-    # The stop of an abbreviation belongs to the date only if more of the date follows.
+    # The full stop after an abbreviated month belongs to the date only if a number follows.
     name = rf"(?:(?P<name>{full})|(?P<name>{short})(?:\.(?=,?\s+\d))?)"
     day = rf"(?P<day>[0-9]{{1,2}})(?:{lists.ordinal})?"
     year = "(?P<year>[12][0-9]{3})"
@@ -62,7 +62,7 @@ def _pattern(lists: WordLists) -> regex.Pattern[str]:
         rf"{year}-(?P<month>[0-9]{{2}})-(?P<day>[0-9]{{2}})",
         rf"(?P<first>[0-9]{{1,2}})/(?P<second>[0-9]{{1,2}})/{year}",
     ]
-    # It must stand free of other words and numbers: "3-5 May" is a range, and a link may hold a date.
+    # A date must not touch other words or numbers: "3-5 May" is a range, and a URL may contain a date.
     before = r"(?<=^|[\s(\[\"'“‘*_|]|\p{L}:)"
     after = r"(?![\w/%]|[-–.,:]\w)"
     return regex.compile(rf"{before}(?:{'|'.join(forms)}){after}", regex.IGNORECASE)

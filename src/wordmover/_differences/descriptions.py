@@ -38,7 +38,7 @@ def verdict(differences: Sequence[Difference]) -> str:
 def in_sentences(
     differences: Sequence[Difference], names: tuple[str, str], quote: Callable[[str], str] = in_quotes
 ) -> Iterator[tuple[str, bool]]:
-    """Yield plain sentences, the gravest first, each with whether it is about something material."""
+    """Yield plain sentences, the most serious first, each with whether its difference is material."""
     for kind in _NOUNS:
         for each in differences:
             if each.kind == kind:

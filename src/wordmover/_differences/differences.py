@@ -1,4 +1,4 @@
-"""Listing what differs between two texts, from the words that they share and those that lie between."""
+"""Listing the differences between two texts, by linking their shared words and reading the gaps."""
 
 import unicodedata
 from bisect import bisect
@@ -15,7 +15,7 @@ from wordmover._differences.sequences import Pair, anchors, gaps
 from wordmover._differences.written_text import WrittenText
 from wordmover._differences.written_words import WrittenWord
 
-_WORDS = "words"  # the class of all those that have no kind of their own
+_WORDS = "words"  # the class of ordinary words, whose role is not itself a kind of difference
 _LONGEST_COMPOUND = 8  # words and hyphens
 
 
@@ -38,7 +38,8 @@ def differences(a: WrittenText, b: WrittenText, alignment: Alignment | None = No
     for i, j in moved:
         found += _of_link(a, b, (range(i, i + 1), range(j, j + 1)))
     if all(each.kind in HARMLESS for each in found):
-        # Each is harmless by itself, but no rule passes them together, as when a hyphen has moved.
+        # The texts failed the harmless test as a whole, as when a hyphen has moved, so some of these
+        # findings must be reported as material.
         marks = [each for each in found if not (each.rows and each.columns)] or found
         found = [each._replace(kind="punctuation") if each in marks else each for each in found]
     return _listed(a, b, found)
@@ -61,7 +62,7 @@ def _links(a: WrittenText, b: WrittenText, alignment: Alignment) -> list[Link]:
 
 
 def _compound(a: WrittenText, rows: range, b: WrittenText, columns: range) -> Link | None:
-    """Find a word in a short gap that one text writes in parts."""
+    """Find a word in a short gap that one text writes in parts, such as "email" and "e-mail"."""
     if max(len(rows), len(columns)) > _LONGEST_COMPOUND:
         return None
     for i in rows:
@@ -80,7 +81,7 @@ def _compound(a: WrittenText, rows: range, b: WrittenText, columns: range) -> Li
 def _along(
     a: WrittenText, b: WrittenText, links: list[Link], moved_rows: set[int], moved_columns: set[int]
 ) -> Iterator[_Finding]:
-    """Go through both texts link by link, and read what lies between the links."""
+    """Yield the findings of each link, and of the gaps between the links, in order."""
     i = j = 0
     end = range(len(a.words), len(a.words)), range(len(b.words), len(b.words))
     for link in [*links, end]:
@@ -121,14 +122,15 @@ def _kind_of_replacement(a: WrittenWord, b: WrittenWord) -> Kind:
 
 def _without_accents(word: str) -> str:
     letters = (letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter))
-    # A stroke, as in "ø" and "đ", is no combining mark, but the letter's name gives it.
+    # A stroke, as in "ø" and "đ", is not a combining mark, so it is cut from the letter's Unicode name.
     return " ".join(unicodedata.name(letter, letter).partition(" WITH ")[0] for letter in letters)
 
 
 def _moves(a: WrittenText, b: WrittenText, alignment: Alignment) -> Iterator[_Finding]:
-    """Find the blocks that moved. Of two that changed places, each is given with the other."""
+    """Yield the blocks that moved. If two blocks swapped places, each is reported with the other."""
 
     def route(block: list[Pair]) -> Pair:
+        """Return how many pairs of the in-order chain precede the block, in each text."""
         chain = alignment.in_order
         return bisect(chain, block[0]), bisect(chain, block[0][1], key=itemgetter(1))
 
@@ -142,7 +144,7 @@ def _moves(a: WrittenText, b: WrittenText, alignment: Alignment) -> Iterator[_Fi
 def _of_gap(
     a: WrittenText, rows: list[int], b: WrittenText, columns: list[int], place: float
 ) -> Iterator[_Finding]:
-    """Read the words that lie between the same two links. Those of the two texts replace each other."""
+    """Yield the findings between two links. Words that both texts have there count as replacements."""
     # The alignment's chain leaves out light words, such as articles, so those are paired here.
     shared = anchors([a.keys[i] for i in rows], [b.keys[j] for j in columns])
     marks = [(rows[i], columns[j]) for i, j in shared if is_same_word(a.words[rows[i]], b.words[columns[j]])]
@@ -153,21 +155,25 @@ def _of_gap(
     for text, own, other in ((a, left, right), (b, right, left)):
         # A word may stand in the place of an article, as in "the card" and "your card".
         if len(own["grammar"]) == len(other[_WORDS]) == 1 and not own[_WORDS]:
-            (first, *rest), words = own["grammar"][0], other[_WORDS][0]
+            first, *rest = own["grammar"][0]
+            words = other[_WORDS][0]
             if text.words[first].role == "article" and not rest and len(words) == 1:
                 own[_WORDS] = own.pop("grammar")
     for word_class in sorted(left.keys() | right.keys()):
         for source, target in zip_longest(left[word_class], right[word_class], fillvalue=list[int]()):
-            kind = word_class
-            if word_class == _WORDS:
-                kind = "replaced" if source and target else "missing" if source else "added"
+            if word_class != _WORDS:
+                kind = word_class
+            elif source and target:
+                kind = "replaced"
+            else:
+                kind = "missing" if source else "added"
             yield _Finding(source[0] if source else place, cast(Kind, kind), source, target)
 
 
 def _runs(text: WrittenText, places: list[int]) -> defaultdict[str, list[list[int]]]:
     """Group neighbouring words by their class: a kind of difference, or `_WORDS`.
 
-    An article joins the plain words after it, and a comma or a hyphen those on both its sides.
+    An article is grouped with the ordinary words after it. So is a comma or hyphen between such words.
     """
     runs: defaultdict[str, list[list[int]]] = defaultdict(list)
     for _, group in groupby(enumerate(places), lambda item: item[1] - item[0]):
@@ -194,7 +200,7 @@ def _class_of(word: WrittenWord) -> str:
 
 
 def _listed(a: WrittenText, b: WrittenText, found: list[_Finding]) -> list[Difference]:
-    """Join the findings that belong together, and give them their words."""
+    """Merge the findings that belong together, and convert them to `Difference` objects."""
     joined: list[_Finding] = []
     for each in sorted(found, key=lambda each: (each.place, [*each.columns[:1]], each.kind)):
         if joined and _belong_together(a, b, joined[-1], each):

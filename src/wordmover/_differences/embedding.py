@@ -1,4 +1,4 @@
-"""From texts to their words as written, each with its vector, for alignments and differences."""
+"""Reading texts as their written words, each with its vector, for alignments and differences."""
 
 from collections.abc import Iterable, Iterator
 
@@ -18,7 +18,7 @@ def read_texts(
 
 
 def read_encoded(recipe: Recipe, text: CleanText, encoded: Encoded, at: int) -> WrittenText:
-    """Read the text that has this place among the encoded ones."""
+    """Return the `WrittenText` of a text that has the index `at` in an encoded batch."""
     string, tokens = recipe.lexicon.read(text)
     used = [token for token in tokens if not token.skipped]
     terms = map(encoded.terms.__getitem__, encoded.uses[at])

@@ -1,7 +1,7 @@
-"""The rules that make a difference harmless. Whatever none of them names is material.
+"""The rules that make a difference harmless. A difference that no rule covers is material.
 
-docs/guide.md lists them in one table. Those that concern a single word, such as its letter case, a contraction
-or a typo, give it its key in `written_words.py`. The rules here depend on the words around it.
+docs/guide.md lists them in one table. Rules for a single word, such as its letter case, a contraction or a
+typo, are applied when `written_words.py` computes its key. The rules here depend on the words around it.
 """
 
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from wordmover._text.typos import frequencies
 from wordmover._text.word_lists import WordLists, word_lists
 
 Words = list[WrittenWord]
-Link = tuple[range, range]  # the places of the same word in two texts; one side may have it in several parts
+Link = tuple[range, range]  # the indices of one word in two texts; one side may write it in several parts
 
 _PAUSES = (",", ".", "!")
 _CODE = regex.compile(r"(`+)[^`]+\1")
@@ -29,14 +29,17 @@ _ENDS_PARAGRAPH = regex.compile(r"""[.!?"'’”)*_]*+(?:\s*+$|[^\S\n]*+\n(?:[^\
 _IDENTIFIER = regex.compile(r"\p{L}.*\d|\d.*\p{L}.*\d|\w[._]\w")
 _INNER_CAPITAL = regex.compile(r"\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}{2}")
 _CASELESS = regex.compile(r"\p{Lo}+")
-_SHORTEST_BRAND, _RAREST_BRAND = 5, 1e-6  # "iPhone" is an ordinary word, and "pH" and "getUser" are not
+# A word with an inner capital counts as a brand, whose case may vary, if it is this long and this frequent.
+# "iPhone" is one, but "pH" and "getUser" are not.
+_SHORTEST_BRAND = 5
+_RAREST_BRAND = 1e-6
 _LONGEST_ACRONYM = 3
 _MOST_PARTS = 4  # of a compound
-_QUESTION_WORDS = 4  # that show a sentence to be a question
+_QUESTION_WORDS = 4  # how many opening words are examined to recognise a question
 
 
 def read_words(text: str, language: str) -> Words:
-    """Return a text's words and marks, with their roles, and with what the harmless rules allow each."""
+    """Return a text's words and marks, with their roles and the flags that the harmless rules set."""
     lists = word_lists(language)
     words = split_words(text, language)
     assign_roles(words, language)
@@ -48,7 +51,8 @@ def read_words(text: str, language: str) -> Words:
     for at, word in enumerate(words):
         word.is_exact = word.is_exact or _case_counts(words, at, language)
         if word.span[0] in bullets:
-            word.key, word.role = "•", "punctuation"
+            word.key = "•"
+            word.role = "punctuation"
         elif word.span[0] in emphasis:
             word.optional = "form"
         elif word.key in _PAUSES and _follows_word(words, at):
@@ -85,7 +89,7 @@ def is_same_word(a: WrittenWord, b: WrittenWord) -> bool:
         return False
     if a.is_exact or b.is_exact:
         return a.spelling == b.spelling
-    # A name has no typos and no American spelling: "Smyth" is not "Smith".
+    # Typos and American spellings are not forgiven in names: "Smyth" is not "Smith".
     return "name" not in (a.role, b.role) or a.spelling.casefold() == b.spelling.casefold()
 
 
@@ -108,18 +112,19 @@ def link_harmlessly(a: Words, b: Words, language: str) -> list[Link] | None:
 
 
 def _has_moved_hyphen(a: Words, b: Words, links: list[Link]) -> bool:
-    """A hyphen may come or go, but "twenty four-foot pipes" are not "twenty-four foot pipes"."""
+    """Whether a hyphen changed sides: "twenty four-foot pipes" are not "twenty-four foot pipes"."""
 
     def hyphens(words: Words, places: range) -> tuple[bool, bool]:
         before = places.start > 0 and words[places.start - 1].key == "-"
-        return before, places.stop < len(words) and words[places.stop].key == "-"
+        after = places.stop < len(words) and words[places.stop].key == "-"
+        return before, after
 
     opposite = {(True, False), (False, True)}
     return any({hyphens(a, rows), hyphens(b, columns)} == opposite for rows, columns in links)
 
 
 def link_at(a: Words, i: int, b: Words, j: int, language: str) -> Link | None:
-    """Return the places of the word that both texts have here. One may write it apart, or with a hyphen."""
+    """Link `a[i]` and `b[j]` if they begin the same word. One text may write it with a space or hyphen."""
     if is_same_word(a[i], b[j]):
         return range(i, i + 1), range(j, j + 1)
     if parts := _parts_of(a[i], b, j, language):
@@ -132,7 +137,7 @@ def link_at(a: Words, i: int, b: Words, j: int, language: str) -> Link | None:
 def fingerprint(keys: Iterable[str], language: str) -> str:
     """Return a string that is the same for any two texts that differ only harmlessly.
 
-    It leaves out every key that a rule may ever let pass, so texts with one fingerprint may still differ.
+    It omits every key that a rule can make optional, so texts with equal fingerprints may still differ.
     """
     unsure = _ever_optional(language)
     return "".join(key for key, _ in groupby(key for key in keys if key not in unsure))
@@ -147,7 +152,7 @@ def _ever_optional(language: str) -> frozenset[str]:
 
 
 def _case_counts(words: Words, at: int, language: str) -> bool:
-    """Letter case counts in links, codes, identifiers, flags, and acronyms that may be another word."""
+    """Whether letter case matters, as in links, codes, identifiers, flags and ambiguous acronyms."""
     word = words[at]
     if word.role == "link" or _IDENTIFIER.search(word.spelling):
         return True
@@ -159,7 +164,7 @@ def _case_counts(words: Words, at: int, language: str) -> bool:
 
 
 def _follows_word(words: Words, at: int) -> bool:
-    """Whether a mark stands where punctuation does. In "build/." and "12!" it may be a sign."""
+    """Whether a mark follows a word, as punctuation does. In "build/." and "12!" it may be a symbol."""
     if at == 0 or words[at].role != "punctuation":
         return False
     before = words[at - 1]
@@ -169,7 +174,7 @@ def _follows_word(words: Words, at: int) -> bool:
 
 
 def _is_sign_not_quote(words: Words, at: int, is_open: bool) -> bool:
-    """Whether its shape counts: as feet or inches, or around a shell's variable."""
+    """Whether a quotation mark is a symbol: for feet or inches, or before a shell variable."""
     if at + 2 < len(words) and words[at + 1].key == "$":
         return words[at + 2].key[0].isalpha()
     return (
@@ -181,11 +186,14 @@ def _is_sign_not_quote(words: Words, at: int, is_open: bool) -> bool:
 
 
 def _is_plain_pause(words: Words, at: int) -> bool:
-    """Whether a comma or a stop only parts two clauses. "No, stop" is not "No stop", nor "12, 3" "12 3"."""
+    """Whether a comma or full stop only separates two clauses.
+
+    It does more in "No, stop" and "12, 3", which differ from "No stop" and "12 3".
+    """
     before = words[at - 1]
     if at + 1 < len(words):
         after = words[at + 1]
-        # It may part two numbers, or the cells of a row such as "rent,,500".
+        # It may separate two numbers, or the cells of a row such as "rent,,500".
         is_separator = words[at].span[1] == after.span[0] and (after.key[0].isdigit() or after.key == ",")
         if is_separator or (before.key[-1].isdigit() and after.key[0].isdigit()):
             return False
@@ -193,7 +201,7 @@ def _is_plain_pause(words: Words, at: int) -> bool:
 
 
 def _is_plain_question(words: Words, start: int, at: int, lists: WordLists) -> bool:
-    """Whether the sentence is a question by its first words, as "How do I" shows, or the mark is repeated."""
+    """Whether a question mark is redundant: it is repeated, or follows an opening such as "How do I"."""
     if at > 0 and words[at - 1].key == "?":
         return True
     opening = "".join(f"{word.key} " for word in words[start : min(start + _QUESTION_WORDS, at)])
@@ -201,7 +209,7 @@ def _is_plain_question(words: Words, start: int, at: int, lists: WordLists) -> b
 
 
 def _is_hyphen(text: str, words: Words, at: int) -> bool:
-    """Whether a dash joins two words, perhaps across a line's end. In "3-5" and "a-b" it is a sign."""
+    """Whether a dash joins two words, perhaps across a line break. In "3-5" and "a-b" it is a symbol."""
     if not 0 < at < len(words) - 1:
         return False
     before, dash, after = words[at - 1 : at + 2]
@@ -214,6 +222,7 @@ def _is_hyphen(text: str, words: Words, at: int) -> bool:
 
 
 def _is_doubled(words: Words, at: int, lists: WordLists) -> bool:
+    """Whether a word repeats the one before it by mistake, as in "the the"."""
     if not lists or at == 0 or words[at].key != words[at - 1].key:
         return False
     is_ordinary = all(word.role in ("content", "function", "article") for word in words[at - 1 : at + 1])
@@ -224,7 +233,7 @@ def _is_doubled(words: Words, at: int, lists: WordLists) -> bool:
 
 
 def _is_grammar_word(words: Words, at: int, lists: WordLists) -> bool:
-    """Whether it is a word such as "please", or an article. "a" in "plan a or b" is a label."""
+    """Whether it is a filler such as "please", or an article. The "a" in "plan a or b" is neither."""
     word = words[at]
     if word.key in lists.fillers:
         return word.role != "name" and not (at > 0 and _is_exception(words, at - 1, lists))
@@ -241,6 +250,7 @@ def _is_grammar_word(words: Words, at: int, lists: WordLists) -> bool:
 
 
 def _is_contracted_perfect(words: Words, at: int, lists: WordLists) -> bool:
+    """Whether it is a contraction before a past participle, as in "it's been", where "'s" means "has"."""
     is_contracted = at > 0 and words[at - 1].span == words[at].span
     return is_contracted and at + 1 < len(words) and words[at + 1].key in lists.participles
 
@@ -250,7 +260,7 @@ def _is_exception(words: Words, start: int, lists: WordLists) -> bool:
 
 
 def _protect_code(text: str, words: Words) -> None:
-    """Between backticks, no rule applies. The backticks themselves are form, as emphasis is."""
+    """Turn off the harmless rules between backticks. The backticks themselves are form, like emphasis."""
     at = 0
     for code in _CODE.finditer(text):
         while at < len(words) and words[at].span[0] < code.end():
@@ -265,9 +275,10 @@ def _protect_code(text: str, words: Words) -> None:
 
 
 def _parts_of(whole: WrittenWord, words: Words, start: int, language: str) -> range | None:
-    """Return the places from `start` on that spell a word in parts, as "e-mail" and "non stop" do.
+    """Return the indices from `start` on that spell `whole` in parts, as "e-mail" and "non stop" do.
 
-    With a space between the parts, the whole must not be a word of its own: "no table" is not "notable".
+    Parts with a space between them must not join into a dictionary word, unless the first is a known
+    prefix: "no table" is not "notable".
     """
     first = words[start]
     if not (whole.key.startswith(first.key) and whole.key != first.key and whole.key.isalnum()):
@@ -275,7 +286,8 @@ def _parts_of(whole: WrittenWord, words: Words, start: int, language: str) -> ra
     if whole.is_exact or first.optional or first.key.isdigit():
         return _parts_of_code(whole, words, start)
     lists = word_lists(language)
-    joined, has_space = first.key, False
+    joined = first.key
+    has_space = False
     for at in range(start + 1, min(start + 2 * _MOST_PARTS, len(words))):
         word = words[at]
         if word.key == "-" and word.optional:
@@ -294,7 +306,7 @@ def _parts_of(whole: WrittenWord, words: Words, start: int, language: str) -> ra
 
 
 def _parts_of_code(whole: WrittenWord, words: Words, start: int) -> range | None:
-    """In a code such as "SB-V40S", only the hyphens may go, and letter case counts."""
+    """Like `_parts_of`, for a code such as "SB-V40S": only hyphens may be dropped, and case matters."""
     joined = words[start].spelling
     for at in range(start + 2, min(start + 2 * _MOST_PARTS, len(words)), 2):
         if not (words[at - 1].key == "-" and words[at - 1].optional):

@@ -1,4 +1,4 @@
-"""The ladder of the kinds of difference, which every job reads. docs/guide.md defines each kind."""
+"""The kinds of difference, ranked by seriousness and shared by every job. docs/guide.md defines them."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, get_args
@@ -12,9 +12,9 @@ Kind = Literal[
     "negation", "number", "name", "symbol", "link", "order", "replaced", "missing", "added", "punctuation",
     "grammar", "form",
 ]  # fmt: skip
-KINDS: tuple[Kind, ...] = get_args(Kind)  # the gravest first
+KINDS: tuple[Kind, ...] = get_args(Kind)  # the most serious first
 HARMLESS = frozenset({"grammar", "form"})  # only a rule in `harmless.py` gives a difference one of these
-# These say more than that the wording differs, so a report that must be short lists only them.
+# These kinds are more specific than a change of wording, so a short report lists only them.
 NAMED = frozenset({"negation", "number", "name", "symbol", "link", "order"})
 
 
@@ -55,7 +55,7 @@ class Difference(NamedTuple):
         return f"{self.kind}: {words} {'missing' if self.source else 'added'}"
 
     def _shifted(self, source_offset: int, target_offset: int) -> "Difference":
-        """Return it with spans that point into longer texts."""
+        """Return a copy with its spans shifted by these offsets, to point into the enclosing texts."""
         source, target = self.source_span, self.target_span
         return self._replace(
             source_span=source and (source[0] + source_offset, source[1] + source_offset),
@@ -64,13 +64,13 @@ class Difference(NamedTuple):
 
     @property
     def _is_move(self) -> bool:
-        """Whether it gives the same words in both their places."""
+        """Whether it is a change of order whose source and target are the same words."""
         source, target = ((words or "").casefold().split() for words in (self.source, self.target))
         return self.kind == "order" and source == target
 
 
 def ignored_kinds(ignore: str | Iterable[str], *, also: tuple[str, ...] = ()) -> frozenset[str]:
-    """Check the option `ignore`. A job may know further kinds, given as `also`."""
+    """Validate the option `ignore`, and return its kinds. `also` lists further kinds that a job accepts."""
     names = [ignore] if isinstance(ignore, str) or not isinstance(ignore, Iterable) else list(ignore)
     known = (*KINDS, *also)
     for name in names:

@@ -1,4 +1,4 @@
-"""Pairing the sentences that have no equal in the other document: those that were edited, split or joined."""
+"""Pairing the sentences that were edited, split or joined, and so have no exact match."""
 
 import math
 import re
@@ -14,12 +14,14 @@ from wordmover._transport.metrics import OVERLAP
 
 # Distances are by `overlap`, which has the same range with every model.
 _METRIC = OVERLAP.with_ceiling(0.6)
-_FARTHEST = 0.6  # of a sentence from its revision
-_ELSEWHERE = 0.2  # added for sentences that lie neither between the same unchanged ones nor under one heading
-_CANDIDATES = 4  # for each sentence, by the words that they share
-_NEARBY = 2  # further candidates on either side of its own place
+_FARTHEST = 0.6  # the greatest distance between a sentence and its revision
+# This is added to the distance of two sentences that are neither in the same gap between unchanged sentences
+# nor under the same heading.
+_ELSEWHERE = 0.2
+_CANDIDATES = 4  # per sentence, chosen by the words that they share
+_NEARBY = 2  # further candidates on either side of the sentence's expected position
 _MOST_HOLDERS = 50  # a word in more sentences than this finds no candidates, which keeps the time linear
-_MOST_PARTS = 12  # that one sentence is split into
+_MOST_PARTS = 12  # the most sentences that one may be split into
 _FEW_WORDS = 3
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 
@@ -33,7 +35,7 @@ class Sentence(NamedTuple):
 
 
 class Group(NamedTuple):
-    """Neighbouring sentences of each document that correspond. One side is empty if they came or went."""
+    """Corresponding runs of sentences in two documents. One side is empty if they were added or removed."""
 
     old: range
     new: range
@@ -51,7 +53,7 @@ class Group(NamedTuple):
 
 
 class RevisedSentences:
-    """A side is 0 for the old document, and 1 for the new one."""
+    """Pairs old sentences (rows, side 0) with their revisions among the new ones (columns, side 1)."""
 
     def __init__(
         self,
@@ -60,7 +62,8 @@ class RevisedSentences:
         new: Sequence[Sentence],
         open_gaps: list[tuple[range, range]],
     ) -> None:
-        in_context = recipe.contextual and not recipe.model.is_transformer  # it may have no other vectors
+        # Context is dropped for transformers only, since other contextual models may lack word vectors.
+        in_context = recipe.contextual and not recipe.model.is_transformer
         self._recipe = replace(recipe, metric=_METRIC, normalize=True, contextual=in_context)
         self._sentences = old, new
         self._gap_of = {row: gap for gap in open_gaps for row in gap[0]}
@@ -69,18 +72,17 @@ class RevisedSentences:
         self._weights = {word: math.log1p((len(old) + len(new)) / count) for word, count in holders.items()}
 
     def pair(self, rows: set[int], columns: set[int]) -> list[Group]:
-        """Choose among single pairs and splits in one step, so that no removed sentence takes half a split one."""
+        """Return groups of these sentences, chosen greedily by cost.
+
+        One-to-one pairs compete with splits and joins in one ranking. Otherwise a removed sentence could be
+        paired with one half of a sentence that was split.
+        """
         free = set(rows), set(columns)
         singles = [Group.of(*pair) for pair in self._candidates(sorted(rows), sorted(columns))]
         candidates = list(dict.fromkeys([*singles, *(self._grown(group, free) for group in singles)]))
-        ranked = sorted(
-            zip(
-                self._costs(candidates),
-                map(self._displacement, candidates),
-                range(len(candidates)),
-                strict=True,
-            )
-        )
+        costs = self._costs(candidates)
+        displacements = map(self._displacement, candidates)
+        ranked = sorted(zip(costs, displacements, range(len(candidates)), strict=True))
         chosen = []
         for cost, _, at in ranked:
             group = candidates[at]
@@ -117,7 +119,7 @@ class RevisedSentences:
         return abs(group.new.start - self._expected_column(group.old.start))
 
     def _may_pair(self, row: int, column: int) -> bool:
-        """Two rows of a table are versions of one if they have the same first cell, or most of their cells."""
+        """Whether two sentences may pair. Table rows must share their first cell, or half of their cells."""
         old, new = self._sentences[0][row], self._sentences[1][column]
         if not old.kind == new.kind == "row":
             return True
@@ -129,9 +131,11 @@ class RevisedSentences:
         texts = ([self._text(group, side) for group in groups] for side in (0, 1))
         costs = []
         for group, distance in zip(groups, paired(self._recipe, *texts)[0].tolist(), strict=True):
-            old, new = self._sentences[0][group.old.start], self._sentences[1][group.new.start]
+            old = self._sentences[0][group.old.start]
+            new = self._sentences[1][group.new.start]
             own, other = self._gap_of[group.old.start]
-            # Too few words say nothing, so "Yes" may become "No", and a heading may be renamed.
+            # The distance is unreliable for short texts, so in the same position they always pair up.
+            # "Yes" may become "No", and a heading may be renamed.
             is_short = max(len(old.text.split()), len(new.text.split())) <= _FEW_WORDS
             is_in_place = (own, other) == (group.old, group.new) and len(own) == len(other) == 1
             if old.kind == new.kind == "row" or (
@@ -143,7 +147,7 @@ class RevisedSentences:
         return costs
 
     def _grown(self, group: Group, free: tuple[set[int], set[int]]) -> Group:
-        """Take in each free neighbour whose words the other side mostly has to spare."""
+        """Extend a group with each unpaired neighbour whose words are mostly unmatched on the other side."""
         for _ in range(_MOST_PARTS):
             for side, at in _beside(group):
                 is_one_to_many = len(group.side(1 - side)) == 1
@@ -163,7 +167,7 @@ class RevisedSentences:
         return 2 * self._weight(words & self._spare(group, 1 - side)) > self._weight(words)
 
     def _merged(self, groups: list[Group]) -> list[Group]:
-        """Join neighbouring groups between which the end of a sentence has only shifted."""
+        """Merge neighbouring groups where only the sentence boundary between them has shifted."""
         merged = groups[:1]
         for group in groups[1:]:
             last = merged[-1]
@@ -177,7 +181,7 @@ class RevisedSentences:
         return merged
 
     def _has_shifted(self, first: Group, second: Group, both: Group) -> bool:
-        """Values that changed places between two sentences are two changes, and no shift."""
+        """Whether words crossed the boundary of two groups. Two swapped values are not such a shift."""
         if len(self._text(first, 0).split()) == len(self._text(first, 1).split()):
             return False
         return 2 * self._unshared(both) < self._unshared(first) + self._unshared(second)
@@ -191,7 +195,7 @@ class RevisedSentences:
         return self._counts[side, at]
 
     def _spare(self, group: Group, side: int) -> Counter[str]:
-        """The uses of words on this side that the other side lacks."""
+        """Return the counts of the words on this side that the other side lacks."""
         own, other = (
             sum((self._words(each, at) for at in group.side(each)), Counter[str]())
             for each in (side, 1 - side)

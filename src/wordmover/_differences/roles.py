@@ -1,6 +1,6 @@
-"""The roles that depend on the words around: names, units, and marks beside numbers.
+"""Assigning the roles that depend on context: names, units, and marks beside numbers.
 
-A role chooses the kind under which a material difference is listed. It never makes one harmless.
+A role decides the kind under which a material difference is listed. It never makes one harmless.
 """
 
 from wordmover._differences.written_words import WrittenWord
@@ -9,8 +9,9 @@ from wordmover._text.word_lists import WordLists, word_lists
 
 _OPENS_SENTENCE = frozenset('.!?:"([•*-#|>')
 _LONGEST_UNIT = 3  # letters
-_COMMON = 2e-4  # a word that is this frequent is no unit, even after a number
-# Chosen on the first words of Wikipedia's sentences, where these find four names in five.
+_COMMON = 2e-4  # a word that is this frequent is not a unit, even after a number
+# The thresholds of `is_name_like`. They were tuned on the first words of Wikipedia's sentences, where they
+# find four names in five.
 _RAREST_WORD = 1e-6
 _POSSESSIVE_SHARE = 0.004
 _ENDING_SHARE = 0.03
@@ -18,7 +19,7 @@ _ENDING_SHARE = 0.03
 
 def assign_roles(words: list[WrittenWord], language: str) -> None:
     lists = word_lists(language)
-    # In a title, or in a text in capitals, a capital letter marks no name.
+    # In a title or an all-capitals text, a capital letter does not indicate a name.
     has_lower_case = any(word.role == "content" and word.spelling.islower() for word in words)
     opens_sentence = True
     for at, word in enumerate(words):
@@ -63,7 +64,7 @@ def is_name_like(word: str, language: str) -> bool:
 
 
 def _is_operator(before: WrittenWord | None, mark: WrittenWord, after: WrittenWord | None) -> bool:
-    """Whether a mark of punctuation is used as a sign: between numbers, or at the front of a word."""
+    """Whether a punctuation mark is used as a symbol: between numbers, or at the front of a word."""
     if after is None or mark.key in '"•':
         return False
     if before and before.key[-1].isdigit() and after.key[0].isdigit():

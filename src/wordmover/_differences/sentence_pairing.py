@@ -1,4 +1,4 @@
-"""Which sentences of one document became which of another. docs/architecture.md has the method."""
+"""Matching the sentences of two versions of a document. docs/architecture.md has the method."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ from wordmover._differences.revised_sentences import Group, RevisedSentences, Se
 from wordmover._differences.sequences import Pair, anchors, equal_pairs, gaps, increasing
 from wordmover._recipes.recipe import Recipe
 
-_HEADING_WEIGHT = 1.5  # if a sentence has crossed a heading, it is the sentence that moved
+_HEADING_WEIGHT = 1.5  # above a sentence's 1, so that when the two swap places, the sentence counts as moved
 
 
 def pair_sentences(recipe: Recipe, old: Sequence[Sentence], new: Sequence[Sentence]) -> list[Group]:
@@ -16,7 +16,8 @@ def pair_sentences(recipe: Recipe, old: Sequence[Sentence], new: Sequence[Senten
     open_gaps = list(gaps(unchanged, range(len(old)), range(len(new))))
     rows = {at for gap in open_gaps for at in gap[0]} - {row for row, _ in moved}
     columns = {at for gap in open_gaps for at in gap[1]} - {column for _, column in moved}
-    for own, other in open_gaps:  # the same words may only have been cut into other sentences
+    # The text in a gap may be the same on both sides, and only split into sentences differently.
+    for own, other in open_gaps:
         is_free = own and other and rows.issuperset(own) and columns.issuperset(other)
         if is_free and " ".join(old[at].text for at in own) == " ".join(new[at].text for at in other):
             groups.append(Group(own, other))
@@ -28,7 +29,10 @@ def pair_sentences(recipe: Recipe, old: Sequence[Sentence], new: Sequence[Senten
 
 
 def _equal_sentences(old: Sequence[Sentence], new: Sequence[Sentence]) -> tuple[list[Pair], list[Pair]]:
-    """Return the pairs that keep their order, and the others. Those under the same heading pair up first."""
+    """Return the pairs of equal sentences that keep their order, and those that moved.
+
+    Sentences under the same heading are paired first.
+    """
     in_section = [[(each.section, each.text) for each in side] for side in (old, new)]
     texts = [[each.text for each in side] for side in (old, new)]
     unchanged = anchors(*in_section)
@@ -36,7 +40,8 @@ def _equal_sentences(old: Sequence[Sentence], new: Sequence[Sentence]) -> tuple[
     rows = [at for gap in open_gaps for at in gap[0]]
     columns = [at for gap in open_gaps for at in gap[1]]
     moved = equal_pairs(in_section[0], rows, in_section[1], columns)
-    taken_rows, taken_columns = {row for row, _ in moved}, {column for _, column in moved}
+    taken_rows = {row for row, _ in moved}
+    taken_columns = {column for _, column in moved}
     for gap in open_gaps:
         own = [at for at in gap[0] if at not in taken_rows]
         other = [at for at in gap[1] if at not in taken_columns]
@@ -50,6 +55,7 @@ def _equal_sentences(old: Sequence[Sentence], new: Sequence[Sentence]) -> tuple[
 
 
 def _in_reading_order(groups: list[Group], old: Sequence[Sentence], columns: int) -> Iterator[Group]:
+    """Yield the groups in the new order, with moves marked and added and removed sentences inserted."""
     weights = [
         _HEADING_WEIGHT if old[group.old.start].kind == "heading" else len(group.old) for group in groups
     ]
@@ -62,8 +68,12 @@ def _in_reading_order(groups: list[Group], old: Sequence[Sentence], columns: int
         yield from (Group(range(at, at + 1), range(0)) for at in range(row, end.old.start) if at not in kept)
         while column < end.new.start:
             found = by_column.get(column)
-            yield found._replace(is_moved=True) if found else Group(range(0), range(column, column + 1))
-            column += len(found.new) if found else 1
+            if found:
+                yield found._replace(is_moved=True)
+                column += len(found.new)
+            else:
+                yield Group(range(0), range(column, column + 1))
+                column += 1
         if end.old:
             yield end
         row, column = end.old.stop, end.new.stop

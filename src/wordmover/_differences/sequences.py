@@ -1,4 +1,4 @@
-"""What two sequences have in common and in the same order, in about linear time."""
+"""Finding common subsequences of two sequences, in about linear time."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -6,14 +6,15 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-Pair = tuple[int, int]  # a place in each sequence
+Pair = tuple[int, int]  # an index into each sequence
 
-_MOST_EDITS = 300  # the time of the exact search grows with their square
+_MOST_EDITS = 300  # for the exact search, whose time is quadratic in the number of edits
 
 
 def common_ends(a: Sequence[Hashable], b: Sequence[Hashable]) -> tuple[int, int]:
     """Return the lengths of the common prefix, and of the common suffix of what is left."""
-    head, tail, most = 0, 0, min(len(a), len(b))
+    head = tail = 0
+    most = min(len(a), len(b))
     while head < most and a[head] == b[head]:
         head += 1
     while head + tail < most and a[~tail] == b[~tail]:
@@ -23,7 +24,8 @@ def common_ends(a: Sequence[Hashable], b: Sequence[Hashable]) -> tuple[int, int]
 
 def increasing(pairs: Sequence[Pair], weights: Sequence[float]) -> list[Pair]:
     """Return the heaviest subsequence of sorted one-to-one pairs in which no two cross."""
-    # A staircase: for each last column, the best chain that ends there. Totals rise with the columns.
+    # For each final column, keep the best chain that ends there. Chains that a smaller column beats are
+    # dropped, so the totals rise with the columns.
     columns: list[int] = []
     chains: list[tuple[float, int]] = []  # the total, and the last pair
     before = []
@@ -33,8 +35,10 @@ def increasing(pairs: Sequence[Pair], weights: Sequence[float]) -> list[Pair]:
         before.append(last)
         while end < len(chains) and chains[end][0] <= total + weight:
             end += 1
-        columns[step:end], chains[step:end] = [column], [(total + weight, at)]
-    chain, at = [], chains[-1][1] if chains else -1
+        columns[step:end] = [column]
+        chains[step:end] = [(total + weight, at)]
+    chain = []
+    at = chains[-1][1] if chains else -1
     while at >= 0:
         chain.append(pairs[at])
         at = before[at]
@@ -42,7 +46,7 @@ def increasing(pairs: Sequence[Pair], weights: Sequence[float]) -> list[Pair]:
 
 
 def gaps(chain: Sequence[Pair], rows: range, columns: range) -> Iterator[tuple[range, range]]:
-    """Yield the places before, between and after the pairs of an increasing chain, if there are any."""
+    """Yield the index ranges before, between and after the pairs of an increasing chain, unless empty."""
     for (i, j), (k, m) in pairwise([(rows.start - 1, columns.start - 1), *chain, (rows.stop, columns.stop)]):
         if k > i + 1 or m > j + 1:
             yield range(i + 1, k), range(j + 1, m)
@@ -60,13 +64,14 @@ def anchors(a: Sequence[Hashable], b: Sequence[Hashable]) -> list[Pair]:
         rows, columns = waiting.pop()
         head, tail = common_ends(a[rows.start : rows.stop], b[columns.start : columns.stop])
         found += [(rows[at], columns[at]) for at in (*range(head), *range(-tail, 0))]
-        rows, columns = rows[head : len(rows) - tail], columns[head : len(columns) - tail]
+        rows = rows[head : len(rows) - tail]
+        columns = columns[head : len(columns) - tail]
         longest = _longest_chain(a, rows, b, columns)
         if longest is not None:
             found += longest
-        elif pairs := equal_pairs(a, rows, b, columns, equally_often=True) or equal_pairs(
-            a, rows, b, columns
-        ):
+            continue
+        pairs = equal_pairs(a, rows, b, columns, equally_often=True) or equal_pairs(a, rows, b, columns)
+        if pairs:
             chain = increasing(pairs, [1] * len(pairs))
             found += chain
             waiting += filter(all, gaps(chain, rows, columns))
@@ -80,14 +85,15 @@ def _longest_chain(
     shared = {a[i] for i in rows} & {b[j] for j in columns}
     own = [i for i in rows if a[i] in shared]
     other = [j for j in columns if b[j] in shared]
-    # For each diagonal x − y: how far x has come, and the runs of equal items on the way, as a linked list.
+    # For each diagonal x − y: the furthest x reached, and a linked list of the equal runs on that path.
     front: dict[int, tuple[int, Any]] = {1: (0, None)}
     for edits in range(_MOST_EDITS + 1):
         for diagonal in range(-edits, edits + 1, 2):
             if diagonal == -edits or (diagonal != edits and front[diagonal - 1][0] < front[diagonal + 1][0]):
                 start, runs = front[diagonal + 1]
             else:
-                start, runs = front[diagonal - 1][0] + 1, front[diagonal - 1][1]
+                start, runs = front[diagonal - 1]
+                start += 1
             x = start
             while x < len(own) and x - diagonal < len(other) and a[own[x]] == b[other[x - diagonal]]:
                 x += 1
@@ -110,7 +116,7 @@ def equal_pairs(
     columns: Sequence[int],
     equally_often: bool = False,
 ) -> list[Pair]:
-    """Pair each item's first use among the rows with its first among the columns, and so on."""
+    """Pair each item's n-th occurrence among the rows with its n-th occurrence among the columns."""
     uses: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
     for side, (items, places) in enumerate(((a, rows), (b, columns))):
         for place in places:

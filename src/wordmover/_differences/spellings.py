@@ -1,4 +1,4 @@
-"""One spelling for each word: the American one, and without a plain typo."""
+"""Normalising a word's spelling: to the American form, and with an obvious typo corrected."""
 
 import re
 from collections.abc import Iterator
@@ -11,17 +11,19 @@ from wordmover._text.word_lists import word_lists
 
 _SHORTEST, _LONGEST = 3, 24  # letters of a typo
 _SHORT = 4  # a word this short is often an abbreviation, so only a swap of two letters counts as a typo
-_COMMON = 3e-6  # a word that is this frequent is no typo, and only such a word is corrected to
+_COMMON = 3e-6  # a word this frequent is never a typo, and a correction must be at least this frequent
 _VOWELS = "aeiou"
-# How many times as frequent the intended word must be. A wrong or a missing consonant more often makes another
-# word that the dictionary lacks, as with "statin" and "station".
-_ODDS_OF_SLIP, _ODDS_OF_OTHER_EDIT = 30, 1000
+# How many times as frequent as the typo its correction must be. A slip is a swap, a doubled or undoubled
+# letter, or a wrong vowel. Other edits more often give a real word that the dictionary lacks, as "statin"
+# is to "station", so they need higher odds.
+_ODDS_OF_SLIP = 30
+_ODDS_OF_OTHER_EDIT = 1000
 _ODDS_OVER_RUNNER_UP = 10
 
 
 @lru_cache(200_000)
 def usual_spelling(word: str, language: str) -> str:
-    """Return the spelling that stands for a word in lower case. For most words, it is the word itself."""
+    """Return the normalised spelling of a lower-case word. For most words, it is the word itself."""
     lists = word_lists(language)
     if not (lists.has_dictionary and word.isascii() and word.isalpha()) or lists.exceptions.fullmatch(word):
         return word
@@ -45,7 +47,7 @@ def _american(word: str, language: str) -> str:
 
 
 def _without_typo(word: str, language: str) -> str:
-    """A typo is in no dictionary, and is one slip of the hand from just one common word."""
+    """Correct a word that is not in the dictionary, if one common word is clearly the likeliest."""
     frequency = frequencies(language).get
     own = frequency(word, 0.0)
     if own >= _COMMON or not _SHORTEST <= len(word) <= _LONGEST:
@@ -63,17 +65,15 @@ def _without_typo(word: str, language: str) -> str:
 
 
 def _edits(word: str) -> Iterator[tuple[str, int]]:
-    """Yield the words that are one edit away, each with the odds that it needs.
+    """Yield the words that are one edit away, each with the frequency ratio that it needs as a correction.
 
-    The first letter stays, since a prefix can reverse a word: "afebrile" is no typo of "febrile".
+    The first letter is kept, since a prefix can reverse the meaning: "afebrile" is not a typo of "febrile".
     """
     for at in range(1, len(word) + 1):
         start, letter, rest = word[:at], word[at : at + 1], word[at + 1 :]
         if rest:
-            yield (
-                start + rest[0] + letter + rest[1:],
-                _ODDS_OF_SLIP if len(word) > _SHORT else _ODDS_OF_OTHER_EDIT,
-            )
+            swapped = start + rest[0] + letter + rest[1:]
+            yield swapped, _ODDS_OF_SLIP if len(word) > _SHORT else _ODDS_OF_OTHER_EDIT
         if len(word) <= _SHORT:
             continue
         if letter:

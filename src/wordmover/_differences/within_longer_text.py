@@ -12,7 +12,7 @@ _MARGIN = 3  # words on either side, in the same sentence, where a negation stil
 
 
 def differences_from_excerpt(excerpt: WrittenText, whole: WrittenText) -> list[Difference]:
-    """Return the differences. What the whole says before and after the excerpt is none."""
+    """Return the differences from the best-matching part of `whole`. The text around it is ignored."""
     places = _best_stretch([word.key for word in excerpt.words if not word.optional], whole.keys)
     if not places:
         return differences(excerpt, whole)
@@ -20,7 +20,8 @@ def differences_from_excerpt(excerpt: WrittenText, whole: WrittenText) -> list[D
     breaks = [*(bisect_left(word_starts, start) for start in sentence_starts(whole.text)), len(word_starts)]
     first = max(places.start - _MARGIN, breaks[bisect_right(breaks, places.start) - 1])
     stop = min(places.stop + _MARGIN, breaks[bisect_left(breaks, places.stop)])
-    start, end = whole.words[places[0]].span[0], whole.words[places[-1]].span[1]
+    start = whole.words[places[0]].span[0]
+    end = whole.words[places[-1]].span[1]
     return [
         each
         for each in differences(excerpt, whole.part(range(first, stop)))
@@ -29,16 +30,20 @@ def differences_from_excerpt(excerpt: WrittenText, whole: WrittenText) -> list[D
 
 
 def _best_stretch(wanted: list[str], keys: list[str]) -> range:
-    """Return the shortest stretch that holds as many of the wanted words as any of twice their length."""
-    lacking, held, first = Counter(wanted), 0, 0
-    best, most = range(0), 0
+    """Return the shortest window of `keys` with the most wanted words, at most twice as long as `wanted`."""
+    lacking = Counter(wanted)  # negative for a word that the window has in surplus
+    best = range(0)
+    first = held = most = 0
     for last, key in enumerate(keys):
         lacking[key] -= 1
-        held += lacking[key] >= 0
+        if lacking[key] >= 0:
+            held += 1
         while first <= last and (lacking[keys[first]] < 0 or last - first >= 2 * len(wanted)):
             lacking[keys[first]] += 1
-            held -= lacking[keys[first]] > 0
+            if lacking[keys[first]] > 0:
+                held -= 1
             first += 1
         if held > most or (held == most and last + 1 - first < len(best)):
-            best, most = range(first, last + 1), held
+            best = range(first, last + 1)
+            most = held
     return best

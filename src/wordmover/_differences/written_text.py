@@ -1,4 +1,4 @@
-"""A text as it is written, with what the model made of each word."""
+"""A text's words as they are written, each with its vector from the model."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -18,7 +18,7 @@ class WrittenText(NamedTuple):
     words: list[WrittenWord]
     keys: list[str]  # of the words
     vectors: list[Array | None]  # for each word; None where it carries no mass
-    centre: Array | float  # what all its words' directions share, which says nothing of any one
+    centre: Array | float  # the mean of its words' unit vectors if they are contextual, or else 0
 
     def span(self, places: Sequence[int]) -> Span | None:
         """Return the span from the first of these words to the last, or None if there are none."""
@@ -36,7 +36,7 @@ class WrittenText(NamedTuple):
         return found, unit(unit(vectors) - self.centre)
 
     def part(self, places: range) -> "WrittenText":
-        """Return the reading of these words alone. Its spans still point into the whole text."""
+        """Return the text restricted to these words. Its spans still point into the whole text."""
         some = slice(places.start, places.stop)
         return self._replace(words=self.words[some], keys=self.keys[some], vectors=self.vectors[some])
 
@@ -48,7 +48,11 @@ def written_text(
     looked_up: Iterable[tuple[Span, Array]],
     is_contextual: bool,
 ) -> WrittenText:
-    """`tokens` are the user's own, if any. `looked_up` has the model's words in order, with their vectors."""
+    """Split a text into its written words, and give each the vector of the model's word that overlaps it.
+
+    `tokens` has the spans of the user's own tokens, if any. `looked_up` has the span and the vector of each
+    of the model's words, in order.
+    """
     words = _fitted_to(tokens, read_words(text, language))
     vectors: list[Array | None] = [None] * len(words)
     first = 0
@@ -68,8 +72,10 @@ def written_text(
 
 def _fitted_to(tokens: Sequence[Span], words: list[WrittenWord]) -> list[WrittenWord]:
     """Give each word the span of the user's token that holds it."""
+    if not tokens:
+        return words
     starts = [start for start, _ in tokens]
-    for word in words if tokens else ():
+    for word in words:
         start, end = tokens[bisect_right(starts, word.span[0]) - 1]
         if start <= word.span[0] and word.span[1] <= end:
             word.span = start, end

@@ -1,4 +1,4 @@
-"""Splitting a text into its words and marks as they are written, whatever a model makes of them.
+"""Splitting a text into its words and marks as they are written, independently of any model.
 
 Every character but white space belongs to one of them, so no difference can go unseen.
 """
@@ -31,7 +31,8 @@ _DIGIT = regex.compile(r"\p{N}")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _EMOTICON = regex.compile(r"[:;]'?-?[()/|DP]+(?=[.,!]*$)")
 _LINK = regex.compile(
-    r"(?<![\w.+/~-])(?:[a-z][a-z0-9+]{1,15}://|mailto:|www\.|[\w.+-]{1,64}@(?=[\w-]+\.\w)|(?:~|\.{1,2})?/(?=[\w.-]+/))"
+    r"(?<![\w.+/~-])(?:[a-z][a-z0-9+]{1,15}://|mailto:|www\.|[\w.+-]{1,64}@(?=[\w-]+\.\w)"
+    r"|(?:~|\.{1,2})?/(?=[\w.-]+/))"
     r"""(?:[^<>()\[\]"“”`]|\([^()]{0,200}\))*(?<![.,;:!?'’*_])""",
     regex.IGNORECASE,
 )
@@ -48,10 +49,10 @@ class WrittenWord:
     """One use of a word or a mark. The parts of a contraction share one span.
 
     Attributes:
-        key: The same for all the ways to write it: in any letter case, with a typo, and so on.
-        spelling: As it is written, but with ligatures, entities and the shapes of marks made plain.
-        role: It chooses the kind under which a material difference is listed.
-        optional: "form" or "grammar" if a harmless rule lets it come and go, or else None.
+        key: The normalised form, which is the same in any letter case, with a typo, and so on.
+        spelling: The written form, with only ligatures, entities and the shapes of marks normalised.
+        role: What decides the kind under which a material difference is listed.
+        optional: "form" or "grammar" if adding or removing it is harmless, or else None.
         is_exact: Whether it equals only a word with the very same spelling, as a unit or a code does.
     """
 
@@ -67,7 +68,7 @@ _Piece = tuple[str, str, Role, int, int]  # a key, a spelling, a role, a start a
 
 
 def split_words(text: str, language: str) -> list[WrittenWord]:
-    """Return the words and marks, each with the role that it has by itself."""
+    """Return the words and marks, each with the role that it has out of context."""
     return [
         WrittenWord(key, spelling, role, (offset + start, offset + end))
         for offset, pieces in _pieces_by_chunk(text, language)
@@ -83,7 +84,7 @@ def split_keys(text: str, language: str) -> list[str]:
 
 
 def _pieces_by_chunk(text: str, language: str) -> Iterator[tuple[int, list[_Piece]]]:
-    """A chunk is a date, or else a run of characters between white space."""
+    """Yield each chunk's offset and pieces. A chunk is a date, or a run of characters without spaces."""
     cursor = 0
     for (start, end), date in [*find_dates(text, word_lists(language)), ((len(text), len(text)), "")]:
         for chunk in _CHUNK.finditer(text, cursor, start):
@@ -157,7 +158,8 @@ def _keys(spelling: str, language: str) -> list[tuple[str, str]]:
     spelling = without_dots(_QUOTES.get(spelling, spelling))
     folded = spelling.casefold().replace("i\u0307", "i")
     if lists and _THOUSANDS.fullmatch(folded):
-        return [(folded.replace(",", ""),) * 2]
+        digits = folded.replace(",", "")
+        return [(digits, digits)]
     parts = lists.spelled_out(folded)
     if parts != [folded]:
         return [(part, part) for part in parts]

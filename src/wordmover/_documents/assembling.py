@@ -1,4 +1,4 @@
-"""From the blocks that the readers of HTML, Word and PDF find to a `Document` with its text."""
+"""Assembling a `Document` and its text from the blocks that the HTML, Word and PDF readers find."""
 
 import io
 import re
@@ -10,14 +10,14 @@ from wordmover._documents.document import Block, BlockKind, Document, Link, make
 from wordmover._documents.labels import looks_like_title, split_label
 from wordmover._support import limits
 
-# A reader marks links and new pages within a block's text with these, which Unicode reserves for such use.
+# Readers mark links and page breaks in a block's text with these Unicode noncharacters.
 _LINK_START, _LINK_TARGET, _LINK_END, NEW_PAGE = "\ufdd0\ufdd1\ufdd2\ufdd3"
 _MARK = re.compile(f"{_LINK_START}|{_LINK_TARGET}([^{_LINK_END}]*){_LINK_END}|{NEW_PAGE}")
 _RESERVED = re.compile("[\ufdd0-\ufdd3]")
 _SPACES = re.compile(r"[^\S\n]+")
 _LINE_END = re.compile(r" ?\n[\n ]*")
 _RAISED = str.maketrans("-−+0123456789", "⁻⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹")
-_LONGEST_CELL = 1000  # characters in a cell of several paragraphs; a longer one only lays out a page
+_LONGEST_CELL = 1000  # characters; a longer cell with several paragraphs indicates a layout table
 
 
 class Draft(NamedTuple):
@@ -35,7 +35,7 @@ class FileContent(NamedTuple):
 
 
 def without_marks(text: str) -> str:
-    """Make a file's own text safe to mix with our marks."""
+    """Replace the reserved characters in a file's own text, so that none is taken for one of our marks."""
     return _RESERVED.sub("\ufffd", text)
 
 
@@ -44,17 +44,17 @@ def linked(words: str, target: str) -> str:
 
 
 def raised(text: str) -> str:
-    """Spell a superscript, so that 10⁶ is not 106. Letters, as in "1st", stay as they are."""
+    """Convert digits and signs to superscripts, so that 10⁶ is not 106. Letters, as in "1st", are kept."""
     return text.translate(_RAISED)
 
 
 def table_drafts(rows: Sequence[Sequence[Sequence[Draft]]], depth: int = 0) -> list[Draft]:
     """Make one block of each row, so that a value stays with its label and in its column.
 
-    A table that only lays out a page gives its cells' own blocks.
+    For a table that is used only for page layout, return the blocks of its cells instead.
     """
     cells = [cell for row in rows for cell in row if cell]
-    if len(cells) < 2 or max(map(len, rows)) < 2 or any(map(_holds_a_page, cells)):
+    if len(cells) < 2 or max(map(len, rows)) < 2 or any(map(_is_layout_cell, cells)):
         return [draft for cell in cells for draft in cell]
     return [
         row_draft([" ".join(f"{each.label} {each.text}" for each in cell) for cell in row], depth)
@@ -68,7 +68,7 @@ def row_draft(cells: Iterable[str], depth: int = 0) -> Draft:
     return Draft("row", f"| {' | '.join(escaped)} |", depth=depth)
 
 
-def _holds_a_page(cell: Sequence[Draft]) -> bool:
+def _is_layout_cell(cell: Sequence[Draft]) -> bool:
     if len(cell) < 2:
         return False
     has_structure = any(each.kind in ("heading", "row") for each in cell)
@@ -76,7 +76,7 @@ def _holds_a_page(cell: Sequence[Draft]) -> bool:
 
 
 def assemble(content: FileContent, name: str) -> Document:
-    """Write the blocks out as text. An empty line parts them, but the items of a list and rows stay together."""
+    """Join the drafts into a `Document`, with a blank line between blocks except within a list or table."""
     text = io.StringIO()
     blocks: list[Block] = []
     links: list[Link] = []
@@ -111,7 +111,7 @@ def assemble(content: FileContent, name: str) -> Document:
 
 
 def _tidied(draft: Draft) -> str:
-    """Code keeps its white space. Elsewhere only line ends are kept."""
+    """Collapse white space, but keep line breaks. Code keeps its indentation and spacing."""
     if draft.kind == "code":
         return draft.text.strip("\n").rstrip()
     return _LINE_END.sub("\n", _SPACES.sub(" ", draft.text)).strip()
@@ -136,7 +136,7 @@ def _take_out_marks(marked: str) -> tuple[str, list[Link], list[int]]:
 
 
 def _classify(draft: Draft, words: str) -> tuple[BlockKind, str, int]:
-    """Return a block's kind, its label, and how much of its words that label takes. People also type labels."""
+    """Return a block's kind, its label, and the label's length if it was typed as part of the words."""
     if draft.label or draft.kind not in ("paragraph", "heading", "item"):
         return draft.kind, draft.label, 0
     label, length = split_label(words)

@@ -1,4 +1,4 @@
-"""The one model of a document: a text, and the blocks that it is made of. Every reader gives it."""
+"""The document model that every reader returns: a text, and the blocks that it is made of."""
 
 import re
 from bisect import bisect_right
@@ -26,9 +26,10 @@ class Block(NamedTuple):
         span: All of it, with its label and its markup.
         body: Its own words, within the span.
         label: Such as "4.2", "(a)" or "•"; or "" for none.
-        depth: A heading's level, or how many lists an item lies in.
+        depth: A heading's level, or the number of lists that an item is nested in.
         page: The page on which it begins, if the format has pages.
-        parent: The place among the blocks of the nearest heading, lead-in or item above it; or −1.
+        parent: The index of the nearest heading, lead-in or item above it, or −1. A lead-in is a
+            paragraph that ends with a colon.
     """
 
     kind: BlockKind
@@ -41,7 +42,7 @@ class Block(NamedTuple):
 
 
 class Link(NamedTuple):
-    """A link. Its span is that of its target if the text holds that, and otherwise that of its words."""
+    """A link. Its span covers the target if that is written in the text, and otherwise the link's words."""
 
     span: Span
     target: str
@@ -51,7 +52,7 @@ class Document(str):
     """A file's text, with its structure. Every character but white space lies in one block.
 
     Attributes:
-        markup: The spans that are no words within blocks, such as the brackets and the target of a link.
+        markup: The spans within blocks that are not words, such as the brackets and the target of a link.
         page_starts: The offset at which each page begins, if the format has pages.
         unread: A sentence for each part of the file that could not be read.
     """
@@ -64,7 +65,8 @@ class Document(str):
 
     def without_markup(self) -> str:
         """Return the text with spaces in the place of its markup, so that offsets stay the same."""
-        pieces, cursor = list[str](), 0
+        pieces: list[str] = []
+        cursor = 0
         for start, end in self.markup:
             pieces += self[cursor:start], " " * (end - start)
             cursor = end
@@ -74,18 +76,19 @@ class Document(str):
         return bisect_right(self.page_starts, offset) or None
 
     def ancestors(self, at: int) -> list[int]:
-        """Return the places of the headings, lead-ins and items above a block, the outermost first."""
+        """Return the indices of the headings, lead-ins and items above a block, the outermost first."""
         found = []
         while (at := self.blocks[at].parent) >= 0:
             found.append(at)
         return found[::-1]
 
     def name_of(self, at: int) -> str:
-        """Return a block's words as a section's name. Of a lead-in, they are its last sentence."""
+        """Return a block's words as a section's name. For a lead-in, only its last sentence is used."""
         block = self.blocks[at]
         words = self[slice(*block.body)]
         if block.kind in ("paragraph", "item") and (spans := sentences(words)):
-            words = words[slice(*spans[-1 if _ENDS_LEAD_IN.search(words) else 0])]
+            sentence = spans[-1] if _ENDS_LEAD_IN.search(words) else spans[0]
+            words = words[slice(*sentence)]
         label = block.label if any(map(str.isalnum, block.label)) else ""
         return short(_EMPHASIS.sub("", f"{label} {words}"), _LONGEST_NAME)
 
@@ -101,7 +104,11 @@ def make_document(text: str, blocks: Iterable[Block]) -> Document:
 
 
 def _with_parents(text: str, blocks: list[Block]) -> Iterator[Block]:
-    """A heading holds all up to the next one of its level. A lead-in holds the list, table or code after it."""
+    """Yield the blocks with their parents set.
+
+    A heading contains everything up to the next heading of the same or a higher level. A lead-in contains
+    the list, table or code after it.
+    """
     headings: list[int] = []  # those that are open, the outermost first
     inner: list[int] = []  # the open lead-in and items below them
     for at, block in enumerate(blocks):
@@ -118,7 +125,8 @@ def _with_parents(text: str, blocks: list[Block]) -> Iterator[Block]:
         else:
             while inner and _closes(blocks[inner[-1]], block, follows_directly=inner[-1] == at - 1):
                 inner.pop()
-        yield block._replace(parent=(inner or headings or [-1])[-1])
+        enclosing = inner or headings
+        yield block._replace(parent=enclosing[-1] if enclosing else -1)
         if block.kind in ("heading", "title"):
             headings.append(at)
         elif block.kind == "item" or (
@@ -128,6 +136,7 @@ def _with_parents(text: str, blocks: list[Block]) -> Iterator[Block]:
 
 
 def _rank(heading: Block) -> float:
+    """Return the level of a heading. Titles rank below all true headings."""
     return heading.depth if heading.kind == "heading" else 100 + heading.depth
 
 

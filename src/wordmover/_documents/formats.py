@@ -17,15 +17,13 @@ _READERS = {".html": read_html, ".htm": read_html, ".pdf": read_pdf, ".docx": re
 _MARKDOWN_SUFFIXES = (".md", ".markdown")
 _ROW_SUFFIXES = (".csv", ".tsv")
 _CODE_SUFFIXES = (
-    ".c", ".cfg", ".conf", ".cpp", ".cs", ".css", ".go", ".h", ".ini", ".java", ".js", ".json", ".jsonl", ".php",
-    ".py", ".rb", ".rs", ".sh", ".sql", ".toml", ".ts", ".xml", ".yaml", ".yml",
+    ".c", ".cfg", ".conf", ".cpp", ".cs", ".css", ".go", ".h", ".ini", ".java", ".js", ".json", ".jsonl",
+    ".php", ".py", ".rb", ".rs", ".sh", ".sql", ".toml", ".ts", ".xml", ".yaml", ".yml",
 )  # fmt: skip
 PLAIN_SUFFIXES = ("", ".txt", ".text", *_MARKDOWN_SUFFIXES, ".rst")
 RICH_SUFFIXES = tuple(_READERS)
-DOCUMENT_SUFFIXES = (
-    *PLAIN_SUFFIXES,
-    *RICH_SUFFIXES,
-)  # those that are read in a folder, unless others are named
+# The files that are read from a folder by default.
+DOCUMENT_SUFFIXES = (*PLAIN_SUFFIXES, *RICH_SUFFIXES)
 
 
 def read_document(path: str | os.PathLike[str], encoding: str = "utf-8") -> str:
@@ -45,7 +43,8 @@ def read_document(path: str | os.PathLike[str], encoding: str = "utf-8") -> str:
 
 def open_document(path: Path, encoding: str) -> Document:
     """Read a file, and leave it to the caller to report what is `unread`."""
-    source, suffix = Source(path, encoding), suffix_of(path)
+    source = Source(path, encoding)
+    suffix = suffix_of(path)
     if suffix in _READERS and path != STDIN:
         with source.open() as file:
             limits.check_document(path.stat().st_size, source.name)

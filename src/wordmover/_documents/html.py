@@ -1,4 +1,4 @@
-"""The blocks that a browser would show of an HTML file. turbohtml decodes and parses it as browsers do."""
+"""Reading the visible blocks of an HTML file. turbohtml decodes and parses it as browsers do."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,17 +23,17 @@ _NOT_SHOWN = {
 }
 _STRUCK = {"del", "s", "strike"}
 _HEADINGS = {"title": 0, "h1": 1, "h2": 2, "h3": 3, "h4": 4, "h5": 5, "h6": 6}
-# HTML's own blocks. Any other element, also an unknown one, stands within its line.
+# HTML's block-level elements. Any other element, including an unknown one, is inline.
 _BLOCKS = {
-    "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog", "div",
-    "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend", "main",
-    "nav", "p", "section", "summary", "td", "text", "th", "tr",
+    "address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog",
+    "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr",
+    "legend", "main", "nav", "p", "section", "summary", "td", "text", "th", "tr",
 }  # fmt: skip
 _BLOCK_DISPLAYS = {"block", "flex", "grid", "list-item", "table-row"}
 _SPACED = {"button", "label", "td", "th"}
 _LIST_STYLES = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
 _LIST_STYLES |= {"lower-roman": "i", "upper-roman": "I"}
-_DEEPEST = 150  # elements inside one another; the text of deeper ones is read without its structure
+_DEEPEST = 150  # levels of nesting; the text of deeper elements is read without its structure
 _WIDEST_CELL = 50  # columns
 
 
@@ -47,9 +47,9 @@ def read_html(data: bytes, name: str) -> FileContent:
     reader.read_children(page, 0)
     drafts = reader.finish()
     lost = sum(draft.text.count("\ufffd") for draft in drafts) - data.count("\ufffd".encode())
-    unread = (
-        [f"{name} has bytes that are not {page.encoding}, which are read as “\ufffd”."] if lost > 0 else []
-    )
+    unread = []
+    if lost > 0:
+        unread.append(f"{name} has bytes that are not {page.encoding}, which are read as “\ufffd”.")
     return FileContent(drafts, unread)
 
 
@@ -85,7 +85,7 @@ class _Reader:
         text = without_marks(text if self._kind == "code" else text.replace("\n", " "))
         if self._is_raised:
             text = raised(text)
-        # A link within the page names only a place. Any other one is noted once, at its first words.
+        # Links within the page are ignored. Any other link is recorded once, at its first piece of text.
         if self._target and not self._target.startswith("#") and text.strip():
             words = text.strip()
             text = text.replace(words, linked(words, self._target), 1)
@@ -103,7 +103,8 @@ class _Reader:
             self._label = ""
 
     def _read_element(self, element: Any, nesting: int) -> None:
-        tag, style = element.tag, self._style(element)
+        tag = element.tag
+        style = self._style(element)
         if tag in _NOT_SHOWN or self._is_hidden(element, style):
             return
         if nesting > _DEEPEST:
@@ -133,7 +134,8 @@ class _Reader:
             self._read_inline(element, style, nesting)
 
     def _read_inline(self, element: Any, style: Any, nesting: int) -> None:
-        outer_target, was_raised = self._target, self._is_raised
+        outer_target = self._target
+        was_raised = self._is_raised
         space = " " if element.tag in _SPACED else ""
         if element.tag == "a":
             self._target = element.attrs.get("href") or ""
@@ -168,7 +170,8 @@ class _Reader:
         self._depth -= 1
 
     def _read_table(self, table: Any, nesting: int) -> None:
-        before, rows = self.finish(), []
+        before = self.finish()
+        rows = []
         for part in self._shown_children(table):
             if part.tag == "caption":
                 self.read_children(part, nesting + 1)
@@ -196,8 +199,8 @@ class _Reader:
         return {}
 
     def _is_hidden(self, element: Any, style: Any) -> bool:
-        """Struck text counts as hidden, since it has been withdrawn."""
-        if element.tag in ("html", "body"):  # a page may hide all until its script has run
+        """Whether an element is hidden. Struck-through text counts as hidden, since it was withdrawn."""
+        if element.tag in ("html", "body"):  # a page may hide everything until its script has run
             return False
         if element.tag in _STRUCK or "hidden" in element.attrs or element in self._struck:
             return True
@@ -205,7 +208,7 @@ class _Reader:
         return is_struck or style.get("display") == "none" or style.get("visibility") == "hidden"
 
     def _struck_by_sheets(self, page: Any) -> Iterator[Any]:
-        """The computed styles lack `text-decoration`, so the rules for it are applied here."""
+        """Yield the elements that style sheets strike through. Computed styles lack `text-decoration`."""
         for sheet in page.find_all("style"):
             for rule in self._turbohtml.cssom.StyleSheet(sheet.text).rules:
                 values = (rule.style.get(name) or "" for name in ("text-decoration", "text-decoration-line"))

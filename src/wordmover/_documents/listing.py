@@ -1,4 +1,4 @@
-"""Listing a folder's files, and telling without reading one whether it has changed."""
+"""Listing a folder's files, and detecting whether a file has changed without reading it."""
 
 import os
 import stat
@@ -14,7 +14,7 @@ from wordmover._documents.document import Document
 from wordmover._support.files import CATALOG, access_of
 
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT
-_FINE_TICK, _COARSE_TICK = 0.02, 2.0  # seconds between two times that a file system can tell apart
+_FINE_TICK, _COARSE_TICK = 0.02, 2.0  # the resolution of a file system's timestamps, in seconds
 
 
 def visible_names(folder: Path, unreadable: Callable[[str, OSError], None] | None = None) -> list[str]:
@@ -23,10 +23,12 @@ def visible_names(folder: Path, unreadable: Callable[[str, OSError], None] | Non
     Hidden files, Word's lock files and indexes are left out, and links to folders are not followed. A folder
     below it that cannot be listed is an error, or is passed to `unreadable`.
     """
-    found, waiting = [], [""]
+    found = []
+    waiting = [""]
     while waiting:
+        above = waiting.pop()
         try:
-            with os.scandir(folder / (above := waiting.pop())) as listed:
+            with os.scandir(folder / above) as listed:
                 entries = [each for each in listed if not each.name.startswith((".", "~$"))]
         except OSError as error:
             if not (above and unreadable):
@@ -36,32 +38,36 @@ def visible_names(folder: Path, unreadable: Callable[[str, OSError], None] | Non
         for entry in entries:
             if not entry.is_dir(follow_symlinks=False) or _is_junction(entry):
                 found.append(above + entry.name)
-            elif not os.path.isfile(Path(entry, CATALOG)):  # noqa: PTH113, since Path raises if it has no access
+            # Unlike os.path.isfile, Path.is_file may raise an error if access is denied.
+            elif not os.path.isfile(Path(entry, CATALOG)):  # noqa: PTH113
                 waiting.append(f"{above}{entry.name}/")
     return sorted(found)
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:
-    """Windows counts this kind of link as a folder."""
+    """Whether it is a junction, a kind of link that Windows reports as a folder."""
     return os.name == "nt" and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION
 
 
 def leads_outside(path: Path, folder: Path) -> bool:
     """Whether it is a link to something that is not below the folder."""
-    return os.path.islink(path) and not Path(os.path.realpath(path)).is_relative_to(folder.resolve())  # noqa: PTH114
+    is_link = os.path.islink(path)  # noqa: PTH114
+    return is_link and not Path(os.path.realpath(path)).is_relative_to(folder.resolve())
 
 
 def access_below(folder: Path, paths: Iterable[Path]) -> int:
-    """Return `access_of` a folder, of these files below it, and of the folders between."""
-    return access_of(
-        {folder, *(each for path in paths for each in (path, *path.parents[: -len(folder.parts) or None]))}
-    )
+    """Return the combined `access_of` a folder, these files below it, and the folders in between."""
+    involved = {folder}
+    for path in paths:
+        involved.add(path)
+        involved.update(path.parents[: -len(folder.parts) or None])
+    return access_of(involved)
 
 
 def matches(name: str, patterns: Sequence[str]) -> bool:
     """Whether a pattern, such as "*.md" or "drafts/", matches a path, a folder above it, or a name in it.
 
-    One that begins with "/" matches only from the top.
+    A pattern that begins with "/" matches only from the top folder.
     """
     if not patterns:
         return False
@@ -71,7 +77,7 @@ def matches(name: str, patterns: Sequence[str]) -> bool:
     for pattern in map(str.lower, patterns):
         candidates = paths if pattern.startswith("/") else anywhere
         plain = pattern.removeprefix("./").strip("/")
-        # `*` crosses folders here, so `**/` adds only the case of no folder at all.
+        # `*` matches across folders here, so `**/` only needs the extra case of zero folders.
         forms = plain, plain.replace("**/", "")
         if any(form == each or fnmatchcase(each, form) for form in forms for each in candidates):
             return True
@@ -79,14 +85,18 @@ def matches(name: str, patterns: Sequence[str]) -> bool:
 
 
 def names_file(name: str, patterns: Sequence[str]) -> bool:
-    """Whether a pattern asks for this kind of file, as "*.log" does. A folder's name, or "docs/*", does not."""
+    """Whether a pattern selects this file by its own name, as "*.log" does and "docs/*" does not."""
     endings = (pattern.rpartition("/")[2] for pattern in patterns)
     return matches(name.rpartition("/")[2], [each for each in endings if each.strip("*")])
 
 
 def patterns_below(folder: Path, patterns: Sequence[str]) -> list[str]:
-    """Add to each pattern that is a path into the folder, as a shell completes it, the part below that."""
-    paths = (Path(os.path.expanduser(each)).resolve() for each in patterns if Path(each).parent.parts)  # noqa: PTH111
+    """Return the patterns, plus a folder-relative form of each that is a path into the folder.
+
+    Shell completion produces such paths. For the folder "docs", "docs/drafts" also gives "/drafts".
+    """
+    with_folders = (each for each in patterns if Path(each).parent.parts)
+    paths = (Path(os.path.expanduser(each)).resolve() for each in with_folders)  # noqa: PTH111
     below = (f"/{path.relative_to(folder).as_posix()}" for path in paths if folder in path.parents)
     return list(dict.fromkeys([*filter(None, patterns), *below]))
 
@@ -104,6 +114,6 @@ def stamp_of(path: str | Path) -> str:
 
 
 def digest_of(text: str) -> str:
-    """Return a hash of all that decides a document's passages."""
+    """Return a hash of everything that determines a document's passages."""
     structure = (text.blocks, text.page_starts) if isinstance(text, Document) else ()
     return xxh3_128_hexdigest(f"{structure}{text}".encode(errors="replace"))

@@ -16,7 +16,7 @@ _LONGEST_HEADER = 300  # characters
 
 
 class Passage(NamedTuple):
-    """A span of a document, and where it stands. The last four fields become columns of an index.
+    """A span of a document, and its location. The last four fields become columns of an index.
 
     Attributes:
         heading: The nearest one above it.
@@ -50,13 +50,16 @@ def cut_into_passages(text: str, size: int) -> Iterator[Passage]:
         return
     headers = _table_headers(text)
     run: list[_Piece] = []
-    words, has_body = 0, False
+    words = 0
+    has_body = False
     for piece in _pieces(text, size):
         is_heading = text.blocks[piece.block].kind == "heading"
         is_new_page = bool(run) and text.page_at(piece.start) != text.page_at(run[-1].start)
         if run and (words + piece.words > size or (has_body and (is_heading or is_new_page))):
             yield _placed(text, run, headers)
-            run, words, has_body = [], 0, False
+            run = []
+            words = 0
+            has_body = False
         run.append(piece)
         words += piece.words
         has_body = has_body or text.blocks[piece.block].kind not in ("heading", "margin")
@@ -65,7 +68,7 @@ def cut_into_passages(text: str, size: int) -> Iterator[Passage]:
 
 
 def _pieces(document: Document, size: int) -> Iterator[_Piece]:
-    room = size  # after any headings just before
+    room = size  # the words left in a passage after the headings directly before this block
     for at, block in enumerate(document.blocks):
         start, end = block.span
         starts = document.page_starts
@@ -84,15 +87,20 @@ def _pieces(document: Document, size: int) -> Iterator[_Piece]:
             elif words > (size if block.kind in ("row", "code") else room):
                 spans = list(sentence_runs(whole, size, one_each=True))
             for a, b in spans:
-                # A rule has no words, and should begin no passage.
-                count = 0 if block.kind == "rule" else words if len(spans) == 1 else count_words(whole[a:b])
+                if block.kind == "rule":  # it counts as no words, so that it does not begin a passage
+                    count = 0
+                elif len(spans) == 1:
+                    count = words
+                else:
+                    count = count_words(whole[a:b])
                 yield _Piece(first + a, first + b, count, at)
         room = room - count_words(document[start:end]) if block.kind == "heading" else size
 
 
 def _table_headers(document: Document) -> dict[int, int]:
-    """Return the place of its table's first row with words, for each later row."""
-    headers, first = {}, None
+    """Map the index of each table row to that of its header, which is the table's first row with words."""
+    headers = {}
+    first = None
     for at, block in enumerate(document.blocks):
         if block.kind == "row" and first is not None:
             headers[at] = first
@@ -112,8 +120,9 @@ def _placed(document: Document, run: list[_Piece], headers: dict[int, int]) -> P
     names = [document.name_of(at) for at in above if document.blocks[at].kind == "heading"]
     header = None
     if run[0].block in headers:
-        header = short(document[slice(*document.blocks[headers[run[0].block]].span)], _LONGEST_HEADER)
+        header_row = document.blocks[headers[run[0].block]]
+        header = short(document[slice(*header_row.span)], _LONGEST_HEADER)
     page = document.page_at(last.start)
-    return Passage(
-        (run[0].start, last.end), page, names[-1] if names else None, SEPARATOR.join(names) or None, header
-    )
+    heading = names[-1] if names else None
+    section = SEPARATOR.join(names) or None
+    return Passage((run[0].start, last.end), page, heading, section, header)

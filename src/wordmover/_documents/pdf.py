@@ -1,4 +1,4 @@
-"""The blocks of a PDF file. PDFium gives its characters, so no word is lost to a guess about the layout."""
+"""Reading a PDF file's blocks. They are built from PDFium's characters, so layout errors lose no words."""
 
 import re
 import threading
@@ -16,9 +16,9 @@ from wordmover._text.languages import word_frequency
 _BROKEN_WORD = re.compile(rf"(?<!\w)(\w*){BROKEN}({NEW_PAGE}*)(?=(\w*))")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _RAREST_WORD = 1e-6
-_ODDS = 100  # by which both parts must be commoner than the whole
+_ODDS = 100  # a hyphen is kept if both parts are this many times as frequent as the joined word
 _PAGES_NAMED = 10
-_lock = threading.Lock()  # PDFium is not safe for threads
+_lock = threading.Lock()  # PDFium is not thread-safe
 
 
 def read_pdf(data: bytes, name: str) -> FileContent:
@@ -63,7 +63,11 @@ def _with_words_mended(drafts: list[Draft]) -> list[Draft]:
 
 
 def _has_hyphen(first: str, second: str, words: set[str]) -> bool:
-    """The document's own spelling decides. Otherwise two words that make no word keep their hyphen."""
+    """Whether a word that was broken across lines has a hyphen of its own.
+
+    Its spelling elsewhere in the document decides. Otherwise the hyphen is kept if both parts are words
+    and the joined form is not.
+    """
     joined = (first + second).lower()
     if not (first[-1:].isalpha() and second[:1].isalpha()) or f"{first}-{second}".lower() in words:
         return True
@@ -72,6 +76,5 @@ def _has_hyphen(first: str, second: str, words: set[str]) -> bool:
         return False
     if second[0].isupper() and not first.isupper():
         return True
-    return min(word_frequency(first, "en"), word_frequency(second, "en")) > max(
-        _RAREST_WORD, _ODDS * frequency
-    )
+    rarer_part = min(word_frequency(first, "en"), word_frequency(second, "en"))
+    return rarer_part > max(_RAREST_WORD, _ODDS * frequency)

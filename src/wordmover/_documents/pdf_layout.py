@@ -1,4 +1,4 @@
-"""From the lines of a PDF's pages to its headings, paragraphs, items, rows and code.
+"""Grouping the lines of a PDF's pages into headings, paragraphs, items, rows and code.
 
 The lines stay in the order in which the file draws them, and none is dropped. So a wrong guess here changes
 only a block's kind or its bounds, and never the words.
@@ -15,11 +15,11 @@ from wordmover._documents.document import BlockKind
 from wordmover._documents.labels import split_label
 from wordmover._documents.pdf_page import BROKEN, Line
 
-_LARGER = 1.1  # than the body's font, for a heading
-_WIDER = 1.2  # than the usual step from line to line, for a new paragraph
-_LONGEST_HEADING = 120  # characters of a line that is only bold
+_LARGER = 1.1  # a font this many times the body's size marks a heading
+_WIDER = 1.2  # line spacing this many times the usual one marks a new paragraph
+_LONGEST_HEADING = 120  # characters, for a heading that is bold but not larger
 _MOST_CELL_LINES = 12
-_INDENT = 4  # points that make a deeper item
+_INDENT = 4  # points of indentation that count as nesting
 _PRIVATE_BULLET = re.compile("^[\ue000-\uf8ff](?= |$)")  # from a font such as Symbol
 _BARE_LABEL = re.compile(r"\d{1,3}|[A-Z]\.|o")
 _ENDS_SENTENCE = re.compile(r"(?:[.:;!?。]|[;,] \w{2,3})[\"”’)]*$")
@@ -31,8 +31,8 @@ class _Group:
 
     kind: BlockKind
     cells: list[list[Line]]
-    pages: int = 0  # how many begin just before it
-    breaks: dict[int, int] = field(default_factory=dict)  # the same for its later lines, by their ids
+    pages: int = 0  # the number of pages that begin just before it
+    breaks: dict[int, int] = field(default_factory=dict)  # the same for each later line, by its id()
 
     @property
     def first(self) -> Line:
@@ -70,13 +70,15 @@ def drafts_of(pages: list[list[Line]]) -> list[Draft]:
 
 
 def _with_labels_joined(lines: list[Line]) -> Iterator[Line]:
-    """A label often stands apart from its words, but it is no cell of a table."""
+    """Join a label to the words after it, so that the gap between them is not read as two table cells."""
     held: Line | None = None
     for line, following, third in zip(lines, [*lines[1:], None], [*lines[2:], None, None], strict=False):
         line.text = _PRIVATE_BULLET.sub("•", line.text)
         if held:
             line.text = f"{held.text} {line.text}"
-            line.left, line.follows_gap, held = held.left, False, None
+            line.left = held.left
+            line.follows_gap = False
+            held = None
         elif (
             following and following.follows_gap and not line.follows_gap and not (third and third.follows_gap)
         ):
@@ -88,18 +90,19 @@ def _with_labels_joined(lines: list[Line]) -> Iterator[Line]:
 
 
 class _Layout:
-    """What is usual in this document: the body's font, and the step from one line to the next."""
+    """The usual font and line spacing of a document, against which each line is classified."""
 
     def __init__(self, pages: list[list[Line]]) -> None:
-        sizes, fonts = Counter[float](), Counter[tuple[bool, bool]]()
-        self._margins: dict[int, float] = {}  # how far the lines that begin at each place reach
+        sizes = Counter[float]()
+        fonts = Counter[tuple[bool, bool]]()
+        self._margins: dict[int, float] = {}  # for each left edge, the furthest right edge of its lines
         for line in (line for lines in pages for line in lines):
             self._margins[round(line.left)] = max(line.right, self._margins.get(round(line.left), 0.0))
             sizes[line.size] += len(line.text)
             fonts[line.is_bold, line.is_monospaced] += len(line.text)
         self._size = max(sizes, key=sizes.__getitem__, default=0.0)
         self._is_bold, self._is_monospaced = max(fonts, key=fonts.__getitem__, default=(False, False))
-        # Only a line that ends within a sentence is sure to be followed by one of the same paragraph.
+        # Spacing is measured before lines that begin in lower case, since those continue a paragraph.
         steps = Counter(
             round((b.bottom - a.bottom) / a.size, 1)
             for lines in pages
@@ -117,13 +120,14 @@ class _Layout:
         return "item" if split_label(line.text)[0] else "paragraph"
 
     def continues(self, group: _Group, line: Line, is_new_page: bool) -> bool:
-        last, kind = group.last, self.kind_of(line)
+        """Whether a line belongs to the block before it."""
+        last = group.last
+        kind = self.kind_of(line)
         step = line.bottom - last.bottom
         is_close = 0 < step <= _WIDER * self._step * max(last.size, line.size)
         if group.kind == "row":
-            is_below = line.left >= group.cells[-2][0].right and line.left < max(
-                each.right for each in group.cells[-1]
-            )
+            cell_right = max(each.right for each in group.cells[-1])
+            is_below = group.cells[-2][0].right <= line.left < cell_right
             return is_close and is_below and not is_new_page
         if group.kind == "code":
             return kind == "code" and (is_new_page or 0 < step < 4 * line.size)
@@ -135,14 +139,14 @@ class _Layout:
         if abs(line.size - last.size) > 0.15 * last.size or (is_complete and kind != "paragraph"):
             return False
         if split_label(line.text)[0] and (group.kind == "item" or not line.text[0].isalnum()):
-            # A wrapped line may begin with "7. ", but then it hangs under the item's words.
+            # A wrapped line may begin with "7. " too, but then it is indented under the item's words.
             return (
                 is_close
                 and line.text[0].isdigit()
                 and line.left > group.first.left + _INDENT
                 and _is_full(group, line)
             )
-        if is_new_page or step < 0:  # or a new column
+        if is_new_page or step < 0:  # a step upwards means a new column
             margin = self._margins[round(last.left)]
             return not is_complete and kind in ("paragraph", "item") and _is_full(group, line, margin)
         is_indented = line.left > last.left + last.size and (group.kind != "item" or len(group.cells[0]) > 1)
@@ -151,7 +155,10 @@ class _Layout:
 
 
 def _is_full(group: _Group, following: Line, margin: float = 0.0) -> bool:
-    """Whether the group's last line had no room for the first word of the next. A lone line needs a `margin`."""
+    """Whether the group's last line had no room for the first word of the following one.
+
+    A group of one line does not show where the right margin is, so `margin` supplies it.
+    """
     right = max(line.right for line in [*group.cells[0][-3:], following])
     if len(group.cells[0]) == 1:
         right = max(right, margin)
@@ -201,10 +208,10 @@ def _flowing(group: _Group, lines: list[Line]) -> str:
 def _indented(group: _Group) -> str:
     lines = group.cells[0]
     margin = min(line.left for line in lines)
-    letter = 0.6 * group.first.size or 1  # the width of one in monospaced fonts
-    return "\n".join(
-        NEW_PAGE * group.breaks.get(id(line), 0)
-        + " " * min(round((line.left - margin) / letter), 200)
-        + line.text
-        for line in lines
-    )
+    letter = 0.6 * group.first.size or 1  # the width of a character in a monospaced font
+    written = []
+    for line in lines:
+        page_breaks = NEW_PAGE * group.breaks.get(id(line), 0)
+        indentation = " " * min(round((line.left - margin) / letter), 200)
+        written.append(page_breaks + indentation + line.text)
+    return "\n".join(written)

@@ -1,4 +1,4 @@
-"""The running headers and footers of a PDF: text that repeats at one place, but for the page's number."""
+"""A PDF's running headers and footers: text that repeats in one position, apart from the page number."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,10 +7,10 @@ from wordmover._documents.assembling import Draft
 from wordmover._documents.pdf_page import Line, Page
 
 _MARGIN = 0.14  # of a page's height
-_GAP = 0.6  # in heights of a line, between a margin and the body
+_GAP = 0.6  # the least gap between a margin and the body, in line heights
 _MOST_LINES = 3
 _SHARE_OF_PAGES = 0.4
-_FRONT_PAGES = 50  # by which printed numbers may differ from the pages' places
+_FRONT_PAGES = 50  # the most by which a printed page number may differ from the page's position
 _SAME_PLACE = 4  # points
 _DIGITS = re.compile(r"\d[\d.,]*")
 _NUMBER = re.compile(r"(?<![\w.,])[0-9]{1,5}(?![\w]|[.,]\d)")
@@ -37,7 +37,7 @@ def take_out_margins(pages: list[Page]) -> tuple[list[Draft], list[Draft]]:
         has_page_number = text != found[min(found)].text
         if has_page_number or (len(found) > 1 and variants[_DIGITS.sub("", text), place] == 1):
             repeated[text, place] = found
-    # A header may change with the chapter, or stand on every other page. So its place counts the pages.
+    # A header may change with the chapter or alternate between pages, so pages are counted by position.
     pages_at: dict[int, set[int]] = defaultdict(set)
     for (_, place), found in repeated.items():
         pages_at[place].update(found)
@@ -48,7 +48,8 @@ def take_out_margins(pages: list[Page]) -> tuple[list[Draft], list[Draft]]:
         if len(pages_at[place]) >= max(2, _SHARE_OF_PAGES * len(pages)):
             running.update(map(id, found.values()))
             if text.strip("#-–/ "):
-                (headers if place >= 0 else footers)[text] = None
+                texts = headers if place >= 0 else footers
+                texts[text] = None
     for page in pages:
         page.lines[:] = [line for line in page.lines if id(line) not in running]
         if page.lines:
@@ -82,7 +83,7 @@ def _marginal_lines(page: Page) -> list[Line]:
 
 
 def _masked(text: str, number: int, count: int) -> str:
-    """Put "#" for the page's number and, after it, for the number of pages."""
+    """Replace the page number by "#", and also the page count if it follows, as in "3 of 10"."""
     for found in reversed(list(_NUMBER.finditer(text))):
         if int(found[0]) == number:
             earlier = [

@@ -1,4 +1,4 @@
-"""The lines of one PDF page, with their places and their fonts, from PDFium's characters."""
+"""Building the lines of one PDF page, with their positions and fonts, from PDFium's characters."""
 
 import ctypes
 import math
@@ -14,7 +14,7 @@ import regex
 from wordmover._documents.assembling import raised, without_marks
 
 BROKEN = "\ufffe"  # PDFium's mark for a hyphen at the end of a line
-# Digits are looked at by themselves, since they may be raised.
+# Each digit is a piece of its own, since it may be a superscript.
 _PIECE = re.compile(rf"\d|[^\s\d{BROKEN}]+{BROKEN}?|{BROKEN}")
 # pdfLaTeX sets an accent as a character of its own, before its letter.
 _ACCENTS = dict(
@@ -29,17 +29,19 @@ _GARBAGE = regex.compile(r"[\p{Cc}\ufffd--\s]", regex.V1)
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _MONOSPACED = re.compile(rb"(?i)mono|courier|consol|menlo|cmtt|sftt")
 _BOLD = re.compile(rb"(?i)bold|black|cmbx|sfbx")
-# Gaps, in heights of the font. A narrow one parts two cells only where an earlier row had a cell.
+# Gaps, in font heights. A narrow gap separates two cells only where an earlier row had the same columns.
 _CELL_GAP, _NARROW_CELL_GAP, _SPACE_GAP = 1.3, 0.6, 0.15
-_SCAN_SHARE, _STAMP_LENGTH = 0.5, 200  # a picture that covers this much of a page with less text is a scan
-_OUTLINES = 200  # so many shapes on a page with no text are likely letters
+# A page is a scan if pictures cover more than this share of it, and it has fewer letters than a stamp may.
+_SCAN_SHARE = 0.5
+_STAMP_LENGTH = 200
+_OUTLINES = 200  # more shapes than this on a page with no text are probably outlined letters
 _UNREADABLE_SHARE = 0.2
 _CHINESE_ONE = 0x4E00
 
 
 @dataclass(slots=True)
 class Line:
-    """Words that stand side by side. A row of a table has one for each cell. y runs down the page."""
+    """A run of words on one line. Each cell of a table row is a `Line` of its own. y grows downwards."""
 
     text: str
     left: float
@@ -59,7 +61,7 @@ class Page(NamedTuple):
 
 
 def read_pages(pdf: Any, raw: Any) -> Iterator[Page]:
-    columns: set[tuple[int, int]] = set()  # where two neighbouring cells of a row have begun
+    columns: set[tuple[int, int]] = set()  # the left edges of pairs of neighbouring cells seen so far
     for number in range(len(pdf)):
         with closing(pdf[number]) as page, closing(page.get_textpage()) as text_page:
             reader = _PageReader(page, text_page.raw, raw)
@@ -90,7 +92,8 @@ class _PageReader:
         for piece in _PIECE.finditer(self._text):
             start, stop = piece.span()
             left, right, top, bottom = self._place(start, stop - 1)
-            words, between = piece[0], self._text[end:start]
+            words = piece[0]
+            between = self._text[end:start]
             end = stop
             if not words.isascii() or "`" in words:
                 words = self._with_accents(words, start)
@@ -101,7 +104,8 @@ class _PageReader:
             if len(line.text) == 1 and not line.text.isalnum():  # a bullet may have a font of its own
                 line.top, line.bottom = top, bottom
                 line.size, line.is_bold, line.is_monospaced = self._font(start)
-            height, gap = line.bottom - line.top, max(left - line.right, line.left - right)
+            height = line.bottom - line.top
+            gap = max(left - line.right, line.left - right)
             starts = round(line.left), round(left)
             least_gap = _NARROW_CELL_GAP if starts in columns else _CELL_GAP
             if gap > least_gap * height and not line.is_monospaced:
@@ -117,7 +121,7 @@ class _PageReader:
                     and self._place(start - 1, start - 1)[3] < line.bottom - height / 5
                 ):
                     line.text = line.text[:-1] + raised("-")
-            # PDFium ends a line after a superscript, so there only the gap shows a space.
+            # PDFium inserts a line break after a superscript, so only the gap shows if there is a space.
             has_space = " " in between or (between and gap > _SPACE_GAP * height)
             line.text += f" {words}" if has_space else words
             line.left, line.right = min(line.left, left), max(line.right, right)
@@ -145,6 +149,7 @@ class _PageReader:
                 raw.FPDFPage_CloseAnnot(annotation)
 
     def fault(self) -> str:
+        """Return the reason why some of the page's text cannot be read, or ""."""
         letters = len("".join(self._text.split()))
         if len(_GARBAGE.findall(self._text)) > _UNREADABLE_SHARE * letters:
             return "a font that does not say which letters it draws"
@@ -152,18 +157,19 @@ class _PageReader:
         kinds = [raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_TEXT]
         if letters >= _STAMP_LENGTH and not self._may_lack_font():
             return ""
-        covered, shapes = 0.0, 0
+        covered = 0.0
+        shapes = 0
         for each in self._page.get_objects(kinds):
             if each.type == raw.FPDF_PAGEOBJ_TEXT and self._lacks_font(each.raw):
                 return "a font that is neither in the file nor on this machine"
-            shapes += each.type == raw.FPDF_PAGEOBJ_PATH
+            if each.type == raw.FPDF_PAGEOBJ_PATH:
+                shapes += 1
             if each.type == raw.FPDF_PAGEOBJ_IMAGE:
                 left, bottom, right, top = each.get_bounds()
-                # A picture within a form has that form's coordinates, so its size is not known.
+                # A picture in a form XObject has that form's coordinates, so its size is not known.
                 covered += math.inf if each.level else (right - left) * (top - bottom)
-        if letters < _STAMP_LENGTH and covered > (_SCAN_SHARE if letters else 0) * math.prod(
-            self._page.get_size()
-        ):
+        scan_share = _SCAN_SHARE if letters else 0
+        if letters < _STAMP_LENGTH and covered > scan_share * math.prod(self._page.get_size()):
             return "a picture and next to no text, as a scan has"
         return "only drawn shapes" if not letters and shapes > _OUTLINES else ""
 
@@ -175,7 +181,7 @@ class _PageReader:
         return any(map(self._lacks_font, objects))
 
     def _lacks_font(self, element: Any) -> bool:
-        """PDFium drops Chinese, Japanese and Korean text whose glyphs it cannot measure."""
+        """Whether PDFium dropped this Chinese, Japanese or Korean text, having no font to measure it."""
         raw = self._raw
         font = raw.FPDFTextObj_GetFont(element)
         if not font or raw.FPDFFont_GetIsEmbedded(font):
@@ -186,20 +192,21 @@ class _PageReader:
         return left.value == right.value and width.value == 1 and not _UNSPACED.search(self._text)
 
     def _characters(self) -> str:
-        """Return the text with one character for each of PDFium's, so that an offset is its index there."""
+        """Return the page's text, such that each offset is PDFium's index for that character."""
         raw = self._raw
         count = raw.FPDFText_CountChars(self._text_page)
         buffer = (ctypes.c_ushort * (2 * max(count, 0) + 2))()
         size = raw.FPDFText_GetText(self._text_page, 0, count, buffer) - 1 if count > 0 else 0
         text = bytes(buffer)[: 2 * size].decode("utf-16-le", "surrogatepass")
-        if len(text) != count:  # it has left out or joined some, so each is asked for by itself
+        if len(text) != count:  # PDFium dropped or joined some characters, so fetch them one by one
             codes = (raw.FPDFText_GetUnicode(self._text_page, at) for at in range(count))
             text = "".join(chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes)
         return text.replace("\x02", BROKEN)
 
     def _place(self, first: int, last: int) -> tuple[float, float, float, float]:
-        """Return the left, right, top and bottom of the characters from one to another."""
-        box, measure = self._box, self._raw.FPDFText_GetLooseCharBox
+        """Return the left, right, top and bottom of the characters from `first` to `last`, inclusive."""
+        box = self._box
+        measure = self._raw.FPDFText_GetLooseCharBox
         measure(self._text_page, first, box)
         left, bottom, right, top = box.left, box.bottom, box.right, box.top
         if last > first:
@@ -212,6 +219,7 @@ class _PageReader:
     def _upright(
         self, left: float, bottom: float, right: float, top: float
     ) -> tuple[float, float, float, float]:
+        """Rotate a PDF box so that the text is upright, and return its left, right, top and bottom."""
         for _ in range(self._turn):
             left, bottom, right, top = -top, left, -bottom, right
         return left, right, -top - self._origin, -bottom - self._origin
@@ -222,7 +230,8 @@ class _PageReader:
     def _font(self, at: int) -> tuple[float, bool, bool]:
         """Return a character's size, and whether it is bold and whether monospaced."""
         raw = self._raw
-        name, matrix = ctypes.create_string_buffer(128), raw.FS_MATRIX()
+        name = ctypes.create_string_buffer(128)
+        matrix = raw.FS_MATRIX()
         raw.FPDFText_GetFontInfo(self._text_page, at, name, len(name), None)
         raw.FPDFText_GetMatrix(self._text_page, at, matrix)
         size = raw.FPDFText_GetFontSize(self._text_page, at) * math.hypot(matrix.c, matrix.d)
@@ -231,13 +240,14 @@ class _PageReader:
     def _with_accents(self, words: str, start: int) -> str:
         def combined(found: re.Match[str]) -> str:
             at = start + found.start()
-            (left, right, *_), (letter_left, *_) = self._place(at, at), self._place(at + 1, at + 1)
+            left, right, *_ = self._place(at, at)
+            letter_left, *_ = self._place(at + 1, at + 1)
             if (left + right) / 2 < letter_left:  # it stands beside the letter, and not over it
                 return found[0]
             return unicodedata.normalize("NFC", found[0][1].replace("ı", "i") + _ACCENTS[found[0][0]])
 
-        # PDFium may give a character beyond the first plane as two halves.
         whole = _ACCENT.sub(combined, words)
+        # PDFium may return surrogate pairs, which a round trip through UTF-16 joins.
         return whole.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
     def _annotation_text(self, annotation: Any, form: Any) -> str:
@@ -261,7 +271,7 @@ def _utf16(function: Any, *arguments: Any) -> str:
 
 
 def _is_level(line: Line, top: float, bottom: float) -> bool:
-    """Whether a piece overlaps a line by half of the lower one's height."""
+    """Whether a piece overlaps a line vertically by at least half of the smaller height."""
     return min(line.bottom, bottom) - max(line.top, top) >= min(line.bottom - line.top, bottom - top) / 2
 
 

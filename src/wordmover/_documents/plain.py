@@ -1,4 +1,4 @@
-"""The blocks of Markdown and of plain text. The document's text is the file's own, so lines can be named."""
+"""Reading the blocks of Markdown and plain text. The text is kept unchanged, so line numbers stay valid."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,8 @@ _LEAVES: dict[str, BlockKind] = {
     "hr": "rule",
 }
 _FRONT_MATTER = re.compile(r"---\n(?:[#\w].*\n)(?:.+\n){0,200}?---$", re.MULTILINE)
-# Line ends that only Markdown's parser would see, and reStructuredText's other underlines.
+# Replaced before parsing: "\r", which the parser would count as a line end, and reStructuredText's
+# underlines of "~" and "^", which it would not recognise.
 _FOR_THE_PARSER = re.compile(r"\r|(?<=\S\n)([~^])\1{3,}$", re.MULTILINE)
 _HEADING_START = re.compile(r"#{1,6}[ \t]+")
 _HEADING_END = re.compile(r"(?<![ \t])(?:[ \t]+#+|[ \t\r]*\n[ \t]*[=~^-]+)$")
@@ -33,13 +34,13 @@ _ENDS_CLAUSE = re.compile(r"(?:[.:;!?。]|[;,] \w{2,3})[\"”’)*_]*\s*$")
 
 
 def read_text(text: str, *, is_markdown: bool = False) -> Document:
-    """People write lists, tables and headings in plain text much as in Markdown, so one parser reads both.
+    """Read plain text or Markdown. One parser serves both, since their lists and headings look alike.
 
-    In plain text, an indented line is no code.
+    In plain text, an indented line is not treated as code.
     """
     lines = _Lines(text)
     blocks: list[Block] = []
-    done = 0  # lines
+    done = 0  # the number of lines that are already in blocks
     source = _FOR_THE_PARSER.sub(lambda found: " " if found[0] == "\r" else "-" * len(found[0]), text)
     if front_matter := _FRONT_MATTER.match(source):
         done = front_matter[0].count("\n") + 1
@@ -79,7 +80,7 @@ def _links_and_markup(text: str, blocks: list[Block]) -> tuple[list[Link], list[
 
 
 def read_lines(text: str, kind: BlockKind) -> Document:
-    """Read a file in which each line stands for itself: the rows of a table, or source code."""
+    """Read a file whose lines are independent: the rows of a table, or source code."""
     lines = _Lines(text)
     filled = [at for at in range(len(lines.starts) - 1) if lines[at].strip()]
     if kind == "code":
@@ -115,7 +116,7 @@ class _Lines:
         return Block(kind, body, body, depth=depth)
 
     def loose(self, first: int, stop: int) -> Iterator[Block]:
-        """The parser gives no block for some lines, such as a table's rule or a link's definition."""
+        """Yield blocks for the lines that the parser skips, such as a table's rule or a link definition."""
         for line in range(first, stop):
             if self[line].strip():
                 yield self.block("rule" if _NO_WORDS.fullmatch(self[line]) else "paragraph", line, line + 1)
@@ -151,10 +152,12 @@ class _Lines:
                 continue
             if split_label(own)[0]:
                 # "see clause" may be wrapped before "7. The tenant", so the line before must be complete.
-                is_break = bool(_ENDS_CLAUSE.search(before[-20:])) or (
-                    start == line - 1 and is_in_list and len(before) < 60
+                follows_first_line = start == line - 1
+                is_break = (
+                    bool(_ENDS_CLAUSE.search(before[-20:]))
+                    or (follows_first_line and is_in_list and len(before) < 60)
+                    or (follows_first_line and looks_like_title(before))
                 )
-                is_break = is_break or (start == line - 1 and looks_like_title(before))
             elif _PIPE_ROW.fullmatch(before) or _PIPE_ROW.fullmatch(own):
                 is_break = True
             else:
@@ -184,7 +187,7 @@ class _Lines:
 
 
 def _nested_by_style(blocks: list[Block]) -> Iterator[Block]:
-    """Markdown knows no label such as "(a)" or "4.2". Each new style of those opens a list within the last."""
+    """Nest items whose labels Markdown lacks, such as "(a)" or "4.2". Each new style opens a sublist."""
     styles: list[str] = []  # of the open lists; "" for one that Markdown knows
     for block in blocks:
         if block.kind == "item" and not _is_markdown_label(block.label):

@@ -22,7 +22,7 @@ from wordmover._support import limits
 from wordmover._support.errors import LimitError, require
 
 _COUNTERS = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
-_CHUNK_MARK = "\ufdd4"  # stands, with a number, for a part that is embedded in another format
+_CHUNK_MARK = "\ufdd4"  # with a number, the placeholder for an embedded part in another format (altChunk)
 _WORDY_LABEL = re.compile(r"[^\W\d]+ (?:\d+(?:\.\d+)*|[IVX]+)[.:]? ")  # "Article 1 "
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -91,7 +91,7 @@ class _Package:
         return copy.getvalue()
 
     def check_complete(self, body: list[Draft]) -> None:
-        """Word has many kinds of element, so the letters are counted in case anydoc passed over one."""
+        """Record in `unread` any letters of the XML that the body lacks, in case anydoc skipped some."""
         if lost := (self._letters - _letters(f"{each.label} {each.text}" for each in body)).total():
             self.unread.append(
                 f"{self._name} has text ({lost:,} letters) in a kind of element that is not read."
@@ -112,7 +112,8 @@ class _Package:
             )
         for chunk in list(part.iter("{*}altChunk")):
             _, path = self._related[word_xml.attribute(chunk, "id") or ""]
-            paragraph, run = (chunk.makeelement(chunk.tag.replace("altChunk", tag)) for tag in "pr")
+            paragraph = chunk.makeelement(chunk.tag.replace("altChunk", "p"))
+            run = chunk.makeelement(chunk.tag.replace("altChunk", "r"))
             run.append(word_xml.text_run(chunk, f"{_CHUNK_MARK}{len(self.chunks)}"))
             paragraph.append(run)
             chunk.getparent().replace(chunk, paragraph)
@@ -121,12 +122,14 @@ class _Package:
             self.unread += content.unread
 
     def _read_chunk(self, path: str) -> FileContent:
-        data, suffix = self._archive.read(path), posixpath.splitext(path.lower())[1]
+        data = self._archive.read(path)
+        suffix = posixpath.splitext(path.lower())[1]
         if suffix in (".mht", ".mhtml"):
             pages = (
                 each for each in email.message_from_bytes(data).walk() if each.get_content_subtype() == "html"
             )
-            return read_html(b"".join(each.get_payload(decode=True) for each in pages), self._name)  # type: ignore[misc]
+            html = b"".join(each.get_payload(decode=True) for each in pages)  # type: ignore[misc]
+            return read_html(html, self._name)
         if suffix in (".html", ".htm", ".xhtml"):
             return read_html(data, self._name)
         if suffix == ".docx" and not self._is_embedded:
@@ -136,7 +139,7 @@ class _Package:
         )
 
     def _links(self, source: str) -> dict[str, tuple[str, str]]:
-        """Return the kind and the path of each part that one refers to, by the id of the reference."""
+        """Return the kind and the path of each part that `source` refers to, by relationship id."""
         folder, file = posixpath.split(source)
         path = posixpath.join(folder, "_rels", f"{file}.rels")
         if path not in self._archive.namelist():
@@ -161,7 +164,7 @@ class _Package:
 
 
 class _Converter:
-    """From anydoc's blocks to ours."""
+    """Converts anydoc's blocks to drafts."""
 
     def __init__(self, document: Any, chunks: list[list[Draft]]) -> None:
         self._document = document
@@ -229,12 +232,11 @@ def _letters(texts: Iterable[str]) -> Counter[str]:
 
 
 def _labelled(drafts: list[Draft], label: str, depth: int) -> list[Draft]:
-    """Give an item's first block its label. An item that only holds a deeper list shows none."""
+    """Give an item's first block its label. An item that contains only a sublist gets no label."""
     if drafts and not drafts[0].label and drafts[0].kind in ("paragraph", "heading"):
         first = drafts[0]
-        drafts[0] = (
-            first._replace(label=label)
-            if first.kind == "heading"
-            else Draft("item", first.text, label, depth)
-        )
+        if first.kind == "heading":
+            drafts[0] = first._replace(label=label)
+        else:
+            drafts[0] = Draft("item", first.text, label, depth)
     return drafts

@@ -1,4 +1,4 @@
-"""Rewriting a Word file's XML into plain runs of text, where anydoc would drop or misread what Word shows."""
+"""Rewriting a Word file's XML as plain runs of text, where anydoc would drop or misread what Word shows."""
 
 from collections.abc import Iterator
 from string import ascii_letters
@@ -16,7 +16,7 @@ _LONGEST_STYLE_CHAIN = 20
 
 
 def attribute(element: Any, name: str = "val") -> str | None:
-    """Return an attribute in whatever namespace, since Strict Open XML has its own."""
+    """Return an attribute regardless of its namespace, since Strict Open XML uses a different one."""
     if element is None:
         return None
     return next((str(value) for key, value in element.items() if key.rpartition("}")[2] == name), None)
@@ -28,7 +28,7 @@ class Styles:
         self._by_id = {attribute(style, "styleId"): style for style in styles}
 
     def setting(self, run: Any, name: str) -> Any:
-        """Return the element that sets a run's property: its own, its style's, or its paragraph's style's."""
+        """Return the element that sets a run's property: on the run, its style, or its paragraph style."""
         paragraph = next(run.iterancestors("{*}p"), run)
         holders = (
             run,
@@ -48,12 +48,13 @@ class Styles:
 
 def simplify(part: Any, styles: Styles) -> None:
     """Change a part's XML in place. Tracked changes count as accepted."""
-    # A text box is stored twice, moved text at its old place too, and a ruby has a reading above its word.
+    # Remove duplicate text: a text box's fallback copy, moved text at its old place, and ruby readings.
     for gone in list(part.iter("{*}Fallback", "{*}moveFrom", "{*}rt")):
         gone.clear()
     for ruby in list(part.iter("{*}ruby")):
         _replace(ruby, "".join(each.text or "" for each in ruby.iter("{*}t")))
-    for box in list(part.iter("{*}txbxContent")):  # its paragraphs follow the one that it is anchored in
+    # Move the paragraphs of each text box after the paragraph that it is anchored in.
+    for box in list(part.iter("{*}txbxContent")):
         anchor = next(box.iterancestors("{*}p"), box)
         for inside in reversed(list(box)):
             anchor.addnext(inside)
@@ -99,7 +100,7 @@ def margin_text(paragraph: Any) -> str:
 
 
 def text_run(near: Any, text: str) -> Any:
-    """Make an element of text, in the namespace of another."""
+    """Make a text element in the namespace of `near`."""
     element = near.makeelement(f"{near.tag.rpartition('}')[0]}}}t")
     element.text = text
     element.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
@@ -111,7 +112,7 @@ def _replace(element: Any, text: str) -> None:
 
 
 def _in_font(text: str, font: str | None) -> str:
-    """A sign that has no entry stays as it is, so that a change to it is still seen."""
+    """Decode text in the Symbol or Wingdings font. Unknown signs are kept, so that changes still show."""
     if font not in _FONTS:
         return text
     codes = (chr(ord(each) - _PRIVATE_USE) if ord(each) >> 8 == _PRIVATE_USE >> 8 else each for each in text)
@@ -132,6 +133,7 @@ def _show_formula(formula: Any) -> None:
 
 
 def _typed(element: Any) -> str:
+    """Return an element of a formula as linear text, such as "x^2" or "(a+b)/c"."""
     name = element.tag.rpartition("}")[2]
     if name == "t":
         return str(element.text or "")
@@ -155,7 +157,7 @@ def _typed(element: Any) -> str:
 
 
 def _show_form_field(field: Any) -> None:
-    """A check box and a drop-down list of the old kind keep their state outside the text."""
+    """Insert the state of a legacy check box or drop-down list as text, since Word stores it elsewhere."""
     if (box := field.find("{*}checkBox")) is not None:
         checked = box.find("{*}checked")
         shown = "☒" if _is_on(box.find("{*}default") if checked is None else checked) else "☐"

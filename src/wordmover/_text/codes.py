@@ -13,11 +13,12 @@ _RANGE = regex.compile(r"[-+]?(?:(?=.{3,5}$)\d+-\d+|\d*\.\d+-[\d.]+|\d+-\d*\.\d+
 _INITIALS = regex.compile(r"\p{L}(?:\.\p{L})+\.?")
 _PART = regex.compile(r"\p{L}+")
 _LONGEST_PHONE_NUMBER = 30  # characters
-# Seven digits or more. A lone point makes an amount, and "1999-2004" is a range of years.
+# Seven digits or more, except for a decimal number and a range of years such as "1999-2004".
 _PHONE_NUMBER = regex.compile(r"(?!\d+\.\d+$|\d{4}\s?-\s?\d{4}$)\+?\(?(?:\d[\s()./-]{0,3}){6,14}\d")
-# As in Britain, Canada and the Netherlands; and those of digits alone, such as 123 45 and 12-345.
+# British, Canadian and Dutch postcodes, and all-digit ones such as 123 45 and 12-345.
 _POSTCODE = regex.compile(
-    r"(?i)[a-z]{1,2}\d[a-z\d]? +\d[a-z]{2}|[a-z]\d[a-z][ -]\d[a-z]\d|\d{4} (?-i:[A-Z]{2})|\d{3} \d\d|\d\d-\d{3}"
+    r"(?i)[a-z]{1,2}\d[a-z\d]? +\d[a-z]{2}|[a-z]\d[a-z][ -]\d[a-z]\d|\d{4} (?-i:[A-Z]{2})"
+    r"|\d{3} \d\d|\d\d-\d{3}"
 )
 _DATE = regex.compile(r"\d{4}([-./])\d\d?\1\d\d?|\d\d?([-./])\d\d?\2\d{4}")
 
@@ -27,27 +28,29 @@ def is_code(word: str) -> bool:
 
 
 def as_code(word: str) -> str:
-    """One form for "SB-V40S" and "sbv40s", and one for "1,000" and "1000"."""
+    """Normalise a code, so that "SB-V40S" equals "sbv40s" and "1,000" equals "1000"."""
     word = fold(word)
     word = word if _RANGE.fullmatch(word) else _SEPARATOR.sub("", word)
     return word.replace(",", "") if _GROUPED.fullmatch(word) else word
 
 
 def without_dots(word: str) -> str:
-    """One form for "I.B.M" and "IBM"."""
+    """Remove the dots of initials, so that "I.B.M" equals "IBM"."""
     return word.replace(".", "") if "." in word and _INITIALS.fullmatch(word) else word
 
 
 def code_spans(chunk: str, start: int, end: int) -> list[Span]:
-    """A code is one word, hyphens and all. A count before a word, as in "8-Port" or "8Port", is not."""
+    """Return a code as one span, but split a count from its word, as in "8-Port" or "8Port"."""
     if not (counted := _COUNTED.fullmatch(chunk, start, end)):
         return [(start, end)]
     parts = [part.span() for part in _PART.finditer(chunk, *counted.span(2))]
-    return [counted.span(1), *(parts if all(b - a > 2 for a, b in parts) else [counted.span(2)])]
+    if all(b - a > 2 for a, b in parts):
+        return [counted.span(1), *parts]
+    return [counted.span(1), counted.span(2)]
 
 
 def without_spacing(cell: str) -> str:
-    """One form for "(312) 555-0199" and "3125550199". Any text but a phone number or a postcode stays as it is."""
+    """Remove the separators of a phone number or postcode, such as "(312) 555-0199". Other text is kept."""
     if len(cell) > _LONGEST_PHONE_NUMBER or _DATE.fullmatch(cell):
         return cell
     if _PHONE_NUMBER.fullmatch(cell) or _POSTCODE.fullmatch(cell):

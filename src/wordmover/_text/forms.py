@@ -19,23 +19,22 @@ _MEANINGFUL = regex.compile(r"[\p{dt=Super}\p{dt=Sub}\p{dt=Fraction}\u0e33\u0eb3
 
 
 def plain(word: str) -> str:
-    """With one kind of apostrophe and of hyphen, composed accents, and no invisible marks."""
+    """Return the word with plain apostrophes and hyphens, composed accents, and no invisible marks."""
     return word if word.isascii() else unicodedata.normalize("NFC", word.translate(_PLAIN))
 
 
 def fold(word: str) -> str:
-    """The form in which stop words and weights are matched."""
+    """Return the form in which stop words and weights are matched."""
     return plain(word).lower()
 
 
 def lower_cases(word: str, language: str) -> list[str]:
-    """Return the ways to write a word in lower case, likeliest first. SS may be ß, and in Turkish I is ı."""
+    """Return a word's lower-case forms, likeliest first. "SS" may be "ß", and the Turkish "I" is "ı"."""
     lower = fold(word).replace("i\u0307", "i")
-    found = (
-        [fold(plain(word).replace("I", "ı").replace("İ", "i")), lower]
-        if language in ("tr", "az")
-        else [lower]
-    )
+    found = [lower]
+    if language in ("tr", "az"):
+        turkish = fold(plain(word).replace("I", "ı").replace("İ", "i"))
+        found.insert(0, turkish)
     if "ss" in lower and word.isupper():
         doubles = regex.finditer("ss", lower, overlapped=True)
         found += [f"{lower[: each.start()]}ß{lower[each.end() :]}" for each in doubles]
@@ -45,7 +44,7 @@ def lower_cases(word: str, language: str) -> list[str]:
 def expand(text: str, reads_entities: bool = True) -> str:
     """Replace compatibility forms, such as ligatures and full-width letters, by the usual letters.
 
-    With `reads_entities`, also replace entities such as "&quot;", and leave out the marks that set direction.
+    With `reads_entities`, also decode entities such as "&quot;", and drop bidirectional control marks.
     """
     if unicodedata.is_normalized("NFKC", text) and not (reads_entities and _MARKUP.search(text)):
         return text

@@ -1,4 +1,4 @@
-"""Language codes, and what each option knows of a language. No option falls back to another language."""
+"""Language codes, and the stop lists and word frequencies of each. None falls back to another language."""
 
 import math
 from functools import cache
@@ -14,7 +14,7 @@ _UNSPACED = {"th": "Thai", "lo": "Lao", "km": "Khmer", "my": "Burmese"}
 
 
 def language_code(language: object) -> str:
-    """The short code for "pt", "PT_br", "por" or "portuguese". One that is not known stays as it is."""
+    """Return the short code for "pt", "PT_br", "por" or "portuguese". An unknown code is passed through."""
     if not isinstance(language, str):
         raise TypeError(f'language must be a code such as "en", not {language!r}.')
     code = language.strip().lower().replace("_", "-").partition("-")[0]
@@ -47,7 +47,7 @@ def stop_words_of(language: str) -> list[str]:
 
 
 def sif_language(code: str) -> str:
-    """wordfreq's code for the frequencies that SIF weighs words by."""
+    """Return wordfreq's code for the frequencies that SIF weighs words by, or raise if there are none."""
     listed = _required_list(code, "SIF", "Use ", Setting("weighting", "idf"), ' or "uniform"')
     if listed in _FREQUENCY_SPLITTERS:
         require(_FREQUENCY_SPLITTERS[listed], "cjk", f"SIF for {code!r}")
@@ -55,7 +55,7 @@ def sif_language(code: str) -> str:
 
 
 def word_frequency(word: str, listed: str) -> float:
-    """wordfreq's answer, without its slow tokeniser for a word of plain English letters."""
+    """Return wordfreq's frequency of a word, bypassing its slow tokeniser for plain English words."""
     if listed == "en" and word.isascii() and word.isalpha():
         return _rounded(_english().get(word.lower(), 0.0))
     import wordfreq
@@ -72,11 +72,12 @@ def _english() -> dict[str, float]:
 
 @cache
 def _rounded(frequency: float) -> float:
+    """Round to three significant digits, as wordfreq does."""
     return frequency and round(frequency, math.floor(-math.log10(frequency)) + 3)
 
 
 def commonest_words(code: str, count: int) -> list[str]:
-    """For a model that has no vocabulary of its own."""
+    """Return a language's most frequent words, for a model that has no vocabulary of its own."""
     from wordfreq import top_n_list
 
     purpose = "The converter, like a map of common words,"
@@ -92,8 +93,8 @@ def check_splitting(code: str) -> None:
 
 
 def frequency_list(code: str) -> str | None:
-    """wordfreq's code for a language, if it has that one. Left to itself, it would take another's list."""
-    if code == "en":  # spares the usual case an import
+    """Return wordfreq's code for a language, or None. wordfreq itself would fall back to another one."""
+    if code == "en":  # avoids importing wordfreq in the usual case
         return code
     from wordfreq import available_languages
 

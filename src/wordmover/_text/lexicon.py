@@ -21,14 +21,14 @@ if TYPE_CHECKING:
 
 Tokenizer = Callable[[str], Iterable[str]]
 STOP_WORD, PUNCTUATION = "stop word", "punctuation"
-# A stored index keeps the rules that it was built with. Rules 1 drop signs and symbols, keep compatibility
-# forms as they are, and know no limit on a word's length. Rules 2 keep entities, marks of direction and the
-# dots of initials, and find no word by its ß or its Turkish i.
-# Rules 3 read the targets of Markdown's links as words.
+# The version of the tokenisation rules. A stored index keeps the version that it was built with.
+# Version 2 keeps signs and symbols, expands compatibility forms, and limits the length of a word.
+# Version 3 decodes entities, drops direction marks and the dots of initials, and handles ß and the Turkish i.
+# Version 4 skips the targets of Markdown links.
 NEWEST_RULES = 4
 
 _CHUNK = regex.compile(r"[^\s\x1c-\x1f]+")  # as str.split sees them
-_ONE_WORD = re.compile(r"""[("]*([A-Za-z0-9]+)[.,;:!?)"]*""")  # most chunks; it needs none of the rules
+_ONE_WORD = re.compile(r"""[("]*([A-Za-z0-9]+)[.,;:!?)"]*""")  # the fast path, which most chunks take
 _LINK_TARGET = re.compile(r"(?<=\])\([^\s()]*[/#.:][^\s()]*\)")
 _PART = regex.compile(r"[^.:_'’]+")
 _SIGNED = regex.compile(rf"([{MINUS_SIGNS}+]?\.?)\d")
@@ -47,9 +47,13 @@ def stop_list(stop_words: str | Iterable[str] | None) -> frozenset[str]:
     """Resolve the `stop_words` option."""
     if isinstance(stop_words, str):
         stop_words = stop_words_of(stop_words)
-    words = (
-        [] if stop_words is None else list(stop_words) if isinstance(stop_words, Iterable) else [stop_words]
-    )
+    words: list[str]
+    if stop_words is None:
+        words = []
+    elif isinstance(stop_words, Iterable):
+        words = list(stop_words)
+    else:
+        words = [stop_words]
     if not all(isinstance(word, str) for word in words):
         raise TypeError("stop_words must be None, a language code or a collection of words.")
     return frozenset(map(fold, words))
@@ -59,7 +63,8 @@ class _Memo(dict[str, tuple[str, ...]]):
     """A bounded cache whose hits run no Python code."""
 
     def __init__(self, read: Callable[[str], list[Token]]) -> None:
-        self.read, self.size = read, 0
+        self.read = read
+        self.size = 0  # estimated, in bytes
 
     def __missing__(self, key: str) -> tuple[str, ...]:
         words = tuple([token.word for token in self.read(key) if not token.skipped])
@@ -68,7 +73,8 @@ class _Memo(dict[str, tuple[str, ...]]):
             self.clear()
             self.size = 0
         if size < _MEMO_BYTES // 100:
-            self[key], self.size = words, self.size + size
+            self[key] = words
+            self.size += size
         return words
 
 
@@ -89,12 +95,18 @@ class Lexicon:
         rules: int = NEWEST_RULES,
         joins_codes: bool = False,
     ) -> None:
-        self.model, self.language, self.stop_words = model, language, stop_words
-        self.tokenizer, self.literal, self.rules, self.joins_codes = tokenizer, literal, rules, joins_codes
-        self._since_2, self._since_3 = rules >= 2 and not literal, rules >= 3 and not literal
+        self.model = model
+        self.language = language
+        self.stop_words = stop_words
+        self.tokenizer = tokenizer
+        self.literal = literal
+        self.rules = rules
+        self.joins_codes = joins_codes
+        self._since_2 = rules >= 2 and not literal
+        self._since_3 = rules >= 3 and not literal
         if language in SEGMENTED_LANGUAGES and tokenizer is None:
             segmenter(language)  # fail now if the extra is missing
-        # No word crosses white space, so each distinct chunk between spaces is worked out once.
+        # No word crosses white space, so the words of each chunk between spaces can be cached.
         self._chunks = _Memo(self._split)
         self._given = _Memo(lambda token: [self._given_token(token, None)])
         self._made = _Memo(lambda token: [self._whole_token(token, None)])
@@ -109,23 +121,28 @@ class Lexicon:
         return Lexicon(model, *self._options())
 
     def words(self, text: CleanText) -> list[str]:
-        """The words of `read` that are not skipped, quickly."""
+        """Return the words of the tokens that `read` does not skip. This is faster than `read`."""
         if not isinstance(text, str):
-            memo, pieces = self._given, text or []
+            memo = self._given
+            pieces = text or []
         elif self.tokenizer:
-            memo, pieces = self._made, _run(self.tokenizer, text)
-        else:  # a closing comma or full stop changes no word, and would make half as many chunks again
+            memo = self._made
+            pieces = _run(self.tokenizer, text)
+        else:
+            # Trailing commas and full stops change no word, but would add about 50% more cache entries.
             bare = self._unquoted(text).replace(", ", " ").rstrip(".")
-            memo, pieces = self._chunks, bare.split(None, WORDS_IN_TEXT)
+            memo = self._chunks
+            pieces = bare.split(None, WORDS_IN_TEXT)
         _check_length(text, len(pieces))
         words = list(chain.from_iterable(map(memo.__getitem__, pieces)))
         _check_length(text, len(words))
         return words
 
     def read(self, text: CleanText) -> tuple[str, list[Token]]:
-        """The text as one string, and its tokens in order."""
+        """Return the text as one string, and its tokens in order."""
         if not isinstance(text, str):
-            tokens, start = [], 0
+            tokens = []
+            start = 0
             for token in text or []:
                 tokens.append(self._given_token(token, (start, start + len(token))))
                 start += len(token) + 1
@@ -137,13 +154,14 @@ class Lexicon:
         return text, [token for chunk in chunks for token in self._split(chunk[0], chunk.start())]
 
     def expanded(self, text: str) -> str:
-        """The text as a model should read it."""
+        """Return the text with compatibility forms and entities expanded, if these rules do that."""
         return expand(text, self._since_3) if self._since_2 else text
 
     def is_overlong(self, word: str) -> bool:
         return len(word) > LETTERS_IN_WORD and self._since_2
 
     def _unquoted(self, text: str) -> str:
+        """Blank out Markdown link targets and e-mail quote markers, keeping the offsets."""
         if self.rules >= 4 and "](" in text:
             text = _LINK_TARGET.sub(lambda target: " " * len(target[0]), text)
         return without_quoting(text, self._since_3) if self._since_2 else text
@@ -158,7 +176,7 @@ class Lexicon:
         return self._whole_token(token, span)
 
     def _whole_token(self, token: str, span: Span | None) -> Token:
-        """A token that the user or their tokeniser made."""
+        """Look up a token from the user or their tokeniser, without splitting it."""
         if self.literal:
             return Token(token, span)
         usual = self.expanded(token)
@@ -186,11 +204,14 @@ class Lexicon:
         if (one := _ONE_WORD.fullmatch(written)) and not (self.joins_codes and is_code(one[1])):
             return [self._token(one[1], one[1], (offset + one.start(1), offset + one.end(1)), True)]
         chunk = self.expanded(written)
-        words, symbols = word_spans(chunk, self.language), []
+        words = word_spans(chunk, self.language)
+        symbols = []
         if self._since_2 and not chunk.isalnum():
-            words, symbols = list(with_signs(chunk, words)), symbol_spans(chunk, words)
+            symbols = symbol_spans(chunk, words)
+            words = list(with_signs(chunk, words))
         spans = [span for group in _hyphenated(chunk, words) for span in self._fit_to_model(chunk, group)]
-        tokens, places = [], origins(written, self._since_3) if chunk != written else None
+        places = origins(written, self._since_3) if chunk != written else None
+        tokens = []
         for start, end in sorted(spans + symbols):
             word = chunk[start:end]
             if places:
@@ -227,7 +248,7 @@ class Lexicon:
             yield from [part.span() for part in parts] if known else group
 
     def _find(self, word: str) -> str | None:
-        """The vocabulary's spelling of a word, preferring the exact one."""
+        """Return the vocabulary's spelling of a word, preferring the exact one, or None."""
         if word in self.model:
             return word
         if self.is_overlong(word):

@@ -1,4 +1,4 @@
-"""Finding some words, in their order, in a text."""
+"""Finding a phrase in a text."""
 
 import re
 import unicodedata
@@ -16,11 +16,12 @@ _WORD = regex.compile(
 
 
 class Phrase:
-    """Letter case does not count, nor does the punctuation between words. So "a.b_c" holds the word "b_c"."""
+    """Words to find in order, ignoring case and the punctuation between them. "a.b_c" contains "b_c"."""
 
     def __init__(self, written: str) -> None:
         self.words = [_folded(word) for word in _WORD.findall(written)]
-        # Every text that holds the phrase has this in lower case, or else a letter from `folding_to_ascii`.
+        # For prefiltering: a text with the phrase contains this string once lowered, or else contains a
+        # character from `folding_to_ascii`.
         self.longest_ascii = max(re.findall("[a-z0-9_]+", " ".join(self.words)), key=len, default="")
 
     def is_in(self, text: str) -> bool:
@@ -31,14 +32,15 @@ class Phrase:
 
     def spans_in(self, text: str) -> list[Span]:
         found = list(_WORD.finditer(text))
-        words, size = [_folded(each[0]) for each in found], len(self.words)
+        words = [_folded(each[0]) for each in found]
+        size = len(self.words)
         firsts = (at for at in range(len(words)) if words[at : at + size] == self.words)
         return [(found[at].start(), found[at + size - 1].end()) for at in firsts]
 
 
 @cache
 def folding_to_ascii() -> str:
-    """The characters outside ASCII, such as "ß" and "ﬁ", that are compared as letters within it."""
+    """Return the non-ASCII characters, such as "ß" and "ﬁ", that case-fold to ASCII letters."""
     letters = (chr(code) for code in range(128, 0xFFFF))
     return "".join(
         each for each in letters if each.casefold() != each and re.search("[a-z]", each.casefold())

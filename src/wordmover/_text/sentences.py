@@ -1,4 +1,4 @@
-"""Where sentences begin, and cutting a long text into passages there."""
+"""Finding sentence boundaries, and cutting a long text into passages at them."""
 
 import re
 from bisect import bisect_right
@@ -24,12 +24,13 @@ _NOT_LATIN = re.compile("[^\0-\u024f]+")
 _OTHER_END = regex.compile(rf"(?:{_TERMINATOR})++{_CLOSING}+\s*+(?=.)", regex.V1)
 _LABEL = regex.compile(r"[\s#*]*+(?:\d++\.|[IVX]{1,5}\.)++[\s*]*+")
 _SHORT_WORD = regex.compile(r"(?r)\b\p{L}{1,4}\.[ \xa0]")  # as "para. " before a number
-# sentencex never cuts between paired marks, so one stray quote would join many sentences. It is shown spaces in
-# their place. An apostrophe within a word stays.
+# sentencex never splits between paired marks, so one stray quote would join many sentences. These marks are
+# replaced by spaces before it sees the text. An apostrophe within a word is kept.
 _HIDDEN = re.compile(r"""["“”«»()\[\]{}*_`‘’'\ud800-\udfff](?:(?<![’'])|(?<!\w.)|(?!\w))""")
 _OPENING_MARKS = regex.compile(r"(?r)(?<=\s)[^\w\s]*_*")
 _CLOSING_MARK = regex.compile(r"(?r)[\p{Pe}\p{Pf}\"']\s+")  # as in '"Who?" he asked.'
 _LONG_TEXT = 300  # characters
+# A sentence with more than the most words is cut into parts, after about one word in `_ONE_CUT_IN`.
 _FEWEST_WORDS, _MOST_WORDS, _ONE_CUT_IN = 10, 200, 20
 
 
@@ -40,7 +41,7 @@ def sentence_starts(text: str) -> list[int]:
     """
     from sentencex import get_sentence_boundaries
 
-    # Its English rules know the full stops of only some other scripts.
+    # sentencex's English rules miss the full stops of some other scripts, so those are found here.
     found = set() if _is_spaced(text) else {end.end() for end in _OTHER_END.finditer(text)}
     for each in get_sentence_boundaries("en", _HIDDEN.sub(" ", text)):
         if words := each["text"].lstrip():
@@ -65,8 +66,8 @@ def is_long(text: str) -> bool:
 def sentences(text: str) -> list[Span]:
     """Return the sentences, without the white space around them.
 
-    A very long sentence is cut at words that are chosen by their spelling alone, so that another version of it
-    is cut at the same ones.
+    A very long sentence is cut after words that are chosen by their hash (content-defined chunking), so
+    that another version of it is cut at the same words.
     """
     spans: list[Span] = []
     for start, end in pairwise([*sentence_starts(text), len(text)]):
@@ -89,12 +90,12 @@ def _cut_by_spelling(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def count_words(text: str) -> int:
-    """Count the runs between white space. In Chinese and Japanese, each sign counts."""
+    """Count the runs between white space. In Chinese and Japanese, each character counts as a word."""
     return len(text.split()) if _is_spaced(text) else len(_WORD.findall(text))
 
 
 def _is_spaced(text: str) -> bool:
-    """Whether only white space parts its words and its sentences. The quick tests come first."""
+    """Whether its words and sentences are separated only by white space. The quick tests come first."""
     return text.isascii() or not _NEEDS_NO_SPACE.search("".join(_NOT_LATIN.findall(text)))
 
 
@@ -105,8 +106,11 @@ def line_finder(text: str) -> Callable[[int], int]:
 
 
 def sentence_runs(text: str, size: int, *, one_each: bool = False) -> Iterator[Span]:
-    """Yield runs of whole sentences, or single ones, of at most `size` words. A longer one is cut between words."""
-    first = last = held = 0  # the open run's span, and its words
+    """Yield runs of whole sentences of at most `size` words, or single sentences with `one_each`.
+
+    A sentence that is longer than `size` is cut between words.
+    """
+    first = last = held = 0  # the current run's span, and its number of words
     for (start, end), words in _sentences_within(text, size):
         if held and (one_each or held + words > size):
             yield first, last

@@ -1,4 +1,4 @@
-"""Words' letters as vectors, appended to the model's. docs/guide.md defines the result."""
+"""Hashed character n-gram vectors, appended to the model's vectors. docs/guide.md defines the result."""
 
 from collections.abc import Sequence
 from numbers import Real
@@ -23,14 +23,15 @@ _BLOCK = 4096
 
 class Spelling(NamedTuple):
     share: float
-    length: float  # a typical vector's length, which codes and words that the model lacks are given
+    length: float  # a typical vector's norm, which is given to codes and to words that the model lacks
 
     def __call__(self, words: Sequence[str], vectors: Array) -> Array:
-        """Each vector keeps its length. A row of NaN or of zeros leaves only the spelling."""
+        """Append spelling to each vector, keeping its norm. A row of NaN or zeros gets only the spelling."""
         result = np.empty((len(words), vectors.shape[1] + _BUCKETS), vectors.dtype)
         for start in range(0, len(words), _BLOCK):
             part = slice(start, start + _BLOCK)
-            some, rows = words[part], np.nan_to_num(vectors[part].astype(np.float64))
+            some = words[part]
+            rows = np.nan_to_num(vectors[part].astype(np.float64))
             codes = np.array(list(map(is_code, some)))
             rows[codes] = 0
             lengths = np.sqrt(np.square(rows).sum(axis=1, keepdims=True))
@@ -47,18 +48,22 @@ def checked_share(share: object) -> float:
 
 
 def _hashed_ngrams(words: Sequence[str], codes: Array) -> Floats:
-    """A unit vector for each word. Each n-gram adds to one bucket, with a sign, so collisions cancel."""
+    """Return a unit vector for each word, by signed feature hashing of its n-grams and the whole word."""
     framed = [f"{_EDGE}{fold(word)}{_EDGE}" for word in words]
     sizes = np.array(list(map(len, framed)))
     letters = np.frombuffer("".join(framed).encode("utf-32-le", "surrogatepass"), "<u4").astype(np.uint64)
-    owners, starts = np.arange(len(words)).repeat(sizes), sizes.cumsum() - sizes
-    places = np.arange(len(letters)) - starts[owners]
+    owners = np.arange(len(words)).repeat(sizes)  # for each letter, the index of its word
+    starts = sizes.cumsum() - sizes
+    places = np.arange(len(letters)) - starts[owners]  # for each letter, its offset in its word
     whole = np.add.reduceat(_mixed(letters + (places.astype(np.uint64) << 32)), starts)
-    features, hashes = [(np.arange(len(words)), whole, np.full(len(words), _WHOLE))], np.zeros_like(letters)
-    for n, weights in enumerate(zip(_WORD_GRAMS, _CODE_GRAMS, strict=True), 1):
+    features = [(np.arange(len(words)), whole, np.full(len(words), _WHOLE))]
+    hashes = np.zeros_like(letters)
+    for n, (word_weight, code_weight) in enumerate(zip(_WORD_GRAMS, _CODE_GRAMS, strict=True), 1):
         hashes = _mixed(hashes + np.roll(letters, 1 - n))
+        # An n-gram must end within its word, and an edge mark alone is not a unigram.
         fits = places + n <= sizes[owners] if n > 1 else (places > 0) & (places + 1 < sizes[owners])
-        features.append((owners[fits], hashes[fits], np.where(codes, *weights[::-1])[owners[fits]]))
+        weights = np.where(codes, code_weight, word_weight)
+        features.append((owners[fits], hashes[fits], weights[owners[fits]]))
     owners, hashes, values = map(np.concatenate, zip(*features, strict=True))
     cells = owners * _BUCKETS + (hashes % _BUCKETS).astype(np.int64)
     rows = np.bincount(cells, np.where(hashes >> 63, -values, values), len(words) * _BUCKETS)

@@ -27,11 +27,12 @@ def is_symbol(token: str) -> bool:
 
 
 def without_quoting(text: str, reads_entities: bool = True) -> str:
-    """Blank the ">" or "|>" that opens a quoted line of an e-mail. It is no comparison. The length stays."""
+    """Replace the ">" or "|>" before a quoted e-mail line by spaces, so it is not read as a comparison."""
     same = text.replace("&gt;", ">   ") if reads_entities else text
     if ">" not in same:
         return text
-    pieces, cursor = list[str](), 0
+    pieces: list[str] = []
+    cursor = 0
     for marks in _QUOTING.finditer(same):
         pieces += text[cursor : marks.start()], " " * len(marks[0])
         cursor = marks.end()
@@ -39,7 +40,7 @@ def without_quoting(text: str, reads_entities: bool = True) -> str:
 
 
 def with_signs(chunk: str, words: list[Span]) -> Iterator[Span]:
-    """The words, each number with its sign, and a long list of numbers taken apart."""
+    """Yield the word spans, extending each number over its sign and splitting long lists of numbers."""
     starts = {prefix.end(): prefix.start() for prefix in _PREFIX.finditer(chunk)}
     for start, end in words:
         start = starts.get(start, start)
@@ -50,6 +51,6 @@ def with_signs(chunk: str, words: list[Span]) -> Iterator[Span]:
 
 
 def symbol_spans(chunk: str, words: list[Span]) -> list[Span]:
-    """The symbols that are words of their own. Those of "C++" already belong to a word."""
+    """Return the spans of the symbols that are words of their own, unlike the "++" in "C++"."""
     taken = {place for start, end in words for place in (start, end - 2, end - 1) if place >= start}
     return [symbol.span() for symbol in _SYMBOL.finditer(chunk) if symbol.start() not in taken]

@@ -14,7 +14,7 @@ CleanText = str | list[str] | None  # None is a missing text
 
 
 class ManyTextsError(TypeError):
-    """A list of texts stood where one text was expected."""
+    """A list of texts was given where one text was expected."""
 
     def __init__(self, problem: str, way_out: str = "") -> None:
         super().__init__(
@@ -26,10 +26,11 @@ class ManyTextsError(TypeError):
 
 
 class TextTooLong(LimitError):
-    """A text is past a limit. A job that knows its place adds that, through `naming`."""
+    """A text exceeds a limit. A job that knows where the text came from adds that, through `naming`."""
 
     def __init__(self, text: CleanText, problem: str) -> None:
-        self.text, self.problem = text, problem
+        self.text = text
+        self.problem = problem
         opening = text[:40] if isinstance(text, str) else " ".join((text or [])[:40])[:40]
         super().__init__(f"The text that begins {opening!r} {problem}. Split it into passages.")
 
@@ -39,7 +40,7 @@ class TextTooLong(LimitError):
 
 @contextmanager
 def naming(places: Callable[[], Iterable[tuple[str, CleanText]]]) -> Iterator[None]:
-    """If a text is past a limit, say which it is. `places` gives each text with the name of its place."""
+    """Prefix a `TextTooLong` error with the text's location. `places` yields (location, text) pairs."""
     try:
         yield
     except TextTooLong as error:
@@ -88,7 +89,7 @@ def as_many(values: Iterable[Any], name: str) -> Iterator[Any]:
 
 
 def is_missing(value: Any) -> bool:
-    """None, NaN, or one of pandas' marks for an empty cell."""
+    """Whether a value is None, NaN, or pandas' NA or NaT."""
     if isinstance(value, float | np.floating):
         return math.isnan(value)
     return value is None or type(value).__name__ in ("NAType", "NaTType")

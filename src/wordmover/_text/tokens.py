@@ -10,7 +10,8 @@ from wordmover._support.errors import require
 
 Span = tuple[int, int]
 
-# With the w flag, \b is Unicode's default word boundary. It is quadratic in a run of flags, so they go first.
+# With the w flag, \b is Unicode's default word boundary. It takes quadratic time in a run of flag emoji, so
+# those are matched first.
 _SEGMENT = regex.compile(r"(?ws)\p{Regional_Indicator}{2}|.+?\b")
 _WORDLIKE = regex.compile(r"[\p{L}\p{N}\p{Emoji_Presentation}\p{Extended_Pictographic}--[©®™]]", regex.V1)
 _SUFFIX = regex.compile(r"(?<=\p{L})(?:\+\+|#)(?!\p{L})")  # C, C++ and C# are three words
@@ -26,7 +27,8 @@ def is_word(token: str) -> bool:
 def word_spans(chunk: str, language: str) -> list[Span]:
     if chunk.isascii() and chunk.isalnum():
         return [(0, len(chunk))]
-    spans, start = [], 0
+    spans = []
+    start = 0
     for piece in _pieces(chunk, language):
         end = start + len(piece)
         if is_word(piece):
@@ -37,13 +39,17 @@ def word_spans(chunk: str, language: str) -> list[Span]:
 
 
 def locate(tokens: list[str], text: str) -> list[Span | None]:
-    """Where a tokeniser's tokens stand in the text; None for one that it rewrote."""
+    """Return the span of each of a tokeniser's tokens in the text, or None for one that it rewrote."""
     folded = "".join(character.lower()[0] for character in text)  # keeps the length
     spans: list[Span | None] = []
     cursor = 0
     for token in tokens:
         start = folded.find(token.lower(), cursor, cursor + len(token) + 200)
-        spans.append((start, cursor := start + len(token)) if start >= 0 else None)
+        if start >= 0:
+            cursor = start + len(token)
+            spans.append((start, cursor))
+        else:
+            spans.append(None)
     return spans
 
 
@@ -55,7 +61,7 @@ def _pieces(chunk: str, language: str) -> Iterator[str]:
 
 @cache
 def segmenter(language: str) -> Callable[[str], list[str]]:
-    """What splits a run of Chinese or Japanese characters into words."""
+    """Return a function that splits a run of Chinese or Japanese characters into words."""
     if language == "zh":
         jieba = require("jieba", "cjk", "Splitting Chinese")
         jieba.setLogLevel(logging.WARNING)

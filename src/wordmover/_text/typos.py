@@ -9,7 +9,7 @@ from wordmover._text.tokens import SEGMENTED_LANGUAGES
 
 _COMMON_WORDS = 50_000
 _RAREST_REAL = 1e-6  # a word that is at least this frequent is never a typo
-_ODDS = 1000  # a listed word is a typo only of one that is so many times as frequent
+_ODDS = 1000  # a correction must be this many times as frequent as the typo
 _SHORTEST, _LONGEST = 3, 24
 
 
@@ -19,9 +19,10 @@ def meant(word: str, language: str) -> str:
     return _likeliest(word, language) if is_plain and frequencies(language) else word
 
 
-@lru_cache(100_000)  # fitting asks about a corpus's words, and then embedding does
+@lru_cache(100_000)  # a corpus's words are looked up twice: for fitting, and then for embedding
 def _likeliest(word: str, language: str) -> str:
-    listed, typed = frequencies(language), fold(word)
+    listed = frequencies(language)
+    typed = fold(word)
     if (own := listed.get(typed, 0.0)) >= _RAREST_REAL:
         return word
     found = (other for key in _deletions(typed) for other in _by_deletion(language).get(key, ()))
@@ -43,7 +44,9 @@ def _by_deletion(language: str) -> dict[str, tuple[str, ...]]:
     """SymSpell's index: two words that are one edit apart share a form with at most one letter deleted."""
     index: dict[str, tuple[str, ...]] = {}
     for word, _ in zip(frequencies(language), range(_COMMON_WORDS), strict=False):
-        for key in _deletions(word) if word.isalpha() else ():
+        if not word.isalpha():
+            continue
+        for key in _deletions(word):
             index[key] = (*index.get(key, ()), word)
     return index
 
@@ -58,6 +61,7 @@ def _is_one_slip(a: str, b: str) -> bool:
     if len(a) != len(b):
         return True
     places = [at for at in range(len(a)) if a[at] != b[at]]
-    return len(places) == 1 or (
-        len(places) == 2 and a[places[0] : places[1] + 1] == b[places[1]] + b[places[0]]
-    )
+    if len(places) == 2:
+        first, second = places
+        return a[first : second + 1] == b[second] + b[first]
+    return len(places) == 1

@@ -1,4 +1,4 @@
-"""How much one use of a word weighs."""
+"""Word weights: uniform, SIF, IDF, or from the user's mapping."""
 
 import math
 from collections import Counter
@@ -25,14 +25,14 @@ _SIF_SMOOTHING = 1e-3
 _PUNCTUATION_FREQUENCY = 0.05  # about that of "the"; wordfreq has none
 _SYMBOL_FREQUENCY = 1e-4  # about that of "dollars" or "less"
 _FITTED = "idf", "matching", "bm25"
-_CODE_CHARACTERS = 6  # that add to a code's weight, so that one long id cannot outweigh a whole text
+_CODE_CHARACTERS = 6  # the most that add to a code's weight, so that one long id cannot outweigh a text
 
 
 class Collection(NamedTuple):
-    """What `fit` counts."""
+    """The corpus statistics from which `fit` computes IDF."""
 
     texts: int
-    words: int  # that the model knows
+    words: int  # the total count of words that the model knows
     frequencies: Counter[str]  # how many texts hold each folded word
 
     @classmethod
@@ -41,24 +41,26 @@ class Collection(NamedTuple):
         texts = length = 0
         for words in documents:
             frequencies.update({fold(word) for word in set(words)})
-            texts, length = texts + 1, length + (sum(map(is_known, words)) if is_known else len(words))
+            texts += 1
+            length += sum(map(is_known, words)) if is_known else len(words)
         return cls(texts, length, frequencies)
 
     def changed(self, added: "Collection", removed: "Collection") -> "Collection":
         frequencies = self.frequencies.copy()
         frequencies.update(added.frequencies)
         frequencies -= removed.frequencies
-        texts, words = self.texts + added.texts - removed.texts, self.words + added.words - removed.words
+        texts = self.texts + added.texts - removed.texts
+        words = self.words + added.words - removed.words
         return Collection(texts, words, frequencies)
 
 
 @dataclass(frozen=True)
 class Weights:
-    kind: str  # "uniform", "sif", "idf", "matching" or "mapping"; or "bm25", which relevance adds to those
+    kind: str  # "uniform", "sif", "idf", "matching" or "mapping"; or "bm25" for the relevance metric
     language: str
     table: dict[str, float] | None = None  # None for IDF before it is fitted
     default: float = 1.0
-    symbol_frequency: float = _PUNCTUATION_FREQUENCY  # for SIF; an index with word rules 1 has this one
+    symbol_frequency: float = _PUNCTUATION_FREQUENCY  # for SIF; the default is for indexes with word rules 1
 
     @classmethod
     def named(cls, weighting: str | Mapping[str, float], language: str, prefers_sif: bool = False) -> Self:
@@ -83,7 +85,7 @@ class Weights:
         return self.kind in _FITTED
 
     def fit(self, collection: Collection) -> Self:
-        """Kinds that have no IDF stay as they are."""
+        """Return the weights with IDF from the collection. Kinds that have no IDF are unchanged."""
         if not self.is_fitted_kind:
             return self
         idf = cache(partial(_bm25_idf if self.kind == "bm25" else _idf, collection.texts))
@@ -113,7 +115,9 @@ class Weights:
             raise OptionError(setting.name, setting, " must be fitted first: use mover = mover.fit(texts).")
         get = self.table.get
         weights = np.array([get(word, get(fold(word), self.default)) for word in words], np.float64)
-        return weights * self._sif(words) * list(map(_stress, words)) if self.kind == "matching" else weights
+        if self.kind == "matching":
+            return weights * self._sif(words) * list(map(_code_boost, words))
+        return weights
 
     def _sif(self, words: Sequence[str]) -> Floats:
         def frequency(word: str) -> float:
@@ -124,7 +128,7 @@ class Weights:
         return _SIF_SMOOTHING / (_SIF_SMOOTHING + np.array(list(map(frequency, words)), np.float64))
 
 
-def _stress(word: str) -> float:
+def _code_boost(word: str) -> float:
     """Return the factor by which "matching" raises the weight of a code.
 
     Each character identifies a product about as well as a word does, so it counts 1. In a code without
@@ -132,7 +136,8 @@ def _stress(word: str) -> float:
     """
     if not is_code(word):
         return 1.0
-    return max(min(len(word), _CODE_CHARACTERS) * (1.0 if any(map(str.isalpha, word)) else 0.5), 1.0)
+    per_character = 1.0 if any(map(str.isalpha, word)) else 0.5
+    return max(min(len(word), _CODE_CHARACTERS) * per_character, 1.0)
 
 
 def _idf(texts: int, found: int) -> float:

@@ -1,4 +1,4 @@
-"""What the differences know of a language, from `lists/CODE.toml`."""
+"""The word lists that are used to classify differences, read from `lists/CODE.toml` for each language."""
 
 import re
 import tomllib
@@ -18,19 +18,20 @@ class WordLists:
 
     Attributes:
         negations: Words that negate or restrict.
-        articles, fillers: The words that may come and go as grammar.
+        articles, fillers: Words whose addition or removal is only a difference of grammar.
         spellings: For a contraction or a number word, the words that it stands for.
         clitics: For an ending such as "n't", the word that it stands for.
-        perfect, participles: The other reading of a contraction, and the words before which it holds, as
-            in "it's been".
+        perfect, participles: The perfect-tense reading of a contraction, and the participles before which
+            it applies, as in "it's been".
         months, ordinal, of: The parts of a date.
         times_of_day: Words after a number whose letter case does not count, although they are short.
         prefixes: These may be written apart from their word, or joined to it.
         has_dictionary: Whether typos and British spellings can be recognised.
-        british_ending: A pattern and its replacement, for spellings that the list of them lacks.
-        question: How a sentence begins that is a question even without its question mark.
-        exceptions: The phrases to which no harmless rule applies, with a space between each two tokens.
-        numbers, units: Words that are listed as numbers: always, and after a number.
+        british_ending: A pattern and its replacement, for British spellings that breame does not list.
+        question: The openings that make a sentence a question, even without a question mark.
+        exceptions: The phrases to which no harmless rule applies, with their tokens separated by spaces.
+        numbers: Words that always count as numbers.
+        units: Words that count as numbers when they follow one.
         auxiliaries, function, connectives: Short common words. They are never names, unless in capitals.
         modals: Words such as "may" and "shall", whose change ranks high in a diff.
         references: Words before the label of a clause, as in "see clause 7".
@@ -76,17 +77,20 @@ class WordLists:
         """Return the words that a word stands for: "is" and "not" for "isn't", and "7" for "seven"."""
         if word in self.spellings:
             return self.spellings[word].split()
-        for clitic, full in self.clitics.items() if "'" in word else ():
+        if "'" not in word:
+            return [word]
+        for clitic, full in self.clitics.items():
             if word.endswith(clitic):
                 rest = word.removesuffix(clitic)
                 return [*self.spelled_out(rest), full] if rest else [full]
         return [word]
 
-    @lru_cache(100_000)  # noqa: B019, since the lists are kept for good anyway
+    # The cache keeps `self` alive, which is harmless because `word_lists` caches every instance anyway.
+    @lru_cache(100_000)  # noqa: B019
     def bases(self, word: str) -> frozenset[str]:
-        """Return the word, and all that it may be an inflection of.
+        """Return the word, and every base form that it may be an inflection of.
 
-        A stemmer would not do, since it also joins "internal" and "international".
+        A stemmer is too coarse for this, since it also conflates "internal" and "international".
         """
         found = (pattern.sub(base, word) for pattern, base in self.inflections)
         return frozenset([word, *(base for base in found if len(base) >= _SHORTEST_BASE or base.isdigit())])
