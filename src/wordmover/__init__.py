@@ -53,7 +53,8 @@ __all__ = [
     "warm_up", "wmd", "wmd_bound", "wrd", "wrd_bound", "write_table",
 ]  # fmt: skip
 
-# Names load on first use, so that importing the package loads neither Numba nor a model runtime.
+# The module that defines each public name. Names are imported on first use, so that importing the package
+# loads neither Numba nor a model runtime.
 _HOMES = {
     "_diff.changes": ["Change"],
     "_differences.kinds": ["Difference"],
@@ -92,9 +93,9 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        for home, names in _HOMES.items():
+        for module, names in _HOMES.items():
             if name in names:
-                globals()[name] = getattr(_import_module(f"wordmover.{home}"), name)
+                globals()[name] = getattr(_import_module(f"wordmover.{module}"), name)
                 return globals()[name]
         if name in ("evaluate", "integrations", "plots", "service", "tables"):
             return _import_module(f"wordmover.{name}")

@@ -1,4 +1,4 @@
-"""How well the metrics do on your labelled data, beside TF-IDF, BM25 and pooled vectors.
+"""Evaluate the metrics on your labelled data, and compare them with TF-IDF, BM25 and pooled vectors.
 
 Each function takes pandas, Polars or Arrow tables, or paths. Its result has `to_dict()` and `summary()`.
 """
@@ -14,7 +14,7 @@ from wordmover._evaluation.retrieval import Retrievals, judged_queries, retrieve
 from wordmover._mover.mover import Mover
 from wordmover._support.errors import positive_integer
 from wordmover._support.ids import ColumnNames
-from wordmover._tables.corpus import LABEL_NAMES, open_corpus
+from wordmover._tables.corpus import LABEL_NAMES, Corpus, open_corpus
 from wordmover._tables.opening import TableLike, as_file
 from wordmover._tables.text_pairs import open_pairs
 
@@ -31,11 +31,11 @@ def pairs(
     score: str | None = None,
     executor: Executor | None = None,
 ) -> Correlations:
-    """Return each method's `Correlations` with people's scores of pairs of texts.
+    """Return each method's `Correlations` with the gold similarity scores of pairs of texts.
 
     Args:
-        columns: The two columns of texts, if they are not obvious.
-        score: The column of scores, in which higher is more alike.
+        columns: The two text columns. By default, they are found by name, such as `text_a` and `text_b`.
+        score: The column of gold scores. A higher score means more similar texts.
 
     >>> import pandas as pd
     >>> table = pd.DataFrame({"a": ["A dog runs"] * 2, "b": ["A puppy runs", "Shares fell"], "score": [4, 0]})
@@ -59,7 +59,7 @@ def classification(
     k: int = 5,
     executor: Executor | None = None,
 ) -> Classification:
-    """Return the `Classification` of test texts by the votes of their k nearest training texts.
+    """Label each test text by a vote of its k nearest training texts, and return the `Classification`.
 
     >>> import pandas as pd
     >>> train = pd.DataFrame({"text": ["A dog runs", "Shares fell"], "label": ["pets", "money"]})
@@ -67,13 +67,19 @@ def classification(
     >>> wm.evaluate.classification(train, test, k=1).accuracy["WRD"]
     1.0
     """
-    sides = []
-    for corpus in (open_corpus(train, text, ""), open_corpus(test, text, "")):
-        labels = corpus.table.column(label, LABEL_NAMES, "label")
-        sides += [corpus.texts, list(corpus.table.texts(labels, required=True))]
+    train_corpus = open_corpus(train, text, "")
+    test_corpus = open_corpus(test, text, "")
+    train_texts, train_labels = _texts_and_labels(train_corpus, label)
+    test_texts, test_labels = _texts_and_labels(test_corpus, label)
     mover = mover or Mover()
-    result = classify(mover, sides[0], sides[1], sides[2], sides[3], positive_integer("k", k), executor)
+    k = positive_integer("k", k)
+    result = classify(mover, train_texts, train_labels, test_texts, test_labels, k, executor)
     return replace(result, recipe=mover.recipe)
+
+
+def _texts_and_labels(corpus: Corpus, label: str | None) -> tuple[list[str], list[str]]:
+    column = corpus.table.column(label, LABEL_NAMES, "label")
+    return corpus.texts, list(corpus.table.texts(column, required=True))
 
 
 def retrieval(
@@ -85,9 +91,9 @@ def retrieval(
     text: ColumnNames = None,
     executor: Executor | None = None,
 ) -> Retrievals:
-    """Return each method's `Retrievals`: how well it ranks documents for queries, by people's judgements.
+    """Return each method's `Retrievals`: how well its rankings agree with the relevance judgements.
 
-    The tables are laid out as in BEIR or TREC. A BEIR folder alone stands for all three.
+    The tables are laid out as in BEIR or TREC. Pass a BEIR folder as `documents` to read all three.
 
     >>> import pandas as pd
     >>> documents = pd.DataFrame({"id": ["a", "b"], "text": ["A dog runs", "Shares fell"]})
@@ -97,14 +103,16 @@ def retrieval(
     1.0
     """
     if queries is None or judgements is None:
-        if not ((file := as_file(documents)) and (files := beir_files(Path(file.path)))):
+        file = as_file(documents)
+        files = beir_files(Path(file.path)) if file else None
+        if not files:
             raise ValueError("Give the documents, the queries and the judgements, or else a BEIR folder.")
         documents, queries, judgements = files
-    texts, asked = read_texts_by_id(documents, text, "text"), read_texts_by_id(queries, None, "query_text")
+    texts = read_texts_by_id(documents, text, "text")
+    query_texts = read_texts_by_id(queries, None, "query_text")
     names = name_of(documents), name_of(queries), name_of(judgements)
-    judged = judged_queries(texts, asked, read_judgements(judgements), names)
+    judged = judged_queries(texts, query_texts, read_judgements(judgements), names)
     mover = mover or Mover()
-    scores = retrieve(
-        mover, list(texts.values()), [asked[id] for id in judged], list(judged.values()), executor
-    )
-    return Retrievals(len(texts), len(judged), len(asked) - len(judged), scores, mover.recipe)
+    judged_texts = [query_texts[id] for id in judged]
+    scores = retrieve(mover, list(texts.values()), judged_texts, list(judged.values()), executor)
+    return Retrievals(len(texts), len(judged), len(query_texts) - len(judged), scores, mover.recipe)

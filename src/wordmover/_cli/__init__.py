@@ -1,7 +1,7 @@
-"""The `wordmover` command: it parses arguments, calls the library, and prints. It holds no logic of a job.
+"""The `wordmover` command. It parses arguments, calls the library and prints; the library does the work.
 
-Help must be instant. So these modules reach the library as `wm.name`, which loads on first use, and import
-its private readers of files inside their functions.
+`--help` must start fast. So these modules use the library through `wm.name`, which is imported on first use,
+and import its private file readers inside their functions.
 """
 
 from wordmover._cli.app import main

@@ -1,4 +1,4 @@
-"""The list of commands, and the one place where errors, warnings and signals become plain lines."""
+"""The list of commands, and the entry point that turns errors and warnings into one-line messages."""
 
 import io
 import os
@@ -36,7 +36,7 @@ from wordmover._cli.terminal import note
 
 app = typer.Typer(
     add_completion=False,
-    rich_markup_mode=None,  # Rich's help takes as long to load as all the rest
+    rich_markup_mode=None,  # loading Rich's help formatter would double the start-up time
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
@@ -88,7 +88,7 @@ def _root(
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command, and give its exit status."""
+    """Run the command, and return its exit status."""
     if arguments is None:
         trim_process()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
@@ -110,7 +110,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except typer.TyperException as error:
         note(error.format_message(), "error")
         if context := getattr(error, "ctx", None):
-            hint = "Put a text of several words in quotes. " * ("extra argument" in error.format_message())
+            hint = ""
+            if "extra argument" in error.format_message():
+                hint = "Put a text of several words in quotes. "
             note(f"{hint}See `{context.command_path} --help`.")
         return error.exit_code
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
@@ -129,6 +131,7 @@ def _describe(error: Exception) -> str:
 
 @contextmanager
 def _plain_warnings() -> Iterator[None]:
+    """Print each distinct warning once, without its source location."""
     shown: set[str] = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:

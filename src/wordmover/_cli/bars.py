@@ -1,4 +1,4 @@
-"""Progress bars: on standard error, only on a terminal, and only for work that lasts."""
+"""Progress bars. They appear on standard error if it is a terminal, once the work has taken a second."""
 
 from __future__ import annotations
 

@@ -40,10 +40,10 @@ def classify(
     if out.as_json:
         show_json(result._json())
         return
-    (first,) = result.summary(ROWS_ON_SCREEN)
+    (preview,) = result.summary(ROWS_ON_SCREEN)
     if not out.output and not sys.stdout.isatty():
         out.pipe(result.table)
     elif not out.output:
-        show_table(first.columns, first.rows)
+        show_table(preview.columns, preview.rows)
         note_rest(len(corpus))
-    note(first.caption)
+    note(preview.caption)

@@ -1,4 +1,4 @@
-"""--scheduler: a Dask cluster as an Executor."""
+"""Connecting to the Dask cluster that `--scheduler` names, and using it as an `Executor`."""
 
 import logging
 from collections.abc import Iterator
@@ -21,7 +21,8 @@ def executor_at(address: str | None) -> Iterator[Executor | None]:
         raise ImportError(
             f'--scheduler needs {error.name}. In your clone of wordmover, run: pip install ".[dask]"'
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks of what it also raises
+    # Dask logs a traceback for errors that it also raises, and those are reported below.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -33,18 +33,23 @@ def compare(
         raise ValueError(f"{a} and {b} are files, and compare takes texts. Use `wordmover diff {a} {b}`.")
     mover = recipe.mover().fit([a, b])
     explanation = mover.explain(a, b)
-    save_file(explanation.to_html, html)  # before printing, which ends the program if a pipe has closed
+    # Write the files first, because printing to a closed pipe ends the program.
+    save_file(explanation.to_html, html)
     save_picture(explanation, plot)
-    scores = {"distance": explanation.distance, "similarity": explanation.similarity}
     if as_json:
         show_json(explanation.to_dict())
     else:
         show_differences(explanation)
         metric = explanation.metric
-        names = f"{metric.upper() if metric in ('wrd', 'wmd') else metric} distance", "similarity"
-        show_facts(zip(names, scores.values(), strict=True))
+        metric_name = metric.upper() if metric in ("wrd", "wmd") else metric
+        show_facts(
+            [(f"{metric_name} distance", explanation.distance), ("similarity", explanation.similarity)]
+        )
         if math.isfinite(explanation.distance):
-            (show_moves if moves else show_words)(explanation)
+            if moves:
+                show_moves(explanation)
+            else:
+                show_words(explanation)
             if moves and explanation.surplus:
                 say(f"{explanation.surplus:.4f} of the mass stays where it is, at a cost of 1.", "dim")
         show_dropped(explanation)

@@ -71,7 +71,9 @@ def _show_change(change: "wm.Change") -> None:
         say(f"  {note}", "yellow" if is_material else "")
     shown = [each for each in change.differences if each.kind != "form"] or change.differences
     if change.kind == "moved":
-        _show_text(" ", change.new, "", [(0, 0), (len(change.new or ""),) * 2])
+        # Empty spans at both ends keep the start and the end of a long text, and elide its middle.
+        end = len(change.new or "")
+        _show_text(" ", change.new, "", [(0, 0), (end, end)])
     elif change.note != "renumbered":
         old_spans = [each.source_span for each in shown if each.source_span]
         new_spans = [each.target_span for each in shown if each.target_span]
@@ -80,10 +82,8 @@ def _show_change(change: "wm.Change") -> None:
     if change.repeats and change.note != "renumbered":
         unit = "page" if change.new_page else "line"
         places = [str(each.new_page or each.new_line) for each in change.repeats]
-        say(
-            f"  also at {unit} {', '.join(places[:_PLACES_LISTED])}{', …' if places[_PLACES_LISTED:] else ''}",
-            "dim",
-        )
+        ellipsis = ", …" if len(places) > _PLACES_LISTED else ""
+        say(f"  also at {unit} {', '.join(places[:_PLACES_LISTED])}{ellipsis}", "dim")
     say()
 
 
@@ -99,14 +99,17 @@ def _show_text(
     cursor = 0
     for start, end in sorted(spans):
         if start >= cursor:
-            line.append(_on_lines(_shortened(text[cursor:start], cursor == 0, False), sign))
-            line.append(_on_lines(text[start:end], sign), f"bold {colour}" if is_marked else "")
+            before = _shortened(text[cursor:start], is_start=cursor == 0, is_end=False)
+            line.append(_with_line_prefix(before, sign))
+            line.append(_with_line_prefix(text[start:end], sign), f"bold {colour}" if is_marked else "")
             cursor = end
-    line.append(_on_lines(_shortened(text[cursor:], False, True) if spans else text, sign))
+    rest = _shortened(text[cursor:], is_start=False, is_end=True) if spans else text
+    line.append(_with_line_prefix(rest, sign))
     console().print(line, soft_wrap=True)
 
 
 def _shortened(stretch: str, is_start: bool, is_end: bool) -> str:
+    """Shorten a long stretch of unmarked text to the context on each side that touches a span."""
     if len(stretch) <= 3 * _CONTEXT:
         return stretch
     head = "" if is_start else stretch[:_CONTEXT].rpartition(" ")[0]
@@ -114,5 +117,6 @@ def _shortened(stretch: str, is_start: bool, is_end: bool) -> str:
     return f"{head} … {tail}".lstrip(" " if is_start else "")
 
 
-def _on_lines(text: str, sign: str) -> str:
-    return f"\n  {sign} ".join(escape_controls(line.replace("\t", " ")) for line in re.split(r"\s*\n", text))
+def _with_line_prefix(text: str, sign: str) -> str:
+    lines = (escape_controls(line.replace("\t", " ")) for line in re.split(r"\s*\n", text))
+    return f"\n  {sign} ".join(lines)

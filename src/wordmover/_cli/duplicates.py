@@ -84,11 +84,13 @@ def duplicates(
         raise ValueError("--against-column and --against-encoding need a file as --against.")
     if is_index(path) and is_index(against or path):
         files.refuse_columns(path)
-    own: Any = recipe.open(path) if is_index(path) else files.corpus(path)
+    corpus: Any = recipe.open(path) if is_index(path) else files.corpus(path)
     if out.keep:
-        output_format(out.keep, ["id", "text"] if is_index(path) else own.columns)
-    other: Any = against and is_index(against) and recipe.open(against)
-    if against and not is_index(against):
+        output_format(out.keep, ["id", "text"] if is_index(path) else corpus.columns)
+    other: Any = None
+    if against and is_index(against):
+        other = recipe.open(against)
+    elif against:
         with encoding_flag("--against-encoding"):
             other = open_corpus(
                 files.file(against, against_encoding),
@@ -98,7 +100,7 @@ def duplicates(
             )
     with executor_at(scheduler) as executor:
         result = wm.deduplicate(
-            own,
+            corpus,
             max_distance=max_distance,
             against=other,
             ignore=kinds_of(ignore),

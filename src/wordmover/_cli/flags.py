@@ -18,7 +18,7 @@ from wordmover._cli.terminal import note
 if TYPE_CHECKING:
     from wordmover._tables.corpus import Corpus
 
-# The flags whose names are not those of the library's options.
+# Library options whose command-line flag has a different name.
 _FLAGS = {
     "text": "text-column",
     "on": "text-column",
@@ -36,18 +36,21 @@ _FLAGS = {
 
 
 def as_flag(option: str, value: Any = None) -> str:
-    """Spell one of the library's options as it is typed."""
+    """Return the command-line flag for a library option, such as `--text-column` for `text`."""
     name = _FLAGS.get(option, option.replace("_", "-"))
     if isinstance(value, str):
         return f"--{name} {value or repr('')}"
-    return f"--{'no-' * (value is False)}{name}"
+    return f"--no-{name}" if value is False else f"--{name}"
 
 
 def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show Typer the fields of each dataclass parameter as flags, and pass the command the dataclass."""
-    own = inspect.signature(command).parameters
+    """Wrap a command so that its dataclass parameters act as reusable groups of flags.
+
+    Typer sees one flag for each field. The wrapper collects their values into the dataclasses again.
+    """
+    parameters = inspect.signature(command).parameters
     groups: dict[str, Any] = {
-        name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)
+        name: each.annotation for name, each in parameters.items() if is_dataclass(each.annotation)
     }
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
@@ -59,7 +62,7 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     flat = [
         each.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for name, parameter in own.items()
+        for name, parameter in parameters.items()
         for each in (members[name].values() if name in groups else [parameter])
     ]
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
@@ -72,11 +75,12 @@ def flag(name: str, metavar: str | None, help: str, **settings: Any) -> Any:
 
 
 def text_argument(metavar: str, help: str) -> Any:
-    return Argument(metavar=metavar, help=help, callback=_decoded)
+    return Argument(metavar=metavar, help=help, callback=_check_text_argument)
 
 
-def _decoded(text: str | None) -> str | None:
-    """Python keeps bytes that the locale cannot decode as surrogates, which would split words silently."""
+def _check_text_argument(text: str | None) -> str | None:
+    """Raise if the locale could not decode a text argument, and warn if the text is a file's name."""
+    # Python keeps undecodable bytes as surrogates, which would silently split words.
     if text and any("\udc80" <= character <= "\udcff" for character in text):
         raise ValueError(
             f"The text {text!r:.60} is not in the locale's encoding, {sys.getfilesystemencoding()}. "
@@ -150,7 +154,7 @@ def is_index(path: Path) -> bool:
 
 @contextmanager
 def encoding_flag(name: str) -> Iterator[None]:
-    """While a second table is read, an error about its encoding points to that table's own flag."""
+    """Add the flag `name` to encoding errors, for a second table that has its own encoding flag."""
     try:
         yield
     except wm.OptionError as error:
@@ -161,4 +165,4 @@ def encoding_flag(name: str) -> Iterator[None]:
 
 def kinds_of(ignore: Sequence[str] | None) -> list[str]:
     """Read `--ignore`, which may be repeated or hold a list with commas."""
-    return [kind.strip().lower() for some in ignore or () for kind in some.split(",")]
+    return [kind.strip().lower() for value in ignore or () for kind in value.split(",")]

@@ -70,17 +70,16 @@ def group(
                 files.file(path), stack, on, files.id_column, [*(block or ()), gold or ""]
             )
         if gold and not gold_file:
-            table.table.find(gold)  # a missing column is named before the work
+            table.table.find(gold)  # raises for a missing column before the slow work starts
         options["mover"] = None if learned else wm.Mover.for_matching(**recipe.options())
         note(f"Grouping by {columns_of(table)}. To choose the columns, give --text-column.")
     is_written = any([out.output, keep, html])
     with executor_at(scheduler) as executor:
         result = wm.group(table, executor=executor, **options)
-        score = (
-            result.score(wm.TableFile(gold_file, encoding=files.encoding) if gold_file else gold)
-            if gold
-            else None
-        )
+        score = None
+        if gold:
+            truth = wm.TableFile(gold_file, encoding=files.encoding) if gold_file else gold
+            score = result.score(truth)
         bands = result.bands() if max_distance is None and not (is_written or score or learned) else None
         save_file(result.to_html, html)
     if out.output:
@@ -88,8 +87,12 @@ def group(
     if keep:
         out.save(result.representatives, "row", keep)
     if out.as_json:
-        extras = {"gold": score.to_dict()} if score else {"bands": bands.to_dict()["bands"]} if bands else {}
-        show_json(result._json() | extras)
+        report = result._json()
+        if score:
+            report = report | {"gold": score.to_dict()}
+        elif bands:
+            report = report | {"bands": bands.to_dict()["bands"]}
+        show_json(report)
         return
     is_piped = not (is_written or score or sys.stdout.isatty())
     if is_piped:

@@ -1,4 +1,4 @@
-"""The layout of `--help`: a job's own flags come first, and the shared ones stand apart."""
+"""The layout of `--help`: a command's own flags come first, and shared flags get their own sections."""
 
 from dataclasses import fields
 from typing import Any

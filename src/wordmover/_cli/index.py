@@ -12,7 +12,8 @@ from wordmover._cli.recipe_flags import OpeningFlags, RecipeFlags, describe
 from wordmover._cli.terminal import say, show_facts, show_json
 from wordmover._support.wording import counted
 
-_PASSAGE_WORDS, _LISTED = 100, 20
+_PASSAGE_WORDS = 100  # the default length of a passage when `sync` creates an index
+_LISTED = 20  # the most files that `sync` lists, except in a dry run
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The folder of the index.")]
 
@@ -66,10 +67,10 @@ def add(
     index = recipe.open(folder)
     columns: dict[str, Any] = {"text": files.text_column, "id": files.id_column}
     added = index.add_table(files.file(corpus), **columns, replace=replace, split=split)
-    is_run = (
+    are_consecutive = (
         len(added) > 1 and isinstance(added[0], int) and added == [*range(added[0], added[0] + len(added))]
     )
-    ids = f" as ids {added[0]} to {added[-1]}" if is_run else ""
+    ids = f" as ids {added[0]} to {added[-1]}" if are_consecutive else ""
     verb = "Added or replaced" if replace else "Added"
     message = f"{verb} {counted(len(added), 'text')}{ids}. {folder} now holds {len(index):,}."
     _report(index, as_json, message, added=added)
@@ -106,7 +107,8 @@ def sync(
     """
     from wordmover._support.files import check_index_folder
 
-    if is_new := not wm.Index.exists(folder):
+    is_new = not wm.Index.exists(folder)
+    if is_new:
         check_index_folder(folder)
         options: dict[str, Any] = {"metric": "relevance"} | recipe.options()
         index = wm.Index.build([], wm.Mover(**options), split=split or _PASSAGE_WORDS)
@@ -132,12 +134,12 @@ def sync(
     say(f"The plan: {caption}. Nothing was changed." if dry_run else f"{caption}. {folder} holds {held}.")
 
 
-def _show_sync(done: "wm.Sync", most: int | None) -> None:
+def _show_sync(done: "wm.Sync", limit: int | None) -> None:
     rows = done.summary()[0].rows
-    for action, name in rows[:most]:
+    for action, name in rows[:limit]:
         say(f"{action:8} {name}")
-    if most and rows[most:]:
-        say(f"and {len(rows) - most:,} more")
+    if limit and len(rows) > limit:
+        say(f"and {len(rows) - limit:,} more")
     if done.ignored:
         say(f"Ignored {counted(len(done.ignored), 'file')} of other kinds, such as {done.ignored[0]}.")
 
@@ -183,7 +185,8 @@ def info(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> N
     if as_json:
         show_json(facts)
         return
-    recipe, is_newest = facts.pop("recipe"), facts.pop("has_newest_word_rules")
+    recipe = facts.pop("recipe")
+    is_newest = facts.pop("has_newest_word_rules")
     show_facts((name.replace("_", " "), describe(value)) for name, value in (facts | recipe).items())
     if not is_newest:
         say("This index has older rules for words. Build it again to get the current ones.")
@@ -199,7 +202,7 @@ def verify(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) ->
 def upgrade(folder: Folder, *, as_json: AsJson = False, opening: OpeningFlags) -> None:
     """Convert an older index to the current format, which searches faster."""
     index = opening.open(folder)
-    index.add([])  # any write migrates it
+    index.add([])  # any write, even an empty one, converts the index to the current format
     _report(index, as_json, f"{folder} has format version {index.info()['format_version']}.")
 
 

@@ -54,24 +54,30 @@ def learn(
 
     check_paths([table, *(others or ())])
     pairs = [wm.TableFile(path, encoding=files.encoding) for path in others or ()]
-    given: list[Any] = [files.file(table), None]
-    options: dict[str, Any] = {"text": files.text_column, "right_on": files.right_column}
-    names: list[str] = []
+    left: Any = files.file(table)
+    right: Any = None
+    options: dict[str, Any] = {
+        "text": files.text_column,
+        "right_on": files.right_column,
+        "out_of_scope": out_of_scope,
+    }
+    left_columns: list[str] = []
     if len(pairs) > 1 and not is_review(pairs[0]):
-        given = [own := files.left(table), files.right(Path(pairs.pop(0).path), recipe)]
-        names = own.columns
+        left = files.left(table)
+        right = files.right(Path(pairs.pop(0).path), recipe)
+        left_columns = left.columns
     elif pairs:
         options["id"] = files.id_column
     if out_of_scope and Path(out_of_scope).is_file():
         options["out_of_scope"] = wm.TableFile(out_of_scope, encoding=files.encoding)
     result = wm.learn(
-        given[0],
-        given[1],
+        left,
+        right,
         pairs or None,
-        **{"out_of_scope": out_of_scope} | options,
+        **options,
         label=label_column,
-        compare=column_pairs(compare, names),
-        block=column_pairs(block, names),
+        compare=column_pairs(compare, left_columns),
+        block=column_pairs(block, left_columns),
         right_id=files.right_id_column,
         mover=recipe.options(),
         path=output,

@@ -115,21 +115,23 @@ def match(
     if learned and learned.on_ and not files.text_column:
         right_on = files.right_column or (None if is_index(right) else learned.right_on_)
         files = replace(files, text_column=learned.on_, right_column=right_on)
-    own, other = files.left(left), files.right(right, recipe)
+    left_table = files.left(left)
+    right_table = files.right(right, recipe)
     truth = None
-    if gold:  # a fault in it is named before the work
+    # Read the true pairs first, so that an error in them is reported before the slow work starts.
+    if gold:
         with ExitStack() as stack:
-            truth = labelled_places(
-                wm.TableFile(gold, encoding=files.encoding), own, open_input(other, stack)
-            )
-    if isinstance(other, wm.Index):
-        mover, theirs = None, f"'text' of {right}, with its own recipe: {as_flags(other.mover)}"
+            gold_file = wm.TableFile(gold, encoding=files.encoding)
+            truth = labelled_places(gold_file, left_table, open_input(right_table, stack))
+    mover = None
+    if isinstance(right_table, wm.Index):
+        right_description = f"'text' of {right}, with its own recipe: {as_flags(right_table.mover)}"
     elif learned:
-        mover, theirs = None, f"{columns_of(other)}, with the matcher {matcher}"
+        right_description = f"{columns_of(right_table)}, with the matcher {matcher}"
     else:
         mover = wm.Mover.for_matching(**recipe.options())
-        theirs = f"{columns_of(other)}, with {as_flags(mover)}"
-    note(f"Matching {columns_of(own)} to {theirs}")
+        right_description = f"{columns_of(right_table)}, with {as_flags(mover)}"
+    note(f"Matching {columns_of(left_table)} to {right_description}")
     with executor_at(scheduler) as executor:
         options: dict[str, Any] = {
             "k": k,
@@ -140,9 +142,8 @@ def match(
             "outer": outer,
             "explain": explain,
         }
-        result = wm.join(
-            own, other, block=column_pairs(block, own.columns), mover=mover, executor=executor, **options
-        )
+        blocking = column_pairs(block, left_table.columns)
+        result = wm.join(left_table, right_table, block=blocking, mover=mover, executor=executor, **options)
         score = result.score(truth, executor=executor) if truth else None
     if out.output:
         out.save(result.table, "row")
@@ -150,16 +151,17 @@ def match(
     if out.as_json:
         show_json(result._json() | ({"gold": score.to_dict()} if score else {}))
         return
-    (first,) = result.summary(ROWS_ON_SCREEN)
+    (preview,) = result.summary(ROWS_ON_SCREEN)
     if score:
         show_summary(score.summary())
     elif not out.output and not sys.stdout.isatty():
         out.pipe(result.table)
     elif not out.output:
-        show_table(first.columns, first.rows)
-        more = f"… and {len(own) - ROWS_ON_SCREEN:,} more. " * (len(own) > ROWS_ON_SCREEN)
+        show_table(preview.columns, preview.rows)
+        hidden = len(left_table) - ROWS_ON_SCREEN
+        more = f"… and {hidden:,} more. " if hidden > 0 else ""
         note(f"{more}Write the join, with all its columns, with --output FILE or to a pipe.")
-    note(first.caption)
+    note(preview.caption)
     if max_distance is None and not (score or learned) and (found := result.bands()).bands:
         advice = SummaryTable(
             "Choose the last band whose pairs are true matches, if any is, and pass it as --max-distance."
@@ -168,18 +170,24 @@ def match(
 
 
 def column_pairs(given: Sequence[str] | None, columns: Sequence[str]) -> dict[str, str]:
-    """Read NAME or LEFT=RIGHT. One of the left table's `columns` may have "=" in its name."""
-    named = (name.split("=", 0 if name in columns else 1) for name in given or ())
-    return {names[0]: names[-1] for names in named}
+    """Parse values of the form NAME or LEFT=RIGHT into a dict from left column to right column.
+
+    A value that is one of the left table's `columns` is not split, even if it contains "=".
+    """
+    pairs = {}
+    for value in given or ():
+        names = [value] if value in columns else value.split("=", 1)
+        pairs[names[0]] = names[-1]
+    return pairs
 
 
 def load_matcher(folder: Path, recipe: RecipeFlags) -> "wm.Matcher":
     options = recipe.options()
     opening = {each.name: options.pop(each.name) for each in fields(OpeningFlags) if each.name in options}
     matcher = wm.Matcher.load(folder, **opening)
-    for name in matcher.mover_._conflicts(**options):
+    if conflicts := matcher.mover_._conflicts(**options):
         raise ValueError(
-            f"{folder} has its own recipe, which {as_flag(name)} cannot change. Give that to `learn`."
+            f"{folder} has its own recipe, which {as_flag(conflicts[0])} cannot change. Give that to `learn`."
         )
     return matcher
 
@@ -189,5 +197,6 @@ def columns_of(corpus: "Corpus") -> str:
 
 
 def as_flags(mover: "wm.Mover") -> str:
-    shown, recipe = ("metric", "weighting", "ceiling", "spelling", "order"), mover.recipe
+    shown = ("metric", "weighting", "ceiling", "spelling", "order")
+    recipe = mover.recipe
     return " ".join(as_flag(name, str(recipe[name])) for name in shown if recipe[name])

@@ -43,7 +43,8 @@ def matrix(
     columns = read(other) if other else None
     if is_index(path):
         index = recipe.open(path)
-        rows, mover = [record.text for record in index.get(index.ids)], index.mover
+        rows = [record.text for record in index.get(index.ids)]
+        mover = index.mover
     else:
         rows = [*read(path)]
         mover = recipe.mover().fit([*rows, *(columns or [])])

@@ -1,4 +1,4 @@
-"""The files that commands write. Their names are checked before the work, not after it."""
+"""Writing a command's output files, and checking their paths before the work starts."""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -45,7 +45,9 @@ class OutputFlags:
 
 
 def check_paths(inputs: Paths, tables: Paths = (), others: Paths = ()) -> None:
-    if any([*tables, *others]) or Path("-") in inputs:  # otherwise pyarrow need not be loaded
+    """Raise if an output cannot be written, or would overwrite an input or another output."""
+    # The checks import pyarrow, which is slow, so skip them when there is nothing to check.
+    if any([*tables, *others]) or Path("-") in inputs:
         from wordmover._cli.overwrite_checks import check_outputs
 
         check_outputs(inputs, tables, others)
@@ -59,6 +61,6 @@ def save_file(write: Callable[[Path], object], path: Path | None) -> None:
 
 def save_picture(plan: "wm.Plan", path: Path | None) -> None:
     if path:
-        from wordmover.plots._save import save_plot  # Matplotlib is an extra
+        from wordmover.plots._save import save_plot  # Matplotlib is an optional dependency
 
         save_file(partial(save_plot, plan), path)

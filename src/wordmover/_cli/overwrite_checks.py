@@ -1,4 +1,4 @@
-"""Checking the names of a job's outputs before the work, and not after it."""
+"""Checking a job's output paths before it starts, so that no work is lost and no input is overwritten."""
 
 import json
 import os
@@ -16,13 +16,14 @@ Paths = Iterable[str | os.PathLike[str] | None]
 
 
 def check_outputs(inputs: Paths, tables: Paths = (), others: Paths = ()) -> None:
-    """Return if these tables and other files can be written, and would replace no input and not each other.
+    """Raise if an output cannot be written, or would overwrite an input or another output.
 
-    An input may be a folder of texts, of shards, of a model or of an index. None stands for no file.
+    The outputs are `tables`, whose suffixes must name a table format, and `others`. An input may also be a
+    folder that holds texts, shards, a model or an index. Entries that are None are ignored.
 
-    Raises ValueError or OSError, with the name of the output.
+    The error is a ValueError or an OSError, and names the output.
     """
-    inputs, tables, others = ([Path(path) for path in some if path] for some in (inputs, tables, others))
+    inputs, tables, others = ([Path(path) for path in paths if path] for paths in (inputs, tables, others))
     if inputs.count(STDIN) > 1:
         raise ValueError("Only one of the files can be standard input.")
     taken: list[Path] = []
@@ -40,7 +41,7 @@ def check_outputs(inputs: Paths, tables: Paths = (), others: Paths = ()) -> None
 
 
 def _reads(source: Path, path: Path) -> bool:
-    """Whether reading a source may read this file, which exists."""
+    """Return whether reading the input `source` may read the existing file `path`."""
     if source == STDIN:
         with suppress(OSError, ValueError):
             return os.path.samestat(os.fstat(sys.stdin.fileno()), path.stat())
@@ -52,14 +53,16 @@ def _reads(source: Path, path: Path) -> bool:
 
         model = json.loads(read_catalog(source / CATALOG).mover)["model"]["location"]
         return bool(model) and _reads(Path(model), path)
-    for manifest in filter(
-        Path.is_file, (source / f"wordmover-{kind}.json" for kind in ("classifier", "matcher"))
-    ):
-        from wordmover._recipes.saved_folder import load_folder
+    for kind in ("classifier", "matcher"):
+        manifest = source / f"wordmover-{kind}.json"
+        if manifest.is_file():
+            from wordmover._recipes.saved_folder import load_folder
 
-        saved = load_folder(source, manifest.stem.removeprefix("wordmover-"))[1]
-        is_own = path.samefile(manifest) or path.resolve() == (source / saved["arrays"]).resolve()
-        return is_own or bool((model := saved["mover"]["model"]["location"]) and _reads(source / model, path))
-    if any(source.glob("tokenizer*")):  # a model, of which any file may be read
+            saved = load_folder(source, kind)[1]
+            if path.samefile(manifest) or path.resolve() == (source / saved["arrays"]).resolve():
+                return True
+            model = saved["mover"]["model"]["location"]
+            return bool(model) and _reads(source / model, path)
+    if any(source.glob("tokenizer*")):  # a model's folder: loading it may read any file inside
         return source.resolve() in path.resolve().parents
     return any(map(path.samefile, readable_files(source)))

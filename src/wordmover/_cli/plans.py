@@ -1,4 +1,4 @@
-"""Plans and explanations on a terminal."""
+"""Printing transport plans and explanations on a terminal."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ _BAR_WIDTH = 16
 
 
 def show_words(explanation: Explanation) -> None:
-    """Each text's words in order, with the nearest match of each and what it costs."""
+    """Print each text's words in order, each with its nearest match and its cost."""
     sides = {"A": explanation.source_words, "B": explanation.target_words}
-    dearest = max((word.cost for words in sides.values() for word in words), default=0)
+    max_cost = max((word.cost for words in sides.values() for word in words), default=0)
     rows: list[list[Any]] = []
-    for name, other in ("AB", "BA"):
+    for name, other in (("A", "B"), ("B", "A")):
         rows.append([""] * 5)
         rows.append(
             [cell(title, "bold") for title in (f"word of {name}", f"nearest in {other}", "mass", "cost", "")]
@@ -34,7 +34,7 @@ def show_words(explanation: Explanation) -> None:
                 word.nearest or cell(_NO_MATCH, "yellow"),
                 word.mass,
                 word.cost,
-                _bar(word.cost, dearest),
+                _bar(word.cost, max_cost),
             ]
             for word in sides[name]
         ]
@@ -42,13 +42,14 @@ def show_words(explanation: Explanation) -> None:
 
 
 def show_moves(plan: Plan, limit: int | None = None) -> None:
-    """The flow, heaviest move first."""
+    """Print the plan's moves in order of decreasing mass, up to `limit` of them."""
     moves = plan._heaviest_moves
-    shown, rest = moves[:limit], moves[len(moves[:limit]) :]
-    dearest = max((move.cost for move in moves), default=0)
+    shown = moves[:limit]
+    rest = moves[len(shown) :]
+    max_cost = max((move.cost for move in moves), default=0)
     say()
     show_table(
-        ["from", "to", "mass", "distance", "cost", ""], [[*move, _bar(move.cost, dearest)] for move in shown]
+        ["from", "to", "mass", "distance", "cost", ""], [[*move, _bar(move.cost, max_cost)] for move in shown]
     )
     if rest:
         share = sum(move.mass for move in rest) / sum(move.mass for move in moves)
@@ -67,13 +68,14 @@ def show_differences(explanation: Explanation) -> None:
 def show_dropped(explanation: Explanation) -> None:
     groups: dict[tuple[str, str], list[str]] = {}
     for word in explanation.dropped:
-        groups.setdefault(("A" if word.side == "source" else "B", word.reason), []).append(word.text)
+        side = "A" if word.side == "source" else "B"
+        groups.setdefault((side, word.reason), []).append(word.text)
     if groups:
         say()
     for (side, reason), words in groups.items():
         say(f"Dropped from {side} ({reason}): {', '.join(words)}", "dim")
 
 
-def _bar(cost: float, dearest: float) -> Text:
+def _bar(cost: float, max_cost: float) -> Text:
     block = "■" if sys.stdout.encoding.lower().startswith("utf") else "#"
-    return cell(block * round(_BAR_WIDTH * cost / dearest) if dearest > 0 else "", "cyan")
+    return cell(block * round(_BAR_WIDTH * cost / max_cost) if max_cost > 0 else "", "cyan")

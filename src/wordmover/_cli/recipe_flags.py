@@ -14,12 +14,12 @@ from wordmover._cli.flags import flag
 
 _WEIGHTINGS = ("auto", "uniform", "sif", "idf", "matching")
 _LISTED = 12
-_OPENING = ("model", "tokenizer", "threads", "device")  # what Index.open takes
+_OPENING = ("model", "tokenizer", "threads", "device")  # the options that Index.open accepts
 
 
 @dataclass(frozen=True)
 class OpeningFlags:
-    """The flags for opening a stored index, which depend on the machine and not on the recipe."""
+    """The flags for opening a stored index. They describe this machine, and do not change the recipe."""
 
     model: Annotated[
         str | None,
@@ -34,13 +34,13 @@ class OpeningFlags:
     )
 
     def options(self) -> dict[str, Any]:
-        """The given flags, as Mover's keyword arguments."""
+        """Return the flags that were given, as Mover's keyword arguments."""
         readers = {"tokenizer": _import_function, "weighting": _weighting, "stop_words": _stop_words}
         given = {name: value for name, value in asdict(self).items() if value is not None}
         return {name: readers[name](value) if name in readers else value for name, value in given.items()}
 
     def paths(self) -> list[Path]:
-        """The files and folders that these flags name."""
+        """Return the files and folders that these flags name, so that no output overwrites them."""
         named = (getattr(self, name, None) for name in ("model", "weighting", "stop_words"))
         paths = [Path(name).expanduser() for name in named if name]
         if self.tokenizer:
@@ -50,10 +50,12 @@ class OpeningFlags:
         return paths
 
     def open(self, folder: Path) -> "wm.Index":
-        """Open a stored index, whose own recipe the other flags may repeat but not change."""
+        """Open a stored index. Raise ValueError if a flag conflicts with the index's own recipe."""
         options = self.options()
-        index = wm.Index.open(folder, **{name: options.pop(name) for name in _OPENING if name in options})
-        for name in index.mover._conflicts(**options):
+        opening = {name: options.pop(name) for name in _OPENING if name in options}
+        index = wm.Index.open(folder, **opening)
+        if conflicts := index.mover._conflicts(**options):
+            name = conflicts[0]
             raise ValueError(
                 f"{folder} was built with {name.replace('_', ' ')}: "
                 f"{describe(index.mover.recipe.get(name))}, which "
@@ -105,13 +107,16 @@ class RecipeFlags(OpeningFlags):
 
 
 def describe(value: Any) -> str:
-    """One entry of a recipe, in words."""
+    """Format one value of a recipe for display."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.4g}"
     if isinstance(value, list):
-        return ", ".join(map(str, value[:_LISTED])) + (", …" if value[_LISTED:] else "") or "none"
+        listed = ", ".join(map(str, value[:_LISTED]))
+        if len(value) > _LISTED:
+            listed += ", …"
+        return listed or "none"
     if isinstance(value, dict):
         return ", ".join(f"{name} {describe(item)}" for name, item in value.items())
     return "none" if value is None else str(value)
@@ -140,7 +145,8 @@ def _import_function(name: str) -> Callable[..., Any]:
     if not re.fullmatch(r"[\w.]+:[\w.]+", name):
         raise ValueError(f"--tokenizer takes module:function, such as my_words:split, not {name!r}.")
     if "" not in sys.path:
-        sys.path.append("")  # the working folder, last, so that its files cannot shadow a library
+        # Search the working directory last, so that its files cannot shadow a library.
+        sys.path.append("")
     try:
         function: Callable[..., Any] = pkgutil.resolve_name(name)
     except (ImportError, AttributeError) as error:

@@ -40,20 +40,23 @@ def score(
 
     Example: wordmover score pairs.csv --columns reference translation -o scored.csv
     """
-    references, systems = reference or [], system or []
+    references = reference or []
+    systems = system or []
     are_files = bool(others) or (bool(systems) and all(Path(name).is_file() for name in systems))
     if (columns and are_files) or (text_column and not are_files):
         raise ValueError("--columns A B is for one table of pairs, and --text-column for aligned files.")
-    sides = (
-        ([path, *map(Path, references)], [*(others or []), *map(Path, systems)])
-        if are_files
-        else ([path], [])
-    )
-    check_paths([*sides[0], *sides[1], *recipe.paths()], [out.output], [html])
     if are_files:
-        given, outputs = (list(map(files.file, paths)) for paths in sides)
-        result = wm.score(references=given, systems=outputs, text=text_column, mover=recipe.mover())
+        reference_paths = [path, *map(Path, references)]
+        system_paths = [*(others or []), *map(Path, systems)]
+        check_paths([*reference_paths, *system_paths, *recipe.paths()], [out.output], [html])
+        result = wm.score(
+            references=list(map(files.file, reference_paths)),
+            systems=list(map(files.file, system_paths)),
+            text=text_column,
+            mover=recipe.mover(),
+        )
     else:
+        check_paths([path, *recipe.paths()], [out.output], [html])
         result = wm.score(
             files.file(path), columns=columns, references=references, systems=systems, mover=recipe.mover()
         )
@@ -67,7 +70,10 @@ def score(
     if is_piped:
         out.pipe(result.worst(worst) if worst else result.table)
     elif worst or not out.output:
-        show_table(*result._preview(worst or ROWS_ON_SCREEN, worst=bool(worst))[1:])
-        note_rest(0 if worst else len(result))
+        preview = result._preview(worst or ROWS_ON_SCREEN, worst=bool(worst))
+        show_table(preview.columns, preview.rows)
+        if not worst:
+            note_rest(len(result))
     console(stderr=is_piped).print()
-    show_summary(result.summary(), stderr=is_piped)  # so that piped rows stay one table
+    # When the rows are piped, the summary goes to standard error so that the output stays a valid table.
+    show_summary(result.summary(), stderr=is_piped)

@@ -2,7 +2,6 @@
 
 import re
 import sys
-from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,9 +33,11 @@ if TYPE_CHECKING:
     from wordmover._explanation.excerpts import Excerpt
 
 _HITS = 10
-_FAR_SHORTER = 4  # relevance is suggested when texts have this many times a query's distinct words,
-_LONG_TEXT = 10  # and at least this many
-_LONGEST_PIECE = 400  # characters of an excerpt, since a word may be of any length
+# The relevance metric is suggested when a text has at least `_LONG_TEXT` distinct words, and at least
+# `_LENGTH_RATIO` times as many as the median query.
+_LENGTH_RATIO = 4
+_LONG_TEXT = 10
+_LONGEST_PIECE = 400  # the most characters shown of each piece of an excerpt, since a word can be very long
 
 
 def search(
@@ -86,17 +87,17 @@ def search(
     if queries is None and (scheduler or query_column or query_encoding):
         raise ValueError("--scheduler, --query-column and --query-encoding need --queries.")
     check_paths([path, queries, *recipe.paths()], [out.output], [html])
-    if is_stored := is_index(path):
+    is_stored = is_index(path)
+    if is_stored:
         files.refuse_columns(path)
-    corpus, asked = None if is_stored else files.corpus(path), query
+    corpus = None if is_stored else files.corpus(path)
+    asked: Any = query
     if queries:
-        reading = (
-            files if is_stored else FileFlags()
-        )  # --format and --no-header describe the corpus, if it is a file
+        # --format and --no-header describe the corpus. They apply to the queries only if it is an index.
+        query_flags = files if is_stored else FileFlags()
+        query_file = query_flags.file(queries, query_encoding or files.encoding)
         with encoding_flag("--query-encoding"):
-            asked = open_corpus(
-                reading.file(queries, query_encoding or files.encoding), query_column, option="query_text"
-            )  # type: ignore[assignment]
+            asked = open_corpus(query_file, query_column, option="query_text")
     with executor_at(scheduler) as executor:
         options: dict[str, Any] = {
             "split": split,
@@ -107,10 +108,11 @@ def search(
             "phrase": phrase,
             "explain": explain,
         }
-        k, mover = k or (_HITS if max_distance is None else None), None if is_stored else recipe.mover()
-        found = wm.search(
-            recipe.open(path) if is_stored else corpus, asked, k, mover=mover, executor=executor, **options
-        )
+        if k is None and max_distance is None:
+            k = _HITS
+        mover = None if is_stored else recipe.mover()
+        searched = recipe.open(path) if is_stored else corpus
+        found = wm.search(searched, asked, k, mover=mover, executor=executor, **options)
     _suggest_relevance(found, is_stored)
     counts = found.pruning() if pruning else {}
     if out.output:
@@ -129,13 +131,13 @@ def search(
             "them."
         )
     if pruning:
-        left = (sum(counts.values()) - gone for gone in accumulate(counts.values()))
+        remaining = sum(counts.values())
+        rows = []
+        for stage, count in counts.items():
+            remaining -= count
+            rows.append([stage, f"{count:,}", f"{remaining:,}"])
         note("")
-        show_table(
-            ["stage", "texts", "left"],
-            [[stage, f"{counts[stage]:,}", f"{next(left):,}"] for stage in counts],
-            stderr=True,
-        )
+        show_table(["stage", "texts", "left"], rows, stderr=True)
 
 
 def _suggest_relevance(found: "wm.Results", is_stored: bool) -> None:
@@ -143,11 +145,12 @@ def _suggest_relevance(found: "wm.Results", is_stored: bool) -> None:
     if mover.recipe["metric"] not in ("wmd", "wrd"):
         return
     sizes = sorted(len(set(mover.tokenize(query))) for _, query in found.queries)
-    short, long = sizes[len(sizes) // 2], found.index.info()["words_per_text"]
-    if 0 < _FAR_SHORTER * short <= long >= _LONG_TEXT:
+    query_words = sizes[len(sizes) // 2]
+    text_words = found.index.info()["words_per_text"]
+    if query_words > 0 and text_words >= max(_LENGTH_RATIO * query_words, _LONG_TEXT):
         remedy = "An index built with --metric relevance" if is_stored else "--metric relevance"
         note(
-            f"A text has about {long:.0f} distinct words and a query {short}, "
+            f"A text has about {text_words:.0f} distinct words and a query {query_words}, "
             f"so each text pays for every word that the query lacks. {remedy} is made for that."
         )
 
@@ -180,8 +183,9 @@ def _id_and_place(hit: "wm.Hit") -> Any:
 
 
 def _marked(excerpt: "Excerpt") -> "Text":
-    """Its matches are in colour, or else between asterisks."""
-    mark, text = "" if console().color_system else "**", cell("")
+    """Return the excerpt with its matches in colour, or between asterisks if the terminal has no colour."""
+    mark = "" if console().color_system else "**"
+    text = cell("")
     for piece, match in excerpt.pieces:
         piece = re.sub(r"\s+", " ", piece)
         shown = escape_controls(piece if len(piece) <= _LONGEST_PIECE else piece[:_LONGEST_PIECE] + "…")

@@ -30,7 +30,7 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def note(message: str, kind: Literal["error", "warning"] | None = None) -> None:
-    """Tell the user something that is no part of the result, on standard error."""
+    """Print a message on standard error, where it does not mix with the result."""
     from rich.text import Text
 
     text = escape_controls(" ".join(message.splitlines()))
@@ -57,12 +57,12 @@ def show_summary(tables: Iterable[SummaryTable], *, stderr: bool = False) -> Non
 
 
 def show_facts(facts: Iterable[tuple[str, Any]], stderr: bool = False) -> None:
-    """Names and their values, in two aligned columns."""
+    """Print names and their values in two aligned columns."""
     show_table((), [(cell(name, "bold"), cell(value)) for name, value in facts], stderr=stderr)
 
 
 def show_json(result: dict[str, Any]) -> None:
-    """Print one object. A value that is an iterator is printed as an array, without being held."""
+    """Print a JSON object. A value that is an iterator is streamed as an array, to save memory."""
     indent = 2 if sys.stdout.isatty() else None
 
     def new_line(depth: int) -> str:
@@ -71,7 +71,8 @@ def show_json(result: dict[str, Any]) -> None:
     def dumped(value: Any, depth: int) -> str:
         return json.dumps(as_json(value), indent=indent).replace("\n", new_line(depth))
 
-    write, comma = sys.stdout.write, "," if indent else ", "
+    write = sys.stdout.write
+    comma = "," if indent else ", "
     write("{")
     for at, (name, value) in enumerate(result.items()):
         write(f"{comma if at else ''}{new_line(1)}{json.dumps(name)}: ")
@@ -81,7 +82,8 @@ def show_json(result: dict[str, Any]) -> None:
         write("[")
         before = ""
         while batch := list(islice(value, _JSON_BATCH)):
-            write(before + dumped(batch, 1)[1:-1].rstrip())
+            items = dumped(batch, 1)[1:-1].rstrip()  # without the batch's own brackets
+            write(before + items)
             before = comma
         write(f"{new_line(1) if before else ''}]")
     write(new_line(0) + "}\n")

@@ -1,4 +1,4 @@
-"""score: systems' outputs against their references, from one table or from aligned files."""
+"""The `score` job: it compares systems' outputs with references, from one table or from aligned files."""
 
 import os
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ from wordmover._tables.text_pairs import open_pairs, read_aligned
 from wordmover._text.sentences import is_long
 
 _FIGURES = "distance", "similarity", "precision", "recall"
-_MOST_FLAGGED = 200  # sections of a page, beyond the most distant pairs
+_MOST_FLAGGED = 200  # the most pairs that a page adds for their named differences, beyond the worst pairs
 
 _Texts = list[tuple[str, list[str]]]  # the name of a file or a column, with a text for each row
 
@@ -54,10 +54,10 @@ def score(
 
     Args:
         table: A table or a path, with a reference and an output in each row.
-        columns: Its reference and its output, if they are not obvious.
-        references, systems: Further columns of it. Without a table, they are files or tables whose rows
-            match.
-        text: The column of texts in those.
+        columns: The table's reference column and output column. By default, they are found by name.
+        references, systems: More columns of the table. Without a table, these are files or tables that are
+            aligned row by row.
+        text: The text column of those files or tables.
 
     >>> import pandas as pd
     >>> pairs = pd.DataFrame({"reference": ["He came home"], "candidate": ["He never came home"]})
@@ -77,10 +77,8 @@ def score(
     opened, first, second = open_pairs(table, columns)
 
     def read(names: list[str]) -> _Texts:
-        return [
-            (name, list(opened.texts(name)))
-            for name in dict.fromkeys(opened.column(each, (), "") for each in names)
-        ]
+        distinct = dict.fromkeys(opened.column(name, (), "") for name in names)
+        return [(column, list(opened.texts(column))) for column in distinct]
 
     return Scoring(opened, read([first, *references]), read([second, *systems]), mover or Mover())
 
@@ -91,21 +89,20 @@ class Scoring(Result):
     Attributes:
         table: A row for each pair, with its `distance`, `similarity`, `precision`, `recall` and
             `differences`.
-        means: For each system, the means of those, and a 95% bootstrap interval of the mean similarity.
-        mover: The recipe, as it was fitted.
+        means: For each system, the mean scores, and a 95% bootstrap interval of the mean similarity.
+        mover: The `Mover` that gave the scores, fitted to the texts if its recipe needs that.
     """
 
     def __init__(self, table: Table | None, references: _Texts, outputs: _Texts, mover: Mover) -> None:
-        self._table, self._references, self._outputs, self._rows = (
-            table,
-            references,
-            outputs,
-            len(outputs[0][1]),
-        )
+        self._table = table
+        self._references = references
+        self._outputs = outputs
+        self._rows = len(outputs[0][1])
         if recipe_of(mover).needs_fit:
             mover = mover.fit(text for _, texts in references + outputs for text in texts)
         self.mover = mover
-        self._scores = [self.mover.score(texts, *(some for _, some in references)) for _, texts in outputs]
+        reference_texts = [texts for _, texts in references]
+        self._scores = [self.mover.score(texts, *reference_texts) for _, texts in outputs]
 
     def __len__(self) -> int:
         return self._rows * len(self._outputs)
@@ -137,24 +134,26 @@ class Scoring(Result):
 
     def _preview(self, count: int, *, worst: bool = False) -> SummaryTable:
         """Return the first pairs, or the worst ones, without the table's other columns."""
-        has_many, numbers = len(self._outputs) > 1, self._numbers(count if worst else None)[:count]
-        names = (
-            ["reference", "output"]
-            if has_many or self._references[1:]
-            else [self._references[0][0], self._outputs[0][0]]
-        )
-        rows = [
-            [
-                *[pair.system] * has_many,
+        has_many_systems = len(self._outputs) > 1
+        if has_many_systems or len(self._references) > 1:
+            text_names = ["reference", "output"]
+        else:
+            text_names = [self._references[0][0], self._outputs[0][0]]
+        columns = ["line", *_FIGURES, *text_names, "differences"]
+        if has_many_systems:
+            columns.insert(0, "system")
+        rows = []
+        for number in self._numbers(count if worst else None)[:count]:
+            pair = self._pair(number)
+            row = [
                 self._line(pair.row),
                 *pair.figures,
                 pair.reference,
                 pair.output,
-                self._named(number),
+                self._named_differences(number),
             ]
-            for number, pair in zip(numbers, map(self._pair, numbers), strict=True)
-        ]
-        return SummaryTable("", ["system"] * has_many + ["line", *_FIGURES, *names, "differences"], rows)
+            rows.append([pair.system, *row] if has_many_systems else row)
+        return SummaryTable("", columns, rows)
 
     def summary(self) -> Summary:
         """Return a summary with each system's means."""
@@ -170,55 +169,48 @@ class Scoring(Result):
             ]
             for each in self.means
         ]
-        empty = " A pair with an empty text counts as the lowest similarity." * any(row[-1] for row in rows)
-        return Summary([SummaryTable(f"Means of {counted(self._rows, 'pair')}.{empty}", names, rows)])
+        caption = f"Means of {counted(self._rows, 'pair')}."
+        if any(each["empty"] for each in self.means):
+            caption += " A pair with an empty text counts as the lowest similarity."
+        return Summary([SummaryTable(caption, names, rows)])
 
     def to_html(self, path: str | os.PathLike[str] | None = None, *, worst: int = 20) -> str:
-        """Return a self-contained page with the `worst` pairs, and others whose difference has a name.
+        """Return a self-contained page that explains the `worst` most distant pairs.
 
-        `path` saves it, or raises OSError.
+        The page also shows other pairs with a named difference, such as a negation or a changed number.
+        If `path` is given, the page is saved there, which may raise OSError.
         """
         order = self._numbers(len(self))
-        flagged = [
-            number for number in order[worst:] if self._named(number)
-        ]  # a negation hardly moves the distance
+        # A negation hardly changes the distance, so such pairs are shown even if they are not the worst.
+        flagged = [number for number in order[worst:] if self._named_differences(number)]
         name = self._table.name if self._table else ", ".join(name for name, _ in self._outputs)
         title = f"The most distant {counted(len(order[:worst]), 'pair')} of {name}"
         if flagged:
-            title += (
-                f", and {f'{_MOST_FLAGGED} of the ' * (len(flagged) > _MOST_FLAGGED)}{len(flagged):,} "
-                "more with a named difference"
-            )
-        return save_page(
-            explanation_page(map(self._section, [*order[:worst], *flagged[:_MOST_FLAGGED]]), title), path
-        )
+            shown = f"{_MOST_FLAGGED} of the " if len(flagged) > _MOST_FLAGGED else ""
+            title += f", and {shown}{len(flagged):,} more with a named difference"
+        sections = map(self._section, [*order[:worst], *flagged[:_MOST_FLAGGED]])
+        return save_page(explanation_page(sections, title), path)
 
     def _numbers(self, worst: int | None) -> Sequence[int]:
+        """Return the numbers of the `worst` most distant pairs, worst first. None gives all, in order."""
         if worst is None:
             return range(len(self))
-        return list(
-            np.argsort(-np.concatenate([each.distance for each in self._scores]), kind="stable")[
-                :worst
-            ].tolist()
-        )
+        distances = np.concatenate([scores.distance for scores in self._scores])
+        return list(np.argsort(-distances, kind="stable")[:worst].tolist())
 
     def _pair(self, number: int) -> _ScoredPair:
         system, row = divmod(number, self._rows)
-        scores, (name, texts) = self._scores[system], self._outputs[system]
+        scores = self._scores[system]
+        name, texts = self._outputs[system]
         source, references = self._references[scores.reference[row]]
-        return _ScoredPair(
-            row,
-            name,
-            texts[row],
-            source,
-            references[row],
-            [getattr(scores, each).item(row) for each in _FIGURES],
-        )
+        figures = [getattr(scores, figure).item(row) for figure in _FIGURES]
+        return _ScoredPair(row, name, texts[row], source, references[row], figures)
 
     def _line(self, row: int) -> int:
         return self._table.number(row) if self._table else row + 1
 
     def _parts(self, numbers: Sequence[int]) -> tuple[ResultPart, ResultPart]:
+        """Return the input columns of these pairs, and the columns that scoring adds."""
         pairs = list(map(self._pair, numbers))
         if self._table:
             own = ResultPart(self._table, [pair.row for pair in pairs])
@@ -229,52 +221,47 @@ class Scoring(Result):
         added: dict[str, list[Any]] = {
             name: [pair.figures[at] for pair in pairs] for at, name in enumerate(_FIGURES)
         }
-        added |= (
-            {"line": [self._line(pair.row) for pair in pairs]}
-            if not self._table or self._table.frame is None
-            else {}
-        )
-        added |= {"system": [pair.system for pair in pairs]} if self._outputs[1:] else {}
-        added["differences"] = list(map(self._named, numbers))
-        return own, ResultPart(
-            Table(
-                "",
-                from_columns(
-                    dict(zip(fresh_names(list(added), list(own.columns)), added.values(), strict=True))
-                ),
-            )
-        )
+        if not self._table or self._table.frame is None:
+            added["line"] = [self._line(pair.row) for pair in pairs]
+        if len(self._outputs) > 1:
+            added["system"] = [pair.system for pair in pairs]
+        added["differences"] = list(map(self._named_differences, numbers))
+        names = fresh_names(list(added), list(own.columns))
+        renamed = dict(zip(names, added.values(), strict=True))
+        return own, ResultPart(Table("", from_columns(renamed)))
 
     def _assembled(self, numbers: Sequence[int]) -> Any:
         own, added = self._parts(numbers)
         return assembled(own.table, own, added, index=own.places)
 
-    def _named(self, number: int) -> str:
-        """A pair's gravest differences, for one cell. In long texts, each has the number of its sentence."""
+    def _named_differences(self, number: int) -> str:
+        """Describe a pair's named differences in one string. For long texts, say which sentence has each."""
         pair = self._pair(number)
-        found = [
-            each for each in self._scores[number // self._rows].differences[pair.row] if each.kind in NAMED
-        ]
+        differences = self._scores[number // self._rows].differences[pair.row]
+        found = [each for each in differences if each.kind in NAMED]
         if not (is_long(pair.reference) or is_long(pair.output)):
             return "; ".join(map(str, found))
         groups = by_sentence(pair.reference, pair.output, found, ("the reference", "the output"))
-        return " ".join(f"In {place}, {'; '.join(map(str, some))}." for place, some in groups)
+        return " ".join(f"In {place}, {'; '.join(map(str, group))}." for place, group in groups)
 
     @cached_property
-    def _ids(self) -> list[str]:
-        column = self._table and self._table.find(None, ID_NAMES)
-        return (
-            [f", id {cell_text(id)}" for id in self._table.values(column)]
-            if self._table and column
-            else [""] * self._rows
-        )
+    def _id_suffixes(self) -> list[str]:
+        """For each row, the ", id …" that follows its line in a heading, or "" if there are no ids."""
+        if self._table and (column := self._table.find(None, ID_NAMES)):
+            return [f", id {cell_text(id)}" for id in self._table.values(column)]
+        return [""] * self._rows
 
     def _section(self, number: int) -> PageSection:
-        pair, recipe = self._pair(number), recipe_of(self.mover)
-        place = f"{self._table.unit if self._table else 'line'} {self._line(pair.row)}{self._ids[pair.row]}"
+        pair = self._pair(number)
+        recipe = recipe_of(self.mover)
+        unit = self._table.unit if self._table else "line"
+        place = f"{unit} {self._line(pair.row)}{self._id_suffixes[pair.row]}"
         heading = "{}, {}: precision {:.2f}, recall {:.2f}".format(pair.system, place, *pair.figures[2:])
         sides = [(pair.reference, "the reference"), (pair.output, "the output")]
-        (a, first), (b, second) = sides if recipe.metric.symmetric else sides[::-1]  # as it was scored
+        if not recipe.metric.symmetric:  # an asymmetric metric scored the output as the first text
+            sides.reverse()
+        (a, first), (b, second) = sides
         found = list(differences_by_sentence(recipe, a, b)) if is_long(a) or is_long(b) else None
-        heading += f", against {pair.source}" * bool(self._references[1:])
+        if len(self._references) > 1:
+            heading += f", against {pair.source}"
         return PageSection(heading, self.mover.explain(a, b), (first, second), differences=found)

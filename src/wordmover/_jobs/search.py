@@ -1,4 +1,4 @@
-"""search: the hits of one query or of a table of them, as a table, as JSON and as a page."""
+"""The `search` job: it answers one query or many, and gives the hits as a table, as JSON or as a page."""
 
 import os
 from collections import Counter
@@ -71,12 +71,15 @@ def search(
         asked = list(zip(corpus.ids, corpus.texts, strict=True))
     with ExitStack() as stack:
         side = open_input(table, stack, text, id)
-        if isinstance(side, Corpus):  # a mistyped column should not cost a build
-            of_passages = fresh_names(COLUMNS, side.other_columns) if split else []
-            of_passages += PLACE_COLUMNS if split and side.table.files else ()
-            parse_where(where if isinstance(where, list) else [], [*side.other_columns, *of_passages])
+        # Check the columns in `where` and `one_per` first, so that a typo does not waste an index build.
+        if isinstance(side, Corpus):
+            passage_columns = fresh_names(COLUMNS, side.other_columns) if split else []
+            if split and side.table.files:
+                passage_columns += PLACE_COLUMNS
+            all_columns = [*side.other_columns, *passage_columns]
+            parse_where(where if isinstance(where, list) else [], all_columns)
             if one_per:
-                group_column(one_per, [*side.other_columns, *of_passages], of_passages)
+                group_column(one_per, all_columns, passage_columns)
         if rerank and mover:
             check_can_rerank(recipe_of(mover))
         index = index_of(side, mover, executor, len(asked), split)
@@ -94,8 +97,8 @@ class Results(Result):
     Attributes:
         queries: The id and the text of each query.
         hits: A list of `Hit` for each query.
-        table: A row for each hit, in the type of the table that was searched, with that table's other
-            columns.
+        table: A row for each hit, with the other columns of the table that was searched. It has the same
+            type as that table, such as a pandas DataFrame.
     """
 
     queries: list[tuple[Id, Any]]
@@ -113,39 +116,47 @@ class Results(Result):
 
     @cached_property
     def table(self) -> Any:
-        rows, others = list(self._ranked()), self._index._reader.current().state.columns
-        hits, details = [hit for *_, hit in rows], [self._details(query, hit) for _, query, _, hit in rows]
-        ours = {
-            name: [row[at] for row in rows]
-            for at, name in enumerate(("query_id", "query", "rank"))
-            if self._has_many or at == 2
-        }
-        ours |= {
-            name: [getattr(hit, name) for hit in hits] for name in ("id", "distance", "similarity", "text")
-        }
-        ours |= {"matches": [each and each._brief() for each, _ in details]} if self._explains else {}
-        parts = [ResultPart.of(**dict(zip(fresh_names(list(ours), others), ours.values(), strict=True)))]
+        rows = list(self._ranked())
+        index_columns = self._index._reader.current().state.columns
+        hits = [hit for *_, hit in rows]
+        details = [self._details(query, hit) for _, query, _, hit in rows]
+
+        hit_columns: dict[str, list[Any]] = {}
+        if self._has_many:
+            hit_columns["query_id"] = [id for id, *_ in rows]
+            hit_columns["query"] = [query for _, query, *_ in rows]
+        hit_columns["rank"] = [rank for _, _, rank, _ in rows]
+        for name in ("id", "distance", "similarity", "text"):
+            hit_columns[name] = [getattr(hit, name) for hit in hits]
+        if self._explains:
+            hit_columns["matches"] = [explanation and explanation._brief() for explanation, _ in details]
+        names = fresh_names(list(hit_columns), index_columns)
+        parts = [ResultPart.of(**dict(zip(names, hit_columns.values(), strict=True)))]
+
+        # The table's other columns are taken from the table itself, since an index supports fewer types.
         carried = self._side.other_columns if isinstance(self._side, Corpus) else []
-        if carried:  # from the table itself, since an index holds fewer types
+        index_only = index_columns[len(carried) :]
+        if carried:
             places = places_by_id(self._side.ids, self._side.name)
-            ids = (hit.columns[others[len(carried)]] if others[len(carried) :] else hit.id for hit in hits)
-            parts.append(
-                self._side.part([places[id] for id in ids], dict(zip(carried, carried, strict=True)))
-            )
-        rest = {name: [hit.columns.get(name) for hit in hits] for name in others[len(carried) :]}
-        rest |= (
-            {fresh_names(["passage"], others)[0]: [str(each) for _, each in details]}
-            if self._has_excerpts
-            else {}
-        )
-        return assembled(self._side.table, *parts, *([ResultPart.of(**rest)] if rest else []))
+            # If texts were split into passages, the first column that the index added has the row's id.
+            ids = (hit.columns[index_only[0]] if index_only else hit.id for hit in hits)
+            parts.append(self._side.part([places[id] for id in ids], {name: name for name in carried}))
+
+        rest = {name: [hit.columns.get(name) for hit in hits] for name in index_only}
+        if self._has_excerpts:
+            (passage_name,) = fresh_names(["passage"], index_columns)
+            rest[passage_name] = [str(excerpt) for _, excerpt in details]
+        if rest:
+            parts.append(ResultPart.of(**rest))
+        return assembled(self._side.table, *parts)
 
     def _details(self, query: Any, hit: Hit) -> tuple[Explanation | None, Excerpt | None]:
-        """Return a hit's `Explanation` with `explain`, and its `Excerpt` with an asymmetric metric."""
+        """Return a hit's `Explanation` if `explain` is set, and its `Excerpt` for an asymmetric metric."""
         if not (self._explains or self._has_excerpts):
             return None, None
         explanation = self._index.explain(query, hit)
-        return explanation if self._explains else None, explanation._excerpt() if self._has_excerpts else None
+        excerpt = explanation._excerpt() if self._has_excerpts else None
+        return (explanation if self._explains else None), excerpt
 
     def pruning(self) -> dict[str, int]:
         """Return `Index.pruning`, summed over the queries."""
@@ -155,16 +166,20 @@ class Results(Result):
         return dict(counts)
 
     def _json(self) -> dict[str, Any]:
-        results = [
-            ({"query_id": id} if self._has_many else {})
-            | {"query": query, "hits": [described(hit, *self._details(query, hit)) for hit in hits]}
-            for (id, query), hits in zip(self.queries, self.hits, strict=True)
-        ]
+        results = []
+        for (id, query), hits in zip(self.queries, self.hits, strict=True):
+            entry: dict[str, Any] = {"query_id": id} if self._has_many else {}
+            entry["query"] = query
+            entry["hits"] = [described(hit, *self._details(query, hit)) for hit in hits]
+            results.append(entry)
         whole: dict[str, Any] = {"results": results} if self._has_many else results[0]
         return whole | {"recipe": self._index.mover.recipe}
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
-        """Return a self-contained page that explains each hit. `path` saves it, or raises OSError."""
+        """Return a self-contained page that explains each hit.
+
+        If `path` is given, the page is saved there, which may raise OSError.
+        """
         return save_page(explanation_page(self._sections(), f"Search of {Path(self._side.name).name}"), path)
 
     def _sections(self) -> Iterator[PageSection | Remark]:
@@ -177,22 +192,21 @@ class Results(Result):
                 heading = f"Query {id}: no hit" if self._has_many else "No hit"
                 yield Remark(heading, f"No text was found{rule} for “{as_string(query)}”.")
             for rank, hit in enumerate(hits, 1):
-                heading = f"{f'Query {id}, hit' if self._has_many else 'Hit'} {rank}: id {hit.id}"
+                label = f"Query {id}, hit" if self._has_many else "Hit"
+                heading = f"{label} {rank}: id {hit.id}"
                 yield PageSection(heading, self._index.explain(query, hit), HIT_NAMES, self._has_excerpts)
 
     def summary(self) -> Summary:
         """Return a summary with the hits of the first queries."""
-        return Summary(
-            [
-                SummaryTable(
-                    f"{counted(len(hits), 'hit')} for {query}",
-                    ["distance", "id", "text"],
-                    [[hit.distance, hit.id, hit.text] for hit in hits[:10]],
-                )
-                for (_, query), hits in zip(self.queries[:3], self.hits, strict=False)
-            ]
-            or [SummaryTable("There is no query.")]
-        )
+        tables = [
+            SummaryTable(
+                f"{counted(len(hits), 'hit')} for {query}",
+                ["distance", "id", "text"],
+                [[hit.distance, hit.id, hit.text] for hit in hits[:10]],
+            )
+            for (_, query), hits in zip(self.queries[:3], self.hits, strict=False)
+        ]
+        return Summary(tables or [SummaryTable("There is no query.")])
 
     @cached_property
     def _has_excerpts(self) -> bool:
@@ -204,14 +218,17 @@ class Results(Result):
 
 
 def has_excerpts(index: Index) -> bool:
-    """Whether the metric looks for the query inside a text."""
+    """Return whether hits have excerpts. They do if the metric looks for the query inside a text."""
     return not recipe_of(index.mover).metric.symmetric
 
 
 def described(hit: Hit, explanation: Explanation | None, excerpt: Excerpt | None) -> dict[str, Any]:
-    """A hit, ready for JSON."""
+    """Return a hit as a dict that can be written as JSON."""
     fields = {
         name: to_json(getattr(hit, name)) for name in ("id", "distance", "similarity", "text", "columns")
     }
-    fields |= {"passage": excerpt.to_dict()} if excerpt else {}
-    return fields | (explanation._details() if explanation else {})
+    if excerpt:
+        fields["passage"] = excerpt.to_dict()
+    if explanation:
+        fields |= explanation._details()
+    return fields

@@ -1,1 +1,1 @@
-"""Users' tables: from files and frames to Arrow, and back."""
+"""Reading users' files and data frames into Arrow tables, and writing them back."""

@@ -1,4 +1,4 @@
-"""What a cell holds, in plain Python: a text, a number, or a value for JSON."""
+"""Converting cells to plain Python values, to text and to JSON."""
 
 import json
 import math
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 
 class TimeText(str):
-    """A time that Python's types cannot hold, with nanoseconds or past the year 9999, as Arrow writes it."""
+    """Arrow's text for a time that Python cannot hold, such as one with nanoseconds or after year 9999."""
 
 
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
@@ -18,7 +18,7 @@ ABSENT = type("Absent", (), {})()  # the cell for a key that a JSON object lacks
 
 
 def to_json(value: Any) -> Any:
-    """The value in the types that JSON has. It has no infinity or NaN, which become null."""
+    """Convert a value to JSON's types. Infinity and NaN become null, since JSON lacks them."""
     if type(value) is TimeText:
         return re.sub(r" (?=\d\d:)", "T", value)
     if value is None or isinstance(value, str | int):
@@ -44,12 +44,12 @@ def whole_number(value: Any) -> Any:
 
 
 def whole_number_text(text: str) -> str:
-    """A number reads the same from a file as from a frame, where a gap turns 2002 into 2002.0."""
+    """Turn "2002.0" into "2002". pandas stores integers as floats if their column has a missing value."""
     return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def plain_values(array: Any) -> list[Any]:
-    """An Arrow array as Python's values, the same with pandas installed or not."""
+    """Convert an Arrow array to Python values, with the same result whether or not pandas is installed."""
     if pa.types.is_dictionary(array.type):
         array = array.dictionary_decode()
     if isinstance(array, pa.ExtensionArray) and pa.types.is_temporal(array.storage.type):
@@ -65,22 +65,26 @@ def plain_values(array: Any) -> list[Any]:
 
 
 def depth_of(kind: Any) -> int:
-    """How many lists and structs of an Arrow type lie inside one another."""
-    depth, level = 0, [kind]
+    """Return how deeply the lists and structs of an Arrow type are nested."""
+    depth = 0
+    level = [kind]
     while level := [each.field(at).type for each in level for at in range(each.num_fields)]:
         depth += 1
     return depth
 
 
 def _times(array: Any) -> list[Any]:
-    kind, coarse = array.type, array
+    """Convert a temporal array to Python values, with a `TimeText` for each that would lose precision."""
+    kind = array.type
+    coarse = array
     if _has_nanoseconds(kind):
         if pa.types.is_timestamp(kind):
-            coarse = array.cast(pa.timestamp("us", kind.tz), safe=False)
+            in_microseconds = pa.timestamp("us", kind.tz)
+        elif pa.types.is_duration(kind):
+            in_microseconds = pa.duration("us")
         else:
-            coarse = array.cast(
-                pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us"), safe=False
-            )
+            in_microseconds = pa.time64("us")
+        coarse = array.cast(in_microseconds, safe=False)
     if coarse.cast(kind).equals(array):
         try:
             return list(coarse.to_pylist())
@@ -88,9 +92,9 @@ def _times(array: Any) -> list[Any]:
             pass
     unit = f" {kind.unit}" if pa.types.is_duration(kind) else ""
 
-    def value(near: Any, exact: Any, text: str) -> Any:
+    def value(rounded: Any, exact: Any, text: str) -> Any:
         try:
-            return near.as_py() if near.cast(kind).equals(exact) else TimeText(text + unit)
+            return rounded.as_py() if rounded.cast(kind).equals(exact) else TimeText(text + unit)
         except (OverflowError, ValueError):
             return TimeText(text + unit)
 

@@ -20,13 +20,14 @@ def name_key(name: str) -> str:
 
 
 def names_rows(name: str) -> bool:
-    """Whether a column of this name only numbers or names the rows."""
+    """Return whether the name suggests a column of row numbers or row labels, such as "index"."""
     return _ROW_NAMES.fullmatch(name_key(name)) is not None
 
 
 def fresh_names(names: Sequence[str], taken: Sequence[str]) -> list[str]:
-    """The names, numbered where they would repeat a taken one or each other, in any spelling."""
-    used, fresh = set(map(name_key, taken)), []
+    """Return the names, with a suffix such as "_2" on any whose `name_key` is taken or repeated."""
+    used = set(map(name_key, taken))
+    fresh = []
     for name in names:
         numbered = (f"{name}_{number}" if number > 1 else name for number in count(1))
         fresh.append(next(each for each in numbered if name_key(each) not in used))
@@ -35,12 +36,13 @@ def fresh_names(names: Sequence[str], taken: Sequence[str]) -> list[str]:
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
-    """The names, with each repeat numbered."""
+    """Return the names, with a suffix such as "_2" on each exact repeat."""
     taken = set(map(name_key, names))
     last: dict[str, int] = {}
     distinct = []
     for name in names:
-        fresh, number = name, last.get(name, 1)
+        fresh = name
+        number = last.get(name, 1)
         while name in last and name_key(fresh) in taken:
             number += 1
             fresh = f"{name}_{number}"
@@ -51,7 +53,7 @@ def distinct_names(names: Sequence[str]) -> list[str]:
 
 
 def find_column(name: str, columns: Sequence[str]) -> str | None:
-    """The column of this name. The exact spelling is preferred."""
+    """Return the column with exactly this name, or else the first with the same `name_key`, or None."""
     return find_columns([name], columns)[0]
 
 
@@ -64,15 +66,16 @@ def named_column(name: str, columns: Sequence[str], table: str) -> str:
 
 def find_columns(names: Iterable[str], columns: Sequence[str]) -> list[str | None]:
     """`find_column` for many names at once."""
-    exact, loose = {name: name for name in columns}, {name_key(name): name for name in reversed(columns)}
+    exact = {name: name for name in columns}
+    loose = {name_key(name): name for name in reversed(columns)}
     return [exact.get(name, loose.get(name_key(name))) for name in names]
 
 
 def respelled(names: Sequence[str], known: Sequence[str]) -> dict[str, str]:
     """Map each name to the known name that differs from it only in spelling. Each is used at most once."""
-    ours, theirs = set(names), set(known)
-    free = [name for name in known if name not in ours]
-    found = find_columns(free, [name for name in names if name not in theirs])
+    shared = set(names) & set(known)
+    free = [name for name in known if name not in shared]
+    found = find_columns(free, [name for name in names if name not in shared])
     return {name: spelling for name, spelling in zip(found, free, strict=True) if name is not None}
 
 

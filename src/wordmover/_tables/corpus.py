@@ -20,7 +20,8 @@ from wordmover._tables.table import Table
 from wordmover._text.codes import without_spacing
 from wordmover._text.texts import CleanText
 
-THING_NAMES = ("text", "name", "title")  # a table of things is matched by their names, not their descriptions
+# The default text columns for matching. Products or companies are matched by name, not by description.
+THING_NAMES = ("text", "name", "title")
 LABEL_NAMES = ("label", "class", "category", "intent")
 
 
@@ -29,10 +30,10 @@ class Corpus:
     """A table whose columns of texts and of ids are chosen. Every job takes one in place of a table.
 
     Attributes:
-        name: That of its file, for messages.
+        name: The name of its file, for messages.
         columns, text_columns, id_column: The names of all its columns, and of the chosen ones.
-        texts, ids: A list with one for each row.
-        drops_spacing: In the texts, a cell that is a phone number or a postcode loses its spacing.
+        texts, ids: The text and the id of each row.
+        drops_spacing: Whether spaces and punctuation are removed from phone numbers and postcodes in texts.
     """
 
     table: Table
@@ -53,16 +54,21 @@ class Corpus:
 
     @property
     def joined_columns(self) -> list[str]:
-        return self.text_columns if self.text_columns[1:] else []
+        return self.text_columns if len(self.text_columns) > 1 else []
 
     @cached_property
     def other_columns(self) -> list[str]:
-        """All but the id and the text. Joined columns stay here too, or their values would be lost."""
-        own = {self.id_column, *([] if self.joined_columns else self.text_columns)}
-        return [name for name in self.columns if name not in own]
+        """The columns other than the id and the text.
+
+        If several columns are joined into the text, they are included, so that their separate values survive.
+        """
+        excluded = {self.id_column}
+        if not self.joined_columns:
+            excluded.update(self.text_columns)
+        return [name for name in self.columns if name not in excluded]
 
     def each_text(self) -> Iterator[str]:
-        """Return an iterator of the texts, which keeps none of them."""
+        """Return an iterator over the texts that does not keep them in memory."""
         columns = [self.table.texts(name) for name in self.text_columns]
         if self.drops_spacing:
             columns = [map(_as_matched, column) for column in columns]
@@ -100,7 +106,7 @@ class Corpus:
     def given_ids(self) -> list[Id] | None:
         """The ids from the id column, or from a pandas index.
 
-        If one is a text, or an integer beyond int64, all are texts.
+        If any id in the column is a string, or an integer too large for int64, all the ids become strings.
         """
         if self.id_column is None:
             labels = row_labels(self.table)
@@ -112,15 +118,17 @@ class Corpus:
                 raise OptionError(
                     "id", f"{place} Give it one, or number the texts with ", Setting("id", ""), "."
                 )
-            ids.append(number if type(number := whole_number(value)) is int else text)
-        return ids if all(type(id) is int and -(2**63) <= id < 2**63 for id in ids) else list(map(str, ids))
+            number = whole_number(value)
+            ids.append(number if type(number) is int else text)
+        fit_int64 = all(type(id) is int and -(2**63) <= id < 2**63 for id in ids)
+        return ids if fit_int64 else list(map(str, ids))
 
     @cached_property
     def ids(self) -> list[Id]:
         return self.given_ids or list(range(len(self.table)))
 
     def labels(self) -> list[str]:
-        """Return each row's name: its id or, if it has none, its number from 0, as results give it."""
+        """Return a label for each row: "id 7" if it has an id, or else "row 0", counting from 0."""
         ids = self.table.texts(self.id_column) if self.id_column else map(str, self.given_ids or repeat(""))
         return [f"id {id}" if id else f"row {row}" for row, id in zip(range(len(self)), ids, strict=False)]
 
@@ -137,7 +145,7 @@ def open_corpus(
 
     Args:
         option: The name by which errors refer to `text`.
-        preferred: The names that the column of texts has by default.
+        preferred: The column names to look for if `text` is not given.
     """
     if isinstance(source, Corpus):
         if text is None and id is None:
@@ -145,28 +153,37 @@ def open_corpus(
         text = text or source.text_columns
         id = (source.id_column or "") if id is None else id
         source = source.table
-    named = [] if text is None else list(text) if isinstance(text, list | tuple) else [text]
-    table = open_table(source, named=(*named, id), usual=(*TEXT_NAMES, *ID_NAMES, *preferred))  # type: ignore[arg-type]
-    is_index = id and id not in table.columns and row_labels(table) and table.frame.index.name == id
-    ids = None if id == "" or is_index else table.find(id, ID_NAMES)
-    if id is None and ids is None:
-        ids = _saved_labels(table)
-    found = list(dict.fromkeys(table.column(name, (), option) for name in named))  # type: ignore[arg-type]
-    return Corpus(table, found or [table.find(None, preferred) or _obvious_text(table, ids, option)], ids)
+    if isinstance(text, list | tuple):
+        named: list[Any] = list(text)
+    else:
+        named = [] if text is None else [text]
+    table = open_table(source, named=(*named, id), usual=(*TEXT_NAMES, *ID_NAMES, *preferred))
+    is_frame_index = id and id not in table.columns and row_labels(table) and table.frame.index.name == id
+    id_column = None if id == "" or is_frame_index else table.find(id, ID_NAMES)
+    if id is None and id_column is None:
+        id_column = _saved_labels(table)
+    text_columns = list(dict.fromkeys(table.column(name, (), option) for name in named))
+    if not text_columns:
+        text_columns = [table.find(None, preferred) or _obvious_text(table, id_column, option)]
+    return Corpus(table, text_columns, id_column)
 
 
 def _saved_labels(table: Table) -> str | None:
-    """Return the column in which Parquet holds a frame's index, if that index would have given the ids."""
+    """Return the column in which a Parquet file stores a pandas index, if its labels can serve as ids."""
     names = [name for name in table.parquet_index if name in table.columns] if table.frame is None else []
     if len(table.parquet_index) != 1 or not names:
         return None
-    labels = list(table.values(name := str(names[0])))
+    name = str(names[0])
+    labels = list(table.values(name))
     are_ids = set(map(type, labels)) in ({int}, {str}) and len(set(labels) - {""}) == len(labels)
     return name if are_ids else None
 
 
 def _with_floats_as_shown(arrow: Any) -> Any:
-    """The 0.1 of a float32 column would become 0.10000000149, and no filter would find it."""
+    """Convert float32 columns to float64 through their decimal text.
+
+    A direct cast would turn 0.1 into 0.10000000149, which a filter for 0.1 would not match.
+    """
     for at, field in enumerate(arrow.schema):
         if pa.types.is_float32(field.type):
             arrow = arrow.set_column(at, field.name, arrow.column(at).cast(pa.string()).cast(pa.float64()))
@@ -188,18 +205,20 @@ def places_by_id(ids: Sequence[Id], name: str) -> dict[Id, int]:
 
 
 def _obvious_text(table: Table, id_column: str | None, option: str) -> str:
+    """Return the text column if only one column can be it. Otherwise raise an error that asks for it."""
     likely = [name for name in table.columns if name_key(name) in TEXT_NAMES]
-    # A lone cell of unknown name may be the first text of a file that has no header.
+    # A column with an unfamiliar name can be the text too. But if the header was guessed and has no id
+    # column, that name may really be the first text of a file without a header.
     if not likely and (id_column or not table.guessed_header):
         likely = [name for name in table.columns if name not in (id_column, *table.parquet_index)]
-    if len(likely) != 1 or any(
-        _is_prose(table, name) for name in {*table.columns} - {*likely, id_column or ""}
-    ):
+    others = {*table.columns} - {*likely, id_column or ""}
+    if len(likely) != 1 or any(_is_prose(table, name) for name in others):
         raise table.unclear(option)
     return likely[0]
 
 
 def _is_prose(table: Table, column: str) -> bool:
-    """Whether the first cells average three words or more, so that it could be the text."""
+    """Return whether the column could be the text: its first cells average three words or more."""
     cells = list(islice(table.values(column), 100))
-    return sum(len(cell.split()) for cell in cells if isinstance(cell, str)) >= 3 * len(cells) > 0
+    words = sum(len(cell.split()) for cell in cells if isinstance(cell, str))
+    return bool(cells) and words >= 3 * len(cells)

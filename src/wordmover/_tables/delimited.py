@@ -1,4 +1,4 @@
-"""Reading rows of cells under a header: CSV and TSV, whose cells stay as they were typed, and workbooks."""
+"""Reading CSV and TSV files, whose cells are kept as text. Workbooks share the search for the header."""
 
 import re
 from array import array
@@ -19,11 +19,11 @@ _FENCE = "```"
 
 
 class HeaderHints(NamedTuple):
-    """What helps to find a header."""
+    """The hints that help to find a file's header row."""
 
     has_header: bool
-    named: Collection[str]  # the columns that the user asked for, as `name_key` spells them
-    usual: Collection[str]  # those that a header is likely to have
+    named: Collection[str]  # the columns that the user asked for, normalised by `name_key`
+    usual: Collection[str]  # the names that a header is likely to have
 
 
 class HeaderLayout(NamedTuple):
@@ -38,11 +38,10 @@ def read_delimited(source: Source, separator: str, wanted: HeaderHints) -> Table
         dialect = find_dialect(source, separator, {*wanted.named, *wanted.usual}, wanted.has_header)
 
         def rows(keeps_empty: bool) -> Iterator[FileRow]:
-            return islice(
-                records(source.lines(), dialect, keeps_empty=keeps_empty), dialect.is_declared, None
-            )
+            skipped = 1 if dialect.is_declared else 0  # the "sep=" line
+            return islice(records(source.lines(), dialect, keeps_empty=keeps_empty), skipped, None)
 
-        # A bare comma in a text would pass for one more cell, but texts hold no tabs.
+        # Only TSV rows may be ragged. In CSV, an extra cell is more likely an unquoted comma in a text.
         header, columns, body, lines = find_layout(source.name, rows, wanted, dialect.separator == "\t")
     except RowError as error:
         raise ValueError(f"{source.name}, {error}") from None
@@ -51,8 +50,11 @@ def read_delimited(source: Source, separator: str, wanted: HeaderHints) -> Table
     width = len(header.cells)
 
     def cells(row: FileRow) -> list[str | None]:
-        own = row.cells if is_aligned else untrimmed(row, dialect)
-        return [own[at] if at < len(own) else "" if at < width else None for at in columns]
+        values = row.cells if is_aligned else untrimmed(row, dialect)
+        # A short row gets empty cells up to the header's width, and nulls beyond it.
+        if len(values) < width:
+            values = values + [""] * (width - len(values))
+        return [values[at] if at < len(values) else None for at in columns]
 
     unnamed = {at for at in columns if at < width and not header.cells[at]}
     marks = {at: Mark.PADDED | (Mark.UNNAMED if at in unnamed else Mark(0)) for at in columns}
@@ -63,14 +65,18 @@ def read_delimited(source: Source, separator: str, wanted: HeaderHints) -> Table
 def find_layout(
     name: str, rows: Callable[[bool], Iterator[FileRow]], wanted: HeaderHints, may_be_ragged: bool
 ) -> HeaderLayout:
-    """Find the header, and check the rows below it. `rows(True)` also gives those that are only ""."""
+    """Find the header, and check the rows below it.
+
+    `rows(keeps_empty)` iterates over the file. With True, it includes rows that are one quoted empty cell.
+    """
     if (first := next(rows(False), None)) is None:
         return HeaderLayout(FileRow(0, []), {}, lambda: iter(()), array("q"))
     if wanted.has_header:
         header = find_header(rows(False), wanted.named, wanted.usual) or first
     else:
         header = FileRow(0, [str(number + 1) for number in range(len(first.cells))])
-    # A table that was copied from a page. Anywhere else, a fence is a text.
+    # A table copied from a web page may be wrapped in a Markdown code fence. It counts as a fence only
+    # directly above the header; anywhere else, backticks are ordinary text.
     is_fenced = header.line == first.line + 1 and re.fullmatch(f"{_FENCE}[a-z]*", first.typed.strip())
     if header.line > first.line and not is_fenced:
         warn(f"{name}: took line {header.line} as the header, and skipped what is above it.")
@@ -86,9 +92,8 @@ def find_layout(
         needed = max((int(each) for each in wanted.named if re.fullmatch("[0-9]{1,7}", each)), default=needed)
     lines, used = _survey(name, header, body(), needed, is_ragged)
     if is_ragged:
-        return HeaderLayout(
-            header, {at: str(at + 1) for at in range(max([width - 1, *used]) + 1)}, body, lines
-        )
+        last_column = max([width - 1, *used])
+        return HeaderLayout(header, {at: str(at + 1) for at in range(last_column + 1)}, body, lines)
     return HeaderLayout(header, _name_columns(header.cells, used), body, lines)
 
 
@@ -104,13 +109,16 @@ def _without_closing_fence(rows: Iterator[FileRow]) -> Iterator[FileRow]:
 def _survey(
     name: str, header: FileRow, body: Iterator[FileRow], needed: int, is_ragged: bool
 ) -> "tuple[array[int], set[int]]":
-    """Return each row's line, and the columns beyond the header's names that hold something.
+    """Return each row's line number, and the columns that hold data from the first unnamed one onwards.
 
-    Each row should have the `needed` cells and, unless the table is ragged, none beyond the header.
+    Warn about rows with fewer than `needed` cells. Unless the table is ragged, raise ValueError for a row
+    with data beyond the header's width.
     """
     width = len(header.cells)
     first_unnamed = header.cells.index("") if "" in header.cells else width
-    lines, used, short, first_short = array("q"), set[int](), 0, 0
+    lines = array("q")
+    used: set[int] = set()
+    short = first_short = 0
     for line, cells, _ in body:
         lines.append(line)
         if any(cells[width:]) and not is_ragged:
@@ -119,7 +127,8 @@ def _survey(
                 'Put a cell that holds the separator in "quotes".'
             )
         if len(cells) < needed:
-            short, first_short = short + 1, first_short or line
+            short += 1
+            first_short = first_short or line
         if len(cells) > first_unnamed:
             used.update(at for at in range(first_unnamed, len(cells)) if cells[at])
     if short:
@@ -129,7 +138,10 @@ def _survey(
 
 
 def _name_columns(header: list[str], used: set[int]) -> dict[int, str]:
-    """A distinct name for each column, by position, but for those that a trailing separator makes."""
+    """Return a distinct name for each column, by position.
+
+    Columns with neither a name nor any data, such as those from a trailing separator, are left out.
+    """
     named = [at for at, cell in enumerate(header) if cell]
     unnamed = [at for at, cell in enumerate(header) if not cell and at in used]
     names = distinct_names([*(header[at] for at in named), *(f"column_{at + 1}" for at in unnamed)])

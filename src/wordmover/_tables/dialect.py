@@ -16,16 +16,17 @@ from wordmover._tables.formulas import unguarded
 
 SEPARATORS = ",;\t|"
 NO_SEPARATOR = "\x1f"  # for a table of one column, whose texts may hold bare commas
-_SAMPLE_LINES, _SAMPLE_LETTERS = 1000, 4_000_000
+_SAMPLE_LINES = 1000
+_SAMPLE_CHARACTERS = 4_000_000
 _SAMPLE_ROWS = 50
 _TITLE_ROWS = 4
-_STRAY_CR = "\ud80d"  # half a surrogate pair, which decoded text cannot hold
+_STRAY_CR = "\ud80d"  # a placeholder: it is a lone surrogate, so it cannot occur in decoded text
 _LINE = re.compile(r".*\n|.+")
 _QUOTED_CELL = re.compile(r'"(?:[^"]++|"")*+"')
 
 
 def _private_csv_module() -> Any:
-    """Load the csv module's core once more, so that raising its limit on a cell affects no other code."""
+    """Load a private copy of `_csv`, so that raising its field size limit affects no other code."""
     spec: Any = importlib.util.find_spec("_csv")
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
@@ -39,7 +40,7 @@ _csv = _private_csv_module()
 class Dialect(NamedTuple):
     separator: str
     quoted: bool
-    is_declared: bool = False  # by a first line such as "sep=;"
+    is_declared: bool = False  # the separator is given by a first line such as "sep=;"
 
 
 class FileRow(NamedTuple):
@@ -57,29 +58,35 @@ class RowError(ValueError):
 
 
 class QuoteError(RowError):
-    """A quoted cell does not end as one should."""
+    """A quoted cell is not closed properly."""
 
 
 def records(
     lines: Iterable[str], dialect: Dialect, *, strict: bool = True, keeps_empty: bool = False
 ) -> Iterator[FileRow]:
-    """The rows that are not empty, with their cells trimmed. `keeps_empty` keeps a row that is only ""."""
-    line, size = 1, 0
-    taken: list[str] = []
+    """Yield the non-empty rows, with their cells trimmed.
 
-    def fed() -> Iterator[str]:
+    With `keeps_empty`, a row that is one quoted empty cell is yielded too.
+    """
+    line = 1
+    size = 0  # of the current row in bytes, counted only once it spans several lines
+    taken: list[str] = []  # the lines of the current row
+
+    def tracked_lines() -> Iterator[str]:
         nonlocal size
         for text in lines:
-            if taken and (size := (size or size_of(taken[0])) + size_of(text)) > limits.LINE_BYTES:
-                raise QuoteError(
-                    f'line {line}: a cell opens with " and its row passes the limit of '
-                    f"{limits.LINE_BYTES:,} bytes. Close the quote, or cut the text."
-                )
+            if taken:
+                size = (size or size_of(taken[0])) + size_of(text)
+                if size > limits.LINE_BYTES:
+                    raise QuoteError(
+                        f'line {line}: a cell opens with " and its row passes the limit of '
+                        f"{limits.LINE_BYTES:,} bytes. Close the quote, or cut the text."
+                    )
             taken.append(text)
             yield text
 
     try:
-        for row in _split(fed(), dialect, strict=strict):
+        for row in _split(tracked_lines(), dialect, strict=strict):
             if len(row) > limits.CELLS_IN_ROW:
                 raise RowError(f"line {line} is past the limit of {limits.CELLS_IN_ROW:,} cells.")
             typed = "".join(taken)
@@ -88,7 +95,8 @@ def records(
                 cells = [cell.replace("\r\n", "\n") for cell in cells]
             if any(cells) or (keeps_empty and typed.strip() == '""'):
                 yield FileRow(line, cells, typed)
-            line, size = line + len(taken), 0
+            line += len(taken)
+            size = 0
             taken.clear()
     except _csv.Error:
         raise QuoteError(
@@ -98,10 +106,10 @@ def records(
 
 
 def untrimmed(record: FileRow, dialect: Dialect) -> list[str]:
-    """A record's cells with their white space and line ends, for passing them on unchanged."""
+    """Return a record's cells with their white space and line ends, for passing them on unchanged."""
     if sum(map(len, record.cells)) + len(record.cells) - 1 == len(record.typed.rstrip("\r\n")):
-        return record.cells  # nothing was taken off
-    for skips_spaces in (False, True):  # a space before an opening quote is no part of the cell
+        return record.cells  # the lengths show that nothing was trimmed
+    for skips_spaces in (False, True):  # a space before an opening quote is not part of the cell
         rows = _split(_LINE.findall(record.typed), dialect, strict=False, skips_spaces=skips_spaces)
         cells = list(map(unguarded, next(rows)))
         if [cell.replace("\r\n", "\n").strip() for cell in cells] == record.cells:
@@ -115,11 +123,14 @@ def _split(
     has_strays = False
 
     def masked() -> Iterator[str]:
-        """The csv module would end a row at a carriage return within a line."""
+        """Hide carriage returns inside a line, where the csv module would end the row."""
         nonlocal has_strays
         for line in lines:
-            if (at := line.find("\r")) >= 0 and at < (end := len(line.rstrip("\r\n"))):
-                has_strays, line = True, line[:end].replace("\r", _STRAY_CR) + line[end:]
+            if "\r" in line:
+                end = len(line.rstrip("\r\n"))
+                if "\r" in line[:end]:
+                    has_strays = True
+                    line = line[:end].replace("\r", _STRAY_CR) + line[end:]
             yield line
 
     reader = _csv.reader(
@@ -127,76 +138,85 @@ def _split(
         delimiter=dialect.separator,
         quoting=csv.QUOTE_MINIMAL if dialect.quoted else csv.QUOTE_NONE,
         skipinitialspace=skips_spaces,
-        strict=strict,  # or one stray quote would swallow the rows after it
+        strict=strict,  # otherwise one stray quote would swallow the rows after it
     )
     return ([cell.replace(_STRAY_CR, "\r") for cell in row] if has_strays else row for row in reader)
 
 
 def find_dialect(source: Source, usual_separator: str, names: Collection[str], has_header: bool) -> Dialect:
-    sample, size = [], 0
+    sample = []
+    size = 0
     for line in islice(source.lines(), _SAMPLE_LINES):
         sample.append(line)
-        if (size := size + len(line)) > _SAMPLE_LETTERS:
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS:
             break
     first = next((line.strip("\r\n") for line in sample if line.strip()), "")
     declared = re.fullmatch(f'"?sep=([{SEPARATORS}])"?', first)
     if declared:
         separator = declared[1]
     elif not has_header and first and all("\t" in line.strip(" \r\n") for line in sample if line.strip()):
-        separator = "\t"  # such rows may differ in width, so evenness could favour the commas in their texts
+        # Without a header, TSV rows may differ in width, and `_separator` might pick the commas in the texts.
+        separator = "\t"
     else:
         separator = _separator(sample, first, usual_separator, names)
-    tabs = separator == "\t" or (separator == NO_SEPARATOR and usual_separator == "\t")
-    return Dialect(separator, not tabs or _is_quoted(source, separator, has_header), bool(declared))
+    is_tsv = separator == "\t" or (separator == NO_SEPARATOR and usual_separator == "\t")
+    is_quoted = not is_tsv or _is_quoted(source, separator, has_header)
+    return Dialect(separator, is_quoted, bool(declared))
 
 
 def find_header(rows: Iterable[FileRow], named: Collection[str], usual: Collection[str]) -> FileRow | None:
-    """The row of column names. Titles and notes above it are told by their having fewer cells."""
+    """Return the row of column names. Titles and notes above it are recognised by having fewer cells."""
     sample = list(islice(rows, _SAMPLE_ROWS))
-    widening: list[FileRow] = []
+    widening: list[FileRow] = []  # the rows that have more filled cells than any row above them
     for row in sample:
         if not widening or row.filled > widening[-1].filled:
             widening.append(row)
+    # The candidates for the header, from the strongest evidence to the weakest.
     choices = [
         (row for row in sample if named and set(named) <= set(map(name_key, row.cells))),
         (row for row in widening if any(name_key(cell) in usual for cell in row.cells)),
-        (row for row in widening if row.filled > 1 or _names_one_beside_an_index(row)),
-        (row for row in sample[: _TITLE_ROWS + 1] if name_key(row.cells[0]) in usual),  # of a single column
+        (row for row in widening if row.filled > 1 or _is_index_and_one_column(row)),
+        (row for row in sample[: _TITLE_ROWS + 1] if name_key(row.cells[0]) in usual),  # one-column table
         sample,
     ]
     return next((row for choice in choices for row in choice), None)
 
 
-def _names_one_beside_an_index(row: FileRow) -> bool:
+def _is_index_and_one_column(row: FileRow) -> bool:
+    """Return whether the row looks like ",text", the header that pandas writes for a single column."""
     return len(row.cells) == 2 and not row.cells[0]
 
 
 def _separator(lines: list[str], first: str, usual: str, names: Collection[str]) -> str:
-    """The separator that splits the most rows alike."""
+    """Return the separator that splits the largest share of rows into the same number of cells."""
     unsplit = takewhile(lambda line: not set(line) & set(SEPARATORS), lines[: _TITLE_ROWS + 1])
     if any(name_key(line.strip('"\r\n')) in names for line in unsplit):
         return NO_SEPARATOR
 
-    def merit(separator: str) -> tuple[float, bool, int]:
+    def best_evenness(separator: str) -> tuple[float, bool, int]:
         quotings = (False, True) if separator == "\t" else (True,)
         return max(evenness(Dialect(separator, quoted)) for quoted in quotings)
 
     def evenness(dialect: Dialect) -> tuple[float, bool, int]:
+        """Return the share of rows with the commonest width, followed by two tie-breakers."""
         rows = islice(records(lines, dialect, strict=False), _SAMPLE_ROWS)
         widths = Counter(len(row.cells) for row in rows)
         width = max(widths, key=lambda width: (widths[width], width), default=0)
-        return widths[width] / widths.total() if width > 1 else 0, dialect.separator == usual, width
+        share = widths[width] / widths.total() if width > 1 else 0
+        return share, dialect.separator == usual, width
 
-    best = max(SEPARATORS, key=merit)
-    if merit(best)[0]:
+    best = max(SEPARATORS, key=best_evenness)
+    if best_evenness(best)[0]:
         return best
     return usual if usual in first else NO_SEPARATOR
 
 
 def _is_quoted(source: Source, separator: str, has_header: bool) -> bool:
-    """Whether a TSV file has a spreadsheet's quoting. In others, a quote is an ordinary character.
+    """Return whether a TSV file quotes its cells as spreadsheets do, or uses quotes as ordinary characters.
 
-    The whole file decides, since its first quote may come late. The reading whose rows are more even wins.
+    The whole file is read, since its first quote may come late. If the two readings differ, the one whose
+    rows are more consistent in width wins.
     """
     plain: Counter[int] = Counter()
     has_strays = has_doubled = False
@@ -222,9 +242,11 @@ def _is_quoted(source: Source, separator: str, has_header: bool) -> bool:
         )
         return True
     if not has_header and quoted.total() < plain.total() and min(plain) >= min(quoted, default=0):
-        return False  # rows may differ in width here, and no line is too short to be one
+        # Without a header, rows may differ in width, and every line has enough cells to be a row.
+        return False
     return _uneven(quoted) < _uneven(plain)
 
 
 def _uneven(widths: Counter[int]) -> int:
+    """Return the number of rows that do not have the commonest width."""
     return widths.total() - max(widths.values(), default=0)

@@ -1,4 +1,4 @@
-"""What a folder holds: the shards of one table, or one text a file."""
+"""Reading a folder, which holds either the shards of one table or one text per file."""
 
 import re
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _ABOUT = re.compile(r"(?i)(readme|licen[cs]e|notice|copying)(\.(txt|text|md|rst)
 
 
 def choose_shards(folder: Path, kind: Format | None) -> list[Path]:
-    """Return the shards of the folder's table in order of path, or [] for a folder of one text a file."""
+    """Return the shards of the folder's table in order of path, or [] if each file is one text."""
     if (folder / "_delta_log").is_dir():
         raise ValueError(f"{folder} is a Delta table, whose files hold deleted rows too. Export it first.")
     files = _data_files(folder)
@@ -40,7 +40,7 @@ def choose_shards(folder: Path, kind: Format | None) -> list[Path]:
 
 
 def readable_files(folder: Path) -> list[Path]:
-    """The files that reading the folder may read, as its shards or as its texts."""
+    """Return the files that are read when the folder is an input: its shards, or else its documents."""
     texts = [path for path in _visible_files(folder) if is_document(path.name) and path.is_file()]
     return _shards(folder, _data_files(folder), None) or texts
 
@@ -53,7 +53,7 @@ def _shards(folder: Path, files: list[Path], kind: Format | None) -> list[Path]:
     ]
     bare = [path for path in files if suffix_of(path) in PLAIN_SUFFIXES]
     numbered = [path for path in files if _is_numbered(path)]
-    # Beside other tables, a .json file describes them.
+    # A .json file next to other tables is taken as their metadata, unless it is named like a shard.
     tables = [path for path in tables if suffix_of(path) != ".json" or _is_numbered(path)] or tables
     if kind:
         tables = [path for path in tables if FORMATS[suffix_of(path)] == kind]
@@ -63,13 +63,14 @@ def _shards(folder: Path, files: list[Path], kind: Format | None) -> list[Path]:
         return sorted(
             {*numbered, *(path for path in tables if suffix_of(path) in suffixes)}, key=Path.as_posix
         )
-    is_job = (folder / "_SUCCESS").is_file()
-    if kind or is_job:
+    is_job_output = (folder / "_SUCCESS").is_file()  # the marker that Spark and Hadoop write
+    if kind or is_job_output:
         return tables or bare or (files if kind else [])
     texts = [path for path in bare if path.stat().st_size]
     if texts and Source(texts[0], "utf-8").is_parquet():
         return texts
-    rich = [path for path in files if suffix_of(path) in RICH_SUFFIXES]  # one may be a report on the tables
+    # The tables must outnumber the documents. One rich document is not counted, as it may describe them.
+    rich = [path for path in files if suffix_of(path) in RICH_SUFFIXES]
     return tables if len(tables) > max(len(texts), len(texts) + len(rich) - 1) else []
 
 
@@ -99,15 +100,17 @@ def is_document(name: str) -> bool:
 
 
 def read_folder(folder: Path, encoding: str) -> Table:
-    """One text a file, in order of path. Its id is its path within the folder."""
+    """Read each document as one row, in order of path. Its id is its path within the folder."""
     paths: list[Path] = []
     others: list[Path] = []
     links: list[Path] = []
     for path in _visible_files(folder):
         if leads_outside(path, folder):
             links.append(path)
+        elif is_document(path.name) and path.is_file():
+            paths.append(path)
         else:
-            (paths if is_document(path.name) and path.is_file() else others).append(path)
+            others.append(path)
     if links:
         warn(f"{folder}: {_skipped(folder, links)}, which are links to places outside it.")
     if others:
@@ -115,7 +118,8 @@ def read_folder(folder: Path, encoding: str) -> Table:
         if any(suffix_of(path) in FORMATS for path in others):
             advice += " To read its tables instead, give their format."
         warn(f"{folder}: {_skipped(folder, others)}. {advice}")
-    has_text = any(path.stat().st_size for path in paths)  # or empty files alone could overwrite an index
+    # A folder of only empty files counts as empty, so that it cannot overwrite an index with blank texts.
+    has_text = any(path.stat().st_size for path in paths)
     return read_files(folder, paths if has_text else [], encoding)
 
 
@@ -123,14 +127,16 @@ def read_files(source: Path, paths: list[Path], encoding: str) -> Table:
     """Read documents below the folder `source`, or the one file `source`."""
     is_folder = source.is_dir()
     folder = source if is_folder else source.parent
-    files, faults = SourceFiles(folder.resolve(), is_folder, encoding, [], [], []), []
+    files = SourceFiles(folder.resolve(), is_folder, encoding, [], [], [])
+    faults: list[Exception] = []
 
     def rows() -> Iterator[list[str]]:
         for path in paths:
             try:
-                stamp, text = stamp_of(path), read_document(path, encoding)
+                stamp = stamp_of(path)
+                text = read_document(path, encoding)
             except (ValueError, ImportError) as error:
-                # A plain file mostly fails for its encoding, which is an option of the whole job.
+                # A plain text file usually fails because of the job's encoding option, so it is not skipped.
                 if not is_folder or suffix_of(path) in PLAIN_SUFFIXES:
                     raise
                 faults.append(error)

@@ -7,8 +7,9 @@ the apostrophes that writing adds.
 import re
 
 _FORMULA = re.compile(r"['\s]*+[=+\-@＝＋－＠]")
-# What spreadsheets leave as it is: bare signs, a number, a telephone number with spaces, and a handle with
-# plain words after it. None of these can call a function, start a program or read a cell.
+# Cells that start like a formula but are harmless: bare signs, a number, a telephone number with spaces, and
+# an @handle followed by plain words.
+# None of these can call a function, start a program or read a cell.
 _INERT = re.compile(
     r"""['\s]*+(?:
         [=+\-@\s]++
@@ -25,5 +26,8 @@ def unguarded(cell: str) -> str:
 
 
 def needs_guard(text: str) -> bool:
-    """A text that looks guarded already gets one more apostrophe, so that it too reads back as it was."""
+    """Return whether a cell needs a leading apostrophe.
+
+    A formula that already starts with an apostrophe needs one more, so that it reads back unchanged.
+    """
     return bool(_FORMULA.match(text)) and not _INERT.fullmatch(text)

@@ -1,4 +1,4 @@
-"""pandas and Polars at the edge: a frame in gives the same type out, with its index and its column types."""
+"""Converting pandas and Polars frames. A result has its input's frame type, index and column types."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -24,11 +24,11 @@ from wordmover._tables.column_names import distinct_names
 from wordmover._tables.table import Table
 from wordmover._text.texts import is_missing
 
-Places = Sequence[int | None]  # of rows; None is an empty row
+Places = Sequence[int | None]  # row positions; None stands for an empty row
 
 
 class ResultPart(NamedTuple):
-    """Some rows and columns of a table, on their way into a result."""
+    """A selection of a table's rows and columns, to be included in a result's table."""
 
     table: Table
     places: Places | None = None  # all the rows by default
@@ -43,10 +43,10 @@ class ResultPart(NamedTuple):
         return {name: name for name in self.table.columns} if self.names is None else self.names
 
     def arrow(self) -> Any:
-        some = self.table.arrow if self.names is None else self.table.arrow.select(list(self.names))
-        return beside(
-            some if self.places is None else take(some, self.places), names=list(self.columns.values())
-        )
+        selected = self.table.arrow if self.names is None else self.table.arrow.select(list(self.names))
+        if self.places is not None:
+            selected = take(selected, self.places)
+        return beside(selected, names=list(self.columns.values()))
 
 
 def table_of_frame(frame: Any) -> Table:
@@ -60,17 +60,18 @@ def table_of_frame(frame: Any) -> Table:
         frame = frame.collect()
     if _is(frame, "pandas"):
         columns = [_from_pandas(frame.iloc[:, at]) for at in range(frame.shape[1])]
-        arrow = (
-            beside(*columns, names=distinct_names(list(map(str, frame.columns)))) if columns else pa.table({})
-        )
+        names = distinct_names(list(map(str, frame.columns)))
+        arrow = beside(*columns, names=names) if columns else pa.table({})
     elif _is(frame, "polars"):
         arrow = beside(*map(_from_polars, frame.get_columns())) if frame.width else pa.table({})
     elif hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "schema"):
-        arrow, frame = pa.table(frame), None
+        arrow = pa.table(frame)
+        frame = None
         arrow = beside(arrow, names=distinct_names(arrow.column_names))
     else:
         raise TypeError(
-            f"A table is a pandas, Polars or Arrow table, a list of texts, or a path, not a {type(frame).__name__}."
+            "A table is a pandas, Polars or Arrow table, a list of texts, or a path, "
+            f"not a {type(frame).__name__}."
         )
     return Table("the table", with_periods_as_text(arrow), range(arrow.num_rows), "row", frame=frame)
 
@@ -125,7 +126,10 @@ def index_table(table: Table) -> Table | None:
 
 
 def assembled(like: Table, *parts: ResultPart, index: Places | None = None) -> Any:
-    """Return the parts side by side, in the type that `like` came in. `index` picks pandas' row labels."""
+    """Join the parts side by side, as a pandas, Polars or Arrow table to match `like`.
+
+    For pandas, `index` gives the rows of `like` whose labels become the result's index.
+    """
     if _is(like.frame, "pandas"):
         pandas = sys.modules["pandas"]
         result = pandas.concat(list(map(_to_pandas, parts)), axis=1)
@@ -147,7 +151,8 @@ def _is(frame: Any, library: str, kind: str = "DataFrame") -> bool:
 
 
 def _from_pandas(column: Any) -> Any:
-    # Arrow would take the first object's type for all, and so drop the times or the zones of later ones.
+    # Dates stored as objects are converted separately. Arrow would infer their type from the first one, and
+    # drop the times or time zones of the others.
     if column.dtype != object or not any(isinstance(cell, date) for cell in column):
         with suppress(pa.ArrowException, OverflowError, UnicodeError, TypeError):  # objects of several types
             return pa.table({"": pa.array(column, from_pandas=True)})
@@ -155,7 +160,7 @@ def _from_pandas(column: Any) -> Any:
 
 
 def _from_polars(column: Any) -> Any:
-    """Arrow has no type for Python's objects, nor for integers of 128 bits."""
+    """Convert a Polars column. Arrow has no type for objects or 128-bit integers, so those go via a list."""
     if str(column.dtype) in ("Object", "Int128", "UInt128"):
         return _from_objects(column.name, column.to_list())
     return column.to_frame().to_arrow()
@@ -164,33 +169,35 @@ def _from_polars(column: Any) -> Any:
 def _from_objects(name: str, cells: list[Any]) -> Any:
     values = list(map(_plain, cells))
     filled = [each for each in values if each is not None]
-    are_plain_times = all(isinstance(each, date) and not getattr(each, "tzinfo", None) for each in filled)
-    if are_plain_times and any(
-        isinstance(each, datetime) for each in filled
-    ):  # a date among them is its midnight
+    are_naive_times = all(isinstance(each, date) and not getattr(each, "tzinfo", None) for each in filled)
+    # In a column that mixes dates and datetimes, each date becomes its midnight.
+    if are_naive_times and any(isinstance(each, datetime) for each in filled):
         values = [datetime.combine(each, time.min) if type(each) is date else each for each in values]
     return from_columns({name: values})
 
 
 def _to_pandas(part: ResultPart) -> Any:
-    pandas, frame = sys.modules["pandas"], part.table.frame
+    pandas = sys.modules["pandas"]
+    frame = part.table.frame
     if not _is(frame, "pandas"):
         arrow = part.arrow()
         return pandas.DataFrame({name: _series(arrow, at) for at, name in enumerate(arrow.column_names)})
     chosen = [part.table.columns.index(name) for name in part.columns]
-    some = frame.iloc[:, chosen].reset_index(drop=True)
+    selected = frame.iloc[:, chosen].reset_index(drop=True)
     if part.places is not None:
-        if None in part.places:  # NaN would turn integers into floats
-            for at, kind in enumerate(some.dtypes):
+        # Empty rows would turn integer and boolean columns into floats or objects, so use nullable dtypes.
+        if None in part.places:
+            for at, kind in enumerate(selected.dtypes):
                 if kind.kind in "iub":
-                    some.isetitem(at, some.iloc[:, at].convert_dtypes())
-        some = some.reindex([-1 if at is None else at for at in part.places]).reset_index(drop=True)
-    pairs = zip(some.columns, part.columns.items(), strict=True)
-    return some.set_axis([label if old == new else new for label, (old, new) in pairs], axis=1)
+                    selected.isetitem(at, selected.iloc[:, at].convert_dtypes())
+        selected = selected.reindex([-1 if at is None else at for at in part.places]).reset_index(drop=True)
+    pairs = zip(selected.columns, part.columns.items(), strict=True)
+    return selected.set_axis([label if old == new else new for label, (old, new) in pairs], axis=1)
 
 
 def _series(arrow: Any, at: int) -> Any:
-    pandas, column = sys.modules["pandas"], arrow.column(at)
+    pandas = sys.modules["pandas"]
+    column = arrow.column(at)
     if Mark.JSON in marks_of(arrow.field(at)):
         return pandas.Series(list(values_of(arrow, at)), dtype=object)
     if pa.types.is_integer(column.type) and column.null_count:
@@ -199,12 +206,11 @@ def _series(arrow: Any, at: int) -> Any:
 
 
 def _to_polars(part: ResultPart) -> Any:
-    polars, frame = sys.modules["polars"], part.table.frame
+    polars = sys.modules["polars"]
+    frame = part.table.frame
     if not _is(frame, "polars"):
         return polars.DataFrame(unmarked(part.arrow())[0])
-    some = frame.select(frame.get_column(old).alias(new) for old, new in part.columns.items())
-    return (
-        some
-        if part.places is None
-        else some.select(polars.all().gather(polars.Series(part.places, dtype=polars.Int64)))
-    )
+    selected = frame.select(frame.get_column(old).alias(new) for old, new in part.columns.items())
+    if part.places is None:
+        return selected
+    return selected.select(polars.all().gather(polars.Series(part.places, dtype=polars.Int64)))

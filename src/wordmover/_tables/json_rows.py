@@ -20,7 +20,7 @@ def read_json(source: Source) -> Table:
     numbers = array("q")
 
     def rows() -> Iterator[RowValues]:
-        del numbers[:]
+        del numbers[:]  # `table_of` calls this function twice
         for number, value in enumerate(items, 1) if is_array else _line_items(source):
             if not isinstance(value, dict | str):
                 raise ValueError(f'{source.name}, {unit} {number}: expected an object, like {{"text": "…"}}.')
@@ -31,7 +31,7 @@ def read_json(source: Source) -> Table:
 
 
 def parse_json(text: str, name: str, line: int = 1) -> Any:
-    """The value of a text that begins on this line of a file."""
+    """Parse JSON text. For error messages, `name` is its file and `line` is the line on which it starts."""
     value = _loads(text, name, line)
     if len(text) > 2 * limits.NESTING and text.count("[") + text.count("{") > limits.NESTING:
         limits.check_nesting(_depth_within(value), f"{name}, line {line}")
@@ -51,8 +51,9 @@ def _loads(text: str, name: str, line: int) -> Any:
 
 
 def _depth_within(row: Any) -> int:
-    """The nesting of a row's deepest value."""
-    depth, level = 0, [row] if isinstance(row, dict | list) else []
+    """Return how deeply lists and objects are nested inside a row."""
+    depth = 0
+    level = [row] if isinstance(row, dict | list) else []
     while level := [
         item
         for each in level

@@ -41,20 +41,21 @@ def readings(text: str) -> dict[str, Number]:
 
 
 def read_numbers(texts: Sequence[str]) -> list[Number | None]:
-    """Read the cells of one column or table. A cell that is no number gives None.
+    """Read the cells of one column or table. A cell that is not a number gives None.
 
     Cells such as "2,5" show which mark is the decimal one, and that settles cells such as "1,250".
-    AmbiguousNumberError is raised if none shows it, and for "1.250" among numbers with a decimal comma.
+    AmbiguousNumberError is raised if no cell settles it. "1.250" is read with a decimal point, unless other
+    cells have a decimal comma, in which case it raises too.
     """
-    each_readings = [readings(text) for text in texts]
-    shown = {mark for found in each_readings if len(found) == 1 for mark in found}
+    all_readings = [readings(text) for text in texts]
+    known_marks = {mark for found in all_readings if len(found) == 1 for mark in found}
     numbers: list[Number | None] = []
-    for position, (text, found) in enumerate(zip(texts, each_readings, strict=True)):
+    for position, (text, found) in enumerate(zip(texts, all_readings, strict=True)):
         if len(set(found.values())) < 2:
             numbers.append(next(iter(found.values()), None))
-        elif "," in text and len(shown) == 1:
-            numbers.append(found[next(iter(shown))])
-        elif "," not in text and "," not in shown:
+        elif "," in text and len(known_marks) == 1:
+            numbers.append(found[next(iter(known_marks))])
+        elif "," not in text and "," not in known_marks:
             numbers.append(found["."])
         else:
             raise AmbiguousNumberError(text, position)

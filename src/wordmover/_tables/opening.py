@@ -37,7 +37,7 @@ _MARKUP = re.compile(
 
 @dataclass(frozen=True)
 class TableFile:
-    """A path with the way to read it. Every job takes one in place of a table.
+    """A path together with the options for reading it. Every job takes one in place of a table.
 
     Attributes:
         path: A file, a folder of shards or of texts, or "-" for standard input.
@@ -79,19 +79,20 @@ def read_table(
     table = open_table(file, usual=(*TEXT_NAMES, *ID_NAMES)).arrow
     for at, field in enumerate(table.schema):
         if Mark.PADDED in marks_of(field):
-            table = table.set_column(at, field.name, from_cells([field], zip(values_of(table, at))).column(0))
+            trimmed = from_cells([field], zip(values_of(table, at))).column(0)
+            table = table.set_column(at, field.name, trimmed)
     return unmarked(table)[0]
 
 
 def as_file(source: TableLike) -> TableFile | None:
-    """Return None for a table in memory."""
+    """Return a path or a `TableFile` as a `TableFile`, and None for a table in memory."""
     if isinstance(source, str | os.PathLike):
         return TableFile(source)
     return source if isinstance(source, TableFile) else None
 
 
 def is_table(source: Any) -> bool:
-    """Whether it is a table or its path, and no mere list or column of values."""
+    """Return whether `source` is a table or a path, rather than a list or a column of values."""
     return bool(as_file(source)) or hasattr(source, "columns") or hasattr(source, "schema")
 
 
@@ -102,7 +103,7 @@ def open_table(
     usual: Collection[str] = (),
     needs_columns: bool = False,
 ) -> Table:
-    """A file with no rows is an error.
+    """Open a file, a folder or a frame as a `Table`. Raise ValueError for a file with no rows.
 
     `named` are the columns that the user asked for, and `usual` those that a header is likely to have.
     """
@@ -110,10 +111,8 @@ def open_table(
         return source if isinstance(source, Table) else table_of_frame(source)
     if file.format not in (None, *get_args(Format)):
         raise bad_option("format", f"one of {', '.join(get_args(Format))}", file.format)
-    path, wanted = (
-        Path(file.path).expanduser(),
-        HeaderHints(file.header, {name_key(str(name)) for name in named if name}, usual),
-    )
+    path = Path(file.path).expanduser()
+    wanted = HeaderHints(file.header, {name_key(str(name)) for name in named if name}, usual)
     has_columns = needs_columns or not set(wanted.named) <= {"text"}
 
     def read(source: Source, kind: Format) -> Table:
@@ -124,12 +123,13 @@ def open_table(
         return {"lines": _read_lines, "jsonl": read_json, "parquet": read_parquet}[kind](source)
 
     def format_of(source: Source, path: Path) -> Format:
-        return file.format or FORMATS.get(suffix_of(path)) or _format_within(source, has_columns)
+        return file.format or FORMATS.get(suffix_of(path)) or _guess_format(source, has_columns)
 
     def read_shards(shards: list[Path]) -> Table:
         sources = {each: Source(each, file.encoding) for each in shards}
         filled = [each for each in shards if not sources[each].is_empty()]
-        # The first one decides, so that no line at the top of another can pass for a header.
+        # The first shard decides the format of all, so that a later shard's first line cannot be mistaken
+        # for a CSV header.
         kind = format_of(sources[filled[0]], filled[0]) if filled else "lines"
         if kind == "parquet" and (empty := set(shards).difference(filled)):
             raise ValueError(
@@ -147,7 +147,8 @@ def open_table(
     elif suffix_of(path) == ".numbers":
         raise ValueError(f"{path} is a workbook of Apple's Numbers. Export it to Excel or CSV first.")
     else:
-        table = read(opened := Source(path, file.encoding), format_of(opened, path))
+        opened = Source(path, file.encoding)
+        table = read(opened, format_of(opened, path))
         table = replace(table, access=access_of([path]))
     if not len(table):
         place = f"{table.name} below its header" if table.guessed_header else table.name
@@ -156,14 +157,17 @@ def open_table(
 
 
 def _read_lines(source: Source) -> Table:
-    numbers, last, stray = array("q"), 0, 0
+    numbers = array("q")
+    last = 0
+    stray = 0  # the first line with a carriage return inside it
 
     def rows() -> Iterator[list[str]]:
         nonlocal last, stray
         for last, line in enumerate(source.lines(), 1):
             if text := line.strip():
                 numbers.append(last)
-                stray = stray or ("\r" in text and last)
+                if not stray and "\r" in text:
+                    stray = last
                 yield [line.rstrip("\r\n")]
 
     arrow = from_cells([marked("text", pa.string(), Mark.PADDED)], rows())
@@ -172,8 +176,8 @@ def _read_lines(source: Source) -> Table:
     return Table(source.name, arrow, numbers, all_lines=last)
 
 
-def _format_within(source: Source, has_columns: bool) -> Format:
-    """The format of a file whose name does not tell it, such as standard input."""
+def _guess_format(source: Source, has_columns: bool) -> Format:
+    """Guess a file's format from its content, for when its name does not tell, as with standard input."""
     if source.is_parquet():
         return "parquet"
     head = source.head().lstrip()
@@ -194,7 +198,7 @@ def _format_within(source: Source, has_columns: bool) -> Format:
 
 
 def _is_header(line: str, rest: str) -> bool:
-    """It names a column "text", and is no sentence such as "Text, call or write"."""
+    """Return whether the line names a column "text", and is not prose like "Text, call or write"."""
     separators = re.findall(f"[{SEPARATORS}]", line)
     cells = re.split(f"[{SEPARATORS}]", line.replace('"', "").casefold())
     is_prose = any(cell.startswith(" ") and len(cell.split()) > 1 for cell in cells)

@@ -1,4 +1,4 @@
-"""Small files: the weights of words, and lists of stop words or of ids."""
+"""Reading the small files that options name: word weights, stop words and lists of ids."""
 
 from pathlib import Path
 
@@ -12,7 +12,8 @@ def read_weights(path: Path) -> dict[str, float]:
     if suffix_of(path) == ".json":
         return _json_weights(path)
     table = open_table(path, named=("word", "weight"))
-    word, weight = table.find(None, ["word"]), table.find(None, ["weight"])
+    word = table.find(None, ["word"])
+    weight = table.find(None, ["weight"])
     if word is None or weight is None:
         raise ValueError(f"{path} must begin with a header that names the columns word and weight.")
     weights: dict[str, float] = {}
@@ -30,13 +31,14 @@ def _json_weights(path: Path) -> dict[str, float]:
 
 
 def read_stop_words(path: Path) -> list[str]:
-    """Return the words of a file, parted by line ends, spaces or commas."""
+    """Return the words of a file, separated by line ends, spaces or commas."""
     return Source(path, "utf-8").text().replace("\ufeff", " ").replace(",", " ").split()
 
 
 def read_ids(path: Path) -> list[str]:
     """Return the lines of a file, or the column id of a table, as texts."""
     table = open_table(path, usual=["id"])
-    if (column := "text" if table.all_lines else table.find(None, ["id"])) is None:
+    column = "text" if table.all_lines else table.find(None, ["id"])
+    if column is None:
         raise ValueError(f"{table.name} has no column named id.")
     return list(table.texts(column, required=True))

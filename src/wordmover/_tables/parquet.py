@@ -21,12 +21,12 @@ def read_parquet(source: Source) -> Table:
     with _opened(source) as parquet:
         unit = _int96_unit(source, parquet)
     with _opened(source, unit) as parquet:
-        schema, count = parquet.schema_arrow, parquet.metadata.num_rows
+        schema = parquet.schema_arrow
+        count = parquet.metadata.num_rows
         for field in schema:
             limits.check_nesting(depth_of(field.type), f"{source.name}, column {field.name!r}")
-        arrow = collected(
-            schema, parquet.iter_batches(_batch_rows(source, parquet.metadata), use_threads=False)
-        )
+        batch_rows = _batch_rows(source, parquet.metadata)
+        arrow = collected(schema, parquet.iter_batches(batch_rows, use_threads=False))
         arrow.validate(full=True)
     if arrow.num_rows != count:  # pyarrow skips a damaged page, and ends early with no error
         raise ValueError(
@@ -37,22 +37,29 @@ def read_parquet(source: Source) -> Table:
 
 
 def _with_range_index(arrow: Any) -> Any:
-    """pandas saves an index such as 101, 102, 103 only as a note. It becomes a column, as any other index does."""
+    """Restore a pandas RangeIndex such as 101, 102, 103 as a column.
+
+    pandas saves other indexes as columns, but a range only in the file's metadata.
+    """
     try:
-        note = arrow.schema.pandas_metadata
-        (index,) = note["index_columns"]
-        name, labels = index["name"], range(index["start"], index["stop"], index["step"])
+        pandas_info = arrow.schema.pandas_metadata
+        (index,) = pandas_info["index_columns"]
+        name = index["name"]
+        labels = range(index["start"], index["stop"], index["step"])
         field = "__index_level_0__" if name is None else name
         is_new = isinstance(field, str) and field not in arrow.column_names
         if not is_new or len(labels) != arrow.num_rows or labels == range(len(labels)):
             return arrow
         column = pa.array(labels, pa.int64())
         entry = {"name": name, "field_name": field, "pandas_type": "int64", "numpy_type": "int64"}
-        note |= {"index_columns": [field], "columns": [*note["columns"], entry | {"metadata": None}]}
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):  # there is no such note
+        pandas_info |= {
+            "index_columns": [field],
+            "columns": [*pandas_info["columns"], entry | {"metadata": None}],
+        }
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):  # no range index is recorded
         return arrow
-    notes = arrow.schema.metadata | {b"pandas": json.dumps(note)}
-    return arrow.append_column(field, column).replace_schema_metadata(notes)
+    metadata = arrow.schema.metadata | {b"pandas": json.dumps(pandas_info)}
+    return arrow.append_column(field, column).replace_schema_metadata(metadata)
 
 
 @contextmanager
@@ -71,17 +78,22 @@ def _opened(source: Source, int96_unit: str = "ns") -> Iterator[Any]:
 
 
 def _batch_rows(source: Source, metadata: Any) -> int:
-    """As many rows as fit the limit on bytes, going by the sizes that the file states."""
-    widest, first = 1, 1
+    """Return how many rows to read at once within the byte limit, judging by the row groups' metadata."""
+    widest = 1
+    first = 1
     for group in map(metadata.row_group, range(metadata.num_row_groups)):
         size = group.total_byte_size // max(group.num_rows, 1)
         limits.check_bytes(size, f"{source.name}: a row from row {first} on", "Cut its texts.")
-        widest, first = max(widest, size), first + group.num_rows
+        widest = max(widest, size)
+        first += group.num_rows
     return min(_BATCH, limits.LINE_BYTES // widest)
 
 
 def _int96_unit(source: Source, parquet: Any) -> str:
-    """Spark's old timestamps wrap around in nanoseconds outside the years 1677 to 2262, with no error."""
+    """Return the unit in which to read Spark's legacy INT96 timestamps: "ns" if they fit, or else "us".
+
+    In nanoseconds, times outside the years 1677 to 2262 silently wrap around.
+    """
     paths = [column.path for column in parquet.schema if column.physical_type == "INT96"]
     if not paths:
         return "ns"

@@ -38,13 +38,12 @@ def read_piles(
     label: str | None = None,
 ) -> TwoPiles:
     """Return the `Piles` of two tables. Their coordinates are matched by name, not by position."""
-    usual, named = (*_AXES, *_MASS_NAMES, *_LABEL_NAMES), (*coordinates, mass, label)
-    first, second = (
-        open_table(each, named=named, usual=usual, needs_columns=True) for each in (source, target)
-    )
-    (axes, ours), (other_axes, theirs) = (
-        _piles(table, coordinates, mass, label) for table in (first, second)
-    )
+    usual = (*_AXES, *_MASS_NAMES, *_LABEL_NAMES)
+    named = (*coordinates, mass, label)
+    first = open_table(source, named=named, usual=usual, needs_columns=True)
+    second = open_table(target, named=named, usual=usual, needs_columns=True)
+    axes, source_piles = _piles(first, coordinates, mass, label)
+    other_axes, target_piles = _piles(second, coordinates, mass, label)
     places = {name: at for at, name in enumerate(other_axes)}
     order = [places[name] for name in find_columns(axes, other_axes) if name is not None]
     if not len(set(order)) == len(set(axes)) == len(set(other_axes)):
@@ -55,28 +54,34 @@ def read_piles(
             Setting("coordinates"),
             ".",
         )
-    return TwoPiles(ours, Piles(theirs.points[:, order], theirs.mass, theirs.labels), axes)
+    reordered = Piles(target_piles.points[:, order], target_piles.mass, target_piles.labels)
+    return TwoPiles(source_piles, reordered, axes)
 
 
 def moves_table(plan: Plan) -> Any:
     """Return a plan's moves as a `pyarrow.Table`."""
-    columns = plan._columns(plan._moves.costliest_first()).items()
-    return beside(
-        *((from_columns if isinstance(each, list) else pa.table)({name: each}) for name, each in columns)
-    )
+    columns = plan._columns(plan._moves.costliest_first())
+    tables = [
+        from_columns({name: values}) if isinstance(values, list) else pa.table({name: values})
+        for name, values in columns.items()
+    ]
+    return beside(*tables)
 
 
 def _piles(
     table: Table, chosen: Sequence[str], mass_column: str | None, label_column: str | None
 ) -> tuple[list[str], Piles]:
-    free = [name for name in _MASS_NAMES if name not in map(name_key, chosen) and table.columns[1:]]
-    mass, label = table.find(mass_column, free), table.find(label_column, _LABEL_NAMES)
+    # A column is not taken as the mass if it is a chosen coordinate, or the table's only column.
+    mass_names = [name for name in _MASS_NAMES if name not in map(name_key, chosen)]
+    mass = table.find(mass_column, mass_names if len(table.columns) > 1 else [])
+    label = table.find(label_column, _LABEL_NAMES)
     unnamed = [field.name for field in table.arrow.schema if Mark.UNNAMED in marks_of(field)]
     index = table.saved_index
     rest = [name for name in table.columns if name not in (mass, label, *index)]
-    axes = [table.column(name, (), "coordinates") for name in chosen] or _obvious_axes(
-        table, rest, index, unnamed
-    )
+    if chosen:
+        axes = [table.column(name, (), "coordinates") for name in chosen]
+    else:
+        axes = _obvious_axes(table, rest, index, unnamed)
     columns = table.floats([*axes, mass] if mass else axes)
     labels = list(table.texts(label)) if label else None
     if not label and len(index) == 1 and index[0] not in (mass, *axes):
@@ -89,16 +94,23 @@ def _piles(
 
 
 def _obvious_axes(table: Table, rest: list[str], index: list[str], unnamed: list[str]) -> list[str]:
-    """x, y and z where the table has them, and otherwise all other columns that may be coordinates."""
-    # A header with a number in it is the first pile of a table that has no header, unless pandas counted it.
-    is_counted = bool(index) and rest == list(map(str, range(len(rest))))
+    """Return x, y and z where the table has them, and otherwise all other columns that may be coordinates."""
+    # A number in the header suggests that the file has no header, and that this row is its first point.
+    # The exception is pandas' default column names 0, 1, 2… next to a saved index.
+    has_default_names = bool(index) and rest == list(map(str, range(len(rest))))
     has_number = (
-        table.guessed_header and not is_counted and any(not name.strip("+-.,0123456789") for name in rest)
+        table.guessed_header
+        and not has_default_names
+        and any(not name.strip("+-.,0123456789") for name in rest)
     )
     left_out = [*unnamed, *table.parquet_index]
-    axes = [column for name in _AXES if (column := find_column(name, rest))] or [
-        name for name in rest if not (name in left_out or names_rows(name) or name_key(name).endswith("_id"))
-    ]
+    axes = [column for name in _AXES if (column := find_column(name, rest))]
+    if not axes:
+        axes = [
+            name
+            for name in rest
+            if not (name in left_out or names_rows(name) or name_key(name).endswith("_id"))
+        ]
     if has_number or not axes:
         raise table.unclear("coordinates")
     used = set(axes)

@@ -1,4 +1,4 @@
-"""Writing a table as CSV, TSV, JSON Lines, Parquet or lines. The file appears whole or not at all."""
+"""Writing a table as CSV, TSV, JSON Lines, Parquet or lines. The file is replaced atomically."""
 
 import gzip
 import json
@@ -25,7 +25,7 @@ from wordmover._tables.formulas import needs_guard
 from wordmover._tables.frames import table_of_frame
 from wordmover._tables.table_formats import FORMATS, Format
 
-# Half a surrogate pair, which JSON input can hold, has no UTF-8.
+# JSON input can hold lone surrogates, which UTF-8 cannot encode, so they are written as escapes.
 _TEXT: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
 _SPECIAL = {each: re.compile(f'[{each}"\r\n{NO_SEPARATOR}\ufeff]') for each in ",\t"}
 _BREAK = re.compile("[\t\n]")
@@ -39,11 +39,11 @@ class WriteCounts(NamedTuple):
 
 
 def write_table(table: Any, path: str | os.PathLike[str] | IO[str], *, escape: bool = True) -> WriteCounts:
-    """Write a pandas, Polars or Arrow table, or a `RecordBatchReader`, and return what was `WriteCounts`.
+    """Write a pandas, Polars or Arrow table, or a `RecordBatchReader`, and return its `WriteCounts`.
 
     Args:
-        path: Its name ends in .csv, .tsv or .jsonl, each also with .gz; in .parquet; or, for one column, in
-            .txt. An open text file gets one line of tab-separated cells for each row, as a pipe needs.
+        path: The suffix chooses the format: .csv, .tsv or .jsonl (each optionally with .gz), .parquet, or
+            .txt for a single column. An open text file, such as a pipe, gets one tab-separated line per row.
         escape: In CSV and TSV, put an apostrophe before a cell that a spreadsheet would run as a formula.
 
     >>> wm.write_table(wm.search(wm.Index.build(["A dog", "Shares"]), "a puppy").table, "hits.csv").rows
@@ -53,7 +53,8 @@ def write_table(table: Any, path: str | os.PathLike[str] | IO[str], *, escape: b
     if not isinstance(path, str | os.PathLike):
         path.writelines(map(writer.piped, chain([writer.schema.names], writer.rows())))
         return WriteCounts(writer.count, writer.escaped)
-    kind = output_format(path := Path(path), writer.schema.names)
+    path = Path(path)
+    kind = output_format(path, writer.schema.names)
     with replacing(path) as scratch:
         if kind == "parquet":
             writer.write_parquet(scratch, path)
@@ -85,14 +86,18 @@ def output_format(path: Path, columns: Sequence[str] = ()) -> Format:
 
 
 class _Writer:
-    """Goes once through a table, which may come in batches, and counts."""
+    """Writes a table or a stream of batches in one pass, and counts the rows and the escaped cells."""
 
     def __init__(self, table: Any, escape: bool) -> None:
         if isinstance(table, pa.RecordBatchReader):
             self._parts: Iterable[Any] = (pa.Table.from_batches([batch]) for batch in table)
         else:
-            self._parts = [table := table_of_frame(table).arrow]
-        self.schema, self._escape, self.count, self.escaped = table.schema, escape, 0, 0
+            table = table_of_frame(table).arrow
+            self._parts = [table]
+        self.schema = table.schema
+        self._escape = escape
+        self.count = 0
+        self.escaped = 0
 
     def parts(self) -> Iterator[Any]:
         for part in self._parts:
@@ -107,12 +112,13 @@ class _Writer:
         return names if any(names) else list(self.schema.names)
 
     def delimited(self, row: Iterable[Any], separator: str) -> str:
-        """One row.
+        """Format one row of CSV or TSV.
 
-        Unlike the csv module's writer, this quotes white space at a cell's ends, so that it stays.
+        Unlike the csv module, this quotes a cell with leading or trailing white space, to preserve it.
         """
-        special, texts = _SPECIAL[separator].search, (self._guarded(cell_text(cell)) for cell in row)
-        cells = [_quoted(text) if special(text) or text != text.strip() else text for text in texts]
+        has_special = _SPECIAL[separator].search
+        texts = (self._guarded(cell_text(cell)) for cell in row)
+        cells = [_quoted(text) if has_special(text) or text != text.strip() else text for text in texts]
         return (separator.join(cells) or '""') + "\r\n"
 
     def piped(self, row: Iterable[Any]) -> str:
@@ -120,17 +126,19 @@ class _Writer:
         return "\t".join(_quoted(text) if text.lstrip(" ").startswith('"') else text for text in texts) + "\n"
 
     def write_tsv(self, file: IO[str], folder: Path) -> None:
-        """A quoted cell with tabs or line breaks can pass for unquoted rows.
+        """Write the table as TSV, with a quoted header if any cell contains a tab or a line break.
 
-        A quoted header rules that out.
+        A reader could mistake such a cell for several unquoted cells or rows. The quoted header shows that
+        the file uses quoting. The body goes to a temporary file in `folder` until the header is decided.
         """
         header = self.header()
-        is_doubtful = any(map(_BREAK.search, header))
+        is_ambiguous = any(map(_BREAK.search, header))
         with tempfile.TemporaryFile("w+", dir=folder, **_TEXT) as body:
             for row in self.rows():
-                body.write(line := self.delimited(row, "\t"))
-                is_doubtful |= line.count("\t") + line.count("\n") > len(header)
-            if is_doubtful:
+                line = self.delimited(row, "\t")
+                body.write(line)
+                is_ambiguous |= line.count("\t") + line.count("\n") > len(header)
+            if is_ambiguous:
                 file.write("\t".join(_quoted(self._guarded(name)) for name in header) + "\r\n")
             else:
                 file.write(self.delimited(header, "\t"))
@@ -147,14 +155,15 @@ class _Writer:
                 writer.write_table(part)
         if as_text:
             warn(
-                f"{path} has {list_columns(as_text)} as text, since no Parquet type holds all the values. Use "
-                ".jsonl."
+                f"{path} has {list_columns(as_text)} as text, since no Parquet type holds all the values. "
+                "Use .jsonl."
             )
 
     def _guarded(self, text: str) -> str:
-        is_run = self._escape and needs_guard(text)
-        self.escaped += is_run
-        return "'" * is_run + text
+        if self._escape and needs_guard(text):
+            self.escaped += 1
+            return "'" + text
+        return text
 
 
 def _quoted(text: str) -> str:

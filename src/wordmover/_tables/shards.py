@@ -1,4 +1,4 @@
-"""The shards of a folder as one table."""
+"""Concatenating the shards in a folder into one table."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
@@ -46,7 +46,8 @@ def joined(folder: Path, tables: dict[Path, Table], expected: Collection[str] | 
         columns |= dict.fromkeys(shards[-1].columns)
     for shard in shards:
         needed = (name for name in columns if expected is None or name_key(name) in expected)
-        labels = {name for each in shards for name in each.saved_index}  # pandas leaves out those from 0
+        # A shard may lack a saved index column, because pandas omits an index that counts from 0.
+        labels = {name for each in shards for name in each.saved_index}
         if lacking := [name for name in needed if name not in shard.columns and name not in labels]:
             warn(f"{shard.name} lacks {list_columns(lacking)}, so those cells are left empty.")
             break
@@ -56,17 +57,22 @@ def joined(folder: Path, tables: dict[Path, Table], expected: Collection[str] | 
         at = bisect_right(starts, row) - 1
         return shards[at].place(row - starts[at])
 
-    lines = [0, *accumulate(shard.all_lines or 0 for shard in shards)]
-    numbers = [
-        before + line
-        for shard, before in zip(shards, lines, strict=False)
-        for line in shard.numbers
-        if lines[-1]
-    ]
+    # In files of one text per line, line numbers continue from one shard to the next.
+    line_offsets = [0, *accumulate(shard.all_lines or 0 for shard in shards)]
+    total_lines = line_offsets[-1]
+    numbers: list[int] = []
+    if total_lines:
+        for shard, offset in zip(shards, line_offsets, strict=False):
+            numbers += [offset + line for line in shard.numbers]
     arrow = _concatenated([shard.arrow for shard in shards], list(columns))
-    has_guess = any(table.guessed_header for table in tables.values())
     return Table(
-        str(folder), arrow, numbers, "line" if numbers else "row", has_guess, lines[-1] or None, locate
+        str(folder),
+        arrow,
+        numbers,
+        unit="line" if numbers else "row",
+        guessed_header=any(table.guessed_header for table in tables.values()),
+        all_lines=total_lines or None,
+        locate=locate,
     )
 
 
@@ -75,23 +81,23 @@ def _concatenated(tables: list[Any], names: list[str]) -> Any:
         return pa.table({})
     if all(table.schema.equals(tables[0].schema, check_metadata=True) for table in tables):
         return pa.concat_tables(tables)
-    columns = [
-        _column([table.select([name] * (name in table.column_names)) for table in tables], name)
-        for name in names
-    ]
+    columns = []
+    for name in names:
+        parts = [table.select([name] if name in table.column_names else []) for table in tables]
+        columns.append(_column(parts, name))
     return beside(*columns).replace_schema_metadata(tables[0].schema.metadata)
 
 
 def _column(parts: list[Any], name: str) -> Any:
-    """Join one column's parts, some of which may lack it, in a type that holds them all."""
+    """Concatenate one column of all shards, in a type that holds every value. Some shards may lack it."""
     marks = {marks_of(field) for part in parts for field in part.schema}
-    is_whole = all(part.num_columns for part in parts)
-    if len(marks) == 1 and (
-        is_whole or not any(column.null_count for part in parts for column in part.columns)
-    ):
+    is_in_every_shard = all(part.num_columns for part in parts)
+    has_nulls = any(column.null_count for part in parts for column in part.columns)
+    # Where a shard lacks the column, nulls mean missing keys, so the column must have no nulls of its own.
+    if len(marks) == 1 and (is_in_every_shard or not has_nulls):
         with suppress(pa.ArrowException):
             whole = pa.concat_tables(parts, promote_options="permissive")
-            mark = marks.pop() | (Mark(0) if is_whole else Mark.SPARSE)
+            mark = marks.pop() | (Mark(0) if is_in_every_shard else Mark.SPARSE)
             return pa.table(whole.columns, schema=pa.schema([marked(name, whole.field(0).type, mark)]))
 
     def rows() -> Iterator[RowValues]:
@@ -103,7 +109,7 @@ def _column(parts: list[Any], name: str) -> Any:
 
 
 def _partition(folder: Path, path: Path) -> Iterator[tuple[str, str | None]]:
-    """Yield the columns that a path gives, as in year=2024/part-0.parquet."""
+    """Yield the name and value of each Hive partition in a path, as in year=2024/part-0.parquet."""
     for part in path.relative_to(folder).parts[:-1]:
         name, equals, value = part.partition("=")
         if name and equals:

@@ -1,4 +1,4 @@
-"""An Arrow table that knows where it came from, so that its columns can be chosen and its faults located."""
+"""An Arrow table with a record of its source, so that an error can name the file and the line."""
 
 import re
 import sys
@@ -32,16 +32,16 @@ class SourceFiles(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Rows are known by their positions.
+    """An Arrow table and its source. Rows are identified by their position, counting from 0.
 
     Attributes:
-        numbers: Where each row stands in its file, counted in `unit`s. By default they count from 1.
+        numbers: Each row's number in its file, in `unit`s such as lines. By default they count from 1.
         guessed_header: The format does not say whether the first row is a header, so it may be data.
         all_lines: For a file of one text a line, how many lines it has, blank ones included.
-        locate: Names the place of a row, where the rows come from several files.
+        locate: Returns a row's file and line, if the rows come from several files.
         frame: The pandas or Polars table that it was made from.
         files: Where the rows came from, if each is a whole file.
-        access: Who may read its files, as the bits of a mode.
+        access: Who may read its files, as Unix permission bits.
         is_one_column: It was given as a list of texts, or as a Series.
     """
 
@@ -66,7 +66,7 @@ class Table:
 
     @cached_property
     def saved_index(self) -> list[str]:
-        """The columns in which pandas or R saved the row labels of a frame that had no name for them."""
+        """The columns in which pandas or R saved a frame's unnamed row labels, such as "Unnamed: 0"."""
         return [
             field.name
             for at, field in enumerate(self.arrow.schema)
@@ -100,6 +100,7 @@ class Table:
         return column
 
     def unclear(self, option: str) -> OptionError:
+        """Return the error that asks the user to choose a column with `option`."""
         parts = [
             "Choose with ",
             Setting(option),
@@ -123,7 +124,8 @@ class Table:
                 raise ValueError(
                     f"{self.place(row)}: column {column!r} holds a {kind} where a text should be."
                 )
-            text = "" if (value := to_json(value)) is None else str(value).strip()
+            plain = to_json(value)
+            text = "" if plain is None else str(plain).strip()
             if required and not text:
                 raise self._empty(row, column)
             yield text
@@ -133,7 +135,7 @@ class Table:
         self._refuse_totals()
         cells = [cell_text(value) for name in columns for value in self.values(name)]
 
-        def refusal(position: int) -> ValueError:
+        def cell_error(position: int) -> ValueError:
             at, row = divmod(position, len(self))
             if not cells[position].strip():
                 return self._empty(row, columns[at])
@@ -145,11 +147,11 @@ class Table:
         try:
             numbers = read_numbers(cells)
         except AmbiguousNumberError as error:
-            raise refusal(error.position) from None
+            raise cell_error(error.position) from None
         values = []
         for position, number in enumerate(numbers):
             if number is None or abs(number) > sys.float_info.max:
-                raise refusal(position)
+                raise cell_error(position)
             values.append(float(number))
         return [values[at * len(self) : (at + 1) * len(self)] for at in range(len(columns))]
 
@@ -157,10 +159,11 @@ class Table:
         return ValueError(f"{self.place(row)}: column {column!r} is empty. Fill it, or delete the row.")
 
     def _refuse_totals(self) -> None:
-        """A spreadsheet's row of totals would pass for one more row of numbers."""
+        """Raise if the last row looks like a spreadsheet's totals, which would be read as data."""
         last = self.arrow.slice(len(self) - 1)
-        first = next(filter(None, (next(values_of(last, at)) for at in range(len(self.columns)))), None)
-        is_sheet = self.guessed_header or self.columns[0] == "1"  # with a header or without
+        last_cells = (next(values_of(last, at)) for at in range(len(self.columns)))
+        first = next(filter(None, last_cells), None)
+        is_sheet = self.guessed_header or self.columns[0] == "1"  # a sheet with no header numbers its columns
         if is_sheet and isinstance(first, str) and name_key(first) in _TOTALS:
             raise ValueError(
                 f"{self.place(len(self) - 1)} looks like a row of totals ({first!r}). "

@@ -1,4 +1,4 @@
-"""The formats of tables, and the suffixes that tell them."""
+"""The table formats, and the file suffixes that identify them."""
 
 from typing import Literal
 

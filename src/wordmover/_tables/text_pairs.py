@@ -32,20 +32,26 @@ def read_aligned(sources: Sequence[TableLike], text: ColumnNames) -> list[tuple[
 
     A blank line is an empty text here, or every pair after it would be out of step.
     """
-    sides, lengths = [], []
-    for corpus in (open_corpus(source, text, "") for source in sources):
-        table, texts = corpus.table, list[str]()
+    sides = []
+    lengths = []
+    for source in sources:
+        corpus = open_corpus(source, text, "")
+        table = corpus.table
+        texts: list[str] = []
         for row, each in enumerate(corpus.each_text()):
-            texts += [""] * (table.number(row) - 1 - len(texts) if table.all_lines else 0) + [each]
+            if table.all_lines:
+                blank_lines = table.number(row) - 1 - len(texts)
+                texts += [""] * blank_lines
+            texts.append(each)
         sides.append((table.name, texts))
         lengths.append(table.all_lines or len(texts))
-    # Blank lines at the end of a file count only as far as the other files go.
-    if min(lengths) < (count := max(len(texts) for _, texts in sides)):
-        (first, own), (name, texts) = (
-            sides[0],
-            next(side for side in sides if len(side[1]) != len(sides[0][1])),
-        )
+    # Trailing blank lines count as empty texts only where another file has a text on that line.
+    count = max(len(texts) for _, texts in sides)
+    if min(lengths) < count:
+        first, first_texts = sides[0]
+        name, texts = next(side for side in sides if len(side[1]) != len(first_texts))
         raise ValueError(
-            f"{first} has {len(own):,} texts and {name} has {len(texts):,}. They must match line by line."
+            f"{first} has {len(first_texts):,} texts and {name} has {len(texts):,}. "
+            "They must match line by line."
         )
     return [(name, texts + [""] * (count - len(texts))) for name, texts in sides]

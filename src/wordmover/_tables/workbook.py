@@ -17,8 +17,8 @@ from wordmover._tables.dialect import FileRow, find_header
 from wordmover._tables.table import Table
 from wordmover._tables.workbook_xml import Place, SheetFacts, reference, sheet_facts
 
-_FIRST_ROWS = 50  # among which the header is
-_MOST_EMPTY = 50  # cells for each filled one, in a large sheet
+_FIRST_ROWS = 50  # the header is searched for in this many rows
+_MOST_EMPTY = 50  # a large sheet may span at most this many cells for each filled one
 _Rows = dict[int, list[Any]]  # the cells of each row that has any, by its number from 0
 _Merged = list[tuple[Place, Place]]
 
@@ -29,7 +29,8 @@ def read_workbook(source: Source, sheet: str | None, wanted: HeaderHints) -> Tab
         _join_header_rows(rows, merged, wanted)
     texts = _as_texts(rows)
     _, columns, _, lines = find_layout(source.name, lambda _: iter(texts), wanted, False)
-    for (top, at), (bottom, _) in merged:  # a cell that is merged downwards holds for each of its rows
+    # A cell that is merged across rows gives its value to each of those rows.
+    for (top, at), (bottom, _) in merged:
         if at in columns and lines and top >= lines[0] - 1 and top in rows:
             for below in filter(rows.__contains__, range(top + 1, bottom + 1)):
                 rows[below][at] = rows[top][at]
@@ -43,7 +44,10 @@ def _as_texts(rows: _Rows) -> list[FileRow]:
 
 
 def _join_header_rows(rows: _Rows, merged: _Merged, wanted: HeaderHints) -> None:
-    """Under a name that spans several columns, a second row names each: "price net" and "price gross"."""
+    """Merge a header of two rows into one, in place.
+
+    For example, a merged cell "price" above "net" and "gross" gives "price net" and "price gross".
+    """
     header = find_header(_as_texts(dict(islice(rows.items(), _FIRST_ROWS))), wanted.named, wanted.usual)
     top = header.line - 1 if header else -1
     groups = [(left, right) for (row, left), (last, right) in merged if row == last == top and right > left]
@@ -65,40 +69,43 @@ def _read_sheet(source: Source, sheet: str | None) -> tuple[_Rows, _Merged]:
 
     try:
         with source.open() as file:
-            facts, is_open_document = {}, False
+            facts = {}
+            is_open_document = False
             if zipfile.is_zipfile(file):
                 archive = zipfile.ZipFile(file)
                 limits.check_unzipped(sum(each.file_size for each in archive.infolist()), source.name)
-                facts, is_open_document = sheet_facts(archive), "content.xml" in archive.namelist()
-            for name in (
-                facts
-                if sheet is None or is_open_document
-                else filter(None, [find_column(str(sheet), [*facts])])
-            ):
+                facts = sheet_facts(archive)
+                is_open_document = "content.xml" in archive.namelist()
+            if sheet is None or is_open_document:
+                to_check = list(facts)
+            else:
+                chosen = find_column(str(sheet), list(facts))
+                to_check = [chosen] if chosen else []
+            for name in to_check:
                 _check_extent(facts[name], name, source.name)
             file.seek(0)
             book = calamine.load_workbook(file)
         name = _choose_sheet(book, sheet, source.name)
         found = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
-        own = facts.get(name, SheetFacts())
-        merged = own.merged if is_open_document else found.merged_cell_ranges
+        chosen_facts = facts.get(name, SheetFacts())
+        merged = chosen_facts.merged if is_open_document else found.merged_cell_ranges
         grid = found.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
     except (calamine.CalamineError, zipfile.BadZipFile, ParseError, KeyError) as error:
         raise ValueError(
             f"{source.name} is no workbook that can be read, or has a password: {error}"
         ) from None
-    width = max([len(grid[0]) if grid else 0, *(column + 1 for _, column in own.shown)])
+    width = max([len(grid[0]) if grid else 0, *(column + 1 for _, column in chosen_facts.shown)])
     rows = {
         at: [_value(cell, calamine) for cell in row] + [None] * (width - len(row))
         for at, row in enumerate(grid)
         if row.count(None) < len(row)
     }
-    for (row, column), text in own.shown.items():
+    for (row, column), text in chosen_facts.shown.items():
         rows.setdefault(row, [None] * width)[column] = text
-    if own.formulas:
+    if formulas := chosen_facts.formulas:
         warn(
-            f"{source.name} has {counted(len(own.formulas), 'formula')} with no saved value, such as in "
-            f"{reference(own.formulas[0])}. Each is read as its own text. Save the file in a spreadsheet "
+            f"{source.name} has {counted(len(formulas), 'formula')} with no saved value, such as in "
+            f"{reference(formulas[0])}. Each is read as its own text. Save the file in a spreadsheet "
             "program to get their values."
         )
     return dict(sorted(rows.items())), merged
@@ -128,10 +135,14 @@ def _choose_sheet(book: Any, sheet: str | None, file_name: str) -> str:
 
 
 def _check_extent(facts: SheetFacts, sheet: str, file_name: str) -> None:
-    """calamine holds every cell up to the last filled one, so one stray cell far out would take gigabytes."""
+    """Raise LimitError if a sheet is very large and almost empty.
+
+    calamine allocates every cell up to the last filled one, so one distant stray cell could take gigabytes.
+    """
     rows, columns = facts.size
     if rows * columns > max(limits.SPARSE_SHEET_CELLS, _MOST_EMPTY * facts.filled):
+        last_cell = reference((rows - 1, columns - 1))
         raise LimitError(
-            f"The sheet {sheet!r} of {file_name} reaches to {reference((rows - 1, columns - 1))}, but has only "
+            f"The sheet {sheet!r} of {file_name} reaches to {last_cell}, but has only "
             f"{counted(facts.filled, 'filled cell')}. Delete the stray cells below and beside the table."
         )

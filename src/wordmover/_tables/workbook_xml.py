@@ -1,4 +1,4 @@
-"""What calamine does not tell of a sheet, read from its XML: padded codes, unsaved formulas and its extent."""
+"""Reading from a sheet's XML what calamine omits: zero-padded codes, uncalculated formulas and the size."""
 
 import io
 import posixpath
@@ -24,11 +24,11 @@ class SheetFacts:
     """The facts of one sheet.
 
     Attributes:
-        shown: The text of each cell that is not what its saved value says, such as the code 02134.
+        shown: The displayed text of cells where it differs from the saved value, such as 02134 for 2134.
         formulas: The cells among those that hold a formula which was never calculated.
         merged: For an OpenDocument sheet, the first and the last place of each merged range.
         size: The rows and the columns up to the last filled cell.
-        filled: How many cells are filled, or more.
+        filled: An estimate of the number of filled cells.
     """
 
     shown: dict[Place, str] = field(default_factory=dict)
@@ -64,7 +64,8 @@ def reference(place: Place) -> str:
     letters = ""
     while column >= 0:
         column, letter = divmod(column, 26)
-        letters, column = chr(ord("A") + letter) + letters, column - 1
+        letters = chr(ord("A") + letter) + letters
+        column -= 1
     return f"{letters}{row + 1}"
 
 
@@ -94,7 +95,8 @@ def _excel_facts(xml: bytes, paddings: dict[str, str]) -> SheetFacts:
     facts = SheetFacts()
     stated = _DIMENSION.search(xml, 0, 10_000)
     last_row, last_column = _place(stated[1].decode()) if stated else (0, 0)
-    if not 0 < last_row * last_column < len(xml):  # otherwise the sheet is plainly not sparse
+    # If the sheet declares fewer cells than its XML has bytes, it is not sparse, and counting is skipped.
+    if not 0 < last_row * last_column < len(xml):
         for cell in _FILLED_CELL.finditer(xml):
             row, column = _place(cell[1].decode())
             facts.size = max(facts.size[0], row + 1), max(facts.size[1], column + 1)
@@ -103,14 +105,14 @@ def _excel_facts(xml: bytes, paddings: dict[str, str]) -> SheetFacts:
         return facts
     for _, element in ElementTree.iterparse(io.BytesIO(xml)):
         if element.tag.endswith("}c"):
-            place, value = _place(element.get("r", "")), element.findtext("{*}v")
+            place = _place(element.get("r", ""))
+            value = element.findtext("{*}v")
+            is_number = element.get("t", "n") == "n"
             # A formula whose result is an empty text has the type "str".
             if not value and element.find("{*}f") is not None and element.get("t") != "str":
                 facts.shown[place] = f"={element.findtext('{*}f')}"
                 facts.formulas.append(place)
-            elif (
-                value and value.isdecimal() and element.get("t", "n") == "n" and element.get("s") in paddings
-            ):
+            elif value and value.isdecimal() and is_number and element.get("s") in paddings:
                 facts.shown[place] = _padded(value, paddings[element.get("s", "")])
         elif element.tag.endswith("}row"):
             element.clear()
@@ -118,13 +120,16 @@ def _excel_facts(xml: bytes, paddings: dict[str, str]) -> SheetFacts:
 
 
 def _padded(digits: str, pattern: str) -> str:
+    """Apply a zero-padding format: "2134" with the pattern "000-000" gives "002-134"."""
     places = pattern.count("0")
-    extra, rest = digits[:-places], iter(digits[-places:].zfill(places))
+    extra = digits[:-places]
+    rest = iter(digits[-places:].zfill(places))
     return extra + "".join(next(rest) if each == "0" else each for each in pattern)
 
 
 def _open_document_facts(archive: zipfile.ZipFile) -> Iterator[tuple[str, SheetFacts]]:
-    facts, row = SheetFacts(), 0
+    facts = SheetFacts()
+    row = 0
     with archive.open("content.xml") as file:
         for _, element in ElementTree.iterparse(file):
             if element.tag.endswith("}table-row"):
@@ -134,13 +139,15 @@ def _open_document_facts(archive: zipfile.ZipFile) -> Iterator[tuple[str, SheetF
                 element.clear()
             elif element.tag.endswith("}table"):
                 yield _attribute(element, "name") or "", facts
-                facts, row = SheetFacts(), 0
+                facts = SheetFacts()
+                row = 0
 
 
 def _read_row(element: Any, row: int, repeats: int, facts: SheetFacts) -> None:
     column = 0
     for cell in element:
-        width, text = _count(cell, "number-columns-repeated"), "".join(cell.itertext())
+        width = _count(cell, "number-columns-repeated")
+        text = "".join(cell.itertext())
         spans = _count(cell, "number-rows-spanned"), _count(cell, "number-columns-spanned")
         if spans != (1, 1):
             facts.merged.append(((row, column), (row + spans[0] - 1, column + spans[1] - 1)))
@@ -148,9 +155,9 @@ def _read_row(element: Any, row: int, repeats: int, facts: SheetFacts) -> None:
             facts.size = row + repeats, max(facts.size[1], column + width)
             facts.filled += min(repeats * width, 1000)
         is_code = text.startswith("0") and text.replace("-", "").isdecimal() and len(text) > 1
-        if (is_code and _attribute(cell, "value-type") == "float") or (
-            text[:1] == "#" and _attribute(cell, "formula")
-        ):
+        is_padded_number = is_code and _attribute(cell, "value-type") == "float"
+        is_formula_error = text.startswith("#") and _attribute(cell, "formula")
+        if is_padded_number or is_formula_error:
             places = (
                 (down, right) for down in range(min(repeats, 1000)) for right in range(min(width, 1000))
             )
