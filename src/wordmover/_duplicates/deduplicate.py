@@ -30,7 +30,7 @@ from wordmover._tables.frames import ResultPart, as_given, assembled
 from wordmover._tables.opening import TableLike
 from wordmover._tables.table import Table
 
-_QUANTILES = (0.01, 0.03, 0.1, 0.25, 0.5)  # close together where duplicates are
+_QUANTILES = (0.01, 0.03, 0.1, 0.25, 0.5)  # denser at the small distances, where the duplicates are
 _SHOWN = 5  # dropped rows in a summary
 _PAIRS_AT_ONCE = 20_000
 _NEEDS_SYMMETRY = "Finding duplicates within one table"
@@ -54,8 +54,8 @@ def deduplicate(
 
     Args:
         text, id: As in `Index.from_table`. Each of several text columns must also pass by itself.
-        max_distance: "auto" is 0.1, or 0.05 if a kind is ignored, since the distance must then guard more.
-            With None nothing is dropped, and `bands()` helps to choose a distance.
+        max_distance: "auto" is 0.1, or 0.05 if a kind is ignored, since only the distance then limits
+            differences of that kind. With None nothing is dropped, and `bands()` helps to choose a distance.
         against: Drop only the rows that have a copy in this other table, such as a test set.
         against_text: Its columns of texts, if they have other names.
         ignore: The kinds of difference that a duplicate may have, such as "number", or "all".
@@ -81,7 +81,7 @@ def deduplicate(
 
 
 class Deduplication(Result):
-    """The verdicts of `deduplicate`. Its tables have the type that the caller's table had.
+    """The result of `deduplicate`. Its tables have the same type as the caller's table.
 
     Attributes:
         kept: The rows to keep.
@@ -101,7 +101,10 @@ class Deduplication(Result):
         ignore: frozenset[str],
         executor: Executor | None,
     ) -> None:
-        self._own, self._other, self._index, self.max_distance = own, other, index, limit
+        self._own = own
+        self._other = other
+        self._index = index
+        self.max_distance = limit
         self._ignore = ignore
         if own is other:
             recipe_of(index.mover).metric.require_symmetry(_NEEDS_SYMMETRY)
@@ -111,9 +114,8 @@ class Deduplication(Result):
             columns = own.joined_columns if len(own.joined_columns) == len(other.joined_columns) else []
             rows = () if limit is None else zip(own.ids, own.texts, *map(own.values, columns), strict=True)
             by_id = {id: as_row(text, cells) for id, text, *cells in rows}
-            self._found = Leaks(
-                by_id, index, other.joined_columns[: len(columns)], limit or 0.0, ignore, executor
-            )
+            other_columns = other.joined_columns[: len(columns)]
+            self._found = Leaks(by_id, index, other_columns, limit or 0.0, ignore, executor)
         self.duplicate_of: dict[Id, tuple[Id, float]] = self._found.duplicate_of
         self.keep = [id for id in own.ids if id not in self.duplicate_of]
 
@@ -136,22 +138,26 @@ class Deduplication(Result):
 
     @cached_property
     def dropped(self) -> Any:
-        (own, _), twins = self._twins, self.duplicate_of.values()
+        own, _ = self._twins
+        twins = self.duplicate_of.values()
         return self._rows(own, duplicate_of=[id for id, _ in twins], distance=[each for _, each in twins])
 
     @cached_property
     def groups(self) -> Any:
-        alone = self._own is self._other  # with `against`, the groups are the other table's rows
-        groups = [self.duplicate_of.get(id, (id if alone else None,))[0] for id in self._own.ids]
+        # With `against`, a group is a row of the other table, so a kept row belongs to none.
+        groups: list[Id | None] = []
+        for id in self._own.ids:
+            if id in self.duplicate_of:
+                groups.append(self.duplicate_of[id][0])
+            else:
+                groups.append(id if self._own is self._other else None)
         return self._rows(list(range(len(groups))), group=groups)
 
     @cached_property
     def side_by_side(self) -> Any:
-        (own, other), (first, second), twins = (
-            self._twins,
-            (self._own, self._other),
-            self.duplicate_of.values(),
-        )
+        own, other = self._twins
+        first, second = self._own, self._other
+        twins = self.duplicate_of.values()
         ours = ResultPart.of(
             id=list(self.duplicate_of),
             duplicate_of=[id for id, _ in twins],
@@ -159,11 +165,8 @@ class Deduplication(Result):
             text=first.texts_at(own),
             kept_text=second.texts_at(other),
         )
-        names = iter(
-            fresh_names(
-                [*first.other_columns, *(f"kept_{name}" for name in second.other_columns)], list(ours.columns)
-            )
-        )
+        wanted = [*first.other_columns, *(f"kept_{name}" for name in second.other_columns)]
+        names = iter(fresh_names(wanted, list(ours.columns)))
         parts = (
             side.part(places, dict(zip(side.other_columns, names, strict=False)))
             for side, places in ((first, own), (second, other))
@@ -181,7 +184,7 @@ class Deduplication(Result):
         return self._found.pairs()
 
     def _pair_table(self) -> Any:
-        """Return those pairs with their texts and their `group`, as a `pyarrow.RecordBatchReader`.
+        """Return the near pairs with their texts and their `group`, as a `pyarrow.RecordBatchReader`.
 
         It is a stream, since n copies of a text make n² / 2 pairs. `write_table` takes it.
         """
@@ -221,21 +224,21 @@ class Deduplication(Result):
         }
 
     def bands(self, *, executor: Executor | None = None) -> Bands:
-        """Return the `Bands` of distance from each of a seeded sample of the rows to its nearest other."""
-        own, alone, nearest = self._own, self._own is self._other, []
-        texts = own.texts_at(sample := sample_of(len(own)))
-        for at, text, hits in zip(
-            sample, texts, self._index.search_many(texts, 1 + alone, executor=executor), strict=True
-        ):
-            others = [hit for hit in hits if not alone or hit.id != own.ids[at]]
-            nearest += [SamplePair(own.ids[at], hit.id, hit.distance, text, hit.text) for hit in others[:1]]
-        return bands_of(
-            nearest,
-            len(own),
-            len(sample),
-            _QUANTILES,
-            "another" if alone else f"a text of {self._other.name}",
-        )
+        """Return the `Bands` of the distances to the nearest neighbour, for a seeded sample of the rows."""
+        own = self._own
+        is_alone = own is self._other
+        sample = sample_of(len(own))
+        texts = own.texts_at(sample)
+        # Within one table, a row also finds itself.
+        found = self._index.search_many(texts, 2 if is_alone else 1, executor=executor)
+        nearest = []
+        for at, text, hits in zip(sample, texts, found, strict=True):
+            others = [hit for hit in hits if not is_alone or hit.id != own.ids[at]]
+            if others:
+                hit = others[0]
+                nearest.append(SamplePair(own.ids[at], hit.id, hit.distance, text, hit.text))
+        other = "another" if is_alone else f"a text of {self._other.name}"
+        return bands_of(nearest, len(own), len(sample), _QUANTILES, other)
 
     def summary(self) -> Summary:
         """Return the counts, the farthest dropped rows, and examples of near rows that were kept."""
@@ -256,9 +259,8 @@ class Deduplication(Result):
     @cached_property
     def _near_texts(self) -> list[SummaryTable]:
         is_alone = self._own is self._other
-        kept = dict(
-            zip(self.keep, self._own.texts_at([self._places[0][id] for id in self.keep]), strict=True)
-        )
+        places = [self._places[0][id] for id in self.keep]
+        kept = dict(zip(self.keep, self._own.texts_at(places), strict=True))
         near = near_texts(kept, self._index, self.max_distance or 0.0, self._ignore, is_own_index=is_alone)
         if not near.texts:
             return []
@@ -287,12 +289,10 @@ class Deduplication(Result):
 
     def _rows(self, places: list[int], **added: list[Any]) -> Any:
         named = dict(zip(fresh_names(list(added), self._own.columns), added.values(), strict=True))
-        return assembled(
-            self._own.table,
-            self._own.part(places),
-            *([ResultPart.of(**named)] if added else []),
-            index=places,
-        )
+        parts = [self._own.part(places)]
+        if added:
+            parts.append(ResultPart.of(**named))
+        return assembled(self._own.table, *parts, index=places)
 
     def _spared_table(self, pairs: Iterable[Spared]) -> Any:
         rows = ((*pair[:4], valid_text("; ".join(map(str, pair.differences)))) for pair in pairs)
@@ -301,22 +301,23 @@ class Deduplication(Result):
     def _stream(
         self, pairs: Iterable[tuple[Any, ...]], added: dict[str, Any], with_group: bool = False
     ) -> Any:
-        """Each pair is two ids, and then a cell for each of the added columns.
+        """Return the pairs with their texts, as a `pyarrow.RecordBatchReader`.
 
-        Its group is its second text's.
+        Each pair is two ids, and then a cell for each of the `added` columns. `with_group` adds the group of
+        the second text.
         """
-        rows, tables = [], []
+        rows = []
+        tables = []
         for side, places, ids in zip(
             (self._own, self._other), self._places, self._found._paired_ids(), strict=True
         ):
             groups = [self.duplicate_of.get(id, (id,))[0] for id in ids] if self._own is self._other else ids
             rows.append({id: row for row, id in enumerate(ids)})
-            tables.append(
-                from_columns(
-                    {"id": ids, "text": side.texts_at([places[id] for id in ids]), "group": groups}
-                ).combine_chunks()
-            )
-        names = ["id_a", "id_b", *added, "text_a", "text_b", *["group"] * with_group]
+            texts = side.texts_at([places[id] for id in ids])
+            tables.append(from_columns({"id": ids, "text": texts, "group": groups}).combine_chunks())
+        names = ["id_a", "id_b", *added, "text_a", "text_b"]
+        if with_group:
+            names.append("group")
 
         def table(some: list[tuple[Any, ...]]) -> Any:
             a, b = (take(tables[side], [rows[side][pair[side]] for pair in some]) for side in (0, 1))
@@ -326,14 +327,8 @@ class Deduplication(Result):
                     for at, (name, kind) in enumerate(added.items(), 2)
                 }
             )
-            return beside(
-                a.select([0]),
-                b.select([0]),
-                middle,
-                a.select([1]),
-                b.select([1, 2][: 1 + with_group]),
-                names=names,
-            )
+            last = b.select(["text", "group"] if with_group else ["text"])
+            return beside(a.select(["id"]), b.select(["id"]), middle, a.select(["text"]), last, names=names)
 
         parts = (batch for some in batches(pairs, _PAIRS_AT_ONCE) for batch in table(some).to_batches())
         return pa.RecordBatchReader.from_batches(table([]).schema, parts)

@@ -1,4 +1,4 @@
-"""The one rule of de-duplication: a text is dropped only for one from which it has no material difference."""
+"""The rule of de-duplication: a text is a copy of a near one only if they have no material difference."""
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -21,11 +21,12 @@ from wordmover._support.ids import Id
 from wordmover._text.texts import CleanText, as_string
 from wordmover._text.word_lists import word_lists
 
-DISTANCE = "distance"  # the reason for a pair of which one column alone is too far apart
+DISTANCE = "distance"  # why a pair is spared if one of its columns is not within the distance by itself
 REASONS = (*KINDS, DISTANCE)
 RowTexts = tuple[str | tuple[str, ...], ...]  # a text, and then each column that must pass by itself
 
-# A fingerprint can leave out what differs in these kinds. With others ignored, any two texts may be copies.
+# A fingerprint can ignore differences of these kinds. If any other kind is ignored, fingerprints cannot rule
+# out any pair.
 _HASHABLE = frozenset({"negation", "number", "order", "punctuation"}) | HARMLESS
 _EXTRA_WORDS = frozenset({"missing", "added"})
 _CACHED_ROWS = 2000
@@ -66,7 +67,7 @@ class DuplicateRule:
         self._recipe = recipe
         self._known = known
         self._cutoff = cutoff
-        # Which of two texts has the extra words depends only on their order, so those two kinds are one here.
+        # Swapping the two texts turns "missing" into "added", so ignoring either kind ignores both.
         self._ignore = ignore | HARMLESS | (_EXTRA_WORDS if ignore & _EXTRA_WORDS else set())
         self._language = recipe.lexicon.language
         self._read = lru_cache(_CACHED_ROWS)(self._read_uncached)
@@ -94,7 +95,7 @@ class DuplicateRule:
         return xxh3_128_intdigest(fingerprint(keys, self._language).encode(errors="replace"))
 
     def signature(self, row: RowTexts) -> dict[str, int]:
-        """For negations and numbers, return a hash of the row's. Rows that differ in it differ in that kind."""
+        """Return hashes of the row's negations and numbers. Unequal hashes prove such a difference."""
         keys = split_keys(as_string(text_of(row)), self._language)
         words = {
             "negation": [key for key in keys if key in word_lists(self._language).negations],
@@ -116,15 +117,16 @@ class DuplicateRule:
         compare = differences if self._recipe.metric.symmetric else differences_from_excerpt
         whole, *columns = zip(self._read(a), self._read(b), strict=True)
         by_column = [[each for each in compare(*pair) if each.material] for pair in columns]
-        found = [each for some in by_column for each in some] or [
-            each for each in compare(*whole) if each.material
-        ]
+        found = [each for some in by_column for each in some]
+        if not found:
+            found = [each for each in compare(*whole) if each.material]
         if counted := [each for each in found if each.kind not in self._ignore]:
             gravest = min((each.kind for each in counted), key=KINDS.index)
             return "added" if gravest == "missing" else gravest, counted
-        if self.fingerprint(a) != self.fingerprint(b):  # an ignored number, say, stands for another word
+        # The fingerprints differ if, for example, an ignored number takes the place of an ordinary word.
+        if self.fingerprint(a) != self.fingerprint(b):
             return "replaced", found
-        # A long column would hide any number of words that come and go in a short one.
+        # Each column must be within the distance by itself, or a long one would hide changes in a short one.
         for (x, y), some in zip(columns, by_column, strict=True):
             if some and paired(self._recipe, [x.text], [y.text])[0][0] > self._cutoff:
                 return DISTANCE, some

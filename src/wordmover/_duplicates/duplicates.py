@@ -1,7 +1,8 @@
 """Which texts of an index to keep, and the pairs of texts that are within a distance.
 
-Copies have the same fingerprint, so each text is compared only with the kept ones that have its own. That takes
-linear time even if all texts come from one template. The near pairs are searched for only when they are read.
+Copies have the same fingerprint, so each text is compared only with the kept texts that share its
+fingerprint. That takes linear time even if all texts come from one template. The near pairs are searched for
+only when they are read.
 """
 
 from collections import Counter, defaultdict
@@ -25,17 +26,17 @@ from wordmover._support.results import as_json
 from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import measure
 
-_FEW_KEPT = 32  # with more kept texts of one fingerprint, searching is quicker than solving for each
+_FEW_KEPT = 32  # if more kept texts share a fingerprint, a search is quicker than solving each pair
 
 
 class Duplicates:
     """The near-duplicates of an index.
 
     Attributes:
-        keep: The ids to keep, in order: each text that may not be dropped for an earlier kept one.
+        keep: The ids to keep, in order: those of the texts that are not a copy of an earlier kept text.
         duplicate_of: For every other id, `(kept id, distance)`. That distance is always within the limit,
-            and the two texts have no material difference but of the ignored kinds.
-        groups: For each kept id that has duplicates, the ids that are dropped for it.
+            and the two texts have no material difference except of the ignored kinds.
+        groups: For each kept id that has duplicates, the ids of those duplicates.
         count: How many pairs of texts are within the distance.
         spared: How many of the pairs have a material difference. No text is dropped for such a pair.
         spared_kinds: That count by kind. A pair with several kinds of difference counts under one of them.
@@ -59,7 +60,7 @@ class Duplicates:
         self._ids = snapshot.ids()
         self._views = largest_first(snapshot.views)
         self._offsets = np.cumsum([0, *(len(view.copies) for view in self._views)])
-        # Bags are numbered through all the segments. A text with no usable word has none, and is kept.
+        # Bags are numbered consecutively across segments. A text with no usable word has no bag, and is kept.
         self._bag_of = np.full(snapshot.state.next_serial, -1)
         for view, offset in zip(self._views, self._offsets, strict=False):
             self._bag_of[view.members] = offset + np.arange(len(view.copies)).repeat(view.copies)
@@ -70,7 +71,8 @@ class Duplicates:
         }
         self._executor = executor
         self.duplicate_of: dict[Id, tuple[Id, float]] = self._drop_copies()
-        if executor is not None:  # it may be shut down before the pairs are read, so they are found now
+        # The executor may be shut down before the pairs are read, so they are found at once.
+        if executor is not None:
             _ = self._graph
             self._executor = None
         self.keep: list[Id] = [id for id in self._ids.values() if id not in self.duplicate_of]
@@ -131,7 +133,8 @@ class Duplicates:
         self._rule.check_language(list(self._rows.values()))
         kept: dict[int, dict[int, list[int]]] = defaultdict(dict)  # the serials, by fingerprint and by bag
         fingerprints: dict[RowTexts, int] = {}
-        # Equal rows get the same answer, unless another text was kept between them.
+        # Each row's nearest copy is cached with the number of kept texts that had its fingerprint at the
+        # time. An equal row reuses the answer, unless that number has changed.
         answers: dict[tuple[RowTexts, int], tuple[int, tuple[int, float] | None]] = {}
         counts = Counter[int]()
         duplicate_of = {}
@@ -139,7 +142,8 @@ class Duplicates:
             for serial, row in self._rows.items():
                 if row not in fingerprints:
                     fingerprints[row] = self._rule.fingerprint(row)
-                key, bag = fingerprints[row], self._bag_of.item(serial)
+                key = fingerprints[row]
+                bag = self._bag_of.item(serial)
                 twin = None
                 if counts[key]:
                     count, twin = answers.get((row, bag), (0, None))
@@ -158,7 +162,8 @@ class Duplicates:
         if len(kept) <= _FEW_KEPT:
             near = [(other, self._distance(bag, other)) for other in kept]
         else:
-            near = list(zip(*(each.tolist() for each in self._graph.neighbors(bag)), strict=True))
+            bags, distances = self._graph.neighbors(bag)
+            near = list(zip(bags.tolist(), distances.tolist(), strict=True))
         candidates = sorted(
             (distance, serial)
             for other, distance in near
@@ -173,9 +178,9 @@ class Duplicates:
     def _distance(self, a: int, b: int) -> float:
         if a == b:
             return 0.0
-        homes = self._offsets.searchsorted([a, b], "right") - 1
-        left, right = (self._views[home].segment.bags for home in homes)
-        pair = np.array([[a, b]]) - self._offsets[homes]
+        view_numbers = self._offsets.searchsorted([a, b], "right") - 1
+        left, right = (self._views[at].segment.bags for at in view_numbers)
+        pair = np.array([[a, b]]) - self._offsets[view_numbers]
         return measure(left, right, pair, self._recipe.metric, threads=1).item()
 
     def _spared(self, a: int, b: int, distance: float) -> Spared | None:
@@ -190,17 +195,22 @@ class Duplicates:
     def _spared_by_kind(self) -> tuple[Counter[str], dict[str, tuple[int, int, float]]]:
         """The number of spared pairs of each kind, and one such pair.
 
-        It goes through the distinct rows. Those with other negations or numbers are counted with no alignment.
+        Equal rows are compared once, and weighted by their number. A pair whose negations or numbers differ
+        is recognised by its signatures, which needs no alignment.
         """
         copies = Counter((bag, self._rows[serial]) for serial, bag in self._graph.bag_of.items())
         firsts = {(bag, self._rows[serial]): serial for serial, bag in reversed(self._graph.bag_of.items())}
-        serials, weights = np.array([firsts[each] for each in copies], np.int64), np.array([*copies.values()])
-        every = [self._rule.signature(row) for _, row in copies]
-        signatures = {kind: np.array([each[kind] for each in every]) for kind in (every[0] if every else ())}
+        serials = np.array([firsts[each] for each in copies], np.int64)
+        weights = np.array(list(copies.values()))
+        by_row = [self._rule.signature(row) for _, row in copies]
+        signatures = {
+            kind: np.array([each[kind] for each in by_row]) for kind in (by_row[0] if by_row else ())
+        }
         in_bag: dict[int, list[int]] = defaultdict(list)
         for number, (bag, _) in enumerate(copies):
             in_bag[bag].append(number)
-        counts, examples = Counter[str](), dict[str, tuple[int, int, float]]()
+        counts = Counter[str]()
+        examples: dict[str, tuple[int, int, float]] = {}
 
         def note(kind: str, earlier: Ints, later: int, distance: float) -> None:
             counts[kind] += int(weights[earlier].sum() * weights[later])
@@ -215,13 +225,13 @@ class Duplicates:
                 order = near.argsort()
                 near, distances = near[order], distances[order]
                 for number in own:
-                    is_open = near < number
+                    is_undecided = near < number
                     for kind, hashes in signatures.items():
-                        differs = is_open & (hashes[near] != hashes[number])
+                        differs = is_undecided & (hashes[near] != hashes[number])
                         if differs.any():
                             note(kind, near[differs], number, distances.item(differs.argmax()))
-                        is_open &= ~differs
-                    for at in np.flatnonzero(is_open):
+                        is_undecided &= ~differs
+                    for at in np.flatnonzero(is_undecided):
                         rows = self._rows[serials.item(near[at])], self._rows[serials.item(number)]
                         if reason := self._rule.judge(*rows)[0]:
                             note(reason, near[at : at + 1], number, distances.item(at))

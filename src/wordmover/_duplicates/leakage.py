@@ -13,12 +13,14 @@ from wordmover._support.ids import Id
 from wordmover._support.scheduler import batches
 
 _QUERIES_AT_ONCE = 256  # each may have thousands of hits
-_FINGERPRINTS_A_SEARCH = 100  # so many take about as long as one search
-_FEW_CANDIDATES = 32  # with more of one fingerprint, searching is quicker than solving for each
+_FINGERPRINTS_PER_SEARCH = 100  # computing this many fingerprints takes about as long as one search
+_FEW_CANDIDATES = 32  # if more texts share a fingerprint, a search is quicker than solving each pair
 
 
 class Leaks:
-    """It has the interface of `Duplicates`, with at most one pair for each row: that with its nearest copy.
+    """The rows that have a copy in an index.
+
+    It has the interface of `Duplicates`, but each row has at most one pair: the row and its nearest copy.
 
     The index's `columns` are compared with those of the rows, one by one.
     """
@@ -40,7 +42,7 @@ class Leaks:
         self._rule.check_language(list(rows.values()))
         self._copies: dict[Id, tuple[Id, float]] = {}
         waiting = list(rows)
-        if self._rule.has_fingerprints and len(index) < _FINGERPRINTS_A_SEARCH * len(rows):
+        if self._rule.has_fingerprints and len(index) < _FINGERPRINTS_PER_SEARCH * len(rows):
             waiting = self._look_up()
         waiting = self._search(waiting, 1, executor)
         self._search(waiting, None, executor)
@@ -77,8 +79,9 @@ class Leaks:
             if len(candidates[key]) <= _FEW_CANDIDATES
             for row, other in candidates[key].items()
         ]
-        texts = [text_of(self._rows[id]) for id, _, _ in pairs], [text_of(row) for _, row, _ in pairs]
-        distances = paired(recipe_of(self._index.mover), *texts)[0]
+        own_texts = [text_of(self._rows[id]) for id, _, _ in pairs]
+        other_texts = [text_of(row) for _, row, _ in pairs]
+        distances = paired(recipe_of(self._index.mover), own_texts, other_texts)[0]
         for at in distances.argsort(kind="stable"):
             id, row, other = pairs[at]
             if (
@@ -97,9 +100,8 @@ class Leaks:
             found = self._index.search_many(queries, k, max_distance=self._cutoff, executor=executor)
             for id, hits in zip(some, found, strict=True):
                 for hit in hits:
-                    if self._rule.passes(
-                        self._rows[id], as_row(hit.text, map(hit.columns.get, self._columns))
-                    ):
+                    row = as_row(hit.text, map(hit.columns.get, self._columns))
+                    if self._rule.passes(self._rows[id], row):
                         self._copies[id] = hit.id, hit.distance
                         break
                 if hits and id not in self._copies:
@@ -108,7 +110,7 @@ class Leaks:
 
     @cached_property
     def _spared(self) -> list[Spared]:
-        """Each kept row that has a text within the distance, with the nearest one."""
+        """A `Spared` for each kept row and its nearest indexed text, if that is within the distance."""
         kept = [id for id in self._rows if id not in self._copies]
         found = self._index.search_many(
             [text_of(self._rows[id]) for id in kept], 1, max_distance=self._cutoff

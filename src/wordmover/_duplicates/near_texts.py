@@ -1,4 +1,4 @@
-"""For the summary: how many of the kept texts are near another, with an example of each kind of difference."""
+"""How many kept texts are near another text, with an example of each kind of difference, for the summary."""
 
 import random
 from itertools import pairwise
@@ -33,9 +33,10 @@ class NearTexts(NamedTuple):
 def near_texts(
     kept: dict[Id, CleanText], index: Index, cutoff: float, ignore: frozenset[str], *, is_own_index: bool
 ) -> NearTexts:
-    """Count the kept texts that are within the distance of another kept one, or of a text of another table."""
+    """Count the kept texts that are within the distance of another kept text, or of another table's text."""
     sample = list(kept) if len(kept) <= _SAMPLE else random.Random(0).sample(list(kept), _SAMPLE)
-    with gathered_warnings():  # building the index has given them
+    # Warnings are discarded, because building the index has already issued them.
+    with gathered_warnings():
         partners = _alphabetic_neighbours(kept, set(sample), index, cutoff) if is_own_index else {}
         rest = [id for id in sample if id not in partners]
         found = index.search_many(
@@ -58,11 +59,16 @@ def near_texts(
 def _alphabetic_neighbours(
     kept: dict[Id, CleanText], wanted: set[Id], index: Index, cutoff: float
 ) -> dict[Id, CleanText]:
-    """Texts from one template are all near each other, so a search would solve every pair. Sorting is enough."""
+    """Return the alphabetical neighbour of each wanted text, if it is within the distance.
+
+    Texts from one template are all near each other, so a search would solve every pair of them. This finds a
+    near text for each with one solve.
+    """
     recipe = recipe_of(index.mover)
     if recipe.contextual:  # each pair would be embedded again
         return {}
     order = sorted(kept, key=lambda id: as_string(kept[id]))
+    # Each text is paired with the next one, and the last text with the one before it.
     pairs = [(a, b) for a, b in pairwise([*order, *order[-2:-1]]) if a in wanted]
     distances = paired(recipe, [kept[a] for a, _ in pairs], [kept[b] for _, b in pairs])[0]
     return {a: kept[b] for (a, b), distance in zip(pairs, distances, strict=True) if distance <= cutoff}

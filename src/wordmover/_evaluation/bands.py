@@ -31,7 +31,7 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Bands(Result):
-    """What each of several thresholds would let in.
+    """How many texts each of several distance thresholds would match, with sample pairs.
 
     Attributes:
         texts, sampled: How many texts there are, and how many of them were searched for.
@@ -54,18 +54,17 @@ class Bands(Result):
             return Summary([SummaryTable("There are no two texts to compare.")])
         is_estimate = self.sampled < self.texts
         scope = f"a seeded sample of {self.sampled:,} of the" if is_estimate else "all"
-        figures = [SummaryTable(f"From the nearest neighbours of {scope} {self.texts:,} texts.")]
+        tables = [SummaryTable(f"From the nearest neighbours of {scope} {self.texts:,} texts.")]
         for limit, texts, pairs in self.bands:
-            count = "about " * is_estimate + counted(
-                int(Context(2).create_decimal(texts)) if is_estimate else texts, "text"
-            )
+            if is_estimate:
+                rounded = int(Context(prec=2).create_decimal(texts))
+                count = f"about {counted(rounded, 'text')}"
+            else:
+                count = counted(texts, "text")
             rows = [row for pair in pairs for row in ([pair.distance, pair.text_a], ["", pair.text_b])]
-            figures.append(
-                SummaryTable(
-                    f"Within {limit:g} of {self._other}: {count} ({texts / self.texts:.1%})", (), rows
-                )
-            )
-        return Summary(figures)
+            caption = f"Within {limit:g} of {self._other}: {count} ({texts / self.texts:.1%})"
+            tables.append(SummaryTable(caption, (), rows))
+        return Summary(tables)
 
 
 def sample_of(count: int) -> list[int]:
@@ -75,14 +74,21 @@ def sample_of(count: int) -> list[int]:
 def bands_of(
     nearest: list[SamplePair], texts: int, sampled: int, quantiles: Sequence[float], other: str
 ) -> Bands:
-    """Scales differ by model and metric, so the edges are round numbers at quantiles of the distances."""
+    """Return bands whose edges are quantiles of the distances, rounded up to two significant digits.
+
+    Fixed edges would not do, because the scale of the distances depends on the model and the metric.
+    """
     nearest = sorted(nearest, key=lambda pair: pair.distance)
-    positive, upward = [pair.distance for pair in nearest if pair.distance > 0], Context(2, ROUND_CEILING)
+    positive = [pair.distance for pair in nearest if pair.distance > 0]
+    upward = Context(prec=2, rounding=ROUND_CEILING)
     edges = {float(upward.create_decimal(positive[int(q * len(positive))])) for q in quantiles if positive}
-    bands, below = [], 0
-    for edge in sorted(edges | ({0.0} if len(positive) < len(nearest) else set())):
+    if len(positive) < len(nearest):
+        edges.add(0.0)
+    bands = []
+    below = 0
+    for edge in sorted(edges):
         within = sum(pair.distance <= edge for pair in nearest)
-        distinct = {frozenset(map(str, pair[3:])): pair for pair in nearest[below:within]}
+        distinct = {frozenset((str(pair.text_a), str(pair.text_b))): pair for pair in nearest[below:within]}
         bands.append(Band(edge, round(within * texts / sampled), [*distinct.values()][-_PAIRS_SHOWN:]))
         below = within
     return Bands(texts, sampled, bands, other)

@@ -1,4 +1,4 @@
-"""The methods to beat. Each gives a text one row, and the product of two rows is their similarity."""
+"""Baseline methods. Each turns a text into a row vector, and the dot product of two is their similarity."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -18,12 +18,12 @@ _CELLS = 10_000_000  # the most products that are held in memory at once
 
 
 def baselines(recipe: Recipe, texts: Sequence[CleanText], fitted_on: int) -> dict[str, Any]:
-    """Each baseline's rows, of length 1 or 0. IDF comes from the first `fitted_on` texts."""
+    """Return each baseline's rows, which have norm 1 or 0. IDF comes from the first `fitted_on` texts."""
     return {"pooled": pooled(recipe, texts), "TF-IDF": tf_idf(_counts(recipe, texts), fitted_on)}
 
 
 def pooled(recipe: Recipe, texts: Sequence[CleanText]) -> Floats:
-    """Each text's mean vector, by weight: what a search with one vector a text would use."""
+    """Return each text's weighted mean word vector, normalised, as a single-vector search would use."""
     raw = replace(recipe, metric=WMD, normalize=False)
     parts = [centroids(encode(raw, batch).bags) for batch in text_batches(raw, texts, lambda text: [text])]
     width = max(part.shape[1] for part in parts)  # a batch with no usable word has one column
@@ -45,21 +45,24 @@ def word_counts(texts: Iterable[list[str]]) -> Any:
 
 
 def bm25(recipe: Recipe, documents: Sequence[CleanText], queries: Sequence[CleanText]) -> tuple[Any, Any]:
-    """Rows for both, whose products are Lucene's BM25 with k1 = 1.5 and b = 0.75. No word is stemmed."""
+    """Return document and query rows whose products are Lucene's BM25 (k1 = 1.5, b = 0.75, no stemming)."""
     counts = _counts(recipe, [*documents, *queries])
-    rows, asked = counts[: len(documents)], counts[len(documents) :]
-    found, lengths = np.bincount(rows.indices, minlength=rows.shape[1]), rows.sum(axis=1)
+    rows, query_rows = counts[: len(documents)], counts[len(documents) :]
+    frequencies = np.bincount(rows.indices, minlength=rows.shape[1])  # how many documents have each word
+    lengths = rows.sum(axis=1)
     filling = RELEVANCE.with_mean_length(lengths.mean() or 1).filling
     assert filling
-    room = (filling.base + filling.per_word * lengths).repeat(np.diff(rows.indptr))
-    idf = np.log1p((len(documents) - found + 0.5) / (found + 0.5))
-    rows.data = idf[rows.indices] * rows.data / (rows.data + room)
-    return rows, asked
+    # This is BM25's k1 × (1 − b + b × length / mean length), for each stored count.
+    saturation = (filling.base + filling.per_word * lengths).repeat(np.diff(rows.indptr))
+    idf = np.log1p((len(documents) - frequencies + 0.5) / (frequencies + 0.5))
+    rows.data = idf[rows.indices] * rows.data / (rows.data + saturation)
+    return rows, query_rows
 
 
 def best_rows(rows: Any, queries: Any, k: int) -> Iterator[list[tuple[int, float]]]:
     """For each query, the k rows with the greatest products, and those products."""
-    step, k = max(1, _CELLS // rows.shape[0]), min(k, rows.shape[0])
+    step = max(1, _CELLS // rows.shape[0])
+    k = min(k, rows.shape[0])
     for start in range(0, queries.shape[0], step):
         products = queries[start : start + step] @ rows.T
         for row in products.toarray() if sparse.issparse(products) else products:
@@ -69,8 +72,8 @@ def best_rows(rows: Any, queries: Any, k: int) -> Iterator[list[tuple[int, float
 
 def tf_idf(rows: Any, fitted_on: int, sublinear: bool = True) -> Any:
     """Turn a matrix of word counts into unit TF-IDF rows, as scikit-learn's TfidfVectorizer does."""
-    found = np.bincount(rows[:fitted_on].indices, minlength=rows.shape[1])
-    idf = np.where(found, np.log((1 + fitted_on) / (1 + found)) + 1, 0)
+    frequencies = np.bincount(rows[:fitted_on].indices, minlength=rows.shape[1])
+    idf = np.where(frequencies, np.log((1 + fitted_on) / (1 + frequencies)) + 1, 0)
     rows.data = (1 + np.log(rows.data) if sublinear else rows.data) * idf[rows.indices]
     return sparse.diags_array(_inverse(np.sqrt((rows * rows).sum(axis=1)))) @ rows
 

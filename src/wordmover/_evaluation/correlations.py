@@ -46,15 +46,8 @@ class Correlations(Result):
     def summary(self) -> Summary:
         """Return a summary with a row for each method."""
         rows = [[method, *map(in_percent, figures)] for method, *figures in self.scores]
-        return Summary(
-            [
-                SummaryTable(
-                    f"Correlation × 100 with the gold scores of {counted(self.pairs, 'pair')}",
-                    ["method", "Spearman", "Pearson"],
-                    rows,
-                )
-            ]
-        )
+        caption = f"Correlation × 100 with the gold scores of {counted(self.pairs, 'pair')}"
+        return Summary([SummaryTable(caption, ["method", "Spearman", "Pearson"], rows)])
 
 
 def score_pairs(
@@ -78,11 +71,8 @@ def score_pairs(
         raise ValueError("A correlation needs pairs with at least two different gold scores.")
     recipe = prepared(mover, a + b)
     variants = each_metric(recipe, SYMMETRIC, a + b)
-    similarities = dict(
-        zip(
-            variants, Scheduler(1, executor).map(partial(_similarities, a, b), variants.values()), strict=True
-        )
-    )
+    by_variant = Scheduler(1, executor).map(partial(_similarities, a, b), variants.values())
+    similarities = dict(zip(variants, by_variant, strict=True))
     for method, rows in baselines(recipe, a + b, 2 * len(a)).items():
         similarities[method] = (rows[: len(a)] * rows[len(a) :]).sum(axis=1)
     return [_correlate(method, values, scores) for method, values in in_order(similarities).items()]

@@ -18,7 +18,7 @@ _QUERY_NAMES = ("query-id", "qid", "query", "topic", "topic-id")
 _DOCUMENT_NAMES = ("corpus-id", "doc-id", "docid", "docno", "document", "document-id", "pid")
 _GRADE_NAMES = ("score", "relevance", "rel", "grade", "label")
 _TREC_LINE = re.compile(r"(\S+)\s+\S+\s+(\S+)\s+(-?\d+(?:\.\d+)?)")
-# A "<" opens a tag only before a name, which only attributes may follow. Elsewhere it is a comparison.
+# A "<" opens a tag only if a name and optional attributes follow it. Any other "<" is a less-than sign.
 _TAG = re.compile(
     r"""</?[A-Za-z][\w.:-]*+(?:\s++[\w:-]++=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++))*+\s*+/?>|<!--[^<]*?-->"""
 )
@@ -27,18 +27,21 @@ _TAG = re.compile(
 def beir_files(folder: Path) -> tuple[Path, Path, Path] | None:
     """Return the three files of a BEIR folder, with its test judgements."""
     names = "corpus.jsonl", "queries.jsonl", "qrels/test.tsv"
-    found = [
-        next((path for end in ("", ".gz") if (path := folder / (name + end)).is_file()), None)
-        for name in names
-    ]
+    found = [_plain_or_gzipped(folder / name) for name in names]
     return (found[0], found[1], found[2]) if found[0] and found[1] and found[2] else None
 
 
+def _plain_or_gzipped(path: Path) -> Path | None:
+    return next((each for each in (path, path.with_name(f"{path.name}.gz")) if each.is_file()), None)
+
+
 def read_texts_by_id(source: TableLike, text: ColumnNames, option: str) -> dict[str, str]:
-    """Documents or queries by id. A title goes before its text, as in BEIR's own evaluation."""
-    pairs, file = _tagged(source), as_file(source)
+    """Return documents or queries by id. A title goes before its text, as in BEIR's own evaluation."""
+    pairs = _tagged(source)
+    file = as_file(source)
     if pairs is None:
-        bare = file and not file.header and not text  # an id and a text, as TREC's newer collections have
+        # A file without a header holds an id and a text on each line, as TREC's newer collections do.
+        bare = file and not file.header and not text
         corpus = open_corpus(source, "2" if bare else text, "1" if bare else None, option=option)
         if corpus.id_column is None and file:
             raise ValueError(
@@ -63,15 +66,17 @@ def name_of(source: TableLike) -> str:
 
 def _plain_file(source: TableLike) -> Source | None:
     file = as_file(source)
-    return (
-        Source(path, file.encoding)
-        if file and (path := Path(file.path)) != STDIN and path.is_file()
-        else None
-    )
+    if not file:
+        return None
+    path = Path(file.path)
+    return Source(path, file.encoding) if path != STDIN and path.is_file() else None
 
 
 def _tagged(table: TableLike) -> list[tuple[str, str]] | None:
-    """TREC's <DOC> or <top> records, if the file has that form. A topic's text is its title."""
+    """Return the id and text of each TREC <DOC> or <top> record, or None for a file of another format.
+
+    A topic's text is its title.
+    """
     if not (source := _plain_file(table)):
         return None
     with source.open() as file:
@@ -85,17 +90,16 @@ def _tagged(table: TableLike) -> list[tuple[str, str]] | None:
             raise ValueError(
                 f"{source.name}: record {len(pairs) + 1} needs a <DOCNO>, or a <num> and a <title>."
             )
-        text = (
-            _TAG.split(title[1])[0]
-            if title and id[1].lower() == "num"
-            else _TAG.sub(" ", record.replace(id[0], "", 1))
-        )
+        if title and id[1].lower() == "num":
+            text = _TAG.split(title[1])[0]
+        else:
+            text = _TAG.sub(" ", record.replace(id[0], "", 1))
         pairs.append((id[2], " ".join(text.split())))
     return pairs
 
 
 def read_judgements(source: TableLike) -> Judgements:
-    """TREC's lines of query, iteration, document and grade, or a table such as BEIR's."""
+    """Read judgements from TREC's lines (query, iteration, document, grade), or a table such as BEIR's."""
     judgements: Judgements = {}
     for place, query, document, grade in _trec_rows(source) or _table_rows(source):
         try:

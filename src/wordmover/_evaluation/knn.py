@@ -21,7 +21,7 @@ Neighbours = list[tuple[Hashable, float]]  # labels and distances, nearest first
 
 
 class Cutoff(NamedTuple):
-    """The share of test texts with neighbours this near, and the share of those that they get right."""
+    """The share of test texts that have a neighbour within a distance, and the accuracy on those texts."""
 
     max_distance: float
     coverage: float
@@ -30,7 +30,7 @@ class Cutoff(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Classification(Result):
-    """How well the nearest training texts vote.
+    """The accuracy of k-nearest-neighbour classification.
 
     Attributes:
         train, test: The numbers of texts.
@@ -103,7 +103,8 @@ def classify(
 def _labelled(
     texts: Iterable[Text], labels: Iterable[Hashable], part: str
 ) -> tuple[list[CleanText], list[Hashable]]:
-    all_texts, all_labels = list(as_texts(texts)), list(as_many(labels, "labels"))
+    all_texts = list(as_texts(texts))
+    all_labels = list(as_many(labels, "labels"))
     if not all_texts or len(all_texts) != len(all_labels):
         raise ValueError(
             f"There are {len(all_texts):,} {part} texts and {len(all_labels):,} labels: "
@@ -113,7 +114,7 @@ def _labelled(
 
 
 def _count_right(found: list[Neighbours], truth: list[Hashable]) -> int:
-    """Tied votes go to the nearest, since a Counter keeps the order in which it met the labels."""
+    """Count the correct votes. A tie goes to the nearest label, since a Counter keeps insertion order."""
     votes = (Counter(label for label, _ in neighbours).most_common(1) for neighbours in found)
     return sum(bool(vote and vote[0][0] == label) for vote, label in zip(votes, truth, strict=True))
 
@@ -121,9 +122,11 @@ def _count_right(found: list[Neighbours], truth: list[Hashable]) -> int:
 def _cutoffs(found: list[Neighbours], truth: list[Hashable]) -> list[Cutoff]:
     """Return a cutoff for each decile of the nearest distances, rounded up to three significant digits."""
     nearest = [neighbours[0][1] for neighbours in found if neighbours]
-    tenths = np.quantile(nearest, np.arange(1, 11) / 10, method="inverted_cdf").tolist() if nearest else []
+    deciles = np.quantile(nearest, np.arange(1, 11) / 10, method="inverted_cdf").tolist() if nearest else []
+    upward = Context(prec=3, rounding=ROUND_CEILING)
+    limits = {float(upward.create_decimal(repr(decile))) for decile in deciles}
     cutoffs = []
-    for limit in sorted({float(Context(3, ROUND_CEILING).create_decimal(repr(tenth))) for tenth in tenths}):
+    for limit in sorted(limits):
         within = [[entry for entry in neighbours if entry[1] <= limit] for neighbours in found]
         answered = sum(map(bool, within))
         cutoffs.append(Cutoff(limit, answered / len(truth), _count_right(within, truth) / answered))

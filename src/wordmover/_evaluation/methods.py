@@ -13,7 +13,7 @@ SYMMETRIC = WMD, WRD, OVERLAP
 
 
 def prepared(mover: Mover, texts: Sequence[CleanText]) -> Recipe:
-    """Fit IDF on these texts, unless the caller has, and embed no text in context twice."""
+    """Return the mover's recipe, fitted on the texts if it needs that, and caching contextual embeddings."""
     recipe = recipe_of(mover)
     if recipe.needs_fit:
         recipe = recipe.fitted(texts)
@@ -21,11 +21,11 @@ def prepared(mover: Mover, texts: Sequence[CleanText]) -> Recipe:
 
 
 def each_metric(recipe: Recipe, metrics: Iterable[Metric], texts: Sequence[CleanText]) -> dict[str, Mover]:
-    """A mover for each of these metrics and for the recipe's own, fitted on the texts where it must be."""
+    """Return a mover for each of these metrics and for the recipe's own, fitted on the texts if needed."""
     variants = {metric.label: recipe.with_metric(metric) for metric in (*metrics, recipe.metric)}
     return {name: mover_of(each.fitted(texts) if each.needs_fit else each) for name, each in variants.items()}
 
 
 def in_order(results: dict[str, Result]) -> dict[str, Result]:
-    """The one-sided metrics go last, since programs may read the first four rows by position."""
+    """Move the one-sided metrics to the end, since programs may read the first four rows by position."""
     return dict(sorted(results.items(), key=lambda item: item[0] in METRICS))

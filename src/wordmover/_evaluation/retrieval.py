@@ -25,7 +25,7 @@ class Judged(NamedTuple):
 
     grades: Mapping[int, float]  # by position in the corpus
     absent: Sequence[float] = ()  # the grades of those that the corpus lacks
-    itself: int | None = None  # the query's own position there, which is no answer to it
+    itself: int | None = None  # the query's own position in the corpus, which is left out of its ranking
 
 
 class Retrieval(NamedTuple):
@@ -70,14 +70,13 @@ def judged_queries(
     names: tuple[str, str, str],
 ) -> dict[str, Judged]:
     """Return the queries that have a relevant document, by id. `names` are those of the three tables."""
-    positions, judged = {id: at for at, id in enumerate(documents)}, {}
+    positions = {id: at for at, id in enumerate(documents)}
+    judged = {}
     as_query, as_document = _spelling_in(queries), _spelling_in(documents)
     for named, grades in grades_by_query.items():
-        query, relevant = (
-            as_query(named),
-            {as_document(id): grade for id, grade in grades.items() if grade > 0},
-        )
-        # A title may stand before the document's text.
+        query = as_query(named)
+        relevant = {as_document(id): grade for id, grade in grades.items() if grade > 0}
+        # The corpus may hold the query itself, perhaps with a title before its text.
         is_itself = query in queries and query in documents and documents[query].endswith(queries[query])
         if relevant:
             judged[query] = Judged(
@@ -99,7 +98,10 @@ def judged_queries(
 
 
 def _spelling_in(ids: Collection[str]) -> Callable[[str], str]:
-    """Return a function that spells an id as these do. TREC's topic 051 is 51 in its judgements."""
+    """Return a function that gives an id the leading zeros that it has in `ids`.
+
+    For example, TREC's topic 051 is 51 in its judgements.
+    """
     padded = {id.lstrip("0"): id for id in ids if id.isdecimal()}
     return lambda id: padded.get(id.lstrip("0"), id) if id.isdecimal() and id not in ids else id
 
@@ -111,11 +113,11 @@ def retrieve(
     judged: Sequence[Judged],
     executor: Executor | None = None,
 ) -> list[Retrieval]:
-    recipe, rankings = prepared(mover, documents), {}
+    recipe = prepared(mover, documents)
+    rankings = {}
     for method, variant in each_metric(recipe, (RELEVANCE, COVER, OVERLAP, WRD, WMD), documents).items():
-        hits = Index.build(documents, variant, executor=executor).search_many(
-            queries, DEPTH + 1, executor=executor
-        )
+        index = Index.build(documents, variant, executor=executor)
+        hits = index.search_many(queries, DEPTH + 1, executor=executor)
         rankings[method] = [[int(hit.id) for hit in some] for some in hits]
     means = np.split(pooled(recipe, [*documents, *queries]), [len(documents)])
     for method, (rows, asked) in {"BM25": bm25(recipe, documents, queries), "pooled": means}.items():
@@ -124,14 +126,14 @@ def retrieve(
 
 
 def judge(method: str, rankings: Sequence[Sequence[int]], judged: Sequence[Judged]) -> Retrieval:
-    discounts, figures = 1 / np.log2(np.arange(TOP) + 2), []
+    discounts = 1 / np.log2(np.arange(TOP) + 2)
+    figures = []
     for hits, (grades, absent, itself) in zip(rankings, judged, strict=True):
         ranking = [at for at in hits if at != itself][:DEPTH]
-        gains, ideal = (
-            [grades.get(at, 0) for at in ranking],
-            sorted([*grades.values(), *absent], reverse=True),
-        )
-        found, best = (discounts[: len(some[:TOP])] @ some[:TOP] for some in (gains, ideal))
-        first = next((1 / rank for rank, gain in enumerate(gains[:TOP], 1) if gain), 0)
-        figures.append([float(found / best), sum(map(bool, gains)) / len(ideal), first])
+        gains = [grades.get(at, 0) for at in ranking]
+        ideal = sorted([*grades.values(), *absent], reverse=True)
+        dcg, ideal_dcg = (discounts[: len(some[:TOP])] @ some[:TOP] for some in (gains, ideal))
+        recall = sum(map(bool, gains)) / len(ideal)
+        reciprocal_rank = next((1 / rank for rank, gain in enumerate(gains[:TOP], 1) if gain), 0)
+        figures.append([float(dcg / ideal_dcg), recall, reciprocal_rank])
     return Retrieval(method, *np.mean(figures, axis=0).tolist())

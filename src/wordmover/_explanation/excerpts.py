@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from wordmover._explanation.explanation import Explanation
 
 _PASSAGE_WORDS = 40
-_FAINT, _GOOD = 0.2, 0.5  # likenesses
-_LIGHT = 0.1  # of the mean mass
+_FAINT = 0.2  # the lowest likeness at which a word's best match is marked
+_GOOD = 0.5  # the likeness at which any match is marked
+_LIGHT = 0.1  # a word with less than this share of the mean mass is ignored
 _MOST_WORDS = 256  # only this many of the first text's heaviest words choose the passage
 
 
@@ -37,9 +38,9 @@ class Excerpt(NamedTuple):
     """The passage of a text that best answers a query.
 
     Attributes:
-        start, end, text: Its place in the whole text, and what stands there.
-        pieces: It, with an ellipsis where the text goes on, cut into the matched words and what lies around
-            them. Each piece comes with its `MatchedWord`, or None.
+        start, end, text: The passage's span in the whole text, and the passage itself.
+        pieces: The passage, split into the matched words and the text between them, with an ellipsis where
+            the text goes on. Each piece comes with its `MatchedWord`, or None.
     """
 
     start: int
@@ -53,10 +54,9 @@ class Excerpt(NamedTuple):
         return {"start": self.start, "end": self.end, "text": self.text, "matches": matches}
 
     def __str__(self) -> str:
-        """It on one line, with its matches in Markdown's bold."""
-        return re.sub(
-            r"\s+", " ", "".join(f"**{piece}**" if match else piece for piece, match in self.pieces)
-        )
+        """Return the passage on one line, with its matches in Markdown's bold."""
+        marked = "".join(f"**{piece}**" if match else piece for piece, match in self.pieces)
+        return re.sub(r"\s+", " ", marked)
 
 
 def _likeness_in(plan: Explanation) -> Floats:
@@ -66,26 +66,33 @@ def _likeness_in(plan: Explanation) -> Floats:
 
 
 def coverage(plan: Explanation) -> float:
-    """Return how well the second text has the words that matter in the first, from 0 to about 1."""
-    masses = _telling_masses(plan)
+    """Return how well the second text covers the first text's content words, from 0 to about 1."""
+    masses = _content_masses(plan)
     return float(masses @ _likeness_in(plan).max(axis=1, initial=0) / masses.sum()) if masses.any() else 0.0
 
 
-def _telling_masses(plan: Explanation) -> Floats:
-    """The first text's masses, with 0 for very light words, and for those such as "was" unless there is no other."""
+def _content_masses(plan: Explanation) -> Floats:
+    """Return the first text's masses, with 0 for very light words and for function words such as "was".
+
+    Function words keep their mass if the text has no content word.
+    """
     masses = np.array([word.mass for word in plan.source_words])
-    is_telling, is_content = masses * len(masses) >= _LIGHT, _are_content(plan, plan.source_words)
-    return np.where(is_telling & is_content if is_content.any() else is_telling, masses, 0.0)
+    is_kept = masses * len(masses) >= _LIGHT
+    is_content = _are_content(plan, plan.source_words)
+    if is_content.any():
+        is_kept &= is_content
+    return np.where(is_kept, masses, 0.0)
 
 
 def _are_content(plan: Explanation, words: list[Word]) -> Array:
-    """A word in capitals, such as "IT" or "US", is a name."""
+    """Return whether each word is a content word. One in capitals, such as "IT" or "US", counts as a name."""
     lists = word_lists(plan._describe_recipe()["language"])
-    small = [
+    are_function_words = [
         lists.is_closed_class(word.text.lower()) or word.text.lower() in lists.articles for word in words
     ]
     return np.array(
-        [word.text[1:].isupper() or not each for word, each in zip(words, small, strict=True)], bool
+        [word.text[1:].isupper() or not each for word, each in zip(words, are_function_words, strict=True)],
+        bool,
     )
 
 
@@ -96,28 +103,35 @@ def best_passage(plan: Explanation, size: int) -> Span:
     spans, columns = _places(plan)
     if len(spans) <= size:
         return (spans[0][0], spans[-1][1]) if spans else (0, 0)
-    alike = np.pad(_likeness_in(plan), ((0, 0), (0, 1)))  # column −1 is no pile
-    count, mass = len(spans) - size + 1, np.array([word.mass for word in plan.source_words])
-    covered, matched = np.zeros(count), np.zeros(len(spans) + 1)
+    # The added column of zeros is column −1, which the words without a pile refer to.
+    alike = np.pad(_likeness_in(plan), ((0, 0), (0, 1)))
+    count = len(spans) - size + 1  # the number of windows
+    mass = np.array([word.mass for word in plan.source_words])
+    covered = np.zeros(count)
+    matched = np.zeros(len(spans) + 1)  # cumulative along the text
     for row in np.argsort(-mass, kind="stable")[:_MOST_WORDS]:
         along = mass[row] * alike[row, columns]
         covered += maximum_filter1d(along, size)[size // 2 :][:count]
         matched[1:] += along.cumsum()
-    merit = np.round(covered + 0.01 * (matched[size:] - matched[:count]) / size, 9)
-    first = int(merit.argmax())
-    equals = first + np.arange(np.append(merit[first:] != merit[first], True).argmax())
+    scores = np.round(covered + 0.01 * (matched[size:] - matched[:count]) / size, 9)
+    # Of the first run of best windows, take the last that starts a sentence, or else the middle one.
+    best = int(scores.argmax())
+    run_length = np.append(scores[best:] != scores[best], True).argmax()
+    tied = best + np.arange(run_length)
     starts = set(sentence_starts(plan.target_text))
-    opening = [at for at in equals.tolist() if spans[at][0] in starts]
-    first = opening[-1] if opening else int(equals[len(equals) // 2])
+    opening = [at for at in tied.tolist() if spans[at][0] in starts]
+    first = opening[-1] if opening else int(tied[len(tied) // 2])
     return spans[first][0], spans[first + size - 1][1]
 
 
 def best_sentences(plan: Explanation) -> Span:
     """Return whole sentences from the best passage's first match on, since an answer tends to follow it."""
-    window, words = best_passage(plan, _PASSAGE_WORDS), _places(plan)[0]
+    window = best_passage(plan, _PASSAGE_WORDS)
+    words = _places(plan)[0]
     if len(words) <= _PASSAGE_WORDS:
         return window
-    spans, matches = sentences(plan.target_text), _matches_within(plan, window)
+    spans = sentences(plan.target_text)
+    matches = _matches_within(plan, window)
     first, last = (matches[0].start, matches[-1].end) if matches else (window[0], window[0])
     start = max(begin for begin, _ in spans if begin <= first or begin == spans[0][0])
     last = max(last, [end for _, end in words if end > start][:_PASSAGE_WORDS][-1])
@@ -125,7 +139,7 @@ def best_sentences(plan: Explanation) -> Span:
 
 
 def _matches_within(plan: Explanation, passage: Span) -> list[MatchedWord]:
-    """Return the words of a passage that are a good match, or the best one, for a telling word of the first text."""
+    """Return the words of a passage that are a good match, or the best, for a content word of the source."""
     places = [(span, column) for column, word in enumerate(plan.target_words) for span in word.spans]
     places = sorted(
         (span, column) for span, column in places if passage[0] <= span[0] < span[1] <= passage[1]
@@ -134,13 +148,13 @@ def _matches_within(plan: Explanation, passage: Span) -> list[MatchedWord]:
         return []
     columns = [column for _, column in places]
     alike = _likeness_in(plan)[:, columns]
-    alike[
-        np.outer(_are_content(plan, plan.source_words), ~_are_content(plan, plan.target_words)[columns])
-    ] = 0
-    # Under a low ceiling, even a faint match has helped to earn the hit.
+    is_source_content = _are_content(plan, plan.source_words)
+    is_target_content = _are_content(plan, plan.target_words)[columns]
+    alike[np.outer(is_source_content, ~is_target_content)] = 0  # a function word never matches a content word
+    # If the metric's ceiling is low, even a faint match has lowered the distance, so it is marked too.
     faintest = 0.0 if plan._reach < NEAR else _FAINT
     alike[alike < np.clip(alike.max(axis=1, keepdims=True), faintest, _GOOD)] = 0
-    alike[_telling_masses(plan) == 0] = 0
+    alike[_content_masses(plan) == 0] = 0
     return [
         MatchedWord(*span, plan.target_text[slice(*span)], plan.source_words[int(column.argmax())].text)
         for (span, _), column in zip(places, alike.T, strict=True)
@@ -149,10 +163,15 @@ def _matches_within(plan: Explanation, passage: Span) -> list[MatchedWord]:
 
 
 def _places(plan: Explanation) -> tuple[list[Span], list[int]]:
-    """The second text's words in order, each with the punctuation beside it, and their columns or −1."""
+    """Return the spans of the second text's words, with adjacent punctuation, and their plan columns.
+
+    A word that has no column gets −1.
+    """
     starts = {span[0]: -1 for word in plan.dropped if word.side == "target" for span in word.spans}
     starts |= {span[0]: column for column, word in enumerate(plan.target_words) for span in word.spans}
-    order, columns, at = [*sorted(starts), len(plan.target_text)], [], 0
+    order = [*sorted(starts), len(plan.target_text)]
+    columns = []
+    at = 0
     spans: list[Span] = []
     for chunk in re.finditer(r"\S+", plan.target_text):
         inside = []
@@ -167,7 +186,8 @@ def _places(plan: Explanation) -> tuple[list[Span], list[int]]:
 
 def excerpt(plan: Explanation, span: Span | None = None) -> Excerpt:
     """Return the excerpt of this span, or else of the best sentences."""
-    text, (start, end) = plan.target_text, span or best_sentences(plan)
+    text = plan.target_text
+    start, end = span or best_sentences(plan)
     pieces: list[tuple[str, MatchedWord | None]] = [("… " if text[:start].strip() else "", None)]
     cursor = start
     for match in _matches_within(plan, (start, end)):

@@ -27,7 +27,7 @@ _BRIEF_WORDS = 8
 class Explanation(Plan):
     """Which word moved where. Row i of the plan is `source_words[i]`, and column j `target_words[j]`.
 
-    The piles stand at the vectors that the costs come from: unit ones, except for raw WMD. If a text
+    The piles' points are the vectors that the costs come from: unit vectors, except for raw WMD. If a text
     has no usable word, the cost is `inf`, nothing moves, and that text's piles are None.
 
     With a one-sided metric, `surplus` is the mass that stays unmoved at cost 1, and the potentials are each
@@ -58,7 +58,7 @@ class Explanation(Plan):
     _read: Callable[[], tuple[WrittenText, WrittenText]]  # the two texts' words as they are written
     _reach: float = NEAR  # two words are near if 1 − cos is below this
     _is_centred: bool = False  # whether each text's mean direction is subtracted before that cosine is taken
-    _likeness: Floats | None = None  # of each pair of words, where their piles do not show it
+    _likeness: Floats | None = None  # the similarity of each pair of words; only set for a reranked hit
     # Given a count, returns the model's commonest words in the piles' space, for the word map.
     _background: Callable[[int], Piles | None] | None = None
 
@@ -126,9 +126,8 @@ class Explanation(Plan):
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return a self-contained page that shows what moved where. `path` saves it, or raises OSError."""
-        return save_page(
-            explanation_page([PageSection("", self)], "What differs, and which word moved where"), path
-        )
+        page = explanation_page([PageSection("", self)], "What differs, and which word moved where")
+        return save_page(page, path)
 
     def _repr_html_(self) -> str:
         return page_fragment(self)

@@ -1,4 +1,4 @@
-"""The explanation of a reranked hit: the index's own plan and the one in context, mixed as their distances are."""
+"""The explanation of a reranked hit: the index's plan and the contextual one, mixed like their distances."""
 
 from dataclasses import replace
 
@@ -12,13 +12,16 @@ from wordmover._recipes.second_reading import CONTEXT_SHARE, blended, read_again
 from wordmover._support.arrays import Floats, Ints
 from wordmover._text.texts import CleanText
 
-_NEAR_IN_CONTEXT = (
-    0.4  # the cost below which two uses match. All the words of texts on one topic are fairly near.
-)
+# Two uses of words match if their cost is below this. It is low, because in context all the words of texts on
+# one topic are fairly near each other.
+_NEAR_IN_CONTEXT = 0.4
 
 
 def with_second_reading(recipe: Recipe, first: Explanation, query: CleanText, text: CleanText) -> Explanation:
-    """The uses of a word share that word's row or column. Mass that has no such place counts as surplus."""
+    """Return the explanation `first`, blended with the plan from contextual vectors.
+
+    All uses of a word share that word's row or column. Mass that has no row or column counts as surplus.
+    """
     if first.source is None or first.target is None:
         return first
     (second,) = read_again(recipe, query, [text])
@@ -26,8 +29,10 @@ def with_second_reading(recipe: Recipe, first: Explanation, query: CleanText, te
     columns = _piles_of(recipe, text, first.target_words, second.text.words)[second.nearest]
     is_placed = (rows >= 0) & (columns >= 0) & (second.costs < 1)
     cells = rows[is_placed], columns[is_placed]
-    flow, work = (1 - CONTEXT_SHARE) * first.flow, (1 - CONTEXT_SHARE) * first.flow * first.ground_cost
-    masses, costs = CONTEXT_SHARE * second.masses, CONTEXT_SHARE * second.masses * second.costs
+    flow = (1 - CONTEXT_SHARE) * first.flow
+    work = flow * first.ground_cost
+    masses = CONTEXT_SHARE * second.masses
+    costs = masses * second.costs
     np.add.at(flow, cells, masses[is_placed])
     np.add.at(work, cells, costs[is_placed])
     alike = likeness(first.source, first.target, first._reach, is_centred=False)
@@ -76,8 +81,8 @@ def _words(
 ) -> list[Word]:
     words = []
     for word, mass, cost, moved, near in zip(own, masses.tolist(), costs.tolist(), flow, alike, strict=True):
-        words.append(
-            Word(word.text, word.spans, mass, cost, other[moved.argmax()].text if moved.any() else None)
-        )
-        words[-1].nearest = other[near.argmax()].text if near.any() else None
+        partner = other[moved.argmax()].text if moved.any() else None
+        blended_word = Word(word.text, word.spans, mass, cost, partner)
+        blended_word.nearest = other[near.argmax()].text if near.any() else None
+        words.append(blended_word)
     return words

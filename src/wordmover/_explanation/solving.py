@@ -30,7 +30,7 @@ class _Side(NamedTuple):
 
     text: str
     piles: Piles | None
-    places: Ints  # of each pile, in the text's bag
+    places: Ints  # the position of each pile in the text's bag
     labels: list[str]
     spans: list[tuple[Span, ...]]
     dropped: list[Dropped]
@@ -40,14 +40,18 @@ def explain(recipe: Recipe, a: CleanText, b: CleanText, known: KnownTerms | None
     encoded = encode(recipe, [a, b], known)
     encoded.report.warn()
     source, target = _read(recipe, a, encoded, 0), _read(recipe, b, encoded, 1)
-    plan, cells = plan_two(encoded.bags, recipe.metric), np.ix_(source.places, target.places)
-    flow, ground_cost, (u, v) = plan.flow[cells], plan.ground_cost[cells], plan.potentials
-    ceiling, all_moves = recipe.metric.ceiling, bool(flow.size and not recipe.metric.filling)
+    plan = plan_two(encoded.bags, recipe.metric)
+    cells = np.ix_(source.places, target.places)
+    flow = plan.flow[cells]
+    ground_cost = plan.ground_cost[cells]
+    u, v = plan.potentials
+    all_moves = bool(flow.size and not recipe.metric.filling)
+    ceiling = recipe.metric.ceiling
     reach = ceiling if ceiling and ceiling < 1 else NEAR
     is_centred = recipe.contextual and reach == NEAR
     alike = likeness(source.piles, target.piles, reach, is_centred)
     costs = _word_costs(recipe, source, target, flow, ground_cost, u[source.places])
-    # Where both texts move, the flow mixes the two directions, but each word's own mass goes to its nearest.
+    # If both texts move, the flow mixes the two directions. A word's partner is then its nearest word.
     shared = 1 - ground_cost if recipe.metric.moves_both_texts else flow
     return Explanation(
         cost=plan.cost,
@@ -81,18 +85,23 @@ def _read_both(
 def _read(recipe: Recipe, text: CleanText, encoded: Encoded, side: int) -> _Side:
     string, tokens = recipe.lexicon.read(text)
     groups: dict[tuple[int | str, str | None], tuple[str, list[Span]]] = {}
-    uses, is_ordered = iter(encoded.uses[side]), recipe.metric.is_ordered
-    for place, token in enumerate(tokens):  # a pile, or a dropped word, is called as it is first written
+    uses = iter(encoded.uses[side])
+    is_ordered = recipe.metric.is_ordered
+    # Each pile, and each dropped word, is labelled with the spelling of its first use.
+    for place, token in enumerate(tokens):
         term = token.word if token.skipped else next(uses)
         reason = token.skipped if isinstance(term, str) else _REASONS.get(encoded.terms[term].fault)
         written = string[slice(*token.span)] if token.span else token.word
         key = place if is_ordered and not reason else term
-        groups.setdefault((key, reason), (written, []))[1].extend([token.span] if token.span else [])
+        _, spans = groups.setdefault((key, reason), (written, []))
+        if token.span:
+            spans.append(token.span)
     kept = {key: group for (key, reason), group in groups.items() if not reason}
     dropped = [
         Dropped(name, tuple(spans), _SIDES[side], why) for (_, why), (name, spans) in groups.items() if why
     ]
-    places, labels = np.argsort(np.argsort(list(kept))), [name for name, _ in kept.values()]
+    places = np.argsort(np.argsort(list(kept)))  # the rank of each key, since a bag is sorted by them
+    labels = [name for name, _ in kept.values()]
     piles = _piles(encoded.bags, encoded.bags.starts[side] + places, labels)
     return _Side(string, piles, places, labels, [tuple(spans) for _, spans in kept.values()], dropped)
 
@@ -107,14 +116,17 @@ def _piles(bags: Bags, entries: Ints, labels: list[str]) -> Piles | None:
 def _word_costs(
     recipe: Recipe, source: _Side, target: _Side, flow: Floats, ground_cost: Floats, u: Floats
 ) -> tuple[Floats, Floats]:
-    """What each word of the two texts costs. In a text that a one-sided metric moves, unmoved mass counts."""
-    filling, moves = recipe.metric.filling, flow * ground_cost
+    """Return the cost of each word of both texts. With a one-sided metric, it includes unmoved mass."""
+    filling = recipe.metric.filling
+    moves = flow * ground_cost
     if not (filling and source.piles and target.piles):
         return moves.sum(axis=1), moves.sum(axis=0)
     if not filling.both_ways:
         return source.piles.mass * u, moves.sum(axis=0)
-    # 1 − 2PR / (P + R) is the mean of 1 − R and 1 − P, weighted by P and R. So both texts' costs sum to it.
-    forth, back = source.piles.mass * u, target.piles.mass * ground_cost.min(axis=0)
+    # With precision P and recall R, the distance 1 − 2PR / (P + R) is the mean of 1 − R and 1 − P, weighted
+    # by P and R. Scaling the two directions by those weights makes all the words' costs sum to the distance.
+    forth = source.piles.mass * u
+    back = target.piles.mass * ground_cost.min(axis=0)
     recall, precision = (max(1 - costs.sum(), 1e-12) for costs in (forth, back))
     return forth * precision / (precision + recall), back * recall / (precision + recall)
 

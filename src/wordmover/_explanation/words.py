@@ -25,7 +25,7 @@ class Word(_WordFields):
         nearest: The same word in the other text, or else the closest one; None if nothing is near.
     """
 
-    nearest: str | None = None  # no field of the tuple, since programs unpack its five
+    nearest: str | None = None  # not a field of the tuple, because callers unpack exactly five fields
 
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}, nearest={self.nearest!r})"

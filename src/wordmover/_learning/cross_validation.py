@@ -24,16 +24,17 @@ _FOLDS = 5
 class Validation(NamedTuple):
     measure: str
     caption: str
-    scores: dict[str, float]  # none if the labels are too few
+    scores: dict[str, float]  # empty if there are too few labels
 
 
 def of_classifier(texts: Sequence[str], held_out: HeldOut) -> Validation:
-    """The peer gets the folds on which the classifier was calibrated."""
+    """Score a classifier and its baselines, on the folds that were used to calibrate it."""
     codes, folds, is_scored = (each[: len(texts)] for each in held_out[:3])
     if not len(held := folds[is_scored]):
         reason = "No class has two different examples, so none can be held out for a score."
         return Validation("accuracy", reason, {})
-    every, peer = np.array(texts, object), np.empty(len(held), np.int64)
+    every = np.array(texts, object)
+    peer = np.empty(len(held), np.int64)
     with progress("Scoring the peer", len(set(held))) as advance, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
         for fold in np.unique(held):
@@ -53,11 +54,18 @@ def of_classifier(texts: Sequence[str], held_out: HeldOut) -> Validation:
 
 
 def of_matcher(given: Examples, features: Floats, mover: Mover) -> Validation:
-    """The pairs of one left row share a fold. The unlearned methods get their best thresholds."""
-    labels, numbers = given.labels, dict[ComparedCells, int]()
+    """Cross-validate a matcher and its baselines, which get their best thresholds.
+
+    All the pairs of one left row are in the same fold.
+    """
+    labels = given.labels
+    numbers: dict[ComparedCells, int] = {}
     owners = np.array([numbers.setdefault(row, len(numbers)) for row in given.left])
-    order = np.random.default_rng(0).permutation(len(numbers))
-    folds = order[np.bincount(owners, labels)[order].argsort(kind="stable")].argsort()[owners] % _FOLDS
+    # To stratify the folds, shuffle the left rows, sort them by their true pairs, and deal them out in turn.
+    shuffled = np.random.default_rng(0).permutation(len(numbers))
+    true_pairs = np.bincount(owners, labels)
+    order = shuffled[true_pairs[shuffled].argsort(kind="stable")]
+    folds = order.argsort()[owners] % _FOLDS
     if any(len(set(labels[folds != fold])) < 2 for fold in set(folds)):
         return Validation("F1", "There are too few labelled rows to hold any out for a score.", {})
     odds = np.empty(len(labels))
@@ -88,6 +96,6 @@ def of_matcher(given: Examples, features: Floats, mover: Mover) -> Validation:
 
 
 def _texts(rows: Sequence[ComparedCells], columns: list[str], searched: list[str]) -> list[str]:
-    """The cells that a join without a matcher would compare, or else the whole rows."""
+    """Return each row's text: the cells that a join without a matcher would compare, or else all cells."""
     places = [columns.index(name) for name in searched if name in columns] or range(len(columns))
     return [" ".join(row[at] for at in places) for row in rows]

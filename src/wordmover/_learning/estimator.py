@@ -69,7 +69,8 @@ class Estimator:
         data = safetensors.numpy.save({name: np.ascontiguousarray(each) for name, each in arrays.items()})
 
         def write(folder: Path, access: Path | None) -> dict[str, Any]:
-            create_like(file := folder / f"{new_name()}.arrays", access)
+            file = folder / f"{new_name()}.arrays"
+            create_like(file, access)
             file.write_bytes(data)
             sync(file)
             mover = describe(recipe_of(self.mover_), folder, access)
@@ -100,11 +101,11 @@ class Estimator:
 
     @staticmethod
     def _default_mover(**options: Any) -> Mover:
-        """Each option replaces one part of the recipe."""
+        """Return the model's default mover. Each option replaces one part of its recipe."""
         raise NotImplementedError
 
     def _given_mover(self) -> Mover:
-        from_sklearn("base")  # a missing extra is named before the work
+        from_sklearn("base")  # raises for a missing extra before the slow work starts
         return self._default_mover() if self.mover is None else self.mover
 
     def _check_fitted(self) -> None:

@@ -15,7 +15,7 @@ from wordmover._text.texts import as_many, is_missing
 
 
 def given_labels(labels: Iterable[Any], count: int, noun: str) -> list[Any]:
-    """Return plain values, one for each of `count` things."""
+    """Return the labels as plain Python values. Raise unless each of the `count` examples has one."""
     values = [each.item() if isinstance(each, np.generic) else each for each in as_many(labels, "labels")]
     if not count or count != len(values):
         raise ValueError(f"Each {noun} needs one label, but there are {count:,} and {len(values):,}.")
@@ -24,7 +24,7 @@ def given_labels(labels: Iterable[Any], count: int, noun: str) -> list[Any]:
             f"There is no label for {counted(len(missing), noun)}, such as the one at position {missing[0]}. "
             "Label them, or leave them out."
         )
-    # "é" may be one character or two. Such labels are one, spelled as they first were.
+    # "é" may be one code point or two. Labels that differ only in that way all get the first one's spelling.
     firsts: dict[Any, Any] = {}
     return [firsts.setdefault(normal_form(each), each) if isinstance(each, str) else each for each in values]
 
@@ -49,8 +49,9 @@ def classes_of(labels: list[Any]) -> tuple[Array, Ints]:
         parts = [part.strip() for part in re.split("[,;|]", str(name))]
         if len(parts) > 1 and known.issuperset(parts):
             raise ValueError(
-                f"The label {name!r:.60} combines other labels, but a text has only one label here. Choose one for each "
-                "text, or learn a classifier for each label. If it is a class of its own, rename it."
+                f"The label {name!r:.60} combines other labels, but a text has only one label here. "
+                "Choose one for each text, or learn a classifier for each label. "
+                "If it is a class of its own, rename it."
             )
     spellings: dict[str, Any] = {}
     for name in names:

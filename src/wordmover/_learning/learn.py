@@ -37,7 +37,7 @@ class Learning(Result):
     Attributes:
         model: The `Classifier` or the `Matcher`, fitted on all the labels.
         measure: "accuracy" or "F1".
-        scores: That of the model, of the unlearned recipe and of TF-IDF; none if the labels are too few.
+        scores: The scores of the model, the unlearned recipe and TF-IDF. It is empty with too few labels.
     """
 
     model: Classifier | Matcher
@@ -97,8 +97,8 @@ def learn(
     """Fit a `Classifier` or a `Matcher` to tables or paths, and return a `Learning` with its scores.
 
     One table of texts and labels gives a classifier. One of labelled pairs gives a matcher: its columns are
-    such as `left_name` and `right_name`, or `left` and `right`. So do two tables with `pairs` of their ids, or
-    for `group` one table with such pairs. Of several saved reviews in a list, the later ones win.
+    such as `left_name` and `right_name`, or `left` and `right`. So do two tables with `pairs` of their ids,
+    or for `group` one table with such pairs. Of several saved reviews in a list, the later ones win.
 
     Args:
         text, label: The columns of texts and of labels, if they are not obvious.
@@ -126,9 +126,11 @@ def learn(
             recipe = _prepared(Classifier, mover, path)
             return _saved(_classifier(opened, text, label, out_of_scope, recipe), path)
         _refuse("a table of pairs", out_of_scope=out_of_scope, **for_join)
-        matcher = Matcher(recipe := _prepared(Matcher, mover, path), compare=compare)
+        recipe = _prepared(Matcher, mover, path)
+        matcher = Matcher(recipe, compare=compare)
         labels = opened.texts(opened.column(label, PAIR_LABEL_NAMES, "label"), required=True)
-        features = matcher._learn(given := examples.of_pairs(*sides, labels, compare, recipe), recipe)
+        given = examples.of_pairs(*sides, labels, compare, recipe)
+        features = matcher._learn(given, recipe)
     else:
         _refuse("pairs of ids", label=label, out_of_scope=out_of_scope)
         matcher = Matcher(_prepared(Matcher, mover, path), compare=compare)
@@ -153,8 +155,9 @@ def _classifier(
     rest = [name for name in table.columns if name not in (column, *table.parquet_index)]
     if text is None and len(rest) == 1:
         text = rest
-    texts, written = open_corpus(table, text, "").texts, list(table.texts(column, required=True))
-    # pandas keeps whole numbers as floats once their column has had a gap.
+    texts = open_corpus(table, text, "").texts
+    written = list(table.texts(column, required=True))
+    # pandas stores whole numbers as floats if their column has ever had a missing value.
     labels = list(map(whole_number, table.values(column)))
     if all(type(each) in (int, bool) for each in labels):
         written = list(map(str, labels))
@@ -171,7 +174,8 @@ def _classifier(
         raise OptionError("out_of_scope", Setting("out_of_scope"), reason)
     else:
         others = [] if out_of_scope is None else open_corpus(out_of_scope, None, "").texts
-    texts, classifier = [row[0] for row in rows], Classifier(mover)
+    texts = [row[0] for row in rows]
+    classifier = Classifier(mover)
     held_out = classifier._fit(list(texts), [row[1] for row in rows], list(others))
     learned = f"Learned {len(classifier.classes_):,} classes from {counted(len(texts), 'example')}"
     learned += f", and from {len(others):,} out of scope." if others else "."
@@ -205,8 +209,10 @@ def _has_words(side: Corpus) -> bool:
 
 
 def _refuse(given: str, **options: Any) -> None:
-    for name in (name for name, value in options.items() if value is not None):
-        raise OptionError(name, Setting(name), f" does not apply to {given}.")
+    """Raise if any of these options is set, since it does not apply to the `given` kind of input."""
+    for name, value in options.items():
+        if value is not None:
+            raise OptionError(name, Setting(name), f" does not apply to {given}.")
 
 
 def _prepared(

@@ -1,4 +1,4 @@
-"""A learned model's cross-validated score, beside the unlearned recipe and TF-IDF on the same folds."""
+"""Baselines and scoring helpers for cross-validating a learned model."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from wordmover._support.arrays import Array, Floats, Ints
 
 
 def tf_idf_svm() -> Any:
-    """A linear SVM on TF-IDF of words, pairs of words and 2 to 5 characters."""
+    """Return a linear SVM on TF-IDF of word unigrams and bigrams, and of character 2- to 5-grams."""
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline, make_union
     from sklearn.svm import LinearSVC
@@ -34,15 +34,18 @@ def by_best_threshold(merits: Floats, labels: Ints, folds: Ints) -> Array:
     """Choose the pairs that pass the threshold with the best F1 on the other folds."""
     chosen = np.zeros(len(merits), bool)
     for fold in np.unique(folds):
-        chosen[folds == fold] = merits[folds == fold] > best_threshold(
-            merits[folds != fold], labels[folds != fold]
-        )
+        is_held = folds == fold
+        threshold = best_threshold(merits[~is_held], labels[~is_held])
+        chosen[is_held] = merits[is_held] > threshold
     return chosen
 
 
 def best_threshold(merits: Floats, labels: Ints | Sequence[int]) -> float:
-    """It lies halfway between two of the merits."""
+    """Return the threshold with the best F1. It lies halfway between two consecutive merits."""
     order = np.argsort(-merits, kind="stable")
-    ranked, found = np.append(merits[order], -np.inf), np.cumsum(np.asarray(labels)[order])
-    scores = np.where(ranked[:-1] > ranked[1:], found / (np.arange(1, len(found) + 1) + found[-1]), -1)
-    return float(ranked[scores.argmax() :][:2].mean())
+    ranked = np.append(merits[order], -np.inf)
+    true_positives = np.cumsum(np.asarray(labels)[order])
+    half_f1 = true_positives / (np.arange(1, len(true_positives) + 1) + true_positives[-1])
+    can_split = ranked[:-1] > ranked[1:]  # no threshold separates equal merits
+    best = np.where(can_split, half_f1, -1).argmax()
+    return float(ranked[best : best + 2].mean())

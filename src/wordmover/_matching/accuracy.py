@@ -1,4 +1,4 @@
-"""Judging a join against true matches, beside trigram TF-IDF."""
+"""Scoring a join against the true matches, with trigram TF-IDF as a baseline."""
 
 import math
 import re
@@ -21,11 +21,17 @@ _PUNCTUATION = re.compile(r"[^\w\s]")
 
 
 class GroundTruth:
-    """Labelled pairs of positions. Unless they are all the true ones, other rows' matches are not judged."""
+    """Labelled pairs of row positions.
+
+    If they may lack some true pairs, a match is scored only if it is labelled, or if its left row has a known
+    true match.
+    """
 
     def __init__(self, labelled: dict[tuple[int, int], bool], is_complete: bool) -> None:
         self.true = {pair for pair, is_true in labelled.items() if is_true}
-        self.rows, self._labelled, self._is_complete = {row for row, _ in self.true}, labelled, is_complete
+        self.rows = {row for row, _ in self.true}
+        self._labelled = labelled
+        self._is_complete = is_complete
 
     def can_judge(self, pair: tuple[int, int]) -> bool:
         return self._is_complete or pair[0] in self.rows or pair in self._labelled
@@ -55,26 +61,25 @@ class JoinScore(Result):
     _has_matcher: bool = False
 
     def _json(self) -> dict[str, Any]:
-        return {"true_pairs": self.true_pairs, **self.methods} | (
-            {"chosen": self.chosen._asdict()} if self.chosen else {}
-        )
+        result: dict[str, Any] = {"true_pairs": self.true_pairs, **self.methods}
+        if self.chosen:
+            result["chosen"] = self.chosen._asdict()
+        return result
 
     def summary(self) -> Summary:
         """Return a summary with a row for each threshold, and a sentence for each method."""
         names = [prefix + name for prefix in ("", "trigram ") for name in ("precision", "recall", "F1")]
-        rows = [
-            [
-                f"{both[0]['max_distance']:g}",
-                *(in_percent(one[name]) for one in both for name in Outcome._fields[2:]),
-            ]
-            for both in zip(*(each["thresholds"] for each in self.methods.values()), strict=True)
-        ]
+        rows = []
+        for outcomes in zip(*(each["thresholds"] for each in self.methods.values()), strict=True):
+            figures = [in_percent(each[name]) for each in outcomes for name in ("precision", "recall", "f1")]
+            rows.append([f"{outcomes[0]['max_distance']:g}", *figures])
         caption = (
             f"Against {counted(self.true_pairs, 'true pair')}, in percent. A trigram distance is 1 − cosine."
         )
         sentences = []
         for method, each in self.methods.items():
-            best = f"best F1 is {in_percent(each['best']['f1'])}, with a max distance of {each['best']['max_distance']:g}."
+            f1 = in_percent(each["best"]["f1"])
+            best = f"best F1 is {f1}, with a max distance of {each['best']['max_distance']:g}."
             if "first_hit" in each:
                 sentences.append(
                     f"{method}: the first match is right for {in_percent(each['first_hit'])}%. The {best}"
@@ -99,12 +104,16 @@ def _trigram_search(left: Sequence[str], right: Sequence[str], keys: BlockKeys) 
     vectors = trigram_vectors([*left, *right])
 
     def fetch(rows: list[int], k: int) -> list[Ranking]:
+        # The left rows and the right rows of each block.
         members: dict[Hashable, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
-        for side, places in enumerate((rows, range(len(right)))):
-            for at in places:
-                members[keys[side][at]][side].append(at)
+        for row in rows:
+            members[keys.left[row]][0].append(row)
+        for at in range(len(right)):
+            members[keys.right[at]][1].append(at)
         found = dict.fromkeys(rows, Ranking())
-        for own, others in filter(all, members.values()):
+        for own, others in members.values():
+            if not own or not others:
+                continue
             nearest = best_rows(vectors[[len(left) + at for at in others]], vectors[own], k)
             for row, best in zip(own, nearest, strict=True):
                 found[row] = [(max(1 - float(cosine), 0.0), others[at]) for at, cosine in best]
@@ -121,7 +130,7 @@ def _trigrams(text: str) -> list[str]:
 def trigram_join(
     left: Sequence[str], right: Sequence[str], blocks: BlockKeys | None, k: int, one_to_one: bool
 ) -> Within:
-    """Join by trigrams, with the same blocks and the same assignment."""
+    """Join by trigram TF-IDF, with the same blocks and one-to-one assignment as the join being scored."""
     keys = blocks or BlockKeys([None] * len(left), [None] * len(right))
     fetch = _trigram_search(left, right, keys)
     if not one_to_one:
@@ -130,10 +139,12 @@ def trigram_join(
 
 
 def outcome(matches: list[Ranking], gold: GroundTruth, limit: float) -> Outcome:
-    found = list(filter(gold.can_judge, ((row, at) for row, some in enumerate(matches) for _, at in some)))
-    right, wanted = sum(pair in gold.true for pair in found), len(gold.true)
-    f1 = 2 * right / (len(found) + wanted)
-    return Outcome(limit, len(found), right / len(found) if found else math.nan, right / wanted, f1)
+    pairs = ((row, at) for row, ranking in enumerate(matches) for _, at in ranking)
+    found = [pair for pair in pairs if gold.can_judge(pair)]
+    correct = sum(pair in gold.true for pair in found)
+    precision = correct / len(found) if found else math.nan
+    f1 = 2 * correct / (len(found) + len(gold.true))
+    return Outcome(limit, len(found), precision, correct / len(gold.true), f1)
 
 
 def first_hit_rate(matches: list[Ranking], gold: GroundTruth) -> float:
@@ -142,7 +153,7 @@ def first_hit_rate(matches: list[Ranking], gold: GroundTruth) -> float:
 
 
 def by_threshold(matches_within: Within, gold: GroundTruth, top: float) -> dict[str, Any]:
-    """The outcomes at ten thresholds up to `top`, and the best of fifty."""
+    """Score fifty evenly spaced thresholds up to `top`. Return the best outcome, and every fifth one."""
     limits = [float(f"{top * step / 50:.3g}") for step in range(1, 51)]
     outcomes = [outcome(matches_within(limit), gold, limit) for limit in limits]
     return {

@@ -26,9 +26,11 @@ from wordmover._text.texts import CleanText, is_missing
 from wordmover._transport.bags import Bags, measure, take
 from wordmover._transport.metrics import Metric
 
-# Solving every pair is quicker than a search in a block of so few texts, or of so small a share of them.
-_FEW_TEXTS, _SMALL_SHARE = 64, 1 / 500
-_ROWS_AT_ONCE, _PAIRS_A_TASK = 1024, 4096
+# Solving every pair is quicker than a search if a block has at most this many texts, or this share of them.
+_FEW_TEXTS = 64
+_SMALL_SHARE = 1 / 500
+_ROWS_AT_ONCE = 1024
+_PAIRS_PER_TASK = 4096
 
 
 class BlockKeys(NamedTuple):
@@ -39,7 +41,7 @@ class BlockKeys(NamedTuple):
 
 
 def block_key(value: Any) -> Hashable:
-    """Return one key for all missing values, and one for a day or a time however it is typed or written."""
+    """Normalise a block key. Missing values become None, and equal dates or times get equal keys."""
     if isinstance(value, tuple):
         return tuple(map(block_key, value))
     if isinstance(value, str) and value[4:5] == "-":
@@ -61,13 +63,16 @@ def _parts(key: Hashable) -> tuple[Hashable, ...]:
     return key if isinstance(key, tuple) else (key,)
 
 
-def _agreeing(blocks: BlockKeys) -> BlockKeys:
-    """Return keys that the two sides can share, or refuse them if nothing but missing ones could match."""
-    # Beside dates, a midnight in any zone is its day. Among times with zones, it is an instant like the rest.
+def _comparable_keys(blocks: BlockKeys) -> BlockKeys:
+    """Return the keys in a form that both sides share. Raise if the sides have no block in common.
+
+    Keys with a missing part are left out of that check, unless one side has no other keys.
+    """
+    # If any key holds a date, compare a midnight in any time zone as its date. Otherwise it stays an instant.
     if any(type(part) is date for key in {*blocks.left, *blocks.right} for part in _parts(key)):
         blocks = BlockKeys(*(list(map(_as_day, keys)) for keys in blocks))
-    whole = BlockKeys(*([key for key in keys if None not in _parts(key)] for keys in blocks))
-    left, right = whole if all(whole) else blocks
+    complete = BlockKeys(*([key for key in keys if None not in _parts(key)] for keys in blocks))
+    left, right = complete if complete.left and complete.right else blocks
     if left and right and set(left).isdisjoint(right):
         raise OptionError(
             "block",
@@ -81,25 +86,30 @@ class CandidateFinder:
     """Finds candidate matches in an index. Its rankings give the index's texts by position, not by serial."""
 
     def __init__(self, snapshot: Snapshot, texts: Sequence[CleanText], blocks: BlockKeys | None) -> None:
-        self.snapshot, self.texts, self.report = snapshot, texts, TextWarnings()
-        self._serials, self._is_blocked = np.fromiter(snapshot.ids(), np.int64), blocks is not None
-        blocks = blocks and _agreeing(blocks)
+        self.snapshot = snapshot
+        self.texts = texts
+        self.report = TextWarnings()
+        self._serials = np.fromiter(snapshot.ids(), np.int64)
+        self._is_blocked = blocks is not None
+        blocks = blocks and _comparable_keys(blocks)
         self.keys = blocks or BlockKeys([None] * len(texts), [None] * len(self._serials))
         self._members: dict[Hashable, list[int]] = defaultdict(list)
-        for key, serial in zip(blocks.right, self._serials.tolist(), strict=True) if blocks else ():
-            self._members[key].append(serial)
-        # The view and the bag of each serial. Only a join with blocks needs them.
-        self._homes = np.full((snapshot.state.next_serial * self._is_blocked, 2), -1)
-        for at, view in enumerate(snapshot.views if blocks else ()):
-            self._homes[view.members, 0] = at
-            self._homes[view.members, 1] = np.arange(len(view.copies)).repeat(view.copies)
+        # For each serial, the number of its view and of its bag in that view. Only blocking needs them.
+        self._locations = np.full((snapshot.state.next_serial if self._is_blocked else 0, 2), -1)
+        if blocks:
+            for key, serial in zip(blocks.right, self._serials.tolist(), strict=True):
+                self._members[key].append(serial)
+            for at, view in enumerate(snapshot.views):
+                self._locations[view.members, 0] = at
+                self._locations[view.members, 1] = np.arange(len(view.copies)).repeat(view.copies)
 
     def nearest(self, rows: Sequence[int], request: SearchOptions) -> list[Ranking]:
         found: dict[int, Ranking] = {}
         scheduler = request.scheduler
-        # With a batch on each thread, one is tokenised while the others are searched.
+        # With many rows, each thread takes a batch, so that tokenising one overlaps with searching others.
         is_many = len(rows) >= 4 * scheduler.threads * _ROWS_AT_ONCE and not scheduler.is_remote
-        search, threads = partial(self._search, request), scheduler.threads if is_many else 1
+        search = partial(self._search, request)
+        threads = scheduler.threads if is_many else 1
         with progress("Matching", len(rows)) as advance:
             for rankings, report in run_each(search, self._batches(rows), threads):
                 found.update(rankings)
@@ -110,7 +120,8 @@ class CandidateFinder:
     def _search(
         self, request: SearchOptions, batch: tuple[list[View] | None, list[int]]
     ) -> tuple[dict[int, Ranking], TextWarnings]:
-        (views, rows), snapshot = batch, self.snapshot
+        views, rows = batch
+        snapshot = self.snapshot
         encoded = encode(snapshot.recipe, [self.texts[row] for row in rows], snapshot.known)
         if views is None:
             rankings = self._solve_all(rows, encoded, request)
@@ -125,11 +136,12 @@ class CandidateFinder:
         return [record.text for record in self.snapshot.records(self._serials[places].tolist())]
 
     def _batches(self, rows: Sequence[int]) -> Iterator[tuple[list[View] | None, list[int]]]:
-        """Yield batches of rows with the views to search, or None for small blocks, solved in full."""
+        """Yield batches of rows with the views to search. None means small blocks: solve all their pairs."""
         by_key: dict[Hashable, list[int]] = defaultdict(list)
         for row in rows:
             by_key[self.keys.left[row]].append(row)
-        few, small = max(_FEW_TEXTS, _SMALL_SHARE * len(self._serials)), list[int]()
+        few = max(_FEW_TEXTS, _SMALL_SHARE * len(self._serials))
+        small: list[int] = []
         for key, own in by_key.items():
             if self._is_blocked and len(self._members.get(key, ())) <= few:
                 small += own
@@ -145,25 +157,27 @@ class CandidateFinder:
     def _views_of(self, key: Hashable) -> list[View]:
         if not self._is_blocked:
             return self.snapshot.views
-        allowed = np.zeros(len(self._homes), bool)
+        allowed = np.zeros(len(self._locations), bool)
         allowed[self._members[key]] = True
         return [View(view.segment, allowed[view.segment.arrays["members"]]) for view in self.snapshot.views]
 
     def _solve_all(self, rows: list[int], encoded: Encoded, request: SearchOptions) -> list[Ranking]:
-        members, metric = (
-            [self._members.get(self.keys.left[row], []) for row in rows],
-            self.snapshot.recipe.metric,
-        )
+        members = [self._members.get(self.keys.left[row], []) for row in rows]
+        metric = self.snapshot.recipe.metric
         owners = np.arange(len(rows)).repeat(list(map(len, members)))
         serials = np.array([serial for some in members for serial in some], np.int64)
-        (homes, bags), distances = self._homes[serials].T, np.full(len(serials), np.inf)
+        view_numbers, bags = self._locations[serials].T
+        distances = np.full(len(serials), np.inf)
         for at, view in enumerate(self.snapshot.views):
-            chosen = np.flatnonzero(homes == at)
-            parts = [chosen[first : first + _PAIRS_A_TASK] for first in range(0, len(chosen), _PAIRS_A_TASK)]
+            chosen = np.flatnonzero(view_numbers == at)
+            parts = [
+                chosen[first : first + _PAIRS_PER_TASK] for first in range(0, len(chosen), _PAIRS_PER_TASK)
+            ]
             tasks = (_pairs(encoded.bags, owners[part], view.segment.bags, bags[part]) for part in parts)
             for part, found in zip(parts, request.scheduler.map(partial(_solve, metric), tasks), strict=True):
                 distances[part] = found
-        near = np.flatnonzero((distances <= request.cutoff) & (distances < (1 if metric.filling else np.inf)))
+        no_match = 1 if metric.filling else np.inf
+        near = np.flatnonzero((distances <= request.cutoff) & (distances < no_match))
         near = near[np.lexsort((serials[near], distances[near], owners[near]))]
         rankings = [Ranking() for _ in rows]
         for owner, group in groupby(near.tolist(), owners.item):
@@ -172,8 +186,9 @@ class CandidateFinder:
 
 
 def _pairs(left: Bags, firsts: Ints, right: Bags, seconds: Ints) -> tuple[Bags, Bags, Ints]:
-    """Just the bags that these pairs need, and the pairs among those."""
-    (a, rows), (b, columns) = (np.unique(side, return_inverse=True) for side in (firsts, seconds))
+    """Return only the bags that these pairs use, and the pairs renumbered to index them."""
+    a, rows = np.unique(firsts, return_inverse=True)
+    b, columns = np.unique(seconds, return_inverse=True)
     return take(left, a)[0], take(right, b)[0], np.column_stack([rows, columns]).astype(np.int64)
 
 

@@ -12,7 +12,7 @@ from wordmover._matching.one_to_one import OneToOne
 from wordmover._search.nearest import Ranking
 from wordmover._text.texts import CleanText
 
-_TIES = 10  # further texts at distance 0, among which the same string is looked for
+_TIES = 10  # how many extra texts at distance 0 are fetched to look for an identical string
 
 
 class RowMatches(NamedTuple):
@@ -27,7 +27,8 @@ def choose_matches(finder: CandidateFinder, request: SearchOptions, one_to_one: 
     alike: dict[Hashable, list[int]] = defaultdict(list)  # equal rows are searched once
     for row, (text, key) in enumerate(zip(finder.texts, finder.keys[0], strict=True)):
         alike[tuple(text) if isinstance(text, list) else text, key].append(row)
-    groups, k = list(alike.values()), request.k
+    groups = list(alike.values())
+    k = request.k
     if one_to_one:
         solver = OneToOne(
             lambda rows, k: finder.nearest(rows, request._replace(k=k)),
@@ -56,12 +57,15 @@ def within(rankings: list[Ranking], limit: float) -> list[Ranking]:
 def _prefer_copies(
     finder: CandidateFinder, groups: list[list[int]], request: SearchOptions, found: list[Ranking]
 ) -> None:
-    """Reordered words are at distance 0 too. Among such ties, the same string goes first."""
+    """Put an identical string first among the matches at distance 0, which include reordered words."""
 
     def unlikeness(row: int, other: CleanText) -> int:
         text = finder.texts[row]
-        is_alike = isinstance(text, str) and isinstance(other, str) and text.casefold() == other.casefold()
-        return 2 - is_alike * (1 + (text == other))
+        if not (isinstance(text, str) and isinstance(other, str)):
+            return 2
+        if text == other:
+            return 0
+        return 1 if text.casefold() == other.casefold() else 2
 
     tied = [rows for rows in groups if found[rows[0]] and found[rows[0]][0][0] == 0]
     firsts = finder.texts_at([found[rows[0]][0][1] for rows in tied])

@@ -23,7 +23,10 @@ _LEFT, _RIGHT = re.compile("left|ltable", re.IGNORECASE), re.compile("right|rtab
 
 
 class LabelledPairs(dict[tuple[int, int], bool]):
-    """Whether each pair of positions is a true match. A list without labels is taken to hold all the true pairs."""
+    """Whether each pair of positions is a true match.
+
+    `is_complete` means that every true pair is listed. That is assumed of a source without labels.
+    """
 
     is_complete = True
 
@@ -44,8 +47,8 @@ def labelled_places(source: Any, left: InputTable, right: InputTable) -> Labelle
             pair = (b, a) if left is right and b < a else (a, b)
             if own.setdefault(pair, is_true) != is_true:
                 raise ValueError(
-                    f"In {name}, the pair of {left.labels()[a]} and {right.labels()[b]} is both a match and no "
-                    "match. Delete one of the two rows."
+                    f"In {name}, the pair of {left.labels()[a]} and {right.labels()[b]} is both a match "
+                    "and no match. Delete one of the two rows."
                 )
         labelled.update(own)
         labelled.is_complete &= is_complete
@@ -65,27 +68,37 @@ def _is_table(source: Any) -> bool:
 
 
 def _read(source: Any, left: InputTable, right: InputTable) -> tuple[str, list[tuple[int, int, bool]], bool]:
-    """Return the source's name, its pairs of positions with their labels, and whether they are all the true ones."""
+    """Return the source's name, its labelled pairs of positions, and whether it lists every true pair."""
     if isinstance(source, dict | list | set | tuple | zip):
         rows = [(str(a), str(b), not isinstance(source, dict) or bool(source[a, b])) for a, b in source]
         places = _places(left), _places(right)
-        return "the pairs", _placed(rows, places, "the pairs", left, right), not isinstance(source, dict)
+        return (
+            "the pairs",
+            _as_positions(rows, places, "the pairs", left, right),
+            not isinstance(source, dict),
+        )
     table = _open(source)
     if set(table.columns).issuperset([*REVIEW_COLUMNS, *KEY_COLUMNS]):
-        (own, own_places), (other, other_places) = (_keyed(table, *each) for each in enumerate((left, right)))
+        own, own_places = _keyed(table, 0, left)
+        other, other_places = _keyed(table, 1, right)
         rows = [row for row in zip(own, other, _labels(table, "label"), strict=True) if row[0] and row[1]]
-        return table.name, _placed(rows, (own_places, other_places), table.name, left, right), False
+        return table.name, _as_positions(rows, (own_places, other_places), table.name, left, right), False
     places = _places(left), _places(right)
     file = as_file(source)
+    # If the guessed header is itself a pair of ids, then the file has no header.
     names = permutations(table.columns, 2)
     if file and table.guessed_header and any(a in places[0] and b in places[1] for a, b in names):
         table = open_table(replace(file, header=False), needs_columns=True)
     rows, has_labels = _rows(table, places, left, right)
-    return table.name, _placed(rows, places, table.name, left, right), not has_labels
+    return table.name, _as_positions(rows, places, table.name, left, right), not has_labels
 
 
 def _open(source: Any) -> Table:
-    """The page writes a review as UTF-8, whatever the encoding of the tables. A spreadsheet may save it again."""
+    """Open a table of pairs.
+
+    The page saves a review as UTF-8, whatever the encoding of the tables, so that is tried first. It may fail
+    if a spreadsheet has saved the file again.
+    """
     if (file := as_file(source)) and is_review(file):
         with suppress(OptionError):
             return open_table(TableFile(file.path, format="csv"), needs_columns=True)
@@ -93,9 +106,10 @@ def _open(source: Any) -> Table:
 
 
 def _keyed(review: Table, side: int, table: InputTable) -> tuple[list[str], dict[str, int]]:
-    """Return what a review calls the rows of one side, and the position of each such name.
+    """Return the names by which a review refers to one side's rows, and the position of each name.
 
-    A row's key outlasts a change of its number. If no key is found, as after a new column, the numbers serve.
+    A row's key still finds it after the rows are reordered. If no key is found, for example because a column
+    was added, the row numbers are used.
     """
     ids, keys = (list(review.texts(names[side])) for names in (REVIEW_COLUMNS, KEY_COLUMNS))
     if not any(keys):
@@ -106,7 +120,7 @@ def _keyed(review: Table, side: int, table: InputTable) -> tuple[list[str], dict
     return keys, places
 
 
-def _placed(
+def _as_positions(
     rows: list[tuple[str, str, bool]],
     places: tuple[dict[str, int], dict[str, int]],
     name: str,
@@ -116,15 +130,17 @@ def _placed(
     unknown = [(a, b) for a, b, _ in rows if a not in places[0] or b not in places[1]]
     if len(unknown) == len(rows) and left is right:
         raise ValueError(
-            f"No row of {name} pairs two ids of {left.name}; without a column of ids, rows count from 0. If it is a "
-            "second table, also give the labelled pairs of their ids."
+            f"No row of {name} pairs two ids of {left.name}; without a column of ids, rows count from 0. "
+            "If it is a second table, also give the labelled pairs of their ids."
         )
     if len(unknown) == len(rows):
         raise OptionError(
             "id",
             f"No row of {name} pairs an id of {left.name} with one of {right.name}. Name their columns of "
             "ids with ",
-            *(Setting("id"), " and ", Setting("right_id")),
+            Setting("id"),
+            " and ",
+            Setting("right_id"),
             ". Without one, a pandas index serves, or else rows count from 0.",
         )
     if unknown:
@@ -139,16 +155,18 @@ def _placed(
 def _rows(
     table: Table, places: tuple[dict[str, int], ...], left: InputTable, right: InputTable
 ) -> tuple[list[tuple[str, str, bool]], bool]:
-    """The pairs with their labels, and whether the table has any labels."""
+    """Return the pairs of ids with their labels, and whether the table has a column of labels."""
     label = table.find(None, PAIR_LABEL_NAMES)
     columns = {name: list(table.texts(name)) for name in table.columns if name != label}
+    # For each side, how many cells of each column are ids of that side.
     known = [{name: sum(map(side.__contains__, ids)) for name, ids in columns.items()} for side in places]
 
-    for counts in known:  # the file's own row numbers would pass for a table's, so they count for less
+    # A saved pandas index looks like the ids of a table that numbers its rows, so it counts only half.
+    for counts in known:
         counts.update({name: counts[name] // 2 for name in table.saved_index if name in counts})
 
     def fit(two: tuple[str, str]) -> tuple[int, bool]:
-        """Both tables may count their rows alike, and then only the names tell the columns apart."""
+        """Score two columns as left and right ids. Their names break the tie if the tables share ids."""
         return known[0][two[0]] + known[1][two[1]], bool(_LEFT.search(two[0]) and _RIGHT.search(two[1]))
 
     if (names := max(permutations(columns, 2), key=fit, default=None)) is None:
@@ -169,18 +187,18 @@ def _labels(table: Table, column: str) -> list[bool]:
 
 
 def _are_labels(cells: list[str]) -> bool:
-    """Whatever its name, a column of ones and zeros must not let wrong pairs pass for true ones."""
+    """Whether a column is mostly labels, some of them false. Ignoring it would make wrong pairs true."""
     truths = [TRUTHS.get(cell.casefold()) for cell in cells]
     return False in truths and 2 * truths.count(None) < len(truths)
 
 
 def _places(side: InputTable) -> dict[str, int]:
-    """A column of whole numbers that has a gap comes out of pandas as 7.0, in either file."""
+    """Return the position of each id. "7" and "7.0" are one id, as pandas writes 7.0 if a column has gaps."""
     places = {str(id): at for id, at in places_by_id(side.ids, side.name).items()}
     whole = {id.removesuffix(".0"): at for id, at in places.items() if id.removesuffix(".0").isdecimal()}
     return whole | {f"{id}.0": at for id, at in whole.items()} | places
 
 
 def entities_of(labelled: LabelledPairs, rows: int) -> Ints:
-    """Number the things that one table's rows are: rows that true pairs connect get the same number."""
+    """Return an entity number for each row of one table. Rows connected by true pairs share a number."""
     return components(rows, [pair for pair, is_true in labelled.items() if is_true])

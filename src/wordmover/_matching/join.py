@@ -82,8 +82,8 @@ def join(
             ones.
         k, max_distance, one_to_one: As in `match`.
         matcher: A fitted `Matcher`, which chooses among each left row's ten nearest right rows, or k if that
-            is more. One to one, it makes the sum of the probabilities as high as these allow.
-        min_probability: The least that the matcher must give a match; 0.5 by default.
+            is more. With `one_to_one`, it maximises the sum of the probabilities among these candidates.
+        min_probability: The lowest probability that the matcher may give a match; 0.5 by default.
         outer: Also keep the right rows that have no match.
         explain: Add the matched words of each pair.
         mover: By default `Mover.for_matching()`, or the matcher's.
@@ -102,9 +102,8 @@ def join(
     options = _Options(k, max_distance, bool(one_to_one), float(least), bool(outer), bool(explain))
     with ExitStack() as stack:
         if matcher is None:
-            sides = pair_tables(
-                *open_both(stack, left, right, on, right_on, id, right_id), block, mover, executor
-            )
+            own, other = open_both(stack, left, right, on, right_on, id, right_id)
+            sides = pair_tables(own, other, block, mover, executor)
             found = sides.search(k, max_distance, options.one_to_one, executor)
             return Join(sides, options, found.matches, found)
         check_model(matcher, "matcher")
@@ -113,20 +112,19 @@ def join(
             if not is_index(right):
                 right_on = right_on or matcher.right_on_ or None
         own, other = open_both(stack, left, right, on, right_on, id, right_id)
-        matcher._cells(own, other, [], [])  # a missing column is named before the work
+        matcher._cells(own, other, [], [])  # raises for a missing column before the slow work starts
         if mover is None and isinstance(other, Corpus):
             mover = matcher.mover_.fit(other.texts or [""])
         sides = pair_tables(own, other, block, mover, executor)
         cutoff = sides.searched._request(k, max_distance, None, None).cutoff
         judged = MatcherCandidates(sides, matcher, k, executor)
-        return Join(
-            sides, options, judged.matches(k, cutoff, options.min_probability, options.one_to_one), judged
-        )
+        chosen = judged.matches(k, cutoff, options.min_probability, options.one_to_one)
+        return Join(sides, options, chosen, judged)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Join(Result):
-    """The result of `join`. It knows rows by their positions.
+    """The result of `join`. It identifies rows by their positions.
 
     Attributes:
         table: In the left table's type: every left row, beside each of its matches, and the columns
@@ -156,7 +154,8 @@ class Join(Result):
 
     @cached_property
     def table(self) -> Any:
-        (rows, places, added), left = self._output_rows, self._sides.left
+        rows, places, added = self._output_rows
+        left = self._sides.left
         if self._options.explains:
             pairs = zip(rows, places, strict=True)
             briefs = [None if a is None or b is None else self.explain(a, b)._brief() for a, b in pairs]
@@ -167,15 +166,16 @@ class Join(Result):
         return assembled(left.table, *parts, ours, index=rows)
 
     def _right_parts(self, places: Places) -> list[ResultPart]:
-        """The right table's index, if it has one, and its columns, under names that the left one lacks."""
+        """Return the right table's index, if any, and its columns, renamed to avoid the left one's names."""
         left, right = self._sides.left, self._sides.right
 
         def renamed(names: list[str], taken: list[str]) -> dict[str, str]:
             keys = set(map(name_key, taken))
-            fresh = fresh_names([name + "_right" * (name_key(name) in keys) for name in names], taken)
-            return dict(zip(names, fresh, strict=True))
+            suffixed = [f"{name}_right" if name_key(name) in keys else name for name in names]
+            return dict(zip(names, fresh_names(suffixed, taken), strict=True))
 
-        columns, index = renamed(right.columns, left.columns), index_table(right.table)
+        columns = renamed(right.columns, left.columns)
+        index = index_table(right.table)
         if index is None or not (levels := [name for name in index.columns if name not in columns]):
             return [right.part(places, columns)]
         taken = [*left.columns, *index_names(left.table), *columns.values()]
@@ -183,9 +183,8 @@ class Join(Result):
 
     def explain(self, left: int, right: int) -> Explanation:
         """Return the `Explanation` from a left row to a right row."""
-        return self._sides.searched.explain(
-            self._sides.left.texts[left], Hit(right, self._sides.right_text(right) or "", 0.0, 0.0, {})
-        )
+        hit = Hit(right, self._sides.right_text(right) or "", 0.0, 0.0, {})
+        return self._sides.searched.explain(self._sides.left.texts[left], hit)
 
     def _json(self) -> dict[str, Any]:
         whole = {"matches": self._records(), "recipe": self.mover.recipe}
@@ -203,15 +202,14 @@ class Join(Result):
         for a, b, own, other, *cells in zip(rows, places, *sides, *added.values(), strict=True):
             entry = {"left": a, "right": b, **dict(zip(added, cells, strict=True))}
             entry |= {"left_row": None if a is None else own, "right_row": None if b is None else other}
-            yield entry | (
-                self.explain(a, b)._details()
-                if self._options.explains and a is not None and b is not None
-                else {}
-            )
+            if self._options.explains and a is not None and b is not None:
+                entry |= self.explain(a, b)._details()
+            yield entry
 
     def bands(self) -> Bands:
         """Return the `Bands` of distance of the rows' best matches, with positions in place of ids."""
-        texts, found = self._sides.left.texts, self._chosen
+        texts = self._sides.left.texts
+        found = self._chosen
         pairs = [
             SamplePair(row, at, distance, texts[row], self._sides.right_text(at))
             for row, some in enumerate(found)
@@ -225,52 +223,56 @@ class Join(Result):
         `true_pairs` is a list of pairs of ids, or a table or a file of them, or several. If that has
         labels, as a saved review does, only the rows that it can judge are scored.
         """
-        labelled = labelled_places(true_pairs, *self._sides[:2])
-        if not (truth := GroundTruth(labelled, labelled.is_complete)).true:
+        labelled = labelled_places(true_pairs, self._sides.left, self._sides.right)
+        truth = GroundTruth(labelled, labelled.is_complete)
+        if not truth.true:
             raise ValueError("None of the pairs is labelled as a match, so there is nothing to find.")
-        (k, limit, one_to_one), whole = self._options[:3], self._source
-        if limit is not None or isinstance(whole, MatcherCandidates):
-            whole = self._sides.search(k or 10, None, one_to_one, executor)
+        k, limit, one_to_one = self._options[:3]
+        # Scoring every threshold needs a search that has no distance limit and no matcher.
+        unlimited = self._source
+        if limit is not None or isinstance(unlimited, MatcherCandidates):
+            unlimited = self._sides.search(k or 10, None, one_to_one, executor)
         left, right = (list(map(as_string, side.texts)) for side in (self._sides.left, self._sides.right))
-        top = max(math.ceil(2 * max((some[-1][0] for some in whole.matches if some), default=0.0)) / 2, 1.0)
+        farthest = max((some[-1][0] for some in unlimited.matches if some), default=0.0)
+        top = max(math.ceil(2 * farthest) / 2, 1.0)
         methods = {
-            "wordmover": whole.within,
+            "wordmover": unlimited.within,
             "trigram TF-IDF": trigram_join(left, right, self._sides.blocks, k or 10, one_to_one),
         }
         cutoff = math.inf if limit is None else limit
-        chosen = None if whole is self._source else outcome(self._chosen, truth, cutoff)
+        chosen = None if unlimited is self._source else outcome(self._chosen, truth, cutoff)
         figures = {name: by_threshold(each, truth, top) for name, each in methods.items()}
         return JoinScore(len(truth.true), figures, chosen, self._judged is not None)
 
     def to_html(self, path: str | os.PathLike[str] | None = None) -> str:
         """Return a self-contained page on which to review the matches. `path` saves it, or raises OSError."""
         limit = self._options.min_probability if self._judged else self._options.max_distance
-        return save_page(
-            review(self._sides, self._chosen, self._judged, limit, self.explain, self._caption), path
-        )
+        page = review(self._sides, self._chosen, self._judged, limit, self.explain, self._caption)
+        return save_page(page, path)
 
     def summary(self, rows: int = 10) -> Summary:
         """Return a summary with the count of matches, and the texts of the first rows."""
-        (left, right), judged, shown = self._sides[:2], self._judged, list[list[Any]]()
-        for row, some in enumerate(islice(self._chosen, rows)):
-            shown += [["", left.texts[row], "(no match)"]] * (not some)
-            for distance, at in some:
+        left, right = self._sides.left, self._sides.right
+        judged = self._judged
+        shown: list[list[Any]] = []
+        for row, ranking in enumerate(islice(self._chosen, rows)):
+            if not ranking:
+                shown.append(["", left.texts[row], "(no match)"])
+            for distance, at in ranking:
                 figure = judged.probability(row, at) if judged else distance
                 shown.append([figure, left.texts[row], self._sides.right_text(at)])
-                shown += [["", "", self.explain(row, at)._brief()]] if self._options.explains else []
-        return Summary(
-            [
-                SummaryTable(
-                    self._caption, ["probability" if judged else "distance", left.name, right.name], shown
-                )
-            ]
-        )
+                if self._options.explains:
+                    shown.append(["", "", self.explain(row, at)._brief()])
+        header = ["probability" if judged else "distance", left.name, right.name]
+        return Summary([SummaryTable(self._caption, header, shown)])
 
     @property
     def _caption(self) -> str:
-        limit, count = self._options.max_distance, sum(map(bool, self._chosen))
+        limit = self._options.max_distance
+        count = sum(map(bool, self._chosen))
         rule = "" if limit is None else f" within {limit:g}"
-        rule += f" with a probability of {self._options.min_probability:g} or more" if self._judged else ""
+        if self._judged:
+            rule += f" with a probability of {self._options.min_probability:g} or more"
         return f"{count:,} of {counted(len(self._chosen), 'row')} have a match{rule}."
 
     @cached_property

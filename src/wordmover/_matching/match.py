@@ -21,7 +21,7 @@ from wordmover._text.texts import CleanText, Text, as_many, as_texts, naming, nu
 
 
 class Match(NamedTuple):
-    """A left text's position, and that of its match on the right: for an `Index`, its id.
+    """A left text's position, and the position of its match on the right (or its id, in an `Index`).
 
     For a text without a match, `right` is None, the distance is `inf` and the similarity is the lowest.
     """
@@ -71,7 +71,8 @@ def match(
     if isinstance(right, Index):
         index = right
     else:
-        texts, others = (list(map(_without_spacing, side)) for side in (texts, as_texts(right, "right")))
+        texts = list(map(_without_spacing, texts))
+        others = list(map(_without_spacing, as_texts(right, "right")))
         index = index_for_matching(others, mover or Mover.for_matching(), len(texts), executor)
     with pinned(index) as fixed:
         blocks = block and BlockKeys(
@@ -82,11 +83,12 @@ def match(
 
 
 def as_matches(rankings: list[Ranking], ids: Sequence[Id], mover: Mover) -> list[Match]:
-    rows = [
-        (row, ids[at] if some else None, distance)
-        for row, some in enumerate(rankings)
-        for distance, at in some or [(math.inf, 0)]
-    ]
+    rows: list[tuple[int, Id | None, float]] = []
+    for row, ranking in enumerate(rankings):
+        if ranking:
+            rows += [(row, ids[at], distance) for distance, at in ranking]
+        else:
+            rows.append((row, None, math.inf))
     similarities = mover.to_similarity(np.array([row[2] for row in rows])).tolist()
     return [Match(*row, similarity) for row, similarity in zip(rows, similarities, strict=True)]
 
@@ -105,9 +107,8 @@ def join_index(
         raise OptionError("k", "k=None needs a max_distance. For every distance, use Mover.matrix.")
     request = index._request(k, max_distance, None, executor)
     with naming(lambda: numbered(left=texts)):
-        return choose_matches(
-            CandidateFinder(index._reader.current(), texts, blocks), request, bool(one_to_one)
-        )
+        finder = CandidateFinder(index._reader.current(), texts, blocks)
+        return choose_matches(finder, request, bool(one_to_one))
 
 
 def index_for_matching(texts: Iterable[Text], mover: Mover, queries: int, executor: Executor | None) -> Index:

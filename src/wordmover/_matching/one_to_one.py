@@ -1,4 +1,4 @@
-"""The best one-to-one match over all pairs, from only as many candidates as its proof needs."""
+"""The optimal one-to-one match over all pairs, fetching only the candidates needed to prove it optimal."""
 
 import math
 from collections import defaultdict
@@ -18,8 +18,9 @@ _TOLERANCE = 1e-12
 class OneToOne:
     """Solves an assignment among each row's nearest texts, and fetches more where one could lower the total.
 
-    A pair lowers it only if its distance is below the sum of its row's and its column's potentials. So a row
-    is settled when its farthest candidate is past that sum for every column of its block.
+    A pair can lower the total only if its distance is below the sum of its row's and its column's potentials
+    (dual variables). So a row needs no more candidates once its farthest one reaches that sum for every
+    column of its block.
 
     Args:
         groups: The left rows, with equal ones together. Each group is searched once.
@@ -34,12 +35,16 @@ class OneToOne:
         keys: tuple[Sequence[Hashable], Sequence[Hashable]],
         depth: int | None = None,
     ) -> None:
-        self._fetch, self._groups, self._keys, self._is_fixed = fetch, groups, keys, depth is not None
-        self._depths, self._rankings = [depth or 1] * len(groups), [Ranking()] * len(groups)
+        self._fetch = fetch
+        self._groups = groups
+        self._keys = keys
+        self._is_fixed = depth is not None
+        self._depths = [depth or 1] * len(groups)
+        self._rankings = [Ranking()] * len(groups)
         self._search(range(len(groups)))
 
     def solve(self, limit: float) -> list[Ranking]:
-        """Return each row's match, as a list of one or none. A row that has none counts as `limit`.
+        """Return each row's match, as a list of one or none. An unmatched row adds `limit` to the total.
 
         With no limit, as many rows as possible are matched.
         """
@@ -50,8 +55,9 @@ class OneToOne:
                 for copy, row in enumerate(rows):
                     arcs[row] = [arc for arc in ranking[copy : copy + depth] if arc[0] <= limit]
             farthest = max((ranking[-1][0] for ranking in self._rankings if ranking), default=0.0)
-            matches, u, v = assign(arcs, len(self._keys[1]), limit if limit < math.inf else 1 + 2 * farthest)
-            highest: dict[Hashable, float] = {}
+            unmatched_cost = limit if limit < math.inf else 1 + 2 * farthest
+            matches, u, v = assign(arcs, len(self._keys[1]), unmatched_cost)
+            highest: dict[Hashable, float] = {}  # the highest column potential in each block
             for key, potential in zip(self._keys[1], v.tolist(), strict=True):
                 highest[key] = max(highest.get(key, -math.inf), potential)
             open_groups = [
@@ -76,8 +82,10 @@ class OneToOne:
 
     def _search(self, chosen: Sequence[int]) -> None:
         by_k = defaultdict(list)
-        for at in chosen:  # rounded up, so that groups of similar sizes share a search
-            by_k[self._depths[at] + 2 ** (len(self._groups[at]) - 1).bit_length() - 1].append(at)
+        for at in chosen:
+            # The size is rounded up to a power of two, so that groups of similar sizes share a search.
+            copies = 2 ** (len(self._groups[at]) - 1).bit_length()
+            by_k[self._depths[at] + copies - 1].append(at)
         for k, some in by_k.items():
             for at, ranking in zip(some, self._fetch([self._groups[at][0] for at in some], k), strict=True):
                 self._rankings[at] = ranking

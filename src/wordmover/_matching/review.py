@@ -31,30 +31,29 @@ def review(
     explain: Callable[[int, int], Explanation],
     caption: str,
 ) -> str:
-    """`limit` is the join's greatest distance or, with a matcher, its least probability."""
+    """Return the review page. `limit` is the join's maximum distance, or a matcher's minimum probability."""
     nearest = judged.candidates if judged else sides.search(2).matches
     shown = [_match_and_runner_up(some, near) for some, near in zip(matches, nearest, strict=True)]
-    merits = [
+    # A higher score is better: it is the matcher's probability, or else the negated distance.
+    scores = [
         [judged.probability(row, at) if judged else -distance for distance, at in some]
         for row, some in enumerate(shown)
     ]
     if limit is None:  # then the farthest match is the one that is most likely wrong
-        least = min((some[0] for some in merits if some), default=0.0)
+        threshold = min((some[0] for some in scores if some), default=0.0)
     else:
-        least = limit if judged else -limit
-    rows = sorted(range(len(matches)), key=lambda row: _margin(merits[row], bool(matches[row]), least))
+        threshold = limit if judged else -limit
+    rows = sorted(range(len(matches)), key=lambda row: _margin(scores[row], bool(matches[row]), threshold))
     rows = rows[:REVIEW_ENTRIES]
-    left, right = (
-        ShownTable(sides.left, rows),
-        ShownTable(sides.right, {at for row in rows for _, at in shown[row]}),
-    )
-    takers = {at: row for row, some in enumerate(matches) for _, at in some[:1]}
+    left = ShownTable(sides.left, rows)
+    right = ShownTable(sides.right, {at for row in rows for _, at in shown[row]})
+    matched_by = {at: row for row, some in enumerate(matches) for _, at in some[:1]}
 
     def candidate(row: int, distance: float, at: int) -> ShownCandidate:
         verdict = judged.verdict(row, at) if judged else None
         notes = [verdict._brief()] if verdict else []
-        if takers.get(at, row) != row:
-            notes.append(f"the match of {short(left.labels[takers[at]], 40)}")
+        if matched_by.get(at, row) != row:
+            notes.append(f"the match of {short(left.labels[matched_by[at]], 40)}")
         return ShownCandidate(
             right[at], distance, verdict.probability if verdict else None, " · ".join(notes)
         )
@@ -63,7 +62,7 @@ def review(
         for row in with_progress(rows):
             words = explain(row, shown[row][0][1]) if shown[row] else None
             candidates = [candidate(row, *each) for each in shown[row]]
-            yield ReviewEntry(left[row], candidates, bool(matches[row]), _gap(merits[row]), words)
+            yield ReviewEntry(left[row], candidates, bool(matches[row]), _gap(scores[row]), words)
 
     if unmatched := sum(not some for some in matches):
         caption += f" {unmatched:,} {'has' if unmatched == 1 else 'have'} none."
@@ -75,10 +74,12 @@ def review(
 
 
 class ShownTable:
-    """Some rows of a table, as the page shows them and as a saved review names them."""
+    """Selected rows of a table, with the cells that the page shows and the ids that a saved review uses."""
 
     def __init__(self, table: InputTable, places: Collection[int]) -> None:
-        ids, keys, chosen = own_ids(table), row_keys(table), sorted(places)
+        ids = own_ids(table)
+        keys = row_keys(table)
+        chosen = sorted(places)
         self.keys = RowKeys(keys, is_numbered=ids is None)
         self.labels = table.labels()
         left_out = {*table.text_columns, table.id_column if isinstance(table, Corpus) else table.columns[0]}
@@ -96,7 +97,7 @@ class ShownTable:
 
 
 def identity_of(*tables: InputTable) -> str:
-    """The name under which a browser keeps the marks. Adding a row does not change it."""
+    """Return the key under which a browser stores the marks. Adding a row does not change it."""
     return xxh3_128_hexdigest(json.dumps([(table.name, table.columns) for table in tables]).encode())
 
 
@@ -108,17 +109,26 @@ def with_progress(rows: list[int]) -> Iterator[int]:
 
 
 def _match_and_runner_up(matches: Ranking, nearest: Ranking) -> Ranking:
-    match = matches[:1]
-    return [*match, *(each for each in nearest if not match or each[1] != match[0][1])][:2]
+    if not matches:
+        return nearest[:2]
+    match = matches[0]
+    others = [each for each in nearest if each[1] != match[1]]
+    return [match, *others[:1]]
 
 
-def _gap(merits: list[float]) -> float:
-    return merits[0] - merits[1] if len(merits) > 1 else math.inf
+def _gap(scores: list[float]) -> float:
+    return scores[0] - scores[1] if len(scores) > 1 else math.inf
 
 
-def _margin(merits: list[float], is_matched: bool, least: float) -> tuple[float, float]:
-    """Return how far a row's result is from another one. For an unmatched row, a runner-up changes nothing."""
-    if not merits:
+def _margin(scores: list[float], is_matched: bool, threshold: float) -> tuple[float, float]:
+    """Return a sort key that puts first the rows whose result is closest to changing.
+
+    A matched row is doubtful if it barely passes the threshold, or barely beats its runner-up. An unmatched
+    row is doubtful if its best candidate barely fails the threshold.
+    """
+    if not scores:
         return math.inf, math.inf
-    room = merits[0] - least
-    return min(room, _gap(merits)) if is_matched else max(-room, 0), merits[0]
+    above_threshold = scores[0] - threshold
+    if is_matched:
+        return min(above_threshold, _gap(scores)), scores[0]
+    return max(-above_threshold, 0), scores[0]

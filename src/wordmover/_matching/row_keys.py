@@ -1,4 +1,4 @@
-"""How a saved review names the rows of a table, so that its marks outlast changes to other rows."""
+"""Keys that identify rows in a saved review, so that its marks survive changes to other rows."""
 
 from collections import Counter
 
@@ -11,11 +11,11 @@ from wordmover._tables.cells import cell_text, to_json, whole_number_text
 from wordmover._tables.corpus import Corpus, places_by_id
 
 REVIEW_COLUMNS = ["left_id", "right_id", "label"]
-KEY_COLUMNS = ["left_key", "right_key"]  # further columns, where a table's rows have only their numbers
+KEY_COLUMNS = ["left_key", "right_key"]  # extra columns of a review, for tables that have no ids
 
 
 def own_ids(table: InputTable) -> list[Id] | None:
-    """Return None if the table has no ids, or if they are missing or repeated, which a join allows."""
+    """Return the table's ids, or None if it has none or some are missing or repeated, as a join allows."""
     try:
         if isinstance(table, Corpus) and table.given_ids is None:
             return None
@@ -25,9 +25,10 @@ def own_ids(table: InputTable) -> list[Id] | None:
 
 
 def row_keys(table: InputTable) -> list[str]:
-    """Return a hash of each row's cells. Equal rows differ by how many came before them."""
+    """Return a hash of each row's cells. It includes a repeat count, so equal rows get different keys."""
     columns = [table.values(name) for name in table.columns if name not in table.table.saved_index]
-    seen, keys = Counter[str](), []
+    seen = Counter[str]()
+    keys = []
     for cells in zip(*columns, strict=True):
         text = "\0".join(whole_number_text(cell_text(to_json(cell)).strip()) for cell in cells)
         seen[text] += 1

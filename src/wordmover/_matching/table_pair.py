@@ -19,7 +19,7 @@ from wordmover._tables.corpus import THING_NAMES, Corpus
 from wordmover._tables.opening import TableLike
 from wordmover._text.texts import CleanText
 
-CANDIDATES = 10  # that a matcher judges for each left row
+CANDIDATES = 10  # the number of nearest right rows that a matcher judges for each left row
 
 BlockColumns = str | Sequence[str] | Mapping[str, str] | None
 
@@ -38,12 +38,14 @@ class TablePair(NamedTuple):
         executor: Executor | None = None,
         rows: Sequence[int] | None = None,
     ) -> RowMatches:
-        """Match all the left rows, or these."""
-        texts, blocks = self.left.texts, self.blocks
+        """Match the left rows at the positions `rows`, or by default all of them."""
+        texts = self.left.texts
+        blocks = self.blocks
         if rows is not None:
-            blocks = blocks and blocks._replace(left=[blocks.left[at] for at in rows])
-        chosen = texts if rows is None else [texts[at] for at in rows]
-        return join_index(self.searched, chosen, blocks, k, max_distance, one_to_one, executor)
+            texts = [texts[at] for at in rows]
+            if blocks:
+                blocks = blocks._replace(left=[blocks.left[at] for at in rows])
+        return join_index(self.searched, texts, blocks, k, max_distance, one_to_one, executor)
 
     def right_text(self, place: int) -> CleanText:
         return self.right.texts_at([place])[0]
@@ -67,8 +69,10 @@ def pair_tables(
     left: InputTable, right: InputTable, block: BlockColumns, mover: Mover | None, executor: Executor | None
 ) -> TablePair:
     blocks = block_keys(block, left, right) if block else None
-    if isinstance(right, Corpus):  # an index's texts are stored with their spacing
-        left = replace(left, drops_spacing=True) if isinstance(left, Corpus) else left
+    # An index stores its texts with their spacing, so spacing is dropped only if the right side is a table.
+    if isinstance(right, Corpus):
+        if isinstance(left, Corpus):
+            left = replace(left, drops_spacing=True)
         right = replace(right, drops_spacing=True)
         index = index_for_matching(right.texts, mover or Mover.for_matching(), len(left), executor)
     else:
@@ -77,7 +81,7 @@ def pair_tables(
 
 
 def block_names(block: BlockColumns) -> list[str]:
-    """Return the left table's columns of a block."""
+    """Return the names of the left table's blocking columns."""
     return [block] if isinstance(block, str) else list(block or ())
 
 
@@ -93,7 +97,7 @@ def block_keys(block: BlockColumns, left: InputTable, right: InputTable) -> Bloc
 
 
 def _key(value: Any) -> Hashable:
-    """Ignore letter case, spaces, and a whole number's ".0" or ".00"."""
+    """Return a cell's block key, which ignores letter case, spaces, and a whole number's ".0" or ".00"."""
     text = " ".join(cell_text(value).casefold().split())
     key = block_key(whole_number_text(text) or None)
     return key.replace(" ", "") if isinstance(key, str) else key

@@ -18,15 +18,14 @@ class MatcherCandidates:
     """The candidates of each left row, the likeliest first."""
 
     def __init__(self, sides: TablePair, matcher: Matcher, k: int | None, executor: Executor | None) -> None:
-        self.matcher, self._width = matcher, len(sides.right)
+        self.matcher = matcher
+        self._width = len(sides.right)
         found = sides.search(max(k or 0, CANDIDATES), executor=executor).matches
-        rows, places = (
-            [row for row, some in enumerate(found) for _ in some],
-            [at for some in found for _, at in some],
-        )
-        self._probabilities, self._shares = matcher._judge(
-            *matcher._cells(sides.left, sides.right, rows, places)
-        )
+        rows = [row for row, ranking in enumerate(found) for _ in ranking]
+        places = [at for ranking in found for _, at in ranking]
+        left_cells, right_cells = matcher._cells(sides.left, sides.right, rows, places)
+        self._probabilities, self._shares = matcher._judge(left_cells, right_cells)
+        # `_numbers[row][place]` is the position of that pair in the two arrays above.
         numbers = iter(range(len(rows)))
         self._numbers = [
             dict(zip((at for _, at in some), islice(numbers, len(some)), strict=True)) for some in found
@@ -42,7 +41,10 @@ class MatcherCandidates:
         return self.matcher._verdict(self.probability(row, place), self._shares[self._numbers[row][place]])
 
     def matches(self, k: int | None, max_distance: float, least: float, one_to_one: bool) -> list[Ranking]:
-        """One to one, the sum of the probabilities is the greatest. An unmatched row counts as `least`."""
+        """Return each row's matches that have a probability of at least `least`.
+
+        With `one_to_one`, the sum of the probabilities is maximised, and an unmatched row counts as `least`.
+        """
         allowed = [
             [
                 (distance, at)

@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 
 _CONTEXT = 1  # unchanged paragraphs that stay in view on either side of a change
 _CONTROLS = """<div class="wm-steps">
-<button type="button" data-step="-1">Previous (P)</button> <button type="button" data-step="1">Next (N)</button>
+<button type="button" data-step="-1">Previous (P)</button> \
+<button type="button" data-step="1">Next (N)</button>
 <label>Order <select autocomplete="off"><option value="document">as in the document</option>
 <option value="importance">most important first</option></select></label>
 <label><input type="checkbox" checked> Stop only at material changes</label>
 <span role="status"></span></div>"""
-_KEY = """<p class="wm-key">Key: <span class="wm-old"><u class="wm-differs wm-material">words that went</u></span>,
+_KEY = """<p class="wm-key">Key: \
+<span class="wm-old"><u class="wm-differs wm-material">words that went</u></span>,
 <span class="wm-new"><u class="wm-differs wm-material">words that came</u></span>,
 <u class="wm-differs wm-form">only the form, or ignored</u>, <span class="wm-moved-text">moved</span>.
 A bar marks a material change.</p>"""
@@ -68,8 +70,8 @@ class _Rows:
             yield from rows
 
     def _each(self) -> Iterator[tuple[bool, str]]:
-        """Yield each row, with whether it is unchanged. What moved also gets a row at its old place."""
-        header = ""  # of the table that the row is in
+        """Yield each row, with whether it is unchanged. Moved text also gets a row at its old place."""
+        header = ""  # the first row of the current table
         for part in self._diff._shown_parts:
             change = part.change
             if part.old_span and not (change and change.moved):
@@ -95,14 +97,15 @@ class _Rows:
                 place = change.new_section
             target = escape(short(place, 80))
             text = f'<span class="wm-moved-text">{escape(short(change.old, 300))}</span>'
-            button = f'<button type="button" data-to="{_name(change)}">Moved to <bdi>{target}</bdi></button>'
-            yield (
-                False,
-                f'<div class="wm-row wm-departure" data-from="{_name(change)}" tabindex="-1">{_sides(text, button)}</div>',
+            button = (
+                f'<button type="button" data-to="{_move_id(change)}">Moved to <bdi>{target}</bdi></button>'
             )
+            opening = f'<div class="wm-row wm-departure" data-from="{_move_id(change)}" tabindex="-1">'
+            yield False, f"{opening}{_sides(text, button)}</div>"
 
     def _change(self, part: Part, change: Change, header: str) -> str:
-        # Where one entry stands for several places, only its first place has a rank, and the count.
+        # If one entry stands for the same change in several places, only the first place gets its rank and
+        # its count.
         rank, entry = self._entries.get((change.old_span, change.new_span), (None, change))
         cells = [
             _indentation(document, span) + tagged(text or "", difference_tags(change.differences, side))
@@ -120,23 +123,23 @@ class _Rows:
             data += f' data-rank="{rank}"'
         back = ""
         if change.moved:
-            data += f' data-move="{_name(change)}"'
-            back = f' <button type="button" data-back="{_name(change)}">Show its old place</button>'
-        columns = (
-            f'<div class="wm-name wm-header">{escape(header)}</div>'
-            if header and part.block_kind == "row"
-            else ""
-        )
+            data += f' data-move="{_move_id(change)}"'
+            back = f' <button type="button" data-back="{_move_id(change)}">Show its old place</button>'
+        columns = ""
+        if header and part.block_kind == "row":
+            columns = f'<div class="wm-name wm-header">{escape(header)}</div>'
+        if notes:
+            notes = f'<ul class="wm-notes">{notes}</ul>'
         return (
             f'<section class="wm-change wm-{change.kind}" tabindex="-1"{data}>'
             f'<div class="wm-name"><b>{escape(change_notes.title(entry))}</b> · '
             f"<bdi>{escape(change_notes.place(change))}</bdi>{back}</div>{columns}"
             f'<div class="wm-row wm-is-{part.block_kind}">{_sides(*cells)}</div>'
-            f"""{f'<ul class="wm-notes">{notes}</ul>' if notes else ""}</section>"""
+            f"{notes}</section>"
         )
 
 
-def _name(change: Change) -> int:
+def _move_id(change: Change) -> int:
     return (change.old_span or (0, 0))[0]
 
 

@@ -1,4 +1,4 @@
-"""What a page says in words: what differs, or what a query matched and its best passage."""
+"""The opening of an explanation page: what differs, or what a query matched and its best passage."""
 
 from __future__ import annotations
 
@@ -65,15 +65,18 @@ def _list(items: list[str]) -> str:
 
 def what_matches(plan: Explanation, names: tuple[str, str], excerpt: Excerpt) -> str:
     """Which words of a query a text has, which it lacks, and its best passage."""
-    words, (first, second) = plan.source_words, map(escape, names)
+    words = plan.source_words
+    first, second = map(escape, names)
     found = [word for word in words if word.nearest]
-    closest = sorted(found, key=lambda word: word.cost - word.mass)[:_EXAMPLES]  # heavy and cheap
+    # The best examples have a high mass and a low cost.
+    closest = sorted(found, key=lambda word: word.cost - word.mass)[:_EXAMPLES]
     examples = f" ({', '.join(map(_pair, closest))})" if closest else ""
     verb = "has" if len(found) == 1 else "have"
     said = f"{len(found):,} of the {counted(len(words), 'word')} in {first} {verb} a match in {second}"
     lead = f'<div class="wm-summary">{said}{examples}.</div>'
-    if (lacking := _unmatched(words))[0]:
-        missing = listed([f"<bdi>{escape(short(text, 60))}</bdi>" for text in lacking[0]], lacking[1])
+    lacking, more = _unmatched(words)
+    if lacking:
+        missing = listed([f"<bdi>{escape(short(text, 60))}</bdi>" for text in lacking], more)
         lead += f'<div class="wm-unmatched"><b>Missing from {second}:</b> {missing}</div>'
     return f'{lead}<div class="wm-best"><div class="wm-name">Best passage</div>{passage_quote(excerpt)}</div>'
 
@@ -94,7 +97,7 @@ def _pair(word: Word) -> str:
 
 
 def _unmatched(words: list[Word], most: int = 30) -> tuple[list[str], int]:
-    """The heaviest words that have nothing near, in their order; and how many more there are."""
-    lonely = {word.text: word for word in words if word.nearest is None}
-    heaviest = set(sorted(lonely, key=lambda text: -lonely[text].mass)[:most])
-    return [text for text in lonely if text in heaviest], len(lonely) - len(heaviest)
+    """Return the heaviest words that have no near word, in text order, and how many more there are."""
+    unmatched = {word.text: word for word in words if word.nearest is None}
+    heaviest = set(sorted(unmatched, key=lambda text: -unmatched[text].mass)[:most])
+    return [text for text in unmatched if text in heaviest], len(unmatched) - len(heaviest)

@@ -31,7 +31,8 @@ class PageSection(NamedTuple):
     heading: str  # may be empty
     explanation: Explanation
     names: tuple[str, str] = ("the first text", "the second text")
-    shows_passage: bool = False  # the first text is looked for inside the second, so the rest does not differ
+    # The first text is a query into the second, so the page shows the best passage instead of differences.
+    shows_passage: bool = False
     differences: Sequence[Difference] | None = None  # in place of the explanation's own
 
 
@@ -51,57 +52,72 @@ def page_fragment(explanation: Explanation) -> str:
 
 
 def sections_html(sections: Iterable[PageSection | Remark]) -> str:
-    """Each section under its heading, if that is not empty. The first one with moves says how to read all."""
-    parts, helps = [], True
+    """Return each section under its heading, if it has one. Only the first with moves gets the help text."""
+    parts = []
+    shows_help = True
     for section in sections:
-        parts.append(f'<h2 dir="auto">{escape(section.heading)}</h2>' * bool(section.heading))
+        if section.heading:
+            parts.append(f'<h2 dir="auto">{escape(section.heading)}</h2>')
         if isinstance(section, Remark):
             parts.append(f'<p class="wordmover">{escape(section.text)}</p>')
         else:
-            parts.append(_section(section, helps))
-            helps &= not (section.explanation.source_words and section.explanation.target_words)
+            parts.append(_section(section, shows_help))
+            if section.explanation.source_words and section.explanation.target_words:
+                shows_help = False
     return "".join(parts)
 
 
-def _section(section: PageSection, helps: bool) -> str:
-    plan, metric, names = section.explanation, METRICS[section.explanation.metric], section.names
+def _section(section: PageSection, shows_help: bool) -> str:
+    plan = section.explanation
+    metric = METRICS[plan.metric]
+    names = section.names
     counts = len(plan.source_words), len(plan.target_words)
-    lead, marks, links = "", [list[Tag]()] * 2, [list[PointerLink]()] * 2
+    lead = ""
+    marks: list[list[Tag]] = [[], []]
+    links: list[list[PointerLink]] = [[], []]
     if not section.shows_passage:
         differences = list(plan.differences if section.differences is None else section.differences)
         lead = what_differs(plan, differences, names)
         marks = [difference_tags(differences, side) for side in SIDES]
         links = _pointer_links(plan, differences)
     elif all(counts):
-        lead = what_matches(plan, names, best := plan._excerpt())
+        best = plan._excerpt()
+        lead = what_matches(plan, names, best)
         if best.text != plan.target_text.strip():
             marks[1] = [Tag(best.start, best.end, '<span class="wm-in-passage">', "</span>")]
-    hint, table = nothing_moves(*counts), ""
+    hint = nothing_moves(*counts)
+    table = ""
     if all(counts):
-        underlined = "Differences are underlined. " * (not section.shows_passage)
-        hint = f'<span class="wm-help">{underlined}{_HINT}</span>' * helps
-        table = table_key(plan) * helps + moves_table(plan)
+        hint = ""
+        table = moves_table(plan)
+        if shows_help:
+            underlined = "" if section.shows_passage else "Differences are underlined. "
+            hint = f'<span class="wm-help">{underlined}{_HINT}</span>'
+            table = table_key(plan) + table
     data = "".join(f' data-{side}-name="{escape(name)}"' for side, name in zip(SIDES, names, strict=True))
-    data += " data-both-ways" * metric.moves_both_texts
+    if metric.moves_both_texts:
+        data += " data-both-ways"
     title = metric.title if plan._likeness is None else f"{metric.title}, with a second reading in context,"
     # The last two classes keep a notebook's MathJax from typesetting "$x$".
     return (
         f'<div class="wordmover tex2jax_ignore mathjax_ignore"{data}>'
         f'{lead}<div class="wm-score">{title} <b>{plan.cost:.4f}</b>'
         f" · similarity <b>{plan.similarity:.4f}</b></div>"
-        f'<div class="wm-stage">{_texts(section, marks, links)}<svg class="wm-links" aria-hidden="true"></svg>'
+        f'<div class="wm-stage">{_texts(section, marks, links)}'
+        '<svg class="wm-links" aria-hidden="true"></svg>'
         f'<div class="wm-readout"><div class="wm-hint">{hint}</div><div role="status"></div></div></div>'
         f"{_dropped(plan)}{table}</div>"
     )
 
 
 def _pointer_links(plan: Explanation, differences: Sequence[Difference]) -> list[list[PointerLink]]:
-    """Tie each word to its counterpart: as the list of differences has it, or else as the alignment does."""
+    """Link each word to its counterpart in the list of differences, or else in the alignment."""
     ties: list[tuple[Span | None, Span | None, str]] = [
         (each.source_span, each.target_span, each.kind) for each in differences if each.kind != "order"
     ]
     ties += [(source, target, "same") for source, target in plan.alignment]
     links: list[list[PointerLink]] = [[], []]
+    # A character that is already in a link is flagged with 1, so that links never overlap.
     taken = [bytearray(len(plan.source_text)), bytearray(len(plan.target_text))]
     for number, (*spans, relation) in enumerate(ties):
         sides = [(side, slice(*span)) for side, span in enumerate(spans) if isinstance(span, tuple)]
@@ -113,7 +129,8 @@ def _pointer_links(plan: Explanation, differences: Sequence[Difference]) -> list
 
 
 def _texts(section: PageSection, marks: list[list[Tag]], links: list[list[PointerLink]]) -> str:
-    plan, panels = section.explanation, ""
+    plan = section.explanation
+    panels = ""
     for side, name, tags, shades, own in zip(
         SIDES, section.names, marks, _shades(section), links, strict=True
     ):
@@ -129,7 +146,7 @@ def _texts(section: PageSection, marks: list[list[Tag]], links: list[list[Pointe
 def _shades(section: PageSection) -> list[dict[Span, float]]:
     """For each text, the cost of the word at each span, as a share of the greatest.
 
-    A word that both texts share has none. Its cost only comes from taking in the mass of other words.
+    A word that both texts share is left out, because its cost only comes from the mass of other words.
     """
     plan = section.explanation
     shared = [
@@ -149,7 +166,7 @@ def _shades(section: PageSection) -> list[dict[Span, float]]:
 
 
 def _dropped(explanation: Explanation) -> str:
-    """The dropped words by reason, for readers who cannot point."""
+    """List the dropped words by reason, for readers who cannot hover over them."""
     by_reason: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for word in explanation.dropped:
         by_reason[word.reason][f"<bdi>{escape(short(word.text, 60))}</bdi>"] = None

@@ -15,7 +15,8 @@ def whole_page(title: str, body: str, *assets: str, asks_its_server: bool = Fals
     """Return a page with the style sheets and the scripts named `assets`. No other script can run."""
     digest = base64.b64encode(hashlib.sha256(_joined(assets, "js").encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
-    policy += "; connect-src 'self'" * asks_its_server
+    if asks_its_server:
+        policy += "; connect-src 'self'"
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -35,7 +36,7 @@ def whole_page(title: str, body: str, *assets: str, asks_its_server: bool = Fals
 
 
 def fragment(body: str, *assets: str) -> str:
-    """Return HTML that may stand in someone else's document any number of times."""
+    """Return HTML that can be embedded in another document, such as a notebook, any number of times."""
     styles = _joined(("base", *assets), "css")
     return f"<style>{styles}</style>{body}<script>{_joined(assets, 'js')}</script>"
 
@@ -50,6 +51,6 @@ def save_page(html: str, path: str | os.PathLike[str] | None) -> str:
 
 @cache
 def _joined(names: tuple[str, ...], suffix: str) -> str:
-    """A name may have a script, a style sheet or both."""
+    """Concatenate the named assets that have this suffix. A name may have a script, a style sheet or both."""
     paths = (files("wordmover._pages") / "assets" / f"{name}.{suffix}" for name in names)
     return "".join(path.read_text(encoding="utf-8") for path in paths if path.is_file())

@@ -24,7 +24,7 @@ class Tag(NamedTuple):
 
 
 class PointerLink(NamedTuple):
-    """Some words of one text. Pointing at them shows the other text's words that have the same number."""
+    """A span of one text. Pointing at it highlights the span of the other text that has the same number."""
 
     start: int
     end: int
@@ -44,19 +44,25 @@ def quoted(words: str) -> str:
 def tagged(text: str, outer: Sequence[Tag], inner: Sequence[Tag] = ()) -> str:
     """Return the text as HTML, with its tags. Each list is in order and has no overlaps.
 
-    An outer tag grows to hold any inner one that it cuts.
+    An outer tag is widened to contain any inner tag that it partly overlaps.
     """
-    # For each place, what closes and what opens there, from the inside out and from the outside in.
-    marks = [(end, 0, closing) for _, end, _, closing in inner] + [
-        (start, 3, opening) for start, _, opening, _ in inner
-    ]
-    starts, ends, cursor = [tag.start for tag in inner], [tag.end for tag in inner], 0
+    # The middle number orders the tags at one place: close inner, close outer, open outer, open inner.
+    marks = [(tag.end, 0, tag.closing) for tag in inner]
+    marks += [(tag.start, 3, tag.opening) for tag in inner]
+    starts = [tag.start for tag in inner]
+    ends = [tag.end for tag in inner]
+    cursor = 0
     for start, end, opening, closing in outer:
-        first, last = bisect_right(ends, start), bisect_left(starts, end) - 1
-        start, end = (min(start, starts[first]), max(end, ends[last])) if first <= last else (start, end)
+        first = bisect_right(ends, start)
+        last = bisect_left(starts, end) - 1
+        if first <= last:
+            start = min(start, starts[first])
+            end = max(end, ends[last])
         if start >= cursor:
-            marks += (start, 2, opening), (cursor := end, 1, closing)
-    pieces, cursor = list[str](), 0
+            marks += [(start, 2, opening), (end, 1, closing)]
+            cursor = end
+    pieces: list[str] = []
+    cursor = 0
     for place, _, html_tag in sorted(marks):
         pieces += escape(text[cursor:place]), html_tag
         cursor = place
@@ -64,7 +70,7 @@ def tagged(text: str, outer: Sequence[Tag], inner: Sequence[Tag] = ()) -> str:
 
 
 def difference_tags(differences: Sequence[Difference], side: str) -> list[Tag]:
-    """Where differences overlap, the earlier and shorter one is marked."""
+    """Return tags that underline one side's differences. Where they overlap, `disjoint` picks one."""
     spans = [[span] if (span := getattr(each, f"{side}_span")) else [] for each in differences]
     tags = []
     for start, end, owner in disjoint(spans, math.inf):
@@ -81,13 +87,14 @@ def marked_text(
     shades: dict[Span, float],
     links: Sequence[PointerLink],
 ) -> str:
-    """One of the texts, and under it any word that has no place of its own there."""
+    """Return one of the texts as HTML, followed by any counted word that has no span of its own in it."""
     links = sorted(links)
-
-    text, words = getattr(plan, f"{side}_text"), getattr(plan, f"{side}_words")
+    text = getattr(plan, f"{side}_text")
+    words = getattr(plan, f"{side}_words")
     dropped = [word for word in plan.dropped if word.side == side]
     names = {word.text: number for number, word in enumerate(plan.source_words + plan.target_words)}
-    stops = iter([0])  # Tab stops at the first word alone, and the arrow keys go on from there
+    # Only the first word gets tabindex 0. Tab stops there, and the arrow keys go on to the others.
+    stops = iter([0])
 
     def opening(number: int, span: Span | None) -> str:
         if number >= len(words):
@@ -112,7 +119,9 @@ def marked_text(
         for k, word in enumerate(words)
         if k not in placed
     )
-    return result + f'<div class="wm-unplaced"><small>Also counted:</small> {others}</div>' * bool(others)
+    if others:
+        result += f'<div class="wm-unplaced"><small>Also counted:</small> {others}</div>'
+    return result
 
 
 def disjoint(spans: Sequence[Sequence[Span]], length: float) -> list[tuple[int, int, int]]:

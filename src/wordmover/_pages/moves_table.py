@@ -14,7 +14,7 @@ from wordmover._transport.moves import Moves
 if TYPE_CHECKING:
     from wordmover._explanation.explanation import Explanation
 
-_SLIVER = 0.01
+_HEAVY_MASS = 0.01
 _FEWEST_ROWS, _MOST_ROWS = 8, 20
 _HEAD = "".join(f"<th>{name}</th>" for name in ("From", "To", "Cost", "Share of total", "Mass", "Distance"))
 _KEY = (
@@ -28,14 +28,19 @@ _BOTH_WAYS = " The words of both texts move, so a row may be a move in either di
 
 def table_key(explanation: Explanation) -> str:
     metric = METRICS[explanation.metric]
-    key = _KEY + _UNMOVED * bool(metric.filling) + _BOTH_WAYS * metric.moves_both_texts
+    key = _KEY
+    if metric.filling:
+        key += _UNMOVED
+    if metric.moves_both_texts:
+        key += _BOTH_WAYS
     return f'<div class="wm-key">{key}</div>'
 
 
 def moves_table(explanation: Explanation) -> str:
     """The heavy moves, and the lighter ones folded away below them."""
     moves = explanation._heaviest_first()
-    heavy, light = moves.split(int(np.clip(np.sum(moves.mass >= _SLIVER), _FEWEST_ROWS, _MOST_ROWS)))
+    heavy_count = np.sum(moves.mass >= _HEAVY_MASS)
+    heavy, light = moves.split(int(np.clip(heavy_count, _FEWEST_ROWS, _MOST_ROWS)))
     unmoved = _unmoved(explanation)
     highest = max([moves.cost.max(initial=0), *(mass for *_, mass in unmoved)]) or 1
     rows = [_row(explanation, highest, "", source, target, mass, 1) for source, target, mass in unmoved]
@@ -56,13 +61,13 @@ def moves_table(explanation: Explanation) -> str:
 
 
 def _unmoved(explanation: Explanation) -> list[tuple[str, str, float]]:
-    """The two names and the mass of each row for a word whose mass finds no match, heaviest first."""
+    """Return the "From", "To" and "Mass" cells for each word that has unmoved mass, heaviest first."""
     if not explanation.surplus:
         return []
     sources, targets = _names(explanation)
     if METRICS[explanation.metric].moves_both_texts:  # a word's mass moves whole, or not at all
         masses = [
-            np.array([word.cost for word in words]) * (explanation.ground_cost.min(axis=axis) >= 1)
+            np.where(explanation.ground_cost.min(axis=axis) >= 1, [word.cost for word in words], 0.0)
             for axis, words in ((1, explanation.source_words), (0, explanation.target_words))
         ]
     else:
@@ -82,7 +87,8 @@ def _names(explanation: Explanation) -> list[list[str]]:
 
 
 def _rows(explanation: Explanation, moves: Moves, highest: float) -> list[str]:
-    (sources, targets), rows = _names(explanation), []
+    sources, targets = _names(explanation)
+    rows = []
     for row, column, mass, distance in zip(
         moves.rows, moves.columns, moves.mass, moves.distance, strict=True
     ):
@@ -111,5 +117,7 @@ def _row(
 
 
 def _table(rows: list[str]) -> str:
+    if not rows:
+        return ""
     table = f"<table><thead><tr>{_HEAD}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
-    return f'<div class="wm-moves">{table}</div>' * bool(rows)
+    return f'<div class="wm-moves">{table}</div>'

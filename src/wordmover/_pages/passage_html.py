@@ -9,14 +9,17 @@ from wordmover._documents.plain import read_text
 from wordmover._pages.markup import Tag, escape, tagged
 from wordmover._text.tokens import Span
 
-# Emphasis, the ticks around code, and the backslash before a mark.
+# Markdown's bold markers, the backticks around code, and a backslash that escapes punctuation.
 _INLINE_MARKUP = re.compile(r"(?<![\w*])\*\*(?=\S)|(?<=\S)\*\*(?![\w*])|`+|\\(?=[^\w\s]|_)")
 _FENCE = re.compile(r"(?m)^[ \t]*(?:```|~~~).*\n?")
 _CELL = re.compile(r"(?:\\\||[^|])+")
 
 
 def passage_html(text: str, marks: Sequence[Tag] = (), header: str = "") -> str:
-    """`marks` are in order. `header` is the first row of the table in which the passage begins."""
+    """Render a passage as HTML, with `marks`, which must be in order.
+
+    If the passage begins inside a table, `header` is that table's first row.
+    """
     document = read_text(text)
     pieces = []
     for is_table, run in groupby(document.blocks, lambda block: block.kind in ("row", "rule")):

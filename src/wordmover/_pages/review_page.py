@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from wordmover._explanation.explanation import Explanation
     from wordmover._explanation.words import Word
 
-_WORD_ROWS, _NO_COST = 8, 5e-5
-_CELL_LENGTH, _TEXT_LENGTH = 120, 600  # a longer one is folded
+_WORD_ROWS = 8
+_NO_COST = 5e-5  # a smaller cost would be shown as 0.0000
+_CELL_LENGTH, _TEXT_LENGTH = 120, 600  # longer cells and texts are collapsed
 _CONTROLS = """<div class="wm-top"><button type="button" data-action="save">Save marks (S)</button>
 <button type="button" data-action="undo">Undo (U)</button>
-<button type="button" data-action="load">Load a review…</button><input type="file" accept=".csv" multiple hidden>
+<button type="button" data-action="load">Load a review…</button>\
+<input type="file" accept=".csv" multiple hidden>
 <button type="button" data-action="clear">Clear marks</button>
 <label>Show <select autocomplete="off"><option value="all">all rows</option>
 <option value="matched">{matched}</option><option value="unmatched">{unmatched}</option>
@@ -40,7 +42,8 @@ class _Wording(NamedTuple):
 
 
 _OF_JOIN = _Wording(
-    "<kbd>Y</kbd> marks a pair right, <kbd>N</kbd> wrong, and <kbd>R</kbd> says that the runner-up is right instead.",
+    "<kbd>Y</kbd> marks a pair right, <kbd>N</kbd> wrong, "
+    "and <kbd>R</kbd> says that the runner-up is right instead.",
     ("matched rows", "rows with no match"),
     "Left",
     "Match",
@@ -58,10 +61,10 @@ _OF_GROUPS = _Wording(
 
 
 class RowKeys(NamedTuple):
-    """A hash of each row of a table. The page gives a mark back only to the very rows that it was made on."""
+    """A hash of each row of a table. The page restores a stored mark only if its rows are unchanged."""
 
     keys: list[str]
-    is_numbered: bool  # its rows have no ids, so a row's number may change
+    is_numbered: bool  # the table has no ids, so rows go by their numbers, which may change
 
 
 class Review(NamedTuple):
@@ -91,8 +94,8 @@ class ReviewEntry(NamedTuple):
     row: ShownRow
     candidates: list[ShownCandidate]  # the match, or else the nearest one; then any runner-up
     is_matched: bool
-    gap: float  # by which the first is better than the runner-up
-    words: Explanation | None  # from the row to the first
+    gap: float  # how much better the first candidate is than the runner-up
+    words: Explanation | None  # from the row to the first candidate
 
 
 def review_page(review: Review, entries: Iterable[ReviewEntry]) -> str:
@@ -148,7 +151,8 @@ def _figures(candidate: ShownCandidate, gap: float | None) -> str:
 def _line(role: str, row: ShownRow, figures: str, shades: list[Tag]) -> str:
     text = _folded(row.text, tagged(row.text, [], shades), _TEXT_LENGTH)
     cells = "".join(
-        f'<div><bdi class="wm-name">{escape(short(name, 40))}</bdi> {_folded(cell, escape(cell), _CELL_LENGTH)}</div>'
+        f'<div><bdi class="wm-name">{escape(short(name, 40))}</bdi> '
+        f"{_folded(cell, escape(cell), _CELL_LENGTH)}</div>"
         for name, cell in row.cells.items()
     )
     return (
@@ -165,7 +169,10 @@ def _folded(text: str, html: str, length: int) -> str:
 
 
 def _shades(plan: Explanation) -> list[list[Tag]]:
-    """A word that both texts have is not shaded. Its cost only comes from taking in other words' mass."""
+    """Return the tags that shade each text's words by their cost.
+
+    A word that both texts have is not shaded, because its cost only comes from the mass of other words.
+    """
     sides = [
         [
             word

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _CELL_LENGTH = 200
 _BODY = f"""<main class="wordmover wm-search">
-<form role="search"><input type="search" name="q" dir="auto" aria-label="Query" data-longest="{QUERY_CHARACTERS}"
+<form role="search"><input type="search" name="q" dir="auto" aria-label="Query" \
+data-longest="{QUERY_CHARACTERS}"
  placeholder='Ask in your own words, or put "exact words" in quotes' autocomplete="off"></form>
 <form class="wm-token" hidden><label>Token <input type="password" autocomplete="off"></label>
 <button>Use it</button></form>
@@ -34,9 +35,10 @@ class ShownText(NamedTuple):
     """A text of the index, or the best part of one.
 
     Attributes:
-        digest: Of the whole text. The page sends it back, so that it never gets another text under this id.
-        marks: The span of each word that earned the hit, and the word of the query that it matches.
-        header: The first row of the table in which it begins.
+        digest: A hash of the whole text. The page sends it back, so that it is never served a text that has
+            replaced this one under the same id.
+        marks: The span of each matched word, and the word of the query that it matches.
+        header: The first row of the table in which the text begins, if it begins in one.
     """
 
     id: Id
@@ -89,7 +91,8 @@ def _hit(hit: ShownHit) -> str:
     else:
         title = f'<bdi>{escape(hit.document)}</bdi> <bdi class="wm-name">{escape(hit.place)}</bdi>'
     cells = "".join(
-        f'<div><dt class="wm-name">{escape(short(name, 40))}</dt> <dd dir="auto">{escape(short(cell, _CELL_LENGTH))}</dd></div>'
+        f'<div><dt class="wm-name">{escape(short(name, 40))}</dt> '
+        f'<dd dir="auto">{escape(short(cell, _CELL_LENGTH))}</dd></div>'
         for name, cell in hit.columns.items()
     )
     return (
@@ -100,5 +103,5 @@ def _hit(hit: ShownHit) -> str:
 
 
 def _reference(shown: ShownText) -> str:
-    """The id is JSON within a string, since a script would round a long integer."""
+    """Return the JSON that identifies a text. The id is encoded twice, as JavaScript rounds long integers."""
     return escape(json.dumps({"id": json.dumps(shown.id), "digest": shown.digest}))

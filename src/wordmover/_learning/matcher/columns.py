@@ -22,7 +22,10 @@ ComparedColumns = str | Sequence[str] | Mapping[str, str] | None
 
 
 def paired_columns(given: ComparedColumns, left: InputTable, right: InputTable) -> dict[str, str]:
-    """By default these are the texts, and all other columns of the same name but for ids and labels."""
+    """Return the right column that each left column is compared with.
+
+    By default these are the text columns, and all others that both tables have, except ids and labels.
+    """
     if given:
         names = [given] if isinstance(given, str) else given
         pairs = names.items() if isinstance(names, Mapping) else zip(names, names, strict=True)
@@ -41,10 +44,10 @@ def paired_columns(given: ComparedColumns, left: InputTable, right: InputTable) 
 
 
 def obvious_texts(columns: Sequence[str]) -> list[str]:
-    """The column of names, if there is one."""
-    return [name for name in find_columns(THING_NAMES, columns) if name][:1] or list(columns) * (
-        len(columns) == 1
-    )
+    """Return a list of the column of names, or else of the table's only column, or else an empty list."""
+    if found := [name for name in find_columns(THING_NAMES, columns) if name]:
+        return found[:1]
+    return list(columns) if len(columns) == 1 else []
 
 
 def cells_of(side: InputTable, names: Sequence[str], places: Sequence[int]) -> list[ComparedCells]:
@@ -52,9 +55,11 @@ def cells_of(side: InputTable, names: Sequence[str], places: Sequence[int]) -> l
     if lacking := [name for name in names if not find_column(name, side.columns)]:
         raise ValueError(
             f"The matcher has learned from the columns {list_columns(names)}, but {side.name} lacks "
-            f"{list_columns(lacking)}. Its columns are {list_columns(side.columns)}. Rename them, or learn again."
+            f"{list_columns(lacking)}. Its columns are {list_columns(side.columns)}. "
+            "Rename them, or learn again."
         )
-    columns, needed = [_column(side, name) for name in names], sorted(set(places))
+    columns = [_column(side, name) for name in names]
+    needed = sorted(set(places))
     distinct = {name: name for name in columns}
     rows = (
         dict(zip(distinct, map(_text, row), strict=True))
@@ -69,7 +74,10 @@ def _column(side: InputTable, name: str) -> str:
 
 
 def _data_columns(side: InputTable) -> list[str]:
-    """Two tables may list their pairs in one order, so a row's number would give the answer away."""
+    """Return the columns other than ids, row numbers and labels.
+
+    Two tables may list their matches in the same order, and then a row's number would leak the answer.
+    """
     ids = [side.id_column if isinstance(side, Corpus) else None, *side.table.saved_index]
     return [
         name for name in side.columns if not (name in ids or names_rows(name) or name_key(name) == "label")

@@ -1,4 +1,4 @@
-"""A matcher's labelled pairs: as they are given, or filled up with the wrong candidates of a join."""
+"""A matcher's training pairs: the labelled ones, and negative examples from the candidates of a join."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ class Examples(NamedTuple):
     right: list[ComparedCells]
     labels: Ints
     texts: tuple[list[str], list[str]]  # the columns that a join searches by; they may be unknown
-    rows: set[ComparedCells]  # all that the tables have, for IDF
+    rows: set[ComparedCells]  # every row of both tables, on which IDF is fitted
     are_candidates: Array | None = None  # for the pairs of a join, whether its search found them
 
 
@@ -49,17 +49,16 @@ def of_pairs(
     written = [str(each).strip().casefold() for each in given_labels(labels, len(left), "pair")]
     if strays := [each for each in written if each not in TRUTHS]:
         raise ValueError(f"A pair's label is 1 or 0, not {strays[0]!r:.60}.")
-    columns, truths = paired_columns(compare, left, right), [TRUTHS[each] for each in written]
+    columns = paired_columns(compare, left, right)
+    truths = [TRUTHS[each] for each in written]
     if all(truths):
         pairs = dict.fromkeys(zip(range(len(left)), range(len(left)), strict=True), True)
         texts = left.text_columns and right.text_columns
         own = Corpus(left.table, left.text_columns if texts else list(columns), None)
         other = Corpus(right.table, right.text_columns if texts else list(columns.values()), None)
         return of_join(own, other, pairs, columns, None, mover)
-    a, b = (
-        cells_of(left, list(columns), range(len(left))),
-        cells_of(right, [*columns.values()], range(len(left))),
-    )
+    a = cells_of(left, list(columns), range(len(left)))
+    b = cells_of(right, list(columns.values()), range(len(left)))
     return Examples(
         columns, a, b, np.array(truths, np.int64), (left.text_columns, right.text_columns), {*a, *b}
     )
@@ -73,26 +72,25 @@ def of_join(
     block: BlockColumns,
     mover: Mover,
 ) -> Examples:
-    """A left row's other candidates are wrong, if a true match of it is known. Equal rows count as one."""
+    """Return the labelled pairs of two tables, with negative examples added. Equal rows count as one.
+
+    If a left row has a known true match, its unlabelled candidates are the negative examples.
+    """
     columns = paired_columns(compare, left, right)
-    own, other = (
-        cells_of(left, list(columns), range(len(left))),
-        cells_of(right, [*columns.values()], range(len(right))),
-    )
+    own = cells_of(left, list(columns), range(len(left)))
+    other = cells_of(right, list(columns.values()), range(len(right)))
     sides = pair_tables(left, right, block, mover if isinstance(right, Corpus) else None, None)
     rows = sorted({a for a, _ in pairs})
     nearest = zip(rows, sides.search(CANDIDATES, rows=rows).matches, strict=True)
     found = dict.fromkeys((own[a], other[b]) for a, some in nearest for _, b in some)
     matched = {own[a] for (a, _), is_true in pairs.items() if is_true}
     given = dict.fromkeys((own[a], other[b], is_true) for (a, b), is_true in pairs.items())
-    labelled = [
-        *given,
-        *(
-            (a, b, False)
-            for a, b in found
-            if a in matched and given.keys().isdisjoint([(a, b, True), (a, b, False)])
-        ),
+    negatives = [
+        (a, b, False)
+        for a, b in found
+        if a in matched and (a, b, True) not in given and (a, b, False) not in given
     ]
+    labelled = [*given, *negatives]
     return Examples(
         columns,
         [a for a, _, _ in labelled],
@@ -114,27 +112,27 @@ def are_one_table(left: InputTable, right: InputTable) -> bool:
 def of_one_table(
     table: InputTable, pairs: LabelledPairs, compare: ComparedColumns, block: BlockColumns, mover: Mover
 ) -> Examples:
-    """A row may have many duplicates, so its other candidates are wrong only if all the true pairs are listed.
+    """Return the labelled pairs of one table, with negative examples added.
 
-    Otherwise random pairs stand for the easy wrong ones, which a review does not show.
+    A row may have many duplicates, so its other candidates count as wrong only if every true pair is listed.
+    Otherwise random pairs supply the easy negatives, which a review does not show.
     """
     columns = paired_columns(compare, table, table)
-    cells, entities = (
-        cells_of(table, list(columns), range(len(table))),
-        entities_of(pairs, len(table)).tolist(),
-    )
+    cells = cells_of(table, list(columns), range(len(table)))
+    entities = entities_of(pairs, len(table)).tolist()
     rows = sorted({row for pair in pairs for row in pair})
     if pairs.is_complete:
         sides = pair_tables(table, table, block, mover if isinstance(table, Corpus) else None, None)
         nearest = zip(rows, sides.search(CANDIDATES + 1, rows=rows).matches, strict=True)
         others = [(a, b) for a, some in nearest for _, b in some]
     else:
-        others = list(
-            zip(rows, np.random.default_rng(0).integers(len(table), size=len(rows)).tolist(), strict=True)
-        )
+        random_rows = np.random.default_rng(0).integers(len(table), size=len(rows)).tolist()
+        others = list(zip(rows, random_rows, strict=True))
     labelled: dict[tuple[ComparedCells, ComparedCells], bool] = {}
-    for (a, b), is_true in [*pairs.items(), *(((a, b), entities[a] == entities[b]) for a, b in others)]:
-        if (a, b) in pairs or cells[a] != cells[b]:  # a row is no example beside itself, or beside its copy
+    inferred = [((a, b), entities[a] == entities[b]) for a, b in others]
+    for (a, b), is_true in [*pairs.items(), *inferred]:
+        # A row paired with itself or with an exact copy teaches nothing, so it is used only if labelled.
+        if (a, b) in pairs or cells[a] != cells[b]:
             labelled.setdefault((min(cells[a], cells[b]), max(cells[a], cells[b])), is_true)
     return Examples(
         columns,

@@ -1,4 +1,4 @@
-"""The numbers by which a matcher judges a pair of rows, column by column."""
+"""The features by which a matcher judges a pair of rows, column by column."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ from wordmover._transport.metrics import COVER, Metric
 ComparedCells = tuple[str, ...]
 _SHORTEST_CODE = 5  # shorter words with digits are sizes and counts, which occur inside others by chance
 _PAIRS_AT_ONCE = 10_000
-# What only a higher ceiling covers is related but not the same, as "black" is to "silver".
+# With this low ceiling, only nearly identical words match. Related ones, like "black" and "silver", do not.
 _SAME_WORDS = COVER.with_ceiling(0.2)
 _NOT_ALPHANUMERIC = regex.compile(r"[^\p{L}\p{N}]+")
 _DIGITS = regex.compile(r"\d+(?:\.\d+)?")
@@ -32,10 +32,10 @@ _AMOUNT = regex.compile(r"[\p{Sc}\s]*(?:[A-Z]{3} )?([-+]?\d[\d.,]{0,30})[\p{Sc}%
 
 
 class _Cell(NamedTuple):
-    letters: str  # and digits, with nothing between them
+    letters: str  # the cell's letters and digits, folded, with everything else removed
     codes: frozenset[str]
     numbers: frozenset[str]
-    amount: float  # NaN unless the whole cell is one
+    amount: float  # NaN unless the whole cell is an amount
 
 
 def pair_features(
@@ -51,20 +51,23 @@ def pair_features(
 
 
 def _features(recipe: Recipe, pairs: list[tuple[ComparedCells, ComparedCells]]) -> Floats:
-    if recipe.lexicon.rules >= 4:  # a matcher that was saved with earlier rules has learned from the spacing
+    # A matcher saved with an earlier version of the text rules was trained on cells with their spacing.
+    if recipe.lexicon.rules >= 4:
         pairs = [(tuple(map(without_spacing, a)), tuple(map(without_spacing, b))) for a, b in pairs]
     numbers: dict[str, int] = {}  # a row has many candidates, so each distinct text is read once
     rows = [
         [numbers.setdefault(text, len(numbers)) for text in (*row, " ".join(row))] for row in chain(*pairs)
     ]
-    cells = np.array(rows).reshape(len(pairs), 2, -1)  # a row's last cell is the whole of it
+    # The shape is pairs × 2 sides × cells. Each row has an extra last cell, which holds the whole row's text.
+    cells = np.array(rows).reshape(len(pairs), 2, -1)
     by_words = _by_words(recipe, encode(recipe, list(numbers)).bags, cells)
     return np.dstack([by_words, _by_form([_read(recipe, text) for text in numbers], cells)])
 
 
 def _by_words(recipe: Recipe, bags: Bags, cells: Ints) -> Floats:
     """How well each cell is covered by its partner and by the other row, and how much mass is left over."""
-    a, b, count = cells[:, 0, :-1], cells[:, 1, :-1], len(bags.starts) - 1
+    a, b = cells[:, 0, :-1], cells[:, 1, :-1]
+    count = len(bags.starts) - 1
     owners = np.arange(count).repeat(np.diff(bags.starts))
     masses = np.bincount(owners, counts_of(bags) * bags.weights[bags.words], count)
 
@@ -83,10 +86,17 @@ def _by_words(recipe: Recipe, bags: Bags, cells: Ints) -> Floats:
 
 def _by_form(read: list[_Cell], cells: Ints) -> Floats:
     def compared(a: _Cell, b: _Cell, left: _Cell, right: _Cell) -> list[float]:
-        has_both, size = bool(a.letters and b.letters), abs(a.amount) + abs(b.amount)
+        has_both = bool(a.letters and b.letters)
+        size = abs(a.amount) + abs(b.amount)
         gap = 0.0 if math.isnan(size) or not size else abs(a.amount - b.amount) / size
         is_equal = has_both and a.letters == b.letters and not gap
-        return [has_both, is_equal, gap**0.5, *_sought(a, right), *_sought(b, left)]
+        return [
+            has_both,
+            is_equal,
+            gap**0.5,
+            *_code_and_number_features(a, right),
+            *_code_and_number_features(b, left),
+        ]
 
     return np.array(
         [
@@ -96,17 +106,23 @@ def _by_form(read: list[_Cell], cells: Ints) -> Floats:
     )
 
 
-def _sought(cell: _Cell, row: _Cell) -> list[float]:
-    """Count the codes and numbers that the other row has and lacks, and say how near the best code comes."""
+def _code_and_number_features(cell: _Cell, row: _Cell) -> list[float]:
+    """Return log counts of the cell's codes and numbers that the other row has and lacks.
+
+    The last feature is the largest share of any one code that the other row has.
+    """
     shares = [_share_found(code, row.letters) for code in cell.codes]
-    codes, numbers = shares.count(1), len(cell.numbers & row.numbers)
-    whole = len(cell.codes & row.codes)
-    counts = whole, codes, len(shares) - codes, numbers, len(cell.numbers) - numbers
+    equal_codes = len(cell.codes & row.codes)
+    found_codes = shares.count(1)
+    found_numbers = len(cell.numbers & row.numbers)
+    missing_codes = len(shares) - found_codes
+    missing_numbers = len(cell.numbers) - found_numbers
+    counts = equal_codes, found_codes, missing_codes, found_numbers, missing_numbers
     return [*map(math.log1p, counts), max(shares, default=0.0)]
 
 
 def _share_found(code: str, letters: str) -> float:
-    """The share of a code's runs of four characters that the other row has, wherever its hyphens stand."""
+    """Return 1 if `letters` contains the code, or else a lower score from the code's 4-grams in it."""
     if code in letters:
         return 1.0
     return sum(code[at : at + 4] in letters for at in range(len(code) - 3)) / (len(code) - 2)

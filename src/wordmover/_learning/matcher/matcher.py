@@ -52,12 +52,13 @@ class Matcher(Estimator):
 
     It compares each column by meaning, spelling, codes and numbers. `fit` needs the `sklearn` extra. A
     table is a pandas, Polars or Arrow table, a path, or a list of dicts or of texts.
-    Its methods take two tables, so scikit-learn's `cross_val_score` cannot call it; `learn` cross-validates it.
+    Its methods take two tables, so scikit-learn's `cross_val_score` cannot call it. Use `learn` to
+    cross-validate it.
 
     Args:
         mover: Its model, weights and spelling compare the words; by default those of `Mover.for_matching()`.
         compare: The columns, or a mapping from left to right ones. By default they are the columns of texts
-            and all others that both tables have, but for the ids.
+            and all others that both tables have, except the ids.
 
     Attributes:
         columns_: The right column that each left one is compared with. Other columns are ignored.
@@ -84,7 +85,8 @@ class Matcher(Estimator):
         label is missing. Contradictory labels earn a warning.
         """
         sides = examples.open_rows(left), examples.open_rows(right)
-        self._learn(examples.of_pairs(*sides, labels, self.compare, mover := self._given_mover()), mover)
+        mover = self._given_mover()
+        self._learn(examples.of_pairs(*sides, labels, self.compare, mover), mover)
         return self
 
     def fit_join(
@@ -102,8 +104,8 @@ class Matcher(Estimator):
         """Learn from two whole tables and some pairs of their ids, and return self. Prefer it for a `join`.
 
         `pairs` is a list of true pairs, or a table of them such as a saved review, or several tables of which
-        the later ones win. Where a left row has a true pair, its other candidates count as wrong. For `group`, give
-        one table twice. The options are those of `join`.
+        the later ones win. Where a left row has a true pair, its other candidates count as wrong. For
+        `group`, give one table twice. The options are those of `join`.
         """
         with ExitStack() as stack:
             self._fit_join(*open_both(stack, left, right, on, right_on, id, right_id), pairs, block)
@@ -131,17 +133,15 @@ class Matcher(Estimator):
     ) -> tuple[Examples, Floats]:
         mover = self._given_mover()
         if examples.are_one_table(left, right):
-            given = examples.of_one_table(
-                left, labelled_places(pairs, left, left), self.compare, block, mover
-            )
+            labelled = labelled_places(pairs, left, left)
+            given = examples.of_one_table(left, labelled, self.compare, block, mover)
         else:
-            given = examples.of_join(
-                left, right, labelled_places(pairs, left, right), self.compare, block, mover
-            )
+            labelled = labelled_places(pairs, left, right)
+            given = examples.of_join(left, right, labelled, self.compare, block, mover)
         return given, self._learn(given, mover)
 
     def _learn(self, given: Examples, mover: Mover) -> Floats:
-        """Return the pairs' features."""
+        """Fit the model to the examples, and return their features."""
         if not given.labels.any():
             raise ValueError("None of the pairs is labelled as a match. Give some that are.")
         if given.labels.all():
@@ -153,20 +153,27 @@ class Matcher(Estimator):
         check_language(recipe_of(mover), texts)
         mover = mover.fit(texts) if recipe_of(mover).needs_fit else mover
         features = np.concatenate(list(pair_features(recipe_of(mover), given.left, given.right)))
-        self._model = PairModel.fit(features := features.reshape(len(features), -1), given.labels)
-        self.mover_, self.columns_, (self.on_, self.right_on_) = mover, given.columns, given.texts
+        features = features.reshape(len(features), -1)
+        self._model = PairModel.fit(features, given.labels)
+        self.mover_ = mover
+        self.columns_ = given.columns
+        self.on_, self.right_on_ = given.texts
         return features
 
     def _judge_pairs(self, left: Any, right: Any) -> tuple[Floats, Floats]:
         self._check_fitted()
-        examples.check_aligned(own := examples.open_rows(left), other := examples.open_rows(right))
+        own, other = examples.open_rows(left), examples.open_rows(right)
+        examples.check_aligned(own, other)
         return self._judge(*self._cells(own, other, range(len(own)), range(len(own))))
 
     def _cells(
         self, left: InputTable, right: InputTable, rows: Sequence[int], places: Sequence[int]
     ) -> tuple[list[ComparedCells], list[ComparedCells]]:
         def names(side: InputTable, learned: list[str], texts: list[str]) -> list[str]:
-            """An index or a list calls its texts "text", whatever the matcher knows their column as."""
+            """Return this side's names for the learned columns.
+
+            An index or a list names its texts "text", so that column stands in for the learned text column.
+            """
             is_unnamed = len(side.text_columns) == 1 and (len(learned) == 1 or not isinstance(side, Corpus))
             return [
                 side.text_columns[0]
@@ -175,10 +182,8 @@ class Matcher(Estimator):
                 for name in learned
             ]
 
-        own, other = (
-            names(left, list(self.columns_), self.on_),
-            names(right, [*self.columns_.values()], self.right_on_),
-        )
+        own = names(left, list(self.columns_), self.on_)
+        other = names(right, list(self.columns_.values()), self.right_on_)
         return cells_of(left, own, rows), cells_of(right, other, places)
 
     def _judge(self, left: Sequence[ComparedCells], right: Sequence[ComparedCells]) -> tuple[Floats, Floats]:
@@ -200,4 +205,5 @@ class Matcher(Estimator):
 
     def _restore(self, facts: dict[str, Any], arrays: dict[str, Array]) -> None:
         self.columns_, self.on_, self.right_on_ = facts["columns"], facts["on"], facts["right_on"]
-        self.compare, self._model = dict(self.columns_), PairModel(**arrays)
+        self.compare = dict(self.columns_)
+        self._model = PairModel(**arrays)

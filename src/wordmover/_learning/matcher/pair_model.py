@@ -35,11 +35,14 @@ class PairModel(NamedTuple):
         linear.fit((rows - means) / spreads, labels)
         boosted = from_sklearn("ensemble").GradientBoostingClassifier(**_TREES, **_SAMPLING).fit(rows, labels)
         trees = [each.tree_ for each in boosted.estimators_[:, 0]]
-        roots, parts = np.cumsum([0, *(tree.node_count for tree in trees[:-1])]), []
+        roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
+        parts = []
         for root, tree in zip(roots, trees, strict=True):
             children = np.column_stack([tree.children_left, tree.children_right])
-            values, sizes = tree.value.ravel() * boosted.learning_rate / 2, tree.weighted_n_node_samples
-            for node in np.flatnonzero(children[:, 0] >= 0)[::-1]:  # boosting sets only the leaves' values
+            values = tree.value.ravel() * boosted.learning_rate / 2
+            sizes = tree.weighted_n_node_samples
+            # Boosting sets only the leaves' values, so each inner node gets its children's weighted mean.
+            for node in np.flatnonzero(children[:, 0] >= 0)[::-1]:
                 values[node] = values[children[node]] @ sizes[children[node]] / sizes[node]
             children = np.where(children < 0, np.arange(len(children))[:, None], children)
             parts.append((root + children, tree.feature.clip(0), tree.threshold, values))
@@ -49,13 +52,20 @@ class PairModel(NamedTuple):
         return cls(base, means, linear.coef_[0] / spreads / 2, roots, children, features, thresholds, values)
 
     def shares(self, rows: Floats) -> Floats:
-        """What each feature adds to `base`. A tree credits each step of a path to its feature."""
-        shares, single = (rows - self.means) * self.slopes, rows.astype(np.float32)  # as the trees saw them
-        nodes, owners = np.tile(self.roots, (len(rows), 1)), np.arange(len(rows))[:, None]
+        """Return what each feature adds to the log odds `base`.
+
+        In a tree, the change of value at each split is credited to the feature that the split tests.
+        """
+        shares = (rows - self.means) * self.slopes
+        single = rows.astype(np.float32)  # scikit-learn's trees compare in single precision
+        nodes = np.tile(self.roots, (len(rows), 1))
+        owners = np.arange(len(rows))[:, None]
         while (self.children[nodes, 0] != nodes).any():
             features = self.features[nodes]
-            below = self.children[nodes, 1 * (single[owners, features] > self.thresholds[nodes])]
-            cells, steps = owners * rows.shape[1] + features, self.values[below] - self.values[nodes]
+            goes_right = single[owners, features] > self.thresholds[nodes]
+            below = self.children[nodes, goes_right.astype(np.int64)]
+            cells = owners * rows.shape[1] + features
+            steps = self.values[below] - self.values[nodes]
             shares += np.bincount(cells.ravel(), steps.ravel(), rows.size).reshape(rows.shape)
             nodes = below
         return shares

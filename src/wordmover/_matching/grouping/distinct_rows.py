@@ -1,4 +1,4 @@
-"""The distinct rows of a table, and the distances between them. Equal rows are one item, and cost as one."""
+"""The distinct rows of a table, and the distances between them. Equal rows are solved once, as one item."""
 
 from __future__ import annotations
 
@@ -27,11 +27,13 @@ from wordmover._text.texts import as_string
 if TYPE_CHECKING:
     from wordmover._learning.matcher.matcher import Matcher
 
-_FIRST_BATCH, _LARGEST_BATCH = 32, 8192  # of searches; a small first one makes a refusal quick
+# Searches per batch. The first batch is small, so that too many pairs raise LimitError early.
+_FIRST_BATCH = 32
+_LARGEST_BATCH = 8192
 
 
 class DistinctRows:
-    """Items are in the order of their texts, so nothing depends on the order of the rows.
+    """A table's distinct rows, called items. They are sorted by text, so the row order changes no result.
 
     Attributes:
         item_of: Each row's item, or −1 for a blank row.
@@ -82,10 +84,14 @@ class DistinctRows:
         clusters = len(self) + np.arange(len(self.item_of))
         clusters[self._has_words] = cut(len(self), merges, threshold)[self.item_of[self._has_words]]
         _, firsts, places = np.unique(clusters, return_index=True, return_inverse=True)
-        return np.asarray(firsts.argsort().argsort()[places])
+        numbers = firsts.argsort().argsort()  # the rank of each cluster's first row
+        return np.asarray(numbers[places])
 
     def merges_up_to(self, thresholds: Sequence[float]) -> tuple[list[Merge], list[float]]:
-        """Return the merges within the highest threshold that has few enough pairs, and the thresholds so far."""
+        """Return the merges at the highest usable threshold, and all the usable thresholds.
+
+        A threshold is usable if the pairs within it are few enough not to raise LimitError.
+        """
         usable = sorted(thresholds)
         while True:
             try:
@@ -96,19 +102,27 @@ class DistinctRows:
                 usable.pop()
 
     def measure(self, a: Ints, b: Ints) -> Floats:
-        """With a matcher, the distance is the probability that two rows are not the same thing."""
+        """Return the distance of each pair of items. With a matcher, it is 1 − the match probability."""
         a, b = np.minimum(a, b), np.maximum(a, b)
         if self.matcher:
-            return 1 - self.matcher._judge(*([self._cells[at] for at in side.tolist()] for side in (a, b)))[0]
+            left = [self._cells[at] for at in a.tolist()]
+            right = [self._cells[at] for at in b.tolist()]
+            return 1 - self.matcher._judge(left, right)[0]
         return between(self._bags, a, b, self._recipe.metric, self._recipe.cores)
 
     def near_pairs(self, limit: float) -> NearPairs:
-        """A matcher judges only each item's nearest ones. Raises LimitError if the pairs are too many."""
+        """Return the pairs of items within the limit, or raise LimitError if there are too many.
+
+        A matcher judges only each item's nearest candidates.
+        """
         found = [NearPairs(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))]
         searched = hits = 0
         with progress("Finding near rows", len(self)) as advance:
             for items in self._growing_batches():
-                rankings = self.nearest(items, *((CANDIDATES, None) if self.matcher else (None, limit)))
+                if self.matcher:
+                    rankings = self.nearest(items, CANDIDATES, None)
+                else:
+                    rankings = self.nearest(items, None, limit)
                 distances, others = np.array([hit for some in rankings for hit in some]).reshape(-1, 2).T
                 own = np.repeat(items, list(map(len, rankings)))
                 is_kept = own != others if self.matcher else own < others
@@ -119,7 +133,9 @@ class DistinctRows:
                 advance(len(items))
         a, b, distances = map(np.concatenate, zip(*found, strict=True))
         if self.matcher:
-            a, b = np.divmod(np.unique(np.minimum(a, b) * len(self) + np.maximum(a, b)), len(self))
+            # Each pair is encoded as one number, to remove those that were found from both ends.
+            pair_codes = np.unique(np.minimum(a, b) * len(self) + np.maximum(a, b))
+            a, b = np.divmod(pair_codes, len(self))
             distances = self.measure(a, b)
         chosen = np.lexsort((b, a))
         chosen = chosen[distances[chosen] <= limit]
@@ -132,11 +148,13 @@ class DistinctRows:
         return [[hit for hit in some if hit[1] != item][:k] for item, some in rankings]
 
     def _growing_batches(self) -> Iterator[list[int]]:
-        """The items come in a random order, so that the first ones predict how many pairs there are."""
-        items, size = np.random.default_rng(0).permutation(len(self)).tolist(), _FIRST_BATCH
+        """Yield the items in random order, so that the first batches predict the total number of pairs."""
+        items = np.random.default_rng(0).permutation(len(self)).tolist()
+        size = _FIRST_BATCH
         while items:
             yield items[:size]
-            items, size = items[size:], min(4 * size, _LARGEST_BATCH)
+            items = items[size:]
+            size = min(4 * size, _LARGEST_BATCH)
 
 
 def check_count(expected: int, limit: float) -> None:

@@ -57,7 +57,7 @@ def group(
 ) -> Grouping:
     """Return the `Grouping` of a pandas, Polars or Arrow table, a path or an `Index`. No row is dropped.
 
-    Groups merge for as long as the mean distance between their rows is within `max_distance` (average linkage).
+    Groups merge while the mean distance between their rows is within `max_distance` (average linkage).
 
     Args:
         on: The columns to compare. By default they are "text", or else all but ids, amounts, times and flags.
@@ -100,8 +100,8 @@ class Grouping(Result):
         table: Every row, in order and in the table's own type, with the columns `group`, `group_size` and
             `is_representative`. Groups are numbered from 0, as they first appear.
         groups: Each row's group, as a list.
-        representatives: One row of each group: the one with the fewest blank cells, and then the most typical.
-        columns: The names of those that were compared.
+        representatives: One row of each group: the most typical of those with the fewest blank cells.
+        columns: The names of the columns that were compared.
     """
 
     _input: InputTable
@@ -125,7 +125,8 @@ class Grouping(Result):
 
     @cached_property
     def table(self) -> Any:
-        everyone, added = range(len(self._input)), self._added
+        everyone = range(len(self._input))
+        added = self._added
         names = fresh_names(list(added), self._input.columns)
         ours = ResultPart.of(**dict(zip(names, added.values(), strict=True)))
         return assembled(self._input.table, self._input.part(everyone), ours, index=everyone)
@@ -140,14 +141,14 @@ class Grouping(Result):
         return group_bands(self._rows)
 
     def score(self, truth: Any) -> JoinScore:
-        """Return the precision and the recall of the grouped pairs by threshold, beside those of trigram TF-IDF.
+        """Return pairwise precision and recall at each threshold, beside those of trigram TF-IDF.
 
         `truth` is the name of a column that says which rows are one thing, or else pairs as in `Join.score`.
         """
         if isinstance(truth, str) and (column := find_column(truth, self._input.columns)):
             if column in self.columns:
                 raise OptionError("on", f"The rows were compared by {column!r} too, so it cannot judge them.")
-            # A row with no label is a thing of its own.
+            # A row with no label is an entity of its own.
             labels = [cell_text(each).strip() or row for row, each in enumerate(self._input.values(column))]
             numbers = {label: row for row, label in enumerate(labels)}
             true = TrueGroups(np.array([numbers[label] for label in labels], np.int64))
@@ -165,11 +166,12 @@ class Grouping(Result):
         return save_page(page, path)
 
     def summary(self, groups: int = 5) -> Summary:
-        """Return a summary with the counts, and some texts of the groups that have the most different ones."""
+        """Return a summary with the counts, and sample texts of the groups with the most distinct rows."""
         texts: dict[int, list[str]] = defaultdict(list)
         for row, text in zip(self._rows.first_rows, self._rows.texts, strict=True):
             texts[self._groups.item(row)].append(as_string(text))
-        sizes, shown = np.bincount(self._groups), list[list[Any]]()
+        sizes = np.bincount(self._groups)
+        shown: list[list[Any]] = []
         for number in sorted(texts, key=lambda number: (-len(texts[number]), -sizes[number]))[:groups]:
             if sizes[number] > 1:
                 first = as_string(self._input.texts[self._representatives[number]])
@@ -206,14 +208,16 @@ class Grouping(Result):
 
 
 def _representatives(table: InputTable, rows: DistinctRows, near: NearPairs, groups: Ints) -> list[int]:
-    """Of a group's fullest rows, choose the one that is most like the others."""
+    """Return each group's representative: of its rows with the fewest blanks, the most like the others."""
     filled = np.zeros(len(table), np.int64)
     for name in table.columns:
         filled += np.fromiter(
             (bool(cell_text(cell).strip()) for cell in table.values(name)), bool, len(table)
         )
-    of_items, likeness = groups[rows.first_rows], rows.weights.astype(float)
-    similarities = np.where(of_items[near.a] == of_items[near.b], np.maximum(1 - near.distances, 0), 0)
+    item_groups = groups[rows.first_rows]
+    likeness = rows.weights.astype(float)
+    is_same_group = item_groups[near.a] == item_groups[near.b]
+    similarities = np.where(is_same_group, np.maximum(1 - near.distances, 0), 0)
     for own, other in ((near.a, near.b), (near.b, near.a)):
         likeness += np.bincount(own, similarities * rows.weights[other], len(rows))
     by_row = np.append(likeness, 0)[rows.item_of]  # a blank row's item is −1

@@ -1,8 +1,8 @@
 """Exact average linkage up to a limit, without a matrix of all distances.
 
-Two clusters whose mean distance is within the limit hold some pair that is. So only clusters with such a pair can
-merge, and only their other distances are ever measured. The order of merges comes from chains of nearest
-neighbours (Murtagh, 1983).
+If the mean distance between two clusters is within the limit, then so is at least one pair of their items.
+So only clusters with such a pair can merge, and the remaining distances are measured only for them. The order
+of the merges comes from the nearest-neighbour chain algorithm (Murtagh, 1983).
 """
 
 from collections.abc import Callable
@@ -63,7 +63,10 @@ def cut(count: int, merges: list[Merge], threshold: float) -> Ints:
 
 
 class _Clusters:
-    """A cluster is named by its first item. `near` holds its mean distance to each cluster within the limit."""
+    """The current clusters, each named by its first item.
+
+    `near[a]` maps each cluster within the limit of cluster `a` to their mean distance.
+    """
 
     def __init__(self, weights: Ints, near: NearPairs, measure: Measure, limit: float) -> None:
         self._weights = weights
@@ -77,7 +80,7 @@ class _Clusters:
             self.near[a][items[b]] = self.near[b][items[a]] = distance
 
     def merge(self, a: int, b: int) -> None:
-        """Put b into a."""
+        """Merge cluster `b` into `a`, and update the mean distances to their neighbours."""
         own, other = self.near[a], self.near[b]
         del own[b], other[a]
         own |= self._mean_distances(a, [each for each in other if each not in own])

@@ -1,4 +1,4 @@
-"""Judging groups by the pairs of rows that they put together, beside average linkage on trigram TF-IDF."""
+"""Pairwise precision and recall of a grouping, with average linkage on trigram TF-IDF as a baseline."""
 
 import math
 from typing import Any
@@ -31,11 +31,14 @@ class TrueGroups:
     def outcome(self, groups: Ints, limit: float) -> Outcome:
         if self._labelled:
             together = [is_true for (a, b), is_true in self._labelled.items() if groups[a] == groups[b]]
-            found, right = len(together), sum(together)
+            found = len(together)
+            correct = sum(together)
         else:
-            found, right = _pairs_within(groups), _pairs_within(groups * len(groups) + self._entities)
-        precision = right / found if found else math.nan
-        return Outcome(limit, found, precision, right / self.count, 2 * right / (found + self.count))
+            found = _pairs_within(groups)
+            # A pair is correct if its rows share both their group and their entity.
+            correct = _pairs_within(groups * len(groups) + self._entities)
+        precision = correct / found if found else math.nan
+        return Outcome(limit, found, precision, correct / self.count, 2 * correct / (found + self.count))
 
 
 def score_groups(rows: DistinctRows, truth: TrueGroups, chosen: Outcome) -> JoinScore:
@@ -51,14 +54,17 @@ def score_groups(rows: DistinctRows, truth: TrueGroups, chosen: Outcome) -> Join
 
 
 def trigram_merges(rows: DistinctRows, limit: float) -> list[Merge]:
-    """The same linkage, in the same blocks. The distance is 1 − cosine."""
+    """Return the merges of average linkage on trigram TF-IDF, within blocks. The distance is 1 − cosine."""
     vectors = trigram_vectors(list(map(as_string, rows.texts)))
     numbers = {key: at for at, key in enumerate(rows.keys)}
     blocks = np.array([numbers[key] for key in rows.keys])
-    found, count, step = [], 0, max(_PRODUCTS_AT_ONCE // (len(rows) + 1), 1)
+    found = []
+    count = 0
+    step = max(_PRODUCTS_AT_ONCE // (len(rows) + 1), 1)
     for start in range(0, len(rows), step):
         products = (vectors[start : start + step] @ vectors[: start + step].T).tocoo()
-        a, b, distances = products.row + start, products.col, np.maximum(1 - products.data, 0)
+        a, b = products.row + start, products.col
+        distances = np.maximum(1 - products.data, 0)
         is_near = (b < a) & (distances <= limit) & (blocks[a] == blocks[b])
         found.append(NearPairs(a[is_near], b[is_near], distances[is_near]))
         count += int(is_near.sum())

@@ -21,30 +21,33 @@ def review_groups(
     limit: float,
     caption: str,
 ) -> str:
-    """Each distinct row stands beside its representative, and each of those beside its nearest outsider."""
-    of_items: list[int] = groups[rows.first_rows].tolist()
+    """Return the review page of a grouping.
+
+    It pairs each distinct row with its group's representative, and each representative with the nearest row
+    of another group.
+    """
+    item_groups: list[int] = groups[rows.first_rows].tolist()
     heads: list[int] = rows.item_of[representatives].tolist()
     row_of = dict(enumerate(rows.first_rows)) | dict(zip(heads, representatives, strict=True))
-    pairs = [(item, heads[group]) for item, group in enumerate(of_items) if item != heads[group]]
+    pairs = [(item, heads[group]) for item, group in enumerate(item_groups) if item != heads[group]]
     searched = sorted(set(heads) - {-1})
     outside: dict[frozenset[int], tuple[int, int]] = {}
     for head, nearest in zip(searched, rows.nearest(searched, CANDIDATES, None), strict=True):
-        if others := [item for _, item in nearest if of_items[item] != of_items[head]]:
-            outside.setdefault(frozenset((of_items[head], of_items[others[0]])), (head, others[0]))
+        if others := [item for _, item in nearest if item_groups[item] != item_groups[head]]:
+            outside.setdefault(frozenset((item_groups[head], item_groups[others[0]])), (head, others[0]))
     pairs += outside.values()
     distances = rows.measure(*np.array(pairs, np.int64).reshape(-1, 2).T)
     is_grouped = np.arange(len(pairs)) < len(pairs) - len(outside)
     margins = np.where(is_grouped, limit - distances, distances - limit)
     listed = np.argsort(margins, kind="stable")[:REVIEW_ENTRIES].tolist()
-    shown, sizes = (
-        ShownTable(table, {row_of[item] for at in listed for item in pairs[at]}),
-        np.bincount(groups),
-    )
+    shown = ShownTable(table, {row_of[item] for at in listed for item in pairs[at]})
+    sizes = np.bincount(groups)
 
     def entries() -> Iterator[ReviewEntry]:
         for at in with_progress(listed):
-            (a, b), distance = pairs[at], distances.item(at)
-            note = f"group {of_items[b]:,}, of {sizes[of_items[b]]:,}"
+            a, b = pairs[at]
+            distance = distances.item(at)
+            note = f"group {item_groups[b]:,}, of {sizes[item_groups[b]]:,}"
             if rows.matcher:
                 candidate = ShownCandidate(shown[row_of[b]], None, 1 - distance, note)
             else:

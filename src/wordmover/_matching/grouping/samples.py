@@ -29,8 +29,8 @@ class GroupBands(Result):
     """What each of several thresholds would give.
 
     Attributes:
-        bands: For each, its `max_distance`, the number of `groups`, the rows of the `largest`, and `samples`: the
-            texts of some groups that the threshold before it keeps apart.
+        bands: For each threshold, its `max_distance`, the number of `groups`, the size of the `largest`, and
+            `samples`: the texts of some groups that the previous threshold keeps apart.
     """
 
     rows: int
@@ -51,19 +51,20 @@ class GroupBands(Result):
 
 def group_bands(rows: DistinctRows) -> GroupBands:
     merges, thresholds = rows.merges_up_to(THRESHOLDS)
-    bands, earlier = [], np.arange(len(rows))
+    bands = []
+    earlier = np.arange(len(rows))
     for threshold in thresholds:
         groups = rows.groups(merges, threshold)
-        sizes, of_items = np.bincount(groups), groups[rows.first_rows]
-        bands.append(
-            GroupBand(threshold, len(sizes), int(sizes.max(initial=0)), _samples(rows, earlier, of_items))
-        )
-        earlier = of_items
+        sizes = np.bincount(groups)
+        item_groups = groups[rows.first_rows]
+        samples = _samples(rows, earlier, item_groups)
+        bands.append(GroupBand(threshold, len(sizes), int(sizes.max(initial=0)), samples))
+        earlier = item_groups
     return GroupBands(len(rows.item_of), bands)
 
 
 def _samples(rows: DistinctRows, earlier: Ints, groups: Ints) -> list[list[str]]:
-    """Show a group by one text of each earlier group that it has taken in."""
+    """Return a sample of the newly merged groups, each as one text from each of its `earlier` groups."""
     parts: dict[int, dict[int, str]] = defaultdict(dict)
     for group, part, text in zip(groups.tolist(), earlier.tolist(), rows.texts, strict=True):
         parts[group].setdefault(part, as_string(text))
