@@ -28,12 +28,16 @@ class IndexCorpus:
     """One committed state of an index, as a table of its ids, texts and columns."""
 
     def __init__(self, index: Index) -> None:
-        state, store = index._reader.current().state, index._reader.store
-        self.index, self.name = index, store.folder.name if isinstance(store, FolderStore) else "the index"
-        self.other_columns, self.joined_columns = list(state.columns), list(state.text_columns)
+        state = index._reader.current().state
+        store = index._reader.store
+        self.index = index
+        self.name = store.folder.name if isinstance(store, FolderStore) else "the index"
+        self.other_columns = list(state.columns)
+        self.joined_columns = list(state.text_columns)
         self.columns = [*fresh_names(["id", "text"], self.other_columns), *self.other_columns]
         self.text_columns = self.columns[1:2]
-        self.table = Table(self.name, from_columns({"": []}))  # it only makes results Arrow tables
+        # An empty placeholder, whose only effect is that results come back as Arrow tables.
+        self.table = Table(self.name, from_columns({"": []}))
 
     def __len__(self) -> int:
         return len(self.index)
@@ -82,7 +86,7 @@ def open_second_input(
     first: tuple[ColumnNames, str | None],
     **options: Any,
 ) -> InputTable:
-    """Open a job's second table. Its text and id columns are its `own`, or else named as the `first`'s."""
+    """Open a job's second table. Its text and id columns are `own`, and default to the `first` table's."""
     text, id = own
     if not (is_index(source) or isinstance(source, Corpus)):
         text = text or first[0]
@@ -100,7 +104,7 @@ def open_input(
     id_option: str = "id",
     preferred: Sequence[str] = ("text",),
 ) -> InputTable:
-    """An index, or the path of one, stays at its last committed state. `stack` holds its files."""
+    """Open a table or an index. An index is pinned at its last committed state until `stack` closes."""
     if (file := as_file(source)) and Index.exists(file.path):
         source = Index.open(file.path)
     if isinstance(source, Index):
@@ -120,7 +124,7 @@ def index_of(
     queries: float = inf,
     split: int | None = None,
 ) -> Index:
-    """Return the side's own index, or one in memory that is made for so many queries."""
+    """Return the input's index. For a table, build one in memory, tuned for this number of queries."""
     if isinstance(side, Corpus):
         new = texts_of(side, State(), split, is_kept=False)
         return Index._build(new._replace(executor=executor, queries=queries), mover)

@@ -10,21 +10,24 @@ from wordmover._search.segment import View
 
 
 class Completer:
-    """It knows only the words of texts that the index still has."""
+    """Completes prefixes from the words of the index's texts, leaving out removed texts."""
 
     def __init__(self, views: Sequence[View]) -> None:
         self._uses = Counter[str]()
         for view in views:
-            bags, spellings = view.segment.bags, view.segment.vocabulary.spellings()
-            uses = np.bincount(bags.words[(view.copies > 0).repeat(np.diff(bags.starts))])
+            bags = view.segment.bags
+            spellings = view.segment.vocabulary.spellings()
+            is_live = (view.copies > 0).repeat(np.diff(bags.starts))
+            uses = np.bincount(bags.words[is_live])
             for word in np.flatnonzero(uses).tolist():
                 self._uses[spellings[word].lower()] += uses.item(word)
         self._words = sorted(self._uses)
 
     def complete(self, beginning: str) -> str | None:
-        """Return the commonest word that begins so; or None if there is none, or if it is a word itself."""
+        """Return the commonest word with this prefix, or None if there is none or the prefix is a word."""
         beginning = beginning.lower()
-        first, stop = (bisect_left(self._words, beginning + end) for end in ("", "\U0010ffff"))
+        first = bisect_left(self._words, beginning)
+        stop = bisect_left(self._words, beginning + "\U0010ffff")
         if beginning in self._uses:
             return None
         return max(self._words[first:stop], key=self._uses.__getitem__, default=None)

@@ -1,7 +1,7 @@
-"""The counts of words that IDF and relevance need, in an index that fitted itself.
+"""The word counts that IDF and relevance need, in an index that fits its recipe on its own texts.
 
-Relevance weighs only the query, so its counts change with every commit. With other metrics the weights are
-part of the segments, so they are renewed when the changes reach a tenth of the index.
+Relevance weighs only the query, so its counts are updated at every commit. Other metrics store their weights
+in the segments, so the words are counted again only when the changes reach a tenth of the index.
 """
 
 import json
@@ -21,42 +21,47 @@ from wordmover._support.arrays import Ints
 from wordmover._support.scheduler import batches
 from wordmover._text.texts import CleanText
 
-_RENEWAL = 0.1
+_RECOUNT_SHARE = 0.1
 
 
 class Counted(NamedTuple):
     state: State
     recipe: Recipe
-    must_reweigh: bool = False  # the texts that are already in segments
+    must_reweigh: bool = False  # whether the texts that are already in segments need new weights
 
 
 def follow(
     snapshot: Snapshot, state: State, added: Iterable[CleanText], removing: Ints, renews: bool = False
 ) -> Counted:
-    """Bring the counts up to date with one write. `state` already counts its texts."""
-    recipe, changes = snapshot.recipe, state.texts - snapshot.state.texts + 2 * len(removing)
-    if state.fits_itself is None and (changes or renews or recipe.needs_fit):
+    """Update the word counts for one write. `state.texts` is the number of texts after that write."""
+    recipe = snapshot.recipe
+    added_count = state.texts - snapshot.state.texts + len(removing)
+    changes = added_count + len(removing)
+    may_need_counting = changes or renews or recipe.needs_fit
+    if state.fits_itself is None and may_need_counting:
         state = replace(state, fits_itself=recipe.needs_fit or _was_fitted_on_its_texts(snapshot))
-    if not state.fits_itself or not (changes or renews or recipe.needs_fit):
+    if not state.fits_itself or not may_need_counting:
         return Counted(state, recipe)
-    changes, is_relevance = changes + state.changes, recipe.metric.needs_collection
+    changes += state.changes
+    is_relevance = recipe.metric.needs_collection
     counts = snapshot.counts
-    if counts is None or renews or (not is_relevance and changes >= _RENEWAL * state.texts):
+    if counts is None or renews or (not is_relevance and changes >= _RECOUNT_SHARE * state.texts):
         kept = (record.text for _, record in snapshot.texts.records(removing))
-        counts, must_reweigh = recipe.count(chain(kept, added)), bool(snapshot.segments) and not is_relevance
+        counts = recipe.count(chain(kept, added))
+        must_reweigh = bool(snapshot.segments) and not is_relevance
     elif is_relevance:
         gone = (record.text for record in snapshot.records(removing.tolist()))
-        counts, must_reweigh = counts.changed(recipe.count(added), recipe.count(gone)), False
+        counts = counts.changed(recipe.count(added), recipe.count(gone))
+        must_reweigh = False
     else:
         state = replace(state, changes=changes)
-        if not (unused := _unused_words(snapshot, removing).intersection(counts.frequencies)):
+        unused = _unused_words(snapshot, removing).intersection(counts.frequencies)
+        if not unused:
             return Counted(state, recipe)
-        counts = counts._replace(
-            frequencies=Counter({w: n for w, n in counts.frequencies.items() if w not in unused})
-        )
-        return Counted(
-            replace(state, counts=keep_json(snapshot.store, counts, "counts")), recipe.with_counts(counts)
-        )
+        used = {word: count for word, count in counts.frequencies.items() if word not in unused}
+        counts = counts._replace(frequencies=Counter(used))
+        state = replace(state, counts=keep_json(snapshot.store, counts, "counts"))
+        return Counted(state, recipe.with_counts(counts))
     are_masses_stale = is_relevance and snapshot.segments and (recipe.contextual or not renews)
     entry = keep_json(snapshot.store, counts, "counts")
     state = replace(state, counts=entry, changes=changes if are_masses_stale else 0)
@@ -65,10 +70,11 @@ def follow(
 
 def _unused_words(snapshot: Snapshot, removing: Ints) -> set[str]:
     """Return the words that only the removed texts had. No segment's weights depend on their counts."""
-    unused = set(
-        snapshot.recipe.count(record.text for record in snapshot.records(removing.tolist())).frequencies
-    )
-    for some in batches(snapshot.texts.records(removing), 1000) if unused else ():
+    gone = (record.text for record in snapshot.records(removing.tolist()))
+    unused = set(snapshot.recipe.count(gone).frequencies)
+    if not unused:
+        return unused
+    for some in batches(snapshot.texts.records(removing), 1000):
         unused.difference_update(snapshot.recipe.count(record.text for _, record in some).frequencies)
         if not unused:
             break
@@ -76,7 +82,7 @@ def _unused_words(snapshot: Snapshot, removing: Ints) -> set[str]:
 
 
 def without_counts(mover: str) -> str:
-    """Take the fitted tables out of a saved recipe. The file of counts stands in for them."""
+    """Remove the fitted weight tables from a saved recipe. They are rebuilt from the file of counts."""
     saved = json.loads(mover)
     for weights in filter(None, (saved["weights"], saved.get("rarity"))):
         if weights["kind"] != "mapping":
@@ -85,7 +91,10 @@ def without_counts(mover: str) -> str:
 
 
 def _was_fitted_on_its_texts(snapshot: Snapshot) -> bool:
-    """Formats 1 and 2 do not say who fitted the mover. If the index did, it counted its own first texts."""
+    """Infer whether an index of format 1 or 2, which do not record it, fitted its own recipe.
+
+    If it did, the stored counts agree with its earliest texts, allowing for those removed since.
+    """
     recipe = snapshot.recipe
     weights = recipe.rarity if recipe.metric.needs_collection else recipe.weights
     if not weights.is_fitted_kind or weights.table is None:

@@ -1,4 +1,4 @@
-"""A table's rows as an index takes them."""
+"""Converting a table's rows to the rows that an index stores."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _BARE_OBJECT = re.compile(r"<[\w.<>]+ object at 0x[0-9a-fA-F]+>")
 
 
 def open_for(state: State, table: TableLike, text: ColumnNames, id: str | None) -> Corpus:
-    """Open a table to add. For an index whose texts have names, a file of plain text is one document."""
+    """Open a table to add. If the index's ids are names, a plain text file is read as one document."""
     file = as_file(table)
     has_names = state.documents or (not state.next_id and (state.id_type == "str" or state.split))
     if (
@@ -45,9 +45,9 @@ def open_for(state: State, table: TableLike, text: ColumnNames, id: str | None) 
 
 
 def documents_of(corpus: Corpus, new: NewTexts, followed: FolderState) -> NewTexts:
-    """If the rows are whole files, name them from the folder that the index follows, and note them.
+    """If the rows are whole files, name them by their paths in the synced folder, and record their state.
 
-    Of a folder, it takes only those that a sync would.
+    When a whole folder is added, the index's include and exclude patterns apply, as they do in a sync.
     """
     if not (files := corpus.table.files) or corpus.id_column != "id":
         return new
@@ -55,35 +55,36 @@ def documents_of(corpus: Corpus, new: NewTexts, followed: FolderState) -> NewTex
         followed = FolderState(str(files.folder), encoding=files.encoding)
     names = list(map(str, corpus.ids))
     if not (followed.folder and files.folder.is_relative_to(followed.folder)):
-        for name in followed.files.keys() & names if new.may_replace else ():
+        replaced = followed.files.keys() & names if new.may_replace else set()
+        for name in replaced:
             if Path(followed.folder or "", name).exists():
                 raise ValueError(
                     f"The index's {name} is that of {followed.folder}, so the one in {files.folder} cannot "
                     "replace it. Update the file there, and sync the index."
                 )
         return new
-    above = files.folder.relative_to(followed.folder).as_posix()
-    names = [name if above == "." else f"{valid_text(above)}/{name}" for name in names]
+    subfolder = files.folder.relative_to(followed.folder).as_posix()
+    names = [name if subfolder == "." else f"{valid_text(subfolder)}/{name}" for name in names]
     wanted = {name for name in names if followed.wants(name) or not files.is_whole_folder}
     if left_out := len(names) - len(wanted):
         warn(f"The index's patterns leave out {left_out:,} of these files. A sync can change the patterns.")
     seen = zip(names, map(FileState, files.stamps, files.digests), strict=True)
-    followed.files.update(each for each in seen if each[0] in wanted)
+    followed.files.update((name, file) for name, file in seen if name in wanted)
     rows = ((name, *row[1:]) for name, row in zip(names, new.rows, strict=True) if name in wanted)
     return new._replace(rows=rows, followed=followed)
 
 
 def texts_of(corpus: Corpus, state: State, split: int | None, *, is_kept: bool = True) -> NewTexts:
-    """Ids take the type of the index that they join, and columns the spelling of its own.
+    """Return a table's rows for a write, with ids converted to the index's type and columns to its names.
 
-    An index that `is_kept` outlives the table, so there is a warning where it holds less than the table does.
+    `is_kept` says that the index outlives the table, so a value that it cannot store whole warns or raises.
     """
     spelled = respelled(corpus.other_columns, state.columns)
     id_type = None if state.passage_columns else state.id_type
 
     def rows() -> Iterator[NewRow]:
         ids = (as_id(_typed(id, id_type)) for id in corpus.given_ids) if corpus.given_ids else repeat(None)
-        # A passage's offsets count its cell's leading white space.
+        # Split the raw cell, not the cleaned text, so that passage offsets include leading white space.
         is_whole = (split or state.split) and not corpus.joined_columns
         cells: Iterator[Any] = corpus.values(corpus.text_columns[0]) if is_whole else repeat(None)
         if is_whole and corpus.table.files and corpus.text_columns == ["text"]:
@@ -92,16 +93,12 @@ def texts_of(corpus: Corpus, state: State, split: int | None, *, is_kept: bool =
             stored = {
                 spelled.get(name, name): _storable(value, name, is_kept) for name, value in others.items()
             }
-            yield (
-                id,
-                cell if type(cell) in (str, Document) else text,
-                {name: each for name, each in stored.items() if each is not None},
-            )
+            filled = {name: each for name, each in stored.items() if each is not None}
+            yield id, cell if type(cell) in (str, Document) else text, filled
 
-    names = (
-        [spelled.get(name, name) for name in some] for some in (corpus.other_columns, corpus.joined_columns)
-    )
-    return NewTexts(rows(), next(names), next(names), split, access=corpus.table.access)
+    columns = [spelled.get(name, name) for name in corpus.other_columns]
+    text_columns = [spelled.get(name, name) for name in corpus.joined_columns]
+    return NewTexts(rows(), columns, text_columns, split, access=corpus.table.access)
 
 
 def _as_document(text: str, structure: dict[str, Any]) -> Document:
@@ -111,7 +108,7 @@ def _as_document(text: str, structure: dict[str, Any]) -> Document:
 
 
 def _typed(id: Id, id_type: str | None) -> Id:
-    """CSV cannot tell 7 from "7"."""
+    """Convert an id to the index's id type where possible, since CSV cannot tell 7 from "7"."""
     text = str(id)
     if id_type == "int" and text.removeprefix("-").isdecimal() and str(int(text)) == text:
         return int(text)
@@ -134,6 +131,6 @@ def _storable(value: Any, column: str, is_kept: bool) -> Any:
     if isinstance(value, datetime) and value.tzinfo:
         try:
             value.astimezone(UTC)
-        except OverflowError:  # at the ends of the calendar
+        except OverflowError:  # in UTC it falls outside the years 1 to 9999
             return to_json(value)
     return as_cell(value if isinstance(value, str | float | date | Decimal) else to_json(value))

@@ -56,7 +56,7 @@ class Index:
 
     Every method raises OptionError for a bad option, LimitError for input past a limit, and TypeError for
     input of the wrong type. A stored index raises DamageError for a damaged file, and TimeoutError if
-    it has waited ten seconds for one write by another program. Each call works on one committed state.
+    another program blocks a write for ten seconds without committing. Each call sees one committed state.
 
     >>> index = wm.Index.build(["A dog jumps a gate", "Shares fell sharply"], ids=["dog", "shares"])
     >>> [hit.id for hit in index.search("a puppy leaps over a fence", k=1)]
@@ -88,26 +88,22 @@ class Index:
         """Return an index of these texts: in memory or, with `path`, streamed into that folder.
 
         Args:
-            mover: The recipe; `Mover()` by default. If it still needs `fit`, the index counts its own
-                texts, now and as they change.
+            mover: The recipe; `Mover()` by default. If it still needs `fit`, the index fits it on its own
+                texts, and updates the word counts as the texts change.
             ids: All int or all str; by default they count up from 0.
-            columns: For each name, one value a text. Hits carry them, and `where` filters on them.
-            split: Cut each text, now and in every later `add`, at sentence ends into passages of at most so
+            columns: Maps each column name to one value per text. Hits include them, and `where` filters them.
+            split: Cut each text, now and in every later `add`, at sentence ends into passages of at most this
                 many words. Passage n of document D has the id "D#n", and the columns `document`, `start` and
                 `end`.
-            overwrite: Whether an index that is at `path` is replaced, as `save` would replace it.
+            overwrite: Whether to replace an existing index at `path`, as `save` does.
 
         Raises:
             ValueError: An id is repeated, or the lengths differ.
             FileExistsError: `path` is neither new, nor empty, nor an index.
         """
         rows = as_rows(texts, ids, columns)
-        return cls._build(
-            NewTexts(rows, column_names(columns), split=_size(split), executor=executor),
-            mover,
-            path,
-            overwrite,
-        )
+        new = NewTexts(rows, column_names(columns), split=_checked_split(split), executor=executor)
+        return cls._build(new, mover, path, overwrite)
 
     @classmethod
     def from_table(
@@ -125,7 +121,7 @@ class Index:
         """Return an index of a pandas, Polars or Arrow table, or of a path. The rest is as in `build`.
 
         Args:
-            text: The column of texts, or several to join. By default it is the obvious one.
+            text: The column of texts, or several to join. By default it is detected.
             id: The column of ids. By default it is the column "id", or else a pandas index, or else the rows
                 count from 0. With "", no column is the id. All other columns are stored.
 
@@ -138,7 +134,7 @@ class Index:
         from wordmover._tables.corpus import open_corpus
 
         corpus = open_corpus(table, text, id)
-        new = documents_of(corpus, texts_of(corpus, State(), _size(split)), FolderState())
+        new = documents_of(corpus, texts_of(corpus, State(), _checked_split(split)), FolderState())
         return cls._build(new._replace(executor=executor), mover, path, overwrite)
 
     @classmethod
@@ -155,7 +151,8 @@ class Index:
             if isinstance(store, FolderStore):
                 catalog = writing.with_recipe(catalog, recipe, store)
             store.commit(catalog)
-        if path is not None and is_saved_model(recipe.model):  # its index may be the one just replaced
+        # The model may have been stored in the index that was just replaced, so load the new copy of it.
+        if path is not None and is_saved_model(recipe.model):
             return cls.open(path, tokenizer=recipe.lexicon.tokenizer, threads=recipe.threads)
         return cls._of(Reader(store, recipe, empty.state.identity))
 
@@ -195,12 +192,12 @@ class Index:
         return index
 
     def save(self, path: PathLike) -> None:
-        """Write a copy to a folder, and return None. An index that is there is replaced in one step.
+        """Write a copy to a folder, and return None. An existing index there is replaced atomically.
 
         Raises FileExistsError if the folder holds other files and no index.
         """
         folder = _folder(path)
-        if folder / CATALOG != self._reader.store.name:  # an opened index is always saved
+        if folder / CATALOG != self._reader.store.name:  # its own folder is always up to date
             store = self._reader.store
             target = FolderStore.for_new_index(folder, store.name if isinstance(store, FolderStore) else None)
             with self._reader.pinned() as reader, target.writing():
@@ -219,14 +216,16 @@ class Index:
         """Add all of these texts or, on an error, none. Return their ids. It raises as `build` does.
 
         Args:
-            replace: Let a text take the place of the one that has its id, in the same commit. The old text
-                goes with all its columns, and the new one comes last in the order of insertion.
-            split: A new size of passages, for these documents and later ones.
+            replace: Replace any text that has the same id, in the same commit. The old text is removed with
+                all its columns, and the new one comes last in the order of insertion.
+            split: A new maximum number of words in a passage, for these documents and later ones.
         """
         if replace and ids is None:
             raise OptionError("replace", Setting("replace", True), " needs the ids of the texts.")
         rows = as_rows(texts, ids, columns)
-        return self._write(NewTexts(rows, column_names(columns), (), _size(split), replace, executor))
+        return self._write(
+            NewTexts(rows, column_names(columns), (), _checked_split(split), replace, executor)
+        )
 
     def add_table(
         self,
@@ -240,23 +239,23 @@ class Index:
     ) -> list[Id]:
         """Add the rows of a table, and return their ids. The options are those of `from_table` and `add`.
 
-        It also takes one document's file, or a folder of them. Below the folder that the index follows, they
-        are named as `sync` names them.
+        `table` may also be a document file, or a folder of documents. Files inside the folder that the index
+        syncs with get the same ids that `sync` would give them.
         """
         from wordmover._index.from_tables import documents_of, open_for, texts_of
 
         state = self._reader.current().state
         corpus = open_for(state, table, text, id)
         if not corpus.given_ids and (replace or (state.id_type == "str" and not state.next_id)):
-            reason = (
-                [Setting("replace", True), " needs the ids of the texts"]
-                if replace
-                else ["The ids of this index are strings, so new texts cannot be numbered"]
-            )
+            reason: list[str | Setting]
+            if replace:
+                reason = [Setting("replace", True), " needs the ids of the texts"]
+            else:
+                reason = ["The ids of this index are strings, so new texts cannot be numbered"]
             raise OptionError(
                 "id", *reason, ". Give a table with a column named id, or with ", Setting("id"), "."
             )
-        new = texts_of(corpus, state, _size(split))._replace(may_replace=replace, executor=executor)
+        new = texts_of(corpus, state, _checked_split(split))._replace(may_replace=replace, executor=executor)
         try:
             return self._write(new, lambda snapshot: documents_of(corpus, new, folder_state_of(snapshot)))
         except OptionError as error:
@@ -287,15 +286,15 @@ class Index:
     ) -> "Sync":
         """Add, replace and remove documents in one commit, to match a folder. Return the `Sync`.
 
-        Unchanged files are not read. A file that cannot be read earns a warning, and loses its passages if it has changed.
-        The index remembers the folder, the patterns, the encoding of plain text files and `split`.
+        Unchanged files are not read. An unreadable file gives a warning, and its passages are removed if it
+        has changed. The index remembers the folder, the patterns, the encoding of plain text and `split`.
 
         Args:
-            folder: One below the remembered folder syncs only that part.
-            force: Go on though the folder is missing, or though every document would be removed.
+            folder: By default, the remembered folder. A subfolder of it syncs only that part.
+            force: Continue even if the folder is missing, or if every document would be removed.
             dry_run: Only report what would be done.
-            include, exclude: Patterns such as "*.md" or "drafts". Exclusions add to the remembered ones, and inclusions
-                replace theirs. An empty list forgets them.
+            include, exclude: Patterns such as "*.md" or "drafts". `exclude` adds to the remembered patterns,
+                whereas `include` replaces them. An empty list clears them.
 
         >>> Path("notes").mkdir()
         >>> _ = Path("notes/vpn.md").write_text("# VPN\\n\\nAsk the help desk for a token.")
@@ -308,21 +307,21 @@ class Index:
         from wordmover._index.folder.syncing import SyncOptions, sync
 
         path = None if folder is None else _folder(folder)
-        options = SyncOptions(path, include, exclude, encoding, _size(split), bool(force))
+        options = SyncOptions(path, include, exclude, encoding, _checked_split(split), bool(force))
         if dry_run:
             return self._reader.read(lambda snapshot: sync(snapshot, options, True, None))
         with self._reader.writing() as snapshot:
             return sync(snapshot, options, False, executor)
 
     def compact(self) -> None:
-        """Rewrite the index without the vectors of removed texts' words, and with fresh counts. Return None."""
+        """Rewrite the index to drop the vectors of unused words and refresh the word counts. Return None."""
         self._write(NewTexts(compacts=True))
 
     def remove(self, ids: Iterable[Id]) -> None:
         """Remove these texts or whole documents, and return None.
 
-        Their texts and columns leave the index's folder at once, and their words with `compact`. An unknown
-        id raises KeyError, and none is removed.
+        Their texts and columns are deleted from the index's folder at once; `compact` also deletes their
+        words' vectors. An unknown id raises KeyError, and then nothing is removed.
         """
         self._write(NewTexts(removing=list(map(as_id, as_many(ids, "ids")))))
 
@@ -346,11 +345,12 @@ class Index:
             max_distance: The greatest distance of a hit, inclusive.
             where: For each column, a value, a list of values, or operators as in `{"$gte": 10, "$lt": 100}`.
                 They are `$lt`, `$lte`, `$gt`, `$gte` and `$ne`. A hit meets every condition.
-                It may also be a list of conditions as they are typed, such as `["price<100"]`.
+                It may also be a list of conditions written as strings, such as `["price<100"]`.
             one_per: Only the best hit for each value of this column, such as "document".
-            rerank: Read the best so many hits again in context, or k if that is more, and rank them anew. Their
-                distance is then 0.3 of the index's own, plus 0.7 of the contextual `cover` distance.
-            phrase: Only texts that hold these words in this order, in any letter case; or several phrases.
+            rerank: Rerank this many of the best hits, or k if that is more, with contextual vectors. A hit's
+                distance is then 0.3 × its distance in the index + 0.7 × its contextual `cover` distance.
+            phrase: Only texts that contain these words in this order, in any letter case. With a list of
+                phrases, a text must contain them all.
 
         >>> index = wm.Index.build(["A red bicycle", "A blue bike"], columns={"price": [120, 80]})
         >>> [hit.text for hit in index.search("a bike", k=1)]
@@ -399,7 +399,7 @@ class Index:
     def explain(self, query: Text, hit: Hit | Id) -> Explanation:
         """Return the `Explanation` from a query to a hit, or to an id. An unknown id raises KeyError.
 
-        That of a reranked hit mixes both its readings, so its distance is the hit's.
+        For a reranked hit it blends the first and the contextual explanation, so its distance is the hit's.
         """
 
         def explain_in(snapshot: Snapshot) -> Explanation:
@@ -426,19 +426,21 @@ class Index:
 
         Args:
             ignore: The kinds of difference that a duplicate may have, such as "number", or "all".
-            columns: Columns that must each pass by themselves too. By default, they are those that the
-                texts were joined from.
+            columns: Columns whose values must also be duplicates, each compared separately. By default, they
+                are the columns that were joined to make the texts.
 
         Raises OptionError for the metrics "cover" and "relevance", which are not symmetric.
         """
         from wordmover._duplicates.duplicates import Duplicates
 
-        cutoff = _cutoff(max_distance)
+        cutoff = _checked_cutoff(max_distance)
         with self._reader.pinned() as reader:
             snapshot = reader.current()
             names = snapshot.state.text_columns if columns is None else list(as_many(columns, "columns"))
-            if strays := [name for name in names if name not in snapshot.state.columns]:
-                raise bad_option("columns", f"among the index's columns, {snapshot.state.columns}", strays[0])
+            if unknown := [name for name in names if name not in snapshot.state.columns]:
+                raise bad_option(
+                    "columns", f"among the index's columns, {snapshot.state.columns}", unknown[0]
+                )
             return Duplicates(snapshot, cutoff, ignore, names, executor)
 
     def neighbors(self, k: int, *, executor: Executor | None = None) -> Any:
@@ -446,11 +448,14 @@ class Index:
 
         Rows and columns are in the order of `ids`. Each row is sorted nearest first, and zeros are stored.
         """
-        k = _count(k)
+        k = _checked_count(k)
         with self._reader.pinned() as reader:
-            check_pairs(snapshot := reader.current(), compares_copies=True)
-            recipe, serials = snapshot.recipe, np.fromiter(snapshot.ids(), np.int64)
-            if snapshot.has_stale_masses:  # here the stored texts are the queries
+            snapshot = reader.current()
+            check_pairs(snapshot, compares_copies=True)
+            recipe = snapshot.recipe
+            serials = np.fromiter(snapshot.ids(), np.int64)
+            # The stored texts act as queries here, so their masses must reflect the current word counts.
+            if snapshot.has_stale_masses:
                 texts = (record.text for _, record in snapshot.texts.records(serials[:0]))
                 return Index.build(texts, mover_of(recipe), executor=executor).neighbors(k, executor=executor)
             return neighbor_graph(
@@ -469,7 +474,7 @@ class Index:
 
     @property
     def mover(self) -> Mover:
-        """The recipe, with the counts that the index has now."""
+        """The index's `Mover`, with its current word counts."""
         return mover_of(self._reader.current().recipe)
 
     def __len__(self) -> int:
@@ -481,7 +486,10 @@ class Index:
     def info(self) -> dict[str, Any]:
         """Return the index's size, columns and recipe, ready for JSON."""
         snapshot = self._reader.current()
-        state, arrays = snapshot.state, [segment.arrays for segment in snapshot.segments.values()]
+        state = snapshot.state
+        arrays = [segment.arrays for segment in snapshot.segments.values()]
+        entries = sum(int(each["starts"][-1]) for each in arrays)
+        bags = sum(len(each["totals"]) for each in arrays)
         return {
             "texts": state.texts,
             "id_type": state.id_type,
@@ -489,8 +497,7 @@ class Index:
             "text_columns": list(state.text_columns),
             "split": state.split,
             "folder": folder_state_of(snapshot).folder,
-            "words_per_text": sum(int(each["starts"][-1]) for each in arrays)
-            / max(sum(len(each["totals"]) for each in arrays), 1),
+            "words_per_text": entries / max(bags, 1),
             "segments": len(state.segments),
             "segment_bytes": sum(entry["bytes"] for entry in state.files if entry not in state.records),
             "format_version": snapshot.catalog.version,
@@ -514,13 +521,13 @@ class Index:
         rerank: int | None = None,
     ) -> querying.SearchOptions:
         return querying.SearchOptions(
-            None if k is None else _count(k),
-            math.inf if max_distance is None else _cutoff(max_distance),
+            None if k is None else _checked_count(k),
+            math.inf if max_distance is None else _checked_cutoff(max_distance),
             self._conditions(where),
             Scheduler(self._reader.cores, executor),
             as_phrases(phrase),
             one_per,
-            None if rerank is None else _count(rerank, "rerank"),
+            None if rerank is None else _checked_count(rerank, "rerank"),
         )
 
     def _conditions(self, where: Any) -> Conditions:
@@ -533,7 +540,7 @@ class Index:
 
 @contextmanager
 def pinned(index: Index) -> Iterator[Index]:
-    """Give an index that stays at this one's last committed state, for a job of many calls.
+    """Yield a view of the index that stays at its last committed state, for a job that makes many calls.
 
     It cannot be changed or pickled, and no writer waits for it.
     """
@@ -541,7 +548,7 @@ def pinned(index: Index) -> Iterator[Index]:
         yield Index._of(reader)
 
 
-def _size(split: int | None) -> int | None:
+def _checked_split(split: int | None) -> int | None:
     return None if split is None else positive_integer("split", split)
 
 
@@ -549,13 +556,13 @@ def _folder(path: PathLike) -> Path:
     return Path(path).expanduser().resolve()
 
 
-def _count(count: int, option: str = "k") -> int:
+def _checked_count(count: int, option: str = "k") -> int:
     if isinstance(count, bool):
         raise bad_option(option, "a positive integer", count)
     return min(positive_integer(option, count), 2**40)
 
 
-def _cutoff(max_distance: float) -> float:
+def _checked_cutoff(max_distance: float) -> float:
     if not isinstance(max_distance, Real) or not max_distance >= 0:
         raise bad_option("max_distance", "a number that is not negative", max_distance)
     return float(max_distance)

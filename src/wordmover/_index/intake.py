@@ -1,4 +1,4 @@
-"""Giving the texts of one write their ids and serials, and gathering them in files of records."""
+"""Assigning ids and serial numbers to the texts of one write, and collecting them in record files."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -20,21 +20,24 @@ from wordmover._support.progress import Advance, progress
 from wordmover._support.scheduler import batches
 from wordmover._text.texts import CleanText
 
-_ROWS_AT_ONCE = 200  # more would outlive the garbage collector's quick passes, and cause its slow ones
+# Larger batches would survive the garbage collector's young generations, and trigger slow full collections.
+_ROWS_AT_ONCE = 200
 
 
 class Intake:
-    """Reads all the rows when it is made.
+    """The new rows of one write. The constructor reads them all.
 
     Attributes:
-        state: With the new counts.
-        ids: Those of the new texts, or of their passages.
-        replaced: The serials of the texts that they take the place of.
-        place_columns: Those of "page" and "heading" that a new passage has.
+        state: The state, with the number of texts and the next id and serial brought up to date.
+        ids: The ids of the new texts, or of their passages.
+        replaced: The serials of the existing texts that the new ones replace.
+        place_columns: The `PLACE_COLUMNS`, such as "page" and "heading", that any new passage has.
     """
 
     def __init__(self, snapshot: Snapshot, state: State, rows: Iterable[NewRow], may_replace: bool) -> None:
-        self._snapshot, self._may_replace, self.state = snapshot, may_replace, state
+        self._snapshot = snapshot
+        self._may_replace = may_replace
+        self.state = state
         self.files: list[RecordFile] = []
         self.ids: list[Id] = []
         self.replaced: list[int] = []
@@ -42,7 +45,7 @@ class Intake:
         with progress("Reading the texts") as advance:
             for file in files_of(self._numbered(rows, advance)):
                 self._refuse_repeats(file)
-                # A small one is likely to be merged, and so stays in memory.
+                # A small file is likely to be merged with another, so it is not written yet.
                 self.files.append(stored(snapshot.store, file) if file.fullness > 0.01 else file)
 
     def texts(self) -> Iterator[tuple[int, CleanText]]:
@@ -69,18 +72,24 @@ class Intake:
                 self.place_columns |= {
                     name for name in PLACE_COLUMNS if any(name in cells for *_, cells in named)
                 }
-            first, added = self.state.next_serial, len(named)
+            first = self.state.next_serial
+            added = len(named)
             self.state = replace(self.state, texts=self.state.texts + added, next_serial=first + added)
             self.ids += [id for id, _, _ in named]
             yield from zip(count(first), map(Record._make, named))
             advance(added)
 
     def _identify(self, given_ids: list[Id | None]) -> list[Id]:
-        ids, next_id, id_type = [], self.state.next_id, self.state.id_type
+        """Return the ids, with missing ones numbered automatically. Raise if int and str ids are mixed."""
+        ids = []
+        next_id = self.state.next_id
+        id_type = self.state.id_type
         for given in given_ids:
-            ids.append(id := as_id(next_id) if given is None else given)
+            id = as_id(next_id) if given is None else given
+            ids.append(id)
             own_type = "str" if self.state.passage_columns else type(id).__name__
-            if own_type != (id_type := id_type or own_type):
+            id_type = id_type or own_type
+            if own_type != id_type:
                 found = "no ids were given" if given is None else f"{id!r} is not"
                 raise TypeError(f"Ids are all int or all str. This index's are {id_type}, but {found}.")
             if isinstance(id, int):
@@ -89,7 +98,8 @@ class Intake:
         return ids
 
     def _note_replaced(self, ids: list[Id], are_documents: bool = True) -> None:
-        snapshot, columns = self._snapshot, self.state.passage_columns
+        snapshot = self._snapshot
+        columns = self.state.passage_columns
         serials = snapshot.texts.find(ids)
         known = [(ids[at], serials.item(at)) for at in np.flatnonzero(serials >= 0)]
         if columns and are_documents and len(old := passages_of(snapshot, columns[0], ids)):
@@ -105,7 +115,7 @@ class Intake:
         self.replaced += [serial for _, serial in known]
 
     def _refuse_repeats(self, file: RecordFile) -> None:
-        """Refuse an id that an earlier file of this write has. `RecordBuilder` checks within one file."""
+        """Raise if an id is also in an earlier file of this write. `RecordBuilder` checks within a file."""
         for earlier in self.files:
             if (serial := int(earlier.find(file.arrays["id_digests"]).max())) >= 0:
                 raise repeated(self.ids[serial - self._snapshot.state.next_serial])

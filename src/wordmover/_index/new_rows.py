@@ -14,7 +14,7 @@ from wordmover._support.limits import check_nesting
 from wordmover._text.texts import CleanText, Text, as_many, as_texts, is_missing
 
 Columns = Mapping[str, Iterable[Any]]
-NewRow = tuple[Id | None, CleanText, dict[str, Any]]  # the id is None where the index is to choose it
+NewRow = tuple[Id | None, CleanText, dict[str, Any]]  # the id is None if the index should assign one
 
 _ENDED = object()
 _OUT_OF_YEARS = "A column holds times in the years 1 to 9999, but not {}. Give it as text."
@@ -40,7 +40,7 @@ def _valid_text(text: str, noun: str) -> str:
 
 
 def as_rows(texts: Iterable[Text], ids: Iterable[Id] | None, columns: Columns | None) -> Iterator[NewRow]:
-    """Read texts, ids and columns in step."""
+    """Yield rows from parallel iterables of texts, ids and column values. Raise if their lengths differ."""
     names = column_names(columns)
     streams: dict[str, Iterator[Any]] = {"texts": as_texts(texts)}
     if columns is not None:
@@ -49,8 +49,8 @@ def as_rows(texts: Iterable[Text], ids: Iterable[Id] | None, columns: Columns | 
         streams["ids"] = map(as_id, as_many(ids, "ids"))
     for count, values in enumerate(zip_longest(*streams.values(), fillvalue=_ENDED)):
         if any(value is _ENDED for value in values):
-            ended = dict(zip(streams, (value is _ENDED for value in values), strict=True))
-            short, long = max(ended, key=ended.__getitem__), min(ended, key=ended.__getitem__)
+            short = next(name for name, value in zip(streams, values, strict=True) if value is _ENDED)
+            long = next(name for name, value in zip(streams, values, strict=True) if value is not _ENDED)
             raise ValueError(f"The lengths differ: {short} has {count:,} values, and {long} has more.")
         given = zip(names, values[1:], strict=False)
         cells = {name: cell for name, value in given if (cell := as_cell(value)) is not None}
@@ -68,15 +68,15 @@ def as_id(value: Any) -> Id:
 
 
 def as_cell(value: Any) -> Any:
-    """A column's value as plain Python: what JSON holds, a date or a datetime."""
+    """Convert a column's value to plain Python: a JSON value, a date or a datetime."""
     if type(value) in (str, int, bool):
         return value
     if isinstance(value, np.datetime64):
         moment = value.astype("datetime64[D]" if value.dtype == "datetime64[D]" else "datetime64[us]").item()
-        if isinstance(moment, int):  # NumPy's answer for a year that Python lacks
+        if isinstance(moment, int):  # NumPy returns an int for a year outside datetime's range
             raise ValueError(_OUT_OF_YEARS.format(value))
         value = moment
-    if isinstance(value, np.float32 | np.float16):  # as it is shown: 0.1, and not 0.10000000149
+    if isinstance(value, np.float32 | np.float16):  # keep the printed value: 0.1, not 0.10000000149
         value = float(str(value))
     if isinstance(value, Decimal):
         value = _as_number(value)
@@ -93,7 +93,7 @@ def as_cell(value: Any) -> Any:
 
 
 def _as_number(value: Decimal) -> int | float | str:
-    """One with more digits than a float holds stays exact, as a text."""
+    """Convert to a float if that loses no digits. Otherwise stay exact, as an int or a string."""
     if not value.is_finite() or Decimal(repr(float(value))) == value:
         return float(value)
     return int(value) if value == value.to_integral_value() else str(value)

@@ -16,11 +16,11 @@ from wordmover._support.ids import Id
 from wordmover._tables.column_names import fresh_names
 
 COLUMNS = "document", "start", "end"
-PLACE_COLUMNS = Passage._fields[1:]  # an index has them once a document does
+PLACE_COLUMNS = Passage._fields[1:]  # an index gains each of these when a passage first has a value for it
 
 
 def splitting(snapshot: Snapshot, split: int | None, columns: Sequence[str]) -> State:
-    """Return the state in which texts with these columns are added. It remembers a new `split`."""
+    """Return the state with a new `split`, if any, and with passage column names that avoid `columns`."""
     state = replace(snapshot.state, passage_columns=passage_columns(snapshot))
     if split is None:
         return state
@@ -38,7 +38,7 @@ def splitting(snapshot: Snapshot, split: int | None, columns: Sequence[str]) -> 
 def passage_columns(snapshot: Snapshot) -> list[str]:
     """Return the names of the columns for a passage's document, start and end; none if texts are not split.
 
-    Formats 1 and 2 did not record them, but their passages show them.
+    Formats 1 and 2 did not record them, so there they are inferred from the first stored text.
     """
     state = snapshot.state
     if snapshot.catalog.version < 3 and state.texts and set(COLUMNS) <= set(state.columns):
@@ -63,7 +63,7 @@ def cut(document: Id, text: Any, cells: dict[str, Any], state: State) -> Iterato
 
 
 def document_names(snapshot: Snapshot) -> set[str]:
-    """Return the ids of the documents, as texts. A text that was not split is a document of its own."""
+    """Return the ids of the documents, as strings. A text that was not split is a document of its own."""
     ids = map(str, snapshot.ids().values())
     return {id.rpartition("#")[0] or id for id in ids} if passage_columns(snapshot) else set(ids)
 

@@ -45,7 +45,7 @@ class Hit(NamedTuple):
 
 
 class RerankedHit(Hit):
-    """A hit whose distance includes its reading in context. `Index.explain` knows it by its type."""
+    """A hit whose distance is blended with a contextual one. `Index.explain` checks for this type."""
 
     __slots__ = ()
 
@@ -75,9 +75,8 @@ def answer(
         for first in range(0, len(texts), _QUERIES_AT_ONCE):
             some = texts[first : first + _QUERIES_AT_ONCE]
             encoded = encode(snapshot.recipe, some, snapshot.known)
-            check_queries(
-                snapshot, views, encoded.bags, range(first, first + len(some)) if texts[1:2] else None
-            )
+            places = range(first, first + len(some)) if len(texts) > 1 else None
+            check_queries(snapshot, views, encoded.bags, places)
             if request.phrases and snapshot.recipe.metric.filling and request.cutoff >= 1:
                 rankings = rank(snapshot, views, encoded, request, list)[0]
                 hits += _hits(snapshot, _with_unmatched(rankings, views, encoded, request.k))
@@ -91,10 +90,13 @@ def answer(
 def _with_unmatched(
     rankings: list[Ranking], views: list[View], encoded: Encoded, k: int | None
 ) -> list[Ranking]:
-    """A text that holds the phrase is a hit even at distance 1, as when the words are inside a dotted name."""
-    serials = np.sort(np.concatenate([np.empty(0, np.int64), *(view.members for view in views)]))[
-        : k and 2 * k
-    ]
+    """Pad the rankings with texts at distance 1, which a one-sided search leaves out.
+
+    A text that contains the phrase is a hit even if no word matches, as when it is inside a dotted name.
+    """
+    serials = np.sort(np.concatenate([np.empty(0, np.int64), *(view.members for view in views)]))
+    if k is not None:
+        serials = serials[: 2 * k]
     for ranking, size in zip(rankings, np.diff(encoded.bags.starts), strict=True):
         if size:
             found = {serial for _, serial in ranking}
@@ -105,7 +107,10 @@ def _with_unmatched(
 def _reranked(
     snapshot: Snapshot, texts: Sequence[CleanText], request: SearchOptions
 ) -> tuple[list[list[Hit]], TextWarnings]:
-    """Every hit that is returned has been read again, so that all their distances can be compared."""
+    """Search, then rerank with contextual vectors.
+
+    At least k hits are reranked, so that all the returned distances are on the same scale.
+    """
     check_can_rerank(snapshot.recipe)
     wider = request._replace(k=max(request.rerank or 0, request.k or 0), cutoff=math.inf, rerank=None)
     found, report = answer(snapshot, texts, wider)
@@ -122,7 +127,8 @@ def _reranked(
                 for hit, distance, similarity in zip(hits, distances, similarities, strict=True)
                 if distance <= request.cutoff
             )
-            results.append([*sorted(again, key=lambda hit: hit.distance)[: request.k]])
+            nearest_first: list[Hit] = sorted(again, key=lambda hit: hit.distance)
+            results.append(nearest_first[: request.k])
             advance(1)
     return results, report
 
@@ -132,11 +138,11 @@ def group_column(name: str, columns: Sequence[str], of_passages: Sequence[str]) 
     if of_passages and find_column(name, ["id", "document"]):
         return of_passages[0]
     if (column := find_column(name, columns)) is None:
-        others = (
-            [f"It can use {list_columns(columns)}."]
-            if columns
-            else ["With ", Setting("split"), ", there is a column 'document'."]
-        )
+        others: list[str | Setting]
+        if columns:
+            others = [f"It can use {list_columns(columns)}."]
+        else:
+            others = ["With ", Setting("split"), ", there is a column 'document'."]
         raise OptionError("one_per", Setting("one_per"), f" cannot use a column {name!r}. ", *others)
     return column
 
@@ -144,30 +150,39 @@ def group_column(name: str, columns: Sequence[str], of_passages: Sequence[str]) 
 def _best_of_each_group(
     snapshot: Snapshot, texts: Sequence[CleanText], request: SearchOptions, column: str
 ) -> tuple[list[list[Hit]], TextWarnings]:
-    """A hit whose cell is empty is a group of its own."""
-    k = request.k
-    found, report = answer(snapshot, texts, request._replace(k=k and 4 * k))
-    return [
-        _groups(snapshot, text, hits, request, column) for text, hits in zip(texts, found, strict=True)
-    ], report
+    """Keep the best hit for each value of the column. A hit whose cell is empty is a group of its own."""
+    depth = None if request.k is None else 4 * request.k
+    found, report = answer(snapshot, texts, request._replace(k=depth))
+    best = [
+        _first_hits_of_groups(snapshot, text, hits, request, column)
+        for text, hits in zip(texts, found, strict=True)
+    ]
+    return best, report
 
 
-def _groups(
+def _first_hits_of_groups(
     snapshot: Snapshot, text: CleanText, hits: list[Hit], request: SearchOptions, column: str
 ) -> list[Hit]:
-    """Search again until there are k groups: without the groups that are found, or else for more hits."""
+    """Return the first hit of each of k groups, searching again until there are enough.
+
+    Each new search filters out the groups found so far. After one that finds no new group, it goes deeper.
+    """
     firsts: dict[object, Hit] = {}
-    depth = 4 * (k := request.k or 0)
+    k = request.k or 0
+    depth = 4 * k
     while True:
         before = len(firsts)
         for hit in hits:
             value = hit.columns[column]
-            firsts.setdefault((hit.id,) if value in (None, "") else cell_key(value), hit)
+            group = (hit.id,) if value in (None, "") else cell_key(value)
+            firsts.setdefault(group, hit)
         if not k or len(firsts) >= k or len(hits) < depth:
             return list(firsts.values())[: request.k]
-        depth *= 1 if len(firsts) > before else 8
+        if len(firsts) == before:
+            depth *= 8
         values = [hit.columns[column] for hit in firsts.values()]
-        # A filter on a value would also catch the lists that hold it, and one on a date that day's times.
+        # Filter only where that is exact: excluding a value would also exclude the lists that contain it, and
+        # excluding a date would also exclude the times on that day.
         plain = [each for each in values if type(each) in (str, int, float) and each != ""]
         has_lists = any(len(file.cells.within(column, "list", KeyRange())) for file in snapshot.texts.files)
         without = conditions({column: {NOT_EQUAL: plain}}) if plain and not has_lists else ()
@@ -176,10 +191,8 @@ def _groups(
 
 
 def _hits(snapshot: Snapshot, rankings: list[Ranking]) -> list[list[Hit]]:
-    distances, records = (
-        [each[0] for each in chain(*rankings)],
-        snapshot.records([each[1] for each in chain(*rankings)]),
-    )
+    distances = [distance for distance, _ in chain(*rankings)]
+    records = snapshot.records([serial for _, serial in chain(*rankings)])
     similarities = snapshot.recipe.metric.similarity(np.array(distances)).tolist()
     hits = (
         Hit(id, text, distance, similarity, columns)  # type: ignore[arg-type]
@@ -195,7 +208,7 @@ def rank(
     request: SearchOptions,
     convert: Callable[[list[Ranking]], list[list[Item]]],
 ) -> tuple[list[list[Item]], list[int]]:
-    """`find_nearest` for encoded texts."""
+    """Run `find_nearest` on encoded queries, with their words looked up in the shared vocabulary."""
     shared = snapshot.shared
     numbers = [shared.number_of(word) if shared else -1 for word in encoded.terms.words]
     queries = Queries(encoded.bags, np.array(numbers, np.int64))
@@ -205,8 +218,10 @@ def rank(
 
 
 def pruning(snapshot: Snapshot, text: CleanText, request: SearchOptions) -> dict[str, int]:
-    request = request._replace(scheduler=Scheduler(1))  # threads would race each other to the cutoff
-    recipe, views = snapshot.recipe, views_where(snapshot, request.conditions, request.phrases)
+    # With several threads, the counts would depend on which of them tightens the cutoff first.
+    request = request._replace(scheduler=Scheduler(1))
+    recipe = snapshot.recipe
+    views = views_where(snapshot, request.conditions, request.phrases)
     encoded = encode(recipe, [text], snapshot.known)
     check_queries(snapshot, views, encoded.bags, None)
     _, counts = rank(snapshot, views, encoded, request, list)

@@ -29,9 +29,10 @@ class Reader:
         identity: str = "",
         overrides: Overrides | None = None,
     ) -> None:
-        self.store, self._overrides = store, overrides or Overrides()
+        self.store = store
+        self._overrides = overrides or Overrides()
         self._recipes = {identity: recipe} if recipe else {}
-        self._latest: tuple[object, Snapshot | None] = None, None  # with the store's stamp
+        self._latest: tuple[object, Snapshot | None] = None, None  # the store's stamp, and its snapshot
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_latest": (None, None)}
@@ -42,12 +43,14 @@ class Reader:
     def read(self, job: Callable[[Snapshot], Output]) -> Output:
         """Run a job on the last committed state.
 
-        It starts again only if a writer took the state away while it was being opened.
+        It is retried only if a concurrent commit removed files that it had yet to open.
         """
         while True:
-            stamp, is_open = self.store.stamp(), False
+            stamp = self.store.stamp()
+            is_open = False
             try:
-                snapshot, is_open = self._snapshot(stamp), True
+                snapshot = self._snapshot(stamp)
+                is_open = True
                 return job(snapshot)
             except Stale:
                 if self.store.stamp() == stamp:
@@ -57,7 +60,7 @@ class Reader:
                     raise
 
     def read_long(self, job: Callable[[Snapshot], Output]) -> Output:
-        """As `read`, and the state's files stay in their folder until the job ends."""
+        """Run a job as `read` does, but keep writers from deleting the state's segments until it ends."""
 
         def held(snapshot: Snapshot) -> Output:
             with ExitStack() as stack:
@@ -68,7 +71,7 @@ class Reader:
 
     @contextmanager
     def pinned(self) -> Iterator["Reader"]:
-        """Give a reader that stays at the last committed state."""
+        """Yield a reader that stays at the last committed state."""
 
         def pin(snapshot: Snapshot) -> tuple[Reader, ExitStack]:
             with ExitStack() as stack:
@@ -81,8 +84,8 @@ class Reader:
 
     @contextmanager
     def writing(self) -> Iterator[Snapshot]:
-        """Be the only writer, and give the state to start from."""
-        self.store.stamp()  # so that a missing index is an error, and gets no lock files
+        """Take the write lock, and yield the state that the write starts from."""
+        self.store.stamp()  # raises if the index is missing, before any lock file is created
         with self.store.writing():
             yield self.current()
 
@@ -101,13 +104,16 @@ class Reader:
     def _snapshot(self, stamp: object) -> Snapshot:
         known, latest = self._latest
         if latest is None or known != stamp:
-            self._latest = stamp, (latest := self._load(latest))
+            latest = self._load(latest)
+            self._latest = stamp, latest
         latest.check_files()
         return latest
 
     def _load(self, previous: Snapshot | None) -> Snapshot:
-        store, catalog, loaded = self.store, self.store.read(), previous.files if previous else {}
-        # The files come before the model, which may take longer to load than a state lasts.
+        store = self.store
+        catalog = store.read()
+        loaded = previous.files if previous else {}
+        # Open the files first. Loading the model is slow, and a writer could delete them in the meantime.
         files = {each["name"]: loaded.get(each["name"]) or store.load(each) for each in catalog.state.files}
         if recipe := self._recipes.get(catalog.state.identity):
             return Snapshot(store, catalog, files, recipe, previous)
@@ -138,7 +144,7 @@ class _Pinned(Reader):
         return job(self._state)
 
     def _hold(self, snapshot: Snapshot, stack: ExitStack) -> None:
-        """Its files are held already."""
+        """Do nothing, since the files were locked when the state was pinned."""
 
     def writing(self) -> NoReturn:
         raise TypeError("A pinned index cannot be changed.")

@@ -1,4 +1,4 @@
-"""Which files of records a write leaves, merges and makes."""
+"""Which record files a write keeps, merges and creates."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -13,26 +13,28 @@ class _Run(NamedTuple):
     """Consecutive files that will be merged into one."""
 
     files: list[RecordFile]
-    fullness: float  # by their live texts
+    fullness: float  # as a share of a full file, counting only texts that are not removed
 
 
 def arrange(store: Store, files: Iterable[RecordFile], removed: Ints) -> list[RecordFile]:
     """Store the files of the next state, without the removed texts.
 
-    As with segments, a file joins the next while it is at most twice that one's size. So there are few files,
-    and adds rewrite a text a logarithmic number of times.
+    As with segments, a file is merged with the next while it is at most twice that one's size. This keeps
+    the files few, and rewrites each text only a logarithmic number of times.
     """
     runs: list[_Run] = []
     for file in files:
-        run = _Run([file], file.fullness * (1 - len(file.among(removed)) / len(file.serials)))
+        live_share = 1 - len(file.among(removed)) / len(file.serials)
+        run = _Run([file], file.fullness * live_share)
         while runs and runs[-1].fullness <= min(2 * run.fullness, 1 - run.fullness):
             before = runs.pop()
             run = _Run(before.files + run.files, before.fullness + run.fullness)
-        runs += [run] * (run.fullness > 0)
+        if run.fullness > 0:
+            runs.append(run)
     arranged = []
     for run in runs:
         records = chain.from_iterable(file.records(removed) for file in run.files)
-        new = files_of(records) if run.files[1:] else [run.files[0].without(removed)]
+        new = files_of(records) if len(run.files) > 1 else [run.files[0].without(removed)]
         arranged += [stored(store, file) for file in new]
     return arranged
 

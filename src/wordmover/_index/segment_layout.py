@@ -1,4 +1,4 @@
-"""Which segments a write leaves, merges and makes, and which of them share the index's vocabulary."""
+"""Which segments a write keeps, merges and creates, and which of them share the index's vocabulary."""
 
 from dataclasses import replace
 from functools import partial
@@ -36,7 +36,9 @@ class SegmentLayout:
     ) -> None:
         self._tuning = tuning.active()
         self._may_share = queries >= self._tuning.shared_queries and not recipe.contextual
-        self._store, self._recipe, self._builder = snapshot.store, recipe, Builder()
+        self._store = snapshot.store
+        self._recipe = recipe
+        self._builder = Builder()
         self._shared = None if rewrites else snapshot.shared
         self._vocabulary = None if rewrites else snapshot.state.vocabulary
         self._spellings = None if rewrites else snapshot.state.spellings
@@ -55,10 +57,10 @@ class SegmentLayout:
             has_lost_half = 2 * len(view.members) <= len(view.segment.arrays["members"])
             # The first write to an index of format 1 is its migration.
             is_format_1 = "shares" not in view.segment.arrays
-            # A small segment spells its own words, so those of removed texts go only when it is rewritten.
+            # A small segment has its own vocabulary, so only a rewrite erases the words of removed texts.
             spells_unused_words = not view.segment.is_large and len(_unused_words([view])) > 0
             if rewrites or has_lost_half or ((is_format_1 or spells_unused_words) and not recipe.contextual):
-                self._take_in(entry, view)
+                self._merge(entry, view)
 
     def add(self, piece: Piece) -> None:
         if self._fullness() >= 1:
@@ -67,16 +69,16 @@ class SegmentLayout:
         self._texts += len(piece.serials)
 
     def finish(self, state: State) -> tuple[State, Ints]:
-        """Return the state with its segments and their vocabulary, and the removed texts that they still hold.
+        """Return the new state, and the serials of the removed texts that its segments still hold.
 
-        The smallest segments join the new one while each is at most twice its size. So a text is rewritten a
-        logarithmic number of times.
+        The smallest segments are merged into the new one while each is at most twice its size, so a text is
+        rewritten only a logarithmic number of times.
         """
         while self._old and not self._new:
             entry, view = self._old[-1]
             if _entries(view) > 2 * self._builder.entries or self._fullness(view) > 1:
                 break
-            self._take_in(entry, view)
+            self._merge(entry, view)
         self._write()
         segments = [*self._old, *self._new]
         if large := [view for _, view in segments if view.segment.is_large]:
@@ -98,49 +100,54 @@ class SegmentLayout:
         unused = [word for word in _unused_words(large, len(spellings)).tolist() if spellings[word]]
         for word in unused:
             spellings[word] = ""
-        if self._spellings is None:  # an older vocabulary holds its spellings itself
+        if self._spellings is None:  # before format 4, the spellings are in the vocabulary's file
             self._keep_shared({**self._shared.arrays, "spellings": spelled(spellings)})
         elif unused:
             self._spellings = self._store.keep({"spellings": spelled(spellings)}, "spellings")
 
     def _keep_shared(self, arrays: Arrays) -> None:
-        """The spellings get a small file of their own, so that a removal need not rewrite the vectors."""
+        """Store the shared vocabulary. Its spellings get their own file, so removals rewrite no vectors."""
         self._spellings = self._store.keep({"spellings": arrays.pop("spellings")}, "spellings")
         self._vocabulary = self._store.keep(arrays, "vocabulary")
         self._shared = shared_vocabulary(
             [self._store.load(self._vocabulary), self._store.load(self._spellings)]
         )
 
-    def _take_in(self, entry: FileEntry, view: View) -> None:
+    def _merge(self, entry: FileEntry, view: View) -> None:
         self._old.remove((entry, view))
         if self._fullness(view) > 1:
             self._write()
         self._builder.add(Piece.of(view))
 
     def _write(self) -> None:
-        builder, self._builder = self._builder, Builder()
+        builder = self._builder
+        self._builder = Builder()
         if not builder.entries:
             return
         arrays = builder.finish(self._reweigh)
         is_large = self._should_share(len(arrays["words"]), len(arrays["weights"]))
-        metric, cores = self._recipe.metric, self._recipe.cores
-        if is_large and (grown := share(arrays, self._shared, metric, self._texts, cores)):
+        recipe = self._recipe
+        if is_large and (grown := share(arrays, self._shared, recipe.metric, self._texts, recipe.cores)):
             self._keep_shared(grown)
         entry = self._store.keep(arrays, "segment")
         self._new.append((entry, View(Segment(self._store.load(entry), self._shared))))
 
     def _should_share(self, entries: int, words: int) -> bool:
-        """Whether a segment should use the shared vocabulary. Only a large one is worth rewriting it for."""
+        """Whether a segment is large enough to justify adding its words to the shared vocabulary."""
         known = len(self._shared or ())
         is_large = entries >= max(self._tuning.shared_entries, known // 2) and known + words < WORD_MASK
         return is_large and self._may_share
 
     def _fullness(self, view: View | None = None) -> float:
-        """How full the new segment is, or would be with this one's texts."""
-        texts, entries, size = self._builder.texts, self._builder.entries, self._builder.vector_bytes
+        """Return the share of the new segment's capacity that is used, counting `view`'s texts if given."""
+        texts = self._builder.texts
+        entries = self._builder.entries
+        size = self._builder.vector_bytes
         if view:
-            texts, entries = texts + len(view.members), entries + _entries(view)
-            size += 0 if view.segment.is_large else view.segment.arrays["vectors"].nbytes
+            texts += len(view.members)
+            entries += _entries(view)
+            if not view.segment.is_large:
+                size += view.segment.arrays["vectors"].nbytes
         tuned = self._tuning
         limit = tuned.segment_context_bytes if self._recipe.contextual else tuned.segment_vector_bytes
         return max(texts / _MOST_TEXTS, entries / tuned.segment_entries, size / limit)
@@ -152,15 +159,19 @@ def _entries(view: View) -> int:
 
 
 def _unused_words(views: list[View], count: int | None = None) -> Ints:
-    """Return the words, of the `count` in these views' vocabulary, that none of their live texts has."""
+    """Return the numbers of the words that no live text in the views uses.
+
+    `count` is the size of their vocabulary, if it is the shared one.
+    """
     if count is None and all(view.allowed is None for view in views):
         return np.empty(0, np.int64)
     uses = np.zeros(count or len(views[0].segment.vocabulary), np.int64)
     for view in views:
         arrays = view.segment.arrays
-        own = (
-            np.diff(arrays["posting_starts"])[:-1] if view.segment.is_large else np.bincount(arrays["words"])
-        )
+        if view.segment.is_large:
+            own = np.diff(arrays["posting_starts"])[:-1]
+        else:
+            own = np.bincount(arrays["words"])
         uses[: len(own)] += own
         if view.allowed is not None:
             _, entries = runs(arrays["starts"], np.flatnonzero(view.copies == 0))

@@ -14,18 +14,25 @@ from wordmover._transport.bags import Bags
 def check_queries(
     snapshot: Snapshot, views: Sequence[View], queries: Bags, places: Sequence[int] | None
 ) -> None:
-    """`places` are the positions of these queries among many, or None for a lone one."""
+    """Raise LimitError if the longest query and the longest text are too large to compare.
+
+    `places` are the queries' positions in the caller's list, for the message, or None for a single query.
+    """
     if all(len(queries.words) * view.segment.longest <= limits.PROBLEM_CELLS for view in views):
         return
     sizes = np.diff(queries.starts)
     name = "The query" if places is None else f"Query {places[int(sizes.argmax())]:,} (counted from 0)"
-    for text in _longest(views)[:1]:
-        _check(snapshot, name, int(sizes.max()), *text)
+    if texts := _longest(views):
+        _check(snapshot, name, int(sizes.max()), *texts[0])
 
 
 def check_pairs(snapshot: Snapshot, compares_copies: bool = False) -> None:
-    """Check the largest pair of different bags or, with `compares_copies`, of any two texts."""
-    if len(texts := _longest(snapshot.views, 1 + compares_copies)) > 1:
+    """Raise LimitError if the two longest texts are too large to compare.
+
+    Two texts with the same bag of words count as a pair only with `compares_copies`.
+    """
+    texts = _longest(snapshot.views, 2 if compares_copies else 1)
+    if len(texts) > 1:
         size, serial = texts[0]
         _check(snapshot, f"The text with id {snapshot.records([serial])[0].id!r}", size, *texts[1])
 

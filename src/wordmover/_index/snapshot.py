@@ -26,7 +26,7 @@ from wordmover._text.weights import Collection
 from wordmover._transport.bags import Bags, counts_of, take, vectors_of
 
 _TRIAL_TEXTS = 16
-_REMEMBERED_TERMS = 50_000
+_CACHED_TERMS = 50_000
 
 Files = dict[str, Mapping[str, Array]]
 
@@ -38,10 +38,12 @@ class Snapshot:
         self, store: Store, catalog: Catalog, files: Files, recipe: Recipe, previous: "Snapshot | None" = None
     ) -> None:
         self.store, self.catalog, self.files = store, catalog, files
-        self.state, self.removed = catalog.state, catalog.removed
+        self.state = catalog.state
+        self.removed = catalog.removed
         self.counts: Collection | None = None
-        if previous and previous.state.counts == self.state.counts is not None:
-            self.counts, recipe = previous.counts, previous.recipe
+        if previous and self.state.counts is not None and previous.state.counts == self.state.counts:
+            self.counts = previous.counts
+            recipe = previous.recipe
         elif self.state.counts:
             texts, words, frequencies = json_in(files[self.state.counts["name"]])
             self.counts = Collection(texts, words, Counter(frequencies))
@@ -58,7 +60,8 @@ class Snapshot:
         records = [RecordFile(files[each["name"]], each) for each in self.state.records]
         if isinstance(store, FolderStore):
             check_vocabulary(self.state, store.name)
-            records = migrated_records(store.name, catalog) if catalog.version == 1 else records
+            if catalog.version == 1:
+                records = migrated_records(store.name, catalog)
         self.texts = Records(records, self.removed)
         own = [segment.vocabulary for segment in self.segments.values() if not segment.is_large]
         vocabularies = [self.shared, *own] if self.shared else own
@@ -69,7 +72,7 @@ class Snapshot:
 
     @property
     def has_stale_masses(self) -> bool:
-        """Whether the stored masses are from earlier counts. Relevance needs them only for queries."""
+        """Whether the stored masses predate the word counts. Relevance needs them only for queries."""
         return self.state.changes > 0 and self.recipe.metric.needs_collection
 
     @cached_property
@@ -96,20 +99,22 @@ class Snapshot:
         return self.texts.ids()
 
     def recipe_reproduces_texts(self) -> bool:
-        """Whether the recipe, starting afresh, gives a sample of the texts the bags that they have."""
-        for view in self.views[:1]:
-            alive = np.flatnonzero(view.copies)
-            chosen = alive[np.linspace(0, len(alive) - 1, min(_TRIAL_TEXTS, len(alive))).astype(np.int64)]
-            serials = view.members[view.member_starts[chosen]].tolist()
-            fresh = encode(self.recipe, [record.text for record in self.records(serials)]).bags
-            return _nearly_equal(take(view.segment.bags, chosen)[0], fresh)
-        return True
+        """Whether encoding a sample of the texts from scratch reproduces their stored bags."""
+        if not self.views:
+            return True
+        view = self.views[0]
+        alive = np.flatnonzero(view.copies)
+        chosen = alive[np.linspace(0, len(alive) - 1, min(_TRIAL_TEXTS, len(alive))).astype(np.int64)]
+        serials = view.members[view.member_starts[chosen]].tolist()
+        fresh = encode(self.recipe, [record.text for record in self.records(serials)]).bags
+        return _nearly_equal(take(view.segment.bags, chosen)[0], fresh)
 
 
 class _OwnTerms(dict[str, Term | None]):
-    """The index's own vectors and weights. A model on another machine may differ in its last digits.
+    """A cache of terms that are built from the index's stored vectors and weights.
 
-    With a recipe, the words are weighed again by that.
+    Queries use these, because the model may round differently on another machine. If a recipe is given, the
+    weights come from it instead.
     """
 
     def __init__(self, vocabularies: list[Vocabulary], recipe: Recipe | None = None) -> None:
@@ -121,9 +126,10 @@ class _OwnTerms(dict[str, Term | None]):
     def __missing__(self, word: str) -> Term | None:
         for vocabulary in self._vocabularies:
             if (row := vocabulary.number_of(word)) >= 0:
-                if len(self) >= _REMEMBERED_TERMS:
+                if len(self) >= _CACHED_TERMS:
                     self.clear()
-                words, vector = vocabulary.words, vectors_of(vocabulary.words)[row]
+                words = vocabulary.words
+                vector = vectors_of(words)[row]
                 mass = masses_of(self._recipe, [word], vector[None]) if self._recipe else words.weights[row:]
                 numbers = mass.item(0), words.scales.item(row), words.norms.item(row)
                 term = self[word] = Term(0, vector.item(0), vector.item(-1), word, vector, *numbers)
@@ -137,13 +143,17 @@ def shared_vocabulary(files: Sequence[Mapping[str, Array]]) -> Vocabulary | None
 
 
 def without(segment: Segment, removed: Ints) -> View:
-    gone = np.isin(segment.arrays["members"], removed) if len(removed) else None
-    return View(segment, ~gone if gone is not None and gone.any() else None)
+    """Return a view of the segment that hides the removed texts."""
+    if len(removed):
+        gone = np.isin(segment.arrays["members"], removed)
+        if gone.any():
+            return View(segment, ~gone)
+    return View(segment, None)
 
 
 def _nearly_equal(a: Bags, b: Bags) -> bool:
     if not np.array_equal(a.starts, b.starts) or a.vectors32.shape[1] != b.vectors32.shape[1]:
         return False
-    # Sums, since noise in the last digits may reorder a bag's words.
+    # Compare each bag's sum of vectors, since rounding differences may reorder its words.
     x, y = (np.add.reduceat(vectors_of(s)[s.words] * counts_of(s)[:, None], s.starts[:-1]) for s in (a, b))
     return bool(np.allclose(x, y, rtol=0, atol=1e-4 * np.abs(x).max()))

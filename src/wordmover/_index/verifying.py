@@ -11,7 +11,8 @@ from wordmover._support.errors import DamageError
 
 
 def verify(snapshot: Snapshot) -> None:
-    store, catalog = snapshot.store, snapshot.catalog
+    store = snapshot.store
+    catalog = snapshot.catalog
     if not isinstance(store, FolderStore):
         return
     for entry in catalog.state.files:
@@ -26,6 +27,6 @@ def verify(snapshot: Snapshot) -> None:
     try:
         check_model_files(json.loads(catalog.mover), store.folder)
     except (DamageError, FileNotFoundError):
-        if store.read().state.identity != catalog.state.identity:  # a new index took the model's place
+        if store.read().state.identity != catalog.state.identity:  # the index was replaced meanwhile
             raise Stale from None
         raise

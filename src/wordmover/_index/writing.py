@@ -1,4 +1,4 @@
-"""Changing and copying an index. Each writes new files, and returns the catalog that commits them."""
+"""Changing and copying an index. Both write new files, and return the catalog that commits them."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -37,19 +37,20 @@ from wordmover._text.texts import CleanText, naming
 
 
 class NewTexts(NamedTuple):
-    """What one write is given."""
+    """The input of one write: the rows to add, the ids to remove, and the options."""
 
     rows: Iterable[NewRow] = ()
     columns: Sequence[str] = ()
-    text_columns: Sequence[str] = ()  # that the texts were joined from, if several
+    text_columns: Sequence[str] = ()  # the columns that were joined to make the texts, if several
     split: int | None = None
     may_replace: bool = False
     executor: Executor | None = None
-    queries: float = np.inf  # how many the index will answer, if it is made for one job
+    queries: float = np.inf  # the expected number of queries, if the index is built for a single job
     removing: Sequence[Id] = ()  # texts, passages or whole documents
-    followed: FolderState | None = None  # the folder's files, once the rows are read, if they come from it
+    # The state of the synced folder, if the rows come from it. It is complete once the rows have been read.
+    followed: FolderState | None = None
     compacts: bool = False
-    access: int = EVERYONE  # that the rows' source gives
+    access: int = EVERYONE  # the permission bits of the rows' source files
 
 
 class WriteResult(NamedTuple):
@@ -60,13 +61,16 @@ class WriteResult(NamedTuple):
 def write(snapshot: Snapshot, new: NewTexts) -> WriteResult:
     """Add, replace and remove texts."""
     state = splitting(snapshot, new.split, new.columns)
-    if not state.next_serial:  # a new index is as private as its source; later, its owner decides
+    # A new index is made as private as its source files. Later writes leave permissions to its owner.
+    if not state.next_serial:
         snapshot.store.restrict(new.access)
         state = replace(state, access=new.access)
     intake = Intake(snapshot, state, new.rows, new.may_replace)
-    unwanted = _serials_of(snapshot, state, new.removing)  # a sync adds to these as it reads its rows
+    # This must follow the intake, because a sync appends to `new.removing` while its rows are being read.
+    unwanted = _serials_of(snapshot, state, new.removing)
     removing = np.union1d(unwanted, np.array(intake.replaced, np.int64))
-    if len(intake.ids) > snapshot.state.texts:  # a smaller part in another language only makes a mixed corpus
+    # Check the language only if the new texts are the majority. A minority merely makes a mixed corpus.
+    if len(intake.ids) > snapshot.state.texts:
         check_language(snapshot.recipe, intake.sample())
     places = [name for name in PLACE_COLUMNS if name in intake.place_columns]
     state = replace(
@@ -77,12 +81,11 @@ def write(snapshot: Snapshot, new: NewTexts) -> WriteResult:
     )
     with naming(intake.places):
         counted = counts.follow(snapshot, state, (text for _, text in intake.texts()), removing, new.compacts)
-        state, in_segments = _lay_out(snapshot, counted, intake, removing, new)
-    files = arrange(
-        snapshot.store, [*snapshot.texts.files, *intake.files], np.union1d(snapshot.removed, removing)
-    )
+        state, in_segments = _write_segments(snapshot, counted, intake, removing, new)
+    all_removed = np.union1d(snapshot.removed, removing)
+    files = arrange(snapshot.store, [*snapshot.texts.files, *intake.files], all_removed)
     state = replace(state, records=[file.entry for file in files if file.entry])
-    if followed := new.followed or _followed_after(snapshot, state, intake, removing):
+    if followed := new.followed or _folder_state_after(snapshot, state, intake, removing):
         state = with_folder_state(snapshot, state, followed)
     mover = snapshot.catalog.mover
     if mover and state.counts and not snapshot.state.counts:
@@ -91,11 +94,13 @@ def write(snapshot: Snapshot, new: NewTexts) -> WriteResult:
 
 
 def copy(snapshot: Snapshot, target: FolderStore) -> Catalog:
-    if isinstance(snapshot.store, FolderStore):  # or the copy would vouch for damaged vectors
+    if isinstance(snapshot.store, FolderStore):
+        # Without this check, damaged vectors would be copied and given fresh, valid checksums.
         check_model_files(json.loads(snapshot.catalog.mover), snapshot.store.folder)
     else:
         target.restrict(snapshot.state.access)
-    unstored, old = (RecordFile(file.arrays) for file in snapshot.texts.files), snapshot.state
+    unstored = (RecordFile(file.arrays) for file in snapshot.texts.files)
+    old = snapshot.state
 
     def copied(entry: FileEntry | None, kind: str) -> FileEntry | None:
         return entry and target.keep(snapshot.files[entry["name"]], kind)
@@ -120,33 +125,36 @@ def with_recipe(catalog: Catalog, recipe: Recipe, store: FolderStore) -> Catalog
 
 
 def _serials_of(snapshot: Snapshot, state: State, ids: Sequence[Id]) -> Ints:
-    """An id names a text, a passage or a whole document. An unknown one raises KeyError."""
-    serials, documents = np.empty(0, np.int64), set()
-    for column in state.passage_columns[:1]:
+    """Return the serials of these texts, passages or whole documents. An unknown id raises KeyError."""
+    serials = np.empty(0, np.int64)
+    documents: set[str] = set()
+    if state.passage_columns:
+        column = state.passage_columns[0]
         serials = passages_of(snapshot, column, ids)
         documents = {str(record.columns[column]) for record in snapshot.records(serials.tolist())}
     others = snapshot.texts.serials_of([id for id in ids if str(id) not in documents]) if ids else []
     return np.union1d(serials, np.array(others, np.int64))
 
 
-def _lay_out(
+def _write_segments(
     snapshot: Snapshot, counted: counts.Counted, intake: Intake, removing: Ints, new: NewTexts
 ) -> tuple[State, Ints]:
-    """Encode the new texts, and return what `SegmentLayout.finish` does."""
-    recipe, texts, total, report = counted.recipe, intake.texts(), len(intake.ids), TextWarnings()
-    if counted.must_reweigh and recipe.contextual:  # such segments do not say which word a vector is of
+    """Encode the new texts into segments, and return the result of `SegmentLayout.finish`."""
+    recipe = counted.recipe
+    texts = intake.texts()
+    total = len(intake.ids)
+    report = TextWarnings()
+    # Contextual segments do not record the word of each vector, so reweighing must encode every text again.
+    if counted.must_reweigh and recipe.contextual:
         kept = ((serial, record.text) for serial, record in snapshot.texts.records(removing))
-        texts, total, removing = (
-            chain(kept, texts),
-            counted.state.texts,
-            np.arange(snapshot.state.next_serial),
-        )
+        texts = chain(kept, texts)
+        total = counted.state.texts
+        removing = np.arange(snapshot.state.next_serial)
     layout = SegmentLayout(snapshot, recipe, removing, new.queries, counted.must_reweigh or new.compacts)
     make_piece = partial(_make_piece, recipe, snapshot.stored_terms)
     with progress("Indexing", total) as advance:
-        for piece, found in Scheduler(1, new.executor).map(
-            make_piece, text_batches(recipe, texts, lambda item: item[1:])
-        ):
+        batches = text_batches(recipe, texts, lambda item: item[1:])
+        for piece, found in Scheduler(1, new.executor).map(make_piece, batches):
             layout.add(piece)
             report.add(found)
             advance(len(piece.serials))
@@ -154,11 +162,14 @@ def _lay_out(
     return layout.finish(counted.state)
 
 
-def _followed_after(snapshot: Snapshot, state: State, intake: Intake, removing: Ints) -> FolderState | None:
-    """What is known of the folder's files after a write that is no sync, or None if that is unchanged."""
+def _folder_state_after(
+    snapshot: Snapshot, state: State, intake: Intake, removing: Ints
+) -> FolderState | None:
+    """Return the synced folder's state after a write other than a sync, or None if it is unchanged."""
     if not (state.documents and len(removing)):
         return None
-    followed, column = folder_state_of(snapshot), next(iter(state.passage_columns), "")
+    followed = folder_state_of(snapshot)
+    column = state.passage_columns[0] if state.passage_columns else ""
     names = {str(record.columns.get(column) or record.id) for record in snapshot.records(removing.tolist())}
     others = snapshot.records(np.setdiff1d(passages_of(snapshot, column, names), removing).tolist())
     added = (str(id).rpartition("#")[0] if column else str(id) for id in intake.ids)

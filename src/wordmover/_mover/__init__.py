@@ -1,1 +1,1 @@
-"""`Mover`, the public face of a recipe."""
+"""`Mover`, the public interface to a recipe."""

@@ -15,9 +15,9 @@ from wordmover._support.scheduler import Scheduler
 from wordmover._transport.bags import Bags, measure, slices, take
 from wordmover._transport.metrics import Metric
 
-# The words along a tile's side. A tile for an executor is larger, to outweigh the cost of sending it.
+# The number of words along a tile's side. An executor's tile is larger, to outweigh the cost of sending it.
 _LOCAL_SIDE, _REMOTE_SIDE = 3_000, 6_000
-_PER_TEXT = 15  # counted beside a text's words, so that short texts too make enough tiles for every thread
+_PER_TEXT = 15  # added to each text's word count, so that short texts still make enough tiles for all threads
 
 
 class _Tile(NamedTuple):
@@ -32,8 +32,12 @@ Tiles = Iterator[tuple[slice, slice, Floats]]
 
 
 def tiles(left: Bags, right: Bags | None, metric: Metric, scheduler: Scheduler) -> Tiles:
-    """Every part of the matrix, with its rows and columns. Without `right`, each pair is solved once."""
-    is_mirrored, right = right is None and metric.symmetric, right or left
+    """Yield each tile's rows, columns and distances.
+
+    Without `right`, `left` is compared with itself, and a symmetric metric solves each pair only once.
+    """
+    is_mirrored = right is None and metric.symmetric
+    right = right or left
     side = _REMOTE_SIDE if scheduler.is_remote else _LOCAL_SIDE
     parts = (slices(np.diff(bags.starts) + _PER_TEXT, side) for bags in (left, right))
     tasks = (
@@ -59,7 +63,7 @@ def in_memory(parts: Tiles, shape: tuple[int, int]) -> Floats:
 
 
 def on_disk(parts: Tiles, shape: tuple[int, int], path: Path) -> Floats:
-    # Plain writes, since a full disk under a writable memory map would kill the process.
+    # Use ordinary writes, since a full disk under a writable memory map would kill the process.
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
         start = file.tell()
@@ -82,4 +86,6 @@ def _solve_tile(tile: _Tile, metric: Metric) -> tuple[slice, slice, Floats]:
     distances = np.zeros(wanted.shape)
     pairs = np.ascontiguousarray(np.argwhere(wanted))
     distances[wanted] = measure(tile.left, tile.right, pairs, metric, threads=1)
-    return tile.rows, tile.columns, np.maximum(distances, distances.T) if tile.on_diagonal else distances
+    if tile.on_diagonal:  # mirror the upper triangle
+        distances = np.maximum(distances, distances.T)
+    return tile.rows, tile.columns, distances

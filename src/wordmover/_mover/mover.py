@@ -62,22 +62,22 @@ class Mover:
         normalize: Compute WMD on unit vectors, as the paper and gensim do.
         stop_words: A language code or a collection of words to leave out, in any letter case.
         language: The texts' language. It chooses the default model, SIF's frequencies and how Chinese and
-            Japanese are split. None means English, and stops a job whose texts are plainly in another.
+            Japanese are split. None means English, and raises if the texts are clearly in another language.
         tokenizer: A function from a str to its tokens, in place of Unicode's word boundaries.
         threads: How many cores to use; all by default. It changes no result.
         converter: Remove the mean and the top principal directions from raw word vectors.
         device: Where a transformer runs, such as "cuda".
         layer: Which of a transformer's layers gives the vectors; the last by default.
-        ceiling: For a one-sided metric, the 1 − cos at which two words no longer match. By default it is
-            0.6 for "relevance", and otherwise 1.
-        spelling: From 0 to 1, the share of two words' likeness that comes from their letters. Above 0,
-            typos are understood, and codes, numbers and unknown words are compared by spelling alone.
-        order: For "wrd" and "wmd", the price of moving a word from one end of a text to the other.
+        ceiling: For a one-sided metric, the cosine distance at which two words stop matching. By default it
+            is 0.6 for "relevance", and otherwise 1.
+        spelling: From 0 to 1, the share of two words' similarity that comes from their letters. Above 0,
+            typos still match, and codes, numbers and unknown words are compared by spelling alone.
+        order: For "wrd" and "wmd", the cost of moving a word from one end of a text to the other.
 
     Raises:
-        OptionError: An option cannot be used. Other ValueErrors and OSErrors name a model that cannot.
+        OptionError: An option is invalid. A model that cannot be loaded raises ValueError or OSError.
         LimitError: From any method, for a text or a matrix that is past a limit.
-        TypeError: From any method, for something that is no text.
+        TypeError: From any method, for an input that is not a text.
 
     >>> mover = wm.Mover()
     >>> round(mover.distance("A dog runs", "The puppy sprints"), 2)
@@ -107,7 +107,8 @@ class Mover:
         spelling: float = 0.0,
         order: float = 0.0,
     ) -> None:
-        chosen, share = metric_named(metric).with_ceiling(ceiling).with_order(order), checked_share(spelling)
+        chosen = metric_named(metric).with_ceiling(ceiling).with_order(order)
+        share = checked_share(spelling)
         if chosen.needs_unit_vectors and not normalize:
             parts = Setting("normalize", False), " is for ", Setting("metric", "wmd")
             raise OptionError("normalize", *parts, f": {chosen.label} always compares directions.")
@@ -116,7 +117,8 @@ class Mover:
             raise OptionError("converter", reason, Setting("contextual", True), ".")
         if tokenizer is not None and not callable(tokenizer):
             raise TypeError(f"tokenizer must be a function from a str to its tokens, not {tokenizer!r}.")
-        assumes_english, language = language is None, language_code("en" if language is None else language)
+        assumes_english = language is None
+        language = language_code("en" if language is None else language)
         if model is None and language != "en":
             model = MULTILINGUAL
         stop_set = stop_list(stop_words)
@@ -149,12 +151,12 @@ class Mover:
 
         Each option replaces one part of it.
         """
-        options = {"metric": "wrd"} | options if options.get("order") else options
-        is_own = options.get("metric", MATCHING["metric"]) == MATCHING["metric"]
-        return cls(
-            model,
-            **{name: value for name, value in MATCHING.items() if is_own or name != "ceiling"} | options,
-        )
+        if options.get("order"):  # the default one-sided metric cannot take `order`
+            options = {"metric": "wrd"} | options
+        defaults = dict(MATCHING)
+        if options.get("metric", MATCHING["metric"]) != MATCHING["metric"]:
+            del defaults["ceiling"]  # it was tuned for the default metric
+        return cls(model, **(defaults | options))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the recipe, with its fitted weights and any vectors in memory, to a folder. Return None.
@@ -187,7 +189,7 @@ class Mover:
         return mover
 
     def _conflicts(self, **options: Any) -> list[str]:
-        """Return the names of those options that ask for something else than this mover has."""
+        """Return the names of the options whose values differ from this mover's."""
         return [name for name, value in options.items() if not self._recipe.agrees(name, value)]
 
     @property
@@ -207,7 +209,8 @@ class Mover:
 
     def distance(self, a: Text, b: Text) -> float:
         """Return the exact distance between two texts. For "cover" and "relevance", `a` is the query."""
-        check_language(self._recipe, texts := [as_text(a), as_text(b)])
+        texts = [as_text(a), as_text(b)]
+        check_language(self._recipe, texts)
         encoded = encode(self._recipe, texts)
         encoded.report.warn()
         return measure_two(encoded.bags, self._recipe.metric)
@@ -227,10 +230,8 @@ class Mover:
             with naming(lambda: numbered(texts_a=a, texts_b=b)):
                 distances, report = paired(self._recipe, a, b)
         except ManyTextsError as error:
-            way_out = (
-                "For several references a row, use Mover.score(candidates, references, more_references)."
-            )
-            raise ManyTextsError(error.args[0], way_out) from None
+            advice = "For several references a row, use Mover.score(candidates, references, more_references)."
+            raise ManyTextsError(error.args[0], advice) from None
         report.warn()
         return distances
 
@@ -280,7 +281,8 @@ class Mover:
 
     def explain(self, a: Text, b: Text) -> Explanation:
         """Return an `Explanation`: the distance, what differs, and which word moved where."""
-        check_language(self._recipe, texts := [as_text(a), as_text(b)])
+        texts = [as_text(a), as_text(b)]
+        check_language(self._recipe, texts)
         return explain(self._recipe, texts[0], texts[1])
 
     def tokenize(self, text: Text) -> list[str]:
@@ -297,7 +299,9 @@ class Mover:
         return mover
 
     def _aligned(self, named: dict[str, Iterable[Text]]) -> list[list[CleanText]]:
-        (first, texts), *others = lists = [(name, list(as_texts(some, name))) for name, some in named.items()]
+        """Return each iterable of texts as a list. Raise if their lengths differ."""
+        lists = [(name, list(as_texts(some, name))) for name, some in named.items()]
+        (first, texts), *others = lists
         for name, some in others:
             if len(some) != len(texts):
                 raise ValueError(

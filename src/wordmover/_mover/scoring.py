@@ -1,4 +1,4 @@
-"""Candidates against their references: distance, precision, recall and differences."""
+"""Scoring candidates against their references: distance, precision, recall and differences."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import InitVar, dataclass, replace
@@ -32,8 +32,8 @@ class Scores:
     Attributes:
         distance, similarity: By the mover's metric, from the candidate to the reference. Where either has no
             usable word, the distance is `inf` and the similarity is the metric's lowest.
-        precision: How much of the candidate the reference supports: 1 − cover(candidate, reference).
-        recall: How much of the reference the candidate says: 1 − cover(reference, candidate).
+        precision: The share of the candidate that the reference supports: 1 − cover(candidate, reference).
+        recall: The share of the reference that the candidate covers: 1 − cover(reference, candidate).
         reference: Which list held the best reference, counting from 0.
     """
 
@@ -55,9 +55,9 @@ class Scores:
 
     @cached_property
     def differences(self) -> list[list[Difference]]:
-        """For each row, the material differences from its best reference, the source, to its candidate.
+        """For each row, the material differences between its best reference (the source) and its candidate.
 
-        They are computed when first read, and sentence by sentence for long texts. They check no facts.
+        They are computed on first access, sentence by sentence for long texts. They are not a fact check.
         """
         return list(vars(self)["_find_differences"]())
 
@@ -65,17 +65,25 @@ class Scores:
 def score(
     recipe: Recipe, candidates: Sequence[CleanText], references: Sequence[Sequence[CleanText]]
 ) -> Scores:
-    metric, cores, report, parts = recipe.metric, recipe.cores, TextWarnings(), [np.empty((4, 0))]
-    cover, width = COVER.with_ceiling(metric.ceiling), 1 + len(references)
+    metric = recipe.metric
+    cores = recipe.cores
+    cover = COVER.with_ceiling(metric.ceiling)
+    width = 1 + len(references)  # each row is a candidate followed by its references
+    report = TextWarnings()
+    parts = [np.empty((4, 0))]
     with progress("Comparing", len(candidates)) as advance:
         for batch in text_batches(recipe, zip(candidates, *references, strict=True), lambda row: row):
-            texts, own = [text for row in batch for text in row], np.arange(len(batch)) * width
+            texts = [text for row in batch for text in row]
+            candidate_at = np.arange(len(batch)) * width
             bags, cover_bags, found = _encode_with_cover(recipe, cover, texts)
-            distances = np.array([between(bags, own, own + at, metric, cores) for at in range(1, width)])
+            distances = np.array(
+                [between(bags, candidate_at, candidate_at + at, metric, cores) for at in range(1, width)]
+            )
             best = distances.argmin(axis=0)
-            sides = own, own + 1 + best
-            uncovered = [between(cover_bags, a, b, cover, cores) for a, b in (sides, sides[::-1])]
-            parts.append(np.array([distances.min(axis=0), *map(cover.similarity, uncovered), best]))
+            reference_at = candidate_at + 1 + best
+            precision = cover.similarity(between(cover_bags, candidate_at, reference_at, cover, cores))
+            recall = cover.similarity(between(cover_bags, reference_at, candidate_at, cover, cores))
+            parts.append(np.array([distances.min(axis=0), precision, recall, best]))
             report.add(found)
             advance(len(batch))
     report.warn()
@@ -89,7 +97,7 @@ def score(
 def _encode_with_cover(
     recipe: Recipe, cover: Metric, texts: list[CleanText]
 ) -> tuple[Bags, Bags, TextWarnings]:
-    """Return the texts' bags for the recipe's metric and for `cover`, and what is wrong with the texts."""
+    """Return the texts' bags for the recipe's metric and for `cover`, and any warnings about the texts."""
     if recipe.metric.mass is cover.mass and not recipe.metric.needs_collection:
         bags, *_, report = encode(recipe, texts)
         return bags, bags, report
@@ -106,16 +114,15 @@ def _material_differences(
         texts = [text for text in pair if isinstance(text, str)]
         return texts if len(texts) == 2 and any(map(is_long, texts)) else []
 
-    pairs, found = list(zip(references, candidates, strict=True)), []
+    pairs = list(zip(references, candidates, strict=True))
+    found = []
     readings = read_texts(recipe, (text for pair in pairs if not long_texts(*pair) for text in pair))
     with progress("Finding differences", len(pairs)) as advance:
         for pair in pairs:
-            texts = long_texts(*pair)
-            some = (
-                differences_by_sentence(recipe, *texts)
-                if texts
-                else differences(next(readings), next(readings))
-            )
+            if texts := long_texts(*pair):
+                some = differences_by_sentence(recipe, *texts)
+            else:
+                some = differences(next(readings), next(readings))
             found.append([each for each in some if each.material])
             advance(1)
     return found

@@ -17,7 +17,7 @@ def round_up(count: int, multiple: int) -> int:
 
 
 def components(count: int, links: Sequence[tuple[int, int]]) -> Ints:
-    """Number the connected components of a graph of so many nodes."""
+    """Return the number of each node's connected component, in an undirected graph of `count` nodes."""
     from scipy.sparse import coo_array, csgraph
 
     a, b = np.array(links, np.int64).reshape(-1, 2).T

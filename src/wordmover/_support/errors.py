@@ -17,14 +17,17 @@ class WordMoverWarning(UserWarning):
 
 
 class Setting(NamedTuple):
-    """An option as part of a message, with a value or without. The command spells it as a flag."""
+    """An option named in an error message, with or without a value. The command line shows it as a flag."""
 
     name: str
     value: str | bool | None = None
 
     def __str__(self) -> str:
-        shown = "" if self.value is None else f'"{self.value}"' if isinstance(self.value, str) else self.value
-        return f"{self.name}={shown}"
+        if self.value is None:
+            return f"{self.name}="
+        if isinstance(self.value, str):
+            return f'{self.name}="{self.value}"'
+        return f"{self.name}={self.value}"
 
 
 class OptionError(ValueError):
@@ -43,7 +46,7 @@ class OptionError(ValueError):
 
 
 class LimitError(ValueError):
-    """The input is past one of the stated limits. The message gives the way out."""
+    """The input is past one of the stated limits. The message says what to do instead."""
 
 
 class DamageError(ValueError):
@@ -70,7 +73,7 @@ def positive_integer(name: str, value: Any) -> int:
 
 @contextmanager
 def gathered_warnings() -> Iterator[list[str]]:
-    """Give a list that takes this thread's warnings. `warnings.catch_warnings` would take every thread's."""
+    """Yield a list that collects this thread's warnings. `warnings.catch_warnings` affects all threads."""
     messages: list[str] = []
     token = _gathered.set(messages)
     try:
@@ -84,9 +87,11 @@ def warn(message: str) -> None:
     if (messages := _gathered.get()) is not None:
         messages.append(message)
         return
-    level, frame = 1, sys._getframe()
+    level = 1
+    frame = sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("wordmover."):
-        level, frame = level + 1, frame.f_back
+        level += 1
+        frame = frame.f_back
     warnings.warn(message, WordMoverWarning, stacklevel=level)
 
 

@@ -1,4 +1,4 @@
-"""The cache folder, and files that appear whole or not at all."""
+"""The cache folder, file permissions, and atomic writes."""
 
 import errno
 import os
@@ -14,7 +14,7 @@ from pathlib import Path
 import platformdirs
 
 CATALOG = "wordmover.sqlite"
-EVERYONE = 0o666  # the access that restricts nothing
+EVERYONE = 0o666  # the permission bits that restrict nothing
 STORED_FILE = re.compile(
     r"[0-9a-f]{32}\.(records|segment|vocabulary|spellings|counts|documents|arrays|wordmover-model)"
 )
@@ -40,13 +40,13 @@ def cache_folder(name: str) -> Path:
     for folder in (root, root / name):
         folder.mkdir(0o700, parents=True, exist_ok=True)
     if folder.stat().st_mode & 0o077:
-        with suppress(OSError):  # someone else has shared theirs
+        with suppress(OSError):  # the folder may belong to another user, who shares it
             folder.chmod(0o700)
     return folder
 
 
 def create_like(path: Path, original: Path | None) -> None:
-    """Make an empty file. If `original` exists, no one who cannot read that can ever read this one."""
+    """Create an empty file. If `original` exists, the new file is at no moment more readable than it."""
     if original is None or not original.exists():
         path.touch(exist_ok=False)
         return
@@ -55,23 +55,28 @@ def create_like(path: Path, original: Path | None) -> None:
 
 
 def share_like(path: Path, original: Path) -> None:
-    """Give a file or a folder the access that a file has. Its owner can still write it."""
+    """Give a file or a folder the group and permissions of `original`, but keep it writable by its owner."""
     status = original.stat()
     mode = stat.S_IMODE(status.st_mode) & 0o666 | 0o600
     if hasattr(os, "chown") and path.stat().st_gid != status.st_gid:
         try:
             os.chown(path, -1, status.st_gid)
         except OSError:
+            # The group is not the original's, so it gets no more access than other users have.
             mode &= ~0o070 | (mode & 0o007) << 3
-    with suppress(OSError):  # some disks have no modes
-        path.chmod(mode | (mode & 0o444) >> 2 if path.is_dir() else mode)
+    with suppress(OSError):  # some file systems have no modes
+        if path.is_dir():
+            mode |= (mode & 0o444) >> 2  # whoever may read a folder may also enter it
+        path.chmod(mode)
 
 
 def access_of(paths: Iterable[Path]) -> int:
-    """Return the most access that a copy of these files and folders may give, as the bits of a mode."""
+    """Return the widest permission bits that a copy of these files and folders may have."""
+    if not hasattr(os, "getegid"):  # Windows has no such modes
+        return EVERYONE
     access = EVERYONE
-    for path in paths if hasattr(os, "getegid") else ():  # Windows has no such modes
-        with suppress(OSError):  # what cannot be reached is not copied
+    for path in paths:
+        with suppress(OSError):  # an unreachable file is not copied, so it restricts nothing
             status = path.stat()
             if not status.st_mode & stat.S_IROTH:
                 is_for_our_group = status.st_mode & stat.S_IRGRP and status.st_gid == os.getegid()
@@ -80,9 +85,11 @@ def access_of(paths: Iterable[Path]) -> int:
 
 
 def restrict(path: Path, access: int) -> None:
-    """Take from a file or a folder whatever access goes beyond this."""
-    with suppress(OSError):  # some disks have no modes
-        path.chmod(stat.S_IMODE(path.stat().st_mode) & (0o7000 | access | (access & 0o444) >> 2))
+    """Remove from a file or a folder any permissions beyond `access`."""
+    # The special bits are kept, and so is the execute bit wherever reading is allowed.
+    allowed = 0o7000 | access | (access & 0o444) >> 2
+    with suppress(OSError):  # some file systems have no modes
+        path.chmod(stat.S_IMODE(path.stat().st_mode) & allowed)
 
 
 def check_index_folder(folder: Path) -> None:
@@ -123,7 +130,7 @@ def _flush(descriptor: int) -> None:
     if sys.platform == "darwin":  # there, fsync leaves the data in the drive's own cache
         import fcntl
 
-        with suppress(OSError):  # a network disk may not know this call
+        with suppress(OSError):  # a network disk may not support this call
             fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
             return
     os.fsync(descriptor)
@@ -136,7 +143,7 @@ def is_scratch_for(name: str, path: Path) -> bool:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give a scratch path with the same suffix, which replaces `path` if the block succeeds."""
+    """Yield a scratch path with the same suffix, which replaces `path` if the block succeeds."""
     if not path.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: the folder {path.parent} does not exist.")
     refuse_part_of_index(path)

@@ -20,7 +20,7 @@ def cache_folders() -> Iterator[Path]:
         Path(__file__).parents[1] / "__pycache__",
         Path(platformdirs.user_cache_dir("numba"), "wordmover"),
     )
-    for folder in filter(Path.is_absolute, folders):  # a user may have no home
+    for folder in filter(Path.is_absolute, folders):  # without a home folder, "~" is left unexpanded
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
         yield folder
@@ -29,16 +29,20 @@ def cache_folders() -> Iterator[Path]:
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
-    """One kernel's code, for each processor. `digest` covers the sources, whatever their place and times."""
+    """One kernel's compiled code, for each CPU type.
+
+    `digest` is a hash of the sources' content, so the cache does not depend on their paths or timestamps.
+    """
 
     def __init__(self, name: str, digest: str) -> None:
-        self._name, self._digest = f"{name}-{digest}.{sys.implementation.cache_tag}", digest
+        self._name = f"{name}-{digest}.{sys.implementation.cache_tag}"
+        self._digest = digest
         self.folder: Path | None = None  # where the code is stored
 
     def load_overload(self, types: Any, context: Any) -> Any:
         # Numba's cache would first import all its implementations, which compiled code does not need.
         for folder in cache_folders():
-            with suppress(Exception):  # an empty or cut file can fail in any way, and is compiled again
+            with suppress(Exception):  # a truncated file can fail in any way, and is compiled again
                 if code := self._file(folder).load((types, context.codegen().magic_tuple())):
                     self.folder = folder
                     return compiler.CompileResult._rebuild(context, *code)
@@ -46,7 +50,8 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def save_overload(self, types: Any, result: Any) -> None:
         *_, folder = cache_folders()
-        file, key = self._file(folder), (types, result.codegen.magic_tuple())
+        file = self._file(folder)
+        key = types, result.codegen.magic_tuple()
         with suppress(OSError):
             try:
                 file._load_index()

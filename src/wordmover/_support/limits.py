@@ -9,36 +9,41 @@ LETTERS_IN_WORD = 1_000  # a longer word is unknown
 WORDS_IN_TEXT = 1_000_000
 DISTINCT_WORDS_IN_TEXT = 50_000
 PROBLEM_CELLS = 200_000_000
-PILES = 2_000_000  # a side, of a problem that stores no matrix and is not solved by sorting
+PILES = 2_000_000  # per side, in a problem that has no cost matrix and is not solved by sorting
 PAIRS_IN_MANY_DIMENSIONS = 100_000_000_000
 MATRIX_CELLS = 500_000_000
-SMALLEST, LARGEST = 1e-50, 1e50  # of lengths and weights, whose products must fit float64
+SMALLEST, LARGEST = 1e-50, 1e50  # bounds on lengths and weights, so that their products fit in float64
 CHARACTERS_IN_DIFF = 20_000_000  # of each document
 DUPLICATE_PAIRS = 50_000_000
-GROUP_PAIRS = 10_000_000  # of different rows within the threshold
+GROUP_PAIRS = 10_000_000  # pairs of distinct rows within the threshold
 CANDIDATE_PAIRS = 20_000_000  # of a one-to-one match
 EXAMPLES_TIMES_CLASSES = 200_000_000  # of a classifier
 REVIEW_ENTRIES = 20_000  # a review page lists only so many rows, and says so
-LINE_BYTES = 64_000_000  # also of anything else that is read whole, such as a row of many lines
+LINE_BYTES = 64_000_000  # also limits anything else that is read whole, such as a row of many lines
 JSON_ARRAY_CHARACTERS = 500_000_000
 CELLS_IN_ROW = 1_000_000
-CELLS_IN_WIDE_TABLE, _WIDE_TABLE = 200_000_000, 1_000  # in one with more than so many columns
+CELLS_IN_WIDE_TABLE = 200_000_000
+_WIDE_TABLE = 1_000  # a table with more columns than this is wide
 UNZIPPED_BYTES = 2_000_000_000  # of a workbook
-SPARSE_SHEET_CELLS = 2_000_000  # up to the last filled one, in a sheet that is nearly all empty
+SPARSE_SHEET_CELLS = 2_000_000  # counted up to the last filled cell, in a sheet that is nearly all empty
 DOCUMENT_BYTES = 300_000_000  # of an HTML, PDF or Word file
 NESTING = 100
-# Of the service.
-BODY_BYTES, BODY_SECONDS = 1_000_000, 10
+
+# The limits of the HTTP service.
+BODY_BYTES = 1_000_000
+BODY_SECONDS = 10
 QUERY_CHARACTERS, COMPARED_CHARACTERS = 10_000, 20_000
 HITS, EXPLAINED_HITS = 1_000, 100
-EXPLAINED_CHARACTERS = 100_000  # the query's, once for each hit that is explained
+EXPLAINED_CHARACTERS = 100_000  # the query's length times the number of explained hits
 RERANKED_HITS = 100
 PHRASES = 10
 CONDITIONS = 100
-OPEN_REQUESTS, OPEN_COSTLY_REQUESTS = 128, 32  # at work, or in the queue
+OPEN_REQUESTS, OPEN_COSTLY_REQUESTS = 128, 32  # running or queued
 WORK_SECONDS = 60  # from a request's arrival to its answer
-CONNECTIONS, HEADER_SECONDS = 400, 10
-_CELL_BYTES = 40  # the costs, their copies and the flow
+CONNECTIONS = 400
+HEADER_SECONDS = 10
+
+_CELL_BYTES = 40  # memory per cell of a problem, for the costs, their copies and the flow
 
 
 def check_problem(rows: int, columns: int) -> None:
@@ -51,7 +56,7 @@ def check_problem(rows: int, columns: int) -> None:
 
 
 def check_piles(rows: int, columns: int, *, prices_all_pairs: bool = False) -> None:
-    """Check a problem that stores no matrix."""
+    """Raise LimitError if a problem is too large even for the solvers that store no cost matrix."""
     if max(rows, columns) > PILES:
         limit = f"{PILES:,} a side"
     elif prices_all_pairs and rows * columns > PAIRS_IN_MANY_DIMENSIONS:
@@ -117,7 +122,7 @@ def check_matrix(rows: int, columns: int) -> None:
 
 @contextmanager
 def solving(rows: int, columns: int) -> Iterator[None]:
-    """Check a problem's size, and say what it needs if the memory runs out."""
+    """Raise if a problem is too large. If the block runs out of memory, report how much it needs."""
     check_problem(rows, columns)
     try:
         yield

@@ -1,4 +1,4 @@
-"""Long work reports its progress here. Unless a program has set a display, a long wait gets a notice."""
+"""Progress reporting. Unless the program has set a display, a long wait prints a notice to standard error."""
 
 import os
 import sys
@@ -20,7 +20,7 @@ _under_way: list["_Work"] = []  # outermost first
 
 
 def progress(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
-    """Give a function to call with each amount of work done."""
+    """Return a context manager that yields a function to call with each amount of work done."""
     return (_display.get() or _notices)(description, total)
 
 
@@ -44,9 +44,8 @@ def say(notice: str) -> None:
     """Tell the user what they are waiting for. A closed standard error must not stop the work."""
     if sys.stderr and not os.environ.get("WORDMOVER_QUIET"):
         with suppress(OSError, ValueError):
-            sys.stderr.write(
-                f"wordmover: {''.join(each if each.isprintable() else '?' for each in notice)}\n"
-            )
+            shown = "".join(each if each.isprintable() else "?" for each in notice)
+            sys.stderr.write(f"wordmover: {shown}\n")
             sys.stderr.flush()
 
 
@@ -55,7 +54,7 @@ class _Work:
     description: str
     total: int | None
     done: int = 0
-    ended: threading.Event | None = None  # if a thread is watching it
+    ended: threading.Event | None = None  # None unless a thread prints notices for this work
 
     def advance(self, amount: int) -> None:
         self.done += amount
@@ -68,7 +67,7 @@ class _Work:
 @contextmanager
 def _notices(description: str, total: int | None) -> Iterator[Advance]:
     work = _Work(description, total)
-    # Starting a thread would add a tenth to the time of a lone query.
+    # A single item gets no watcher, since starting a thread would slow one query by about 10%.
     if total != 1 and not _displays and not any(each.ended for each in _under_way):
         work.ended = threading.Event()
         threading.Thread(target=_watch, args=(work.ended,), daemon=True).start()

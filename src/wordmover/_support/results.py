@@ -1,4 +1,4 @@
-"""What every job's result can do: sum itself up in small tables, and turn into JSON."""
+"""The base class of job results, which can be summarised in small tables and converted to JSON."""
 
 import html
 import io
@@ -51,7 +51,7 @@ class Summary(list[SummaryTable]):
 
 
 class Result:
-    """The base of the jobs' results. A subclass gives `summary` and `_json`."""
+    """The base of the jobs' results. A subclass implements `summary` and `_json`."""
 
     def summary(self) -> Summary:
         """Return the main figures, which print as plain text."""

@@ -19,13 +19,13 @@ from wordmover._support.progress import progress
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-LONG_CELLS = 500_000  # a transport problem this large may take long enough to want Ctrl-C
+LONG_CELLS = 500_000  # a transport problem this large is slow enough that Ctrl-C must be able to stop it
 _TASKS_IN_FLIGHT = 32  # on an executor, whose number of workers we cannot know
-_NEVER = np.zeros(1, np.uint8)
+_NEVER_HALTED = np.zeros(1, np.uint8)
 
 
 class _Worker(threading.local):
-    halt: Array = _NEVER
+    halt: Array = _NEVER_HALTED
 
 
 _worker = _Worker()
@@ -39,24 +39,25 @@ def thread_count(threads: int | None) -> int:
 
 
 def halt_flag() -> Array:
-    """The byte that kernels on this thread watch: it is set when their caller has given up."""
+    """Return the one-byte flag that kernels on this thread poll. It is set to cancel their work."""
     return _worker.halt
 
 
 class HaltedError(Exception):
-    """Nobody wants this work any more."""
+    """The caller has cancelled this work."""
 
 
 def check_halt() -> None:
-    """Do for a loop in Python what kernels do by themselves."""
+    """Raise HaltedError if this thread's work is cancelled. Long Python loops call it; kernels poll."""
     if _worker.halt[0]:
         raise HaltedError
 
 
 @contextmanager
 def watching(halt: Array) -> Iterator[None]:
-    """Let the work on this thread of a pool be stopped by a byte of its own."""
-    before, _worker.halt = _worker.halt, halt
+    """Use `halt` as this thread's halt flag in the block, so that one task can be cancelled by itself."""
+    before = _worker.halt
+    _worker.halt = halt
     try:
         yield
     finally:
@@ -70,7 +71,7 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
 
 
 class Scheduler(NamedTuple):
-    """Where the tasks of one call run: on so many threads, or else on the user's executor."""
+    """Where the tasks of one call run: on this many threads, or else on the user's executor."""
 
     threads: int
     executor: Executor | None = None
@@ -98,7 +99,7 @@ def run_each(
     """
     rest = iter(items)
     first = list(islice(rest, min(threads, 2)))
-    if halt_flag() is not _NEVER or (len(first) < 2 and not long):
+    if halt_flag() is not _NEVER_HALTED or (len(first) < 2 and not long):
         yield from map(function, chain(first, rest))
         return
     halt = np.zeros(1, np.uint8)
@@ -110,7 +111,7 @@ def run_each(
 
 
 def shared_pool(threads: int, halt: Array | None = None) -> ThreadPoolExecutor:
-    """Return a pool whose tasks start no threads of their own, so that `threads` is the budget of all."""
+    """Return a pool whose tasks start no threads of their own, so that `threads` bounds the total."""
     flag = np.zeros(1, np.uint8) if halt is None else halt
 
     def start() -> None:

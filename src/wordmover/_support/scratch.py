@@ -11,12 +11,14 @@ from wordmover._support.arrays import Array
 
 Workspace = TypeVar("Workspace", bound=tuple[Any, ...])
 
-_KEPT_BYTES, _IDLE_BYTES = 300_000_000, 1_000_000_000  # of one workspace, and of all of one kind
+_KEPT_BYTES = 300_000_000  # the largest workspace that is kept for reuse
+_IDLE_BYTES = 1_000_000_000  # the budget for all idle workspaces of one kind
+# For each allocator, its idle workspaces as (workspace, sizes, bytes).
 _idle: defaultdict[object, list[tuple[Any, tuple[int, ...], int]]] = defaultdict(list)
 
 
 def aligned(count: int, dtype: Any) -> Array:
-    """An empty array that starts on a cache line, so that no vector straddles two."""
+    """Return an empty array that starts on a cache line, so that no SIMD vector straddles two lines."""
     size = count * np.dtype(dtype).itemsize
     raw = np.empty(size + 64, np.uint8)
     start = -raw.__array_interface__["data"][0] % 64
@@ -35,9 +37,12 @@ class Borrowed(Generic[Workspace]):
             self._held = (), sizes, 0
         workspace, had, _ = self._held
         if not (workspace and all(map(le, sizes, had))):
+            # Grow to fit both the old sizes and the new. If that is too large to keep, fit only the new.
             for wanted in (tuple(map(max, sizes, had)), sizes):
-                self._held = (workspace := allocate(*wanted)), wanted, _bytes_in(workspace)
-                if self._held[2] <= _KEPT_BYTES:
+                workspace = allocate(*wanted)
+                size = _bytes_in(workspace)
+                self._held = workspace, wanted, size
+                if size <= _KEPT_BYTES:
                     break
 
     def __enter__(self) -> Workspace:
@@ -45,7 +50,8 @@ class Borrowed(Generic[Workspace]):
         return workspace
 
     def __exit__(self, *_: object) -> None:
-        if self._held[2] <= min(_KEPT_BYTES, _IDLE_BYTES // (len(self._idle) + 1)):
+        _, _, size = self._held
+        if size <= min(_KEPT_BYTES, _IDLE_BYTES // (len(self._idle) + 1)):
             self._idle.append(self._held)
 
 

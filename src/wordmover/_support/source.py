@@ -30,7 +30,7 @@ def suffix_of(path: str | Path) -> str:
 
 
 def size_of(text: str) -> int:
-    """Its bytes in UTF-8."""
+    """Return the text's length in UTF-8 bytes."""
     return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
@@ -56,7 +56,7 @@ class Source:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The bytes, unzipped."""
+        """Yield the file in binary mode, decompressed if it is gzip."""
         with self._path.open("rb") as file:
             is_zipped = file.peek().startswith(_GZIP_MAGIC)
             try:
@@ -80,7 +80,7 @@ class Source:
             except UnicodeError as error:
                 raise OptionError(
                     "encoding",
-                    f"{self.name} is not {self.encoding} text{_whereabouts(error)}. "
+                    f"{self.name} is not {self.encoding} text{_error_location(error)}. "
                     "Save it as UTF-8, or name its encoding, such as cp1252 or utf-16.",
                 ) from None
 
@@ -97,7 +97,7 @@ class Source:
                 if len(line) > long:
                     place = f"{self.name}, line {number}"
                     limits.check_bytes(size_of(line), place, "Give each text a line of its own.")
-                yield line.removeprefix("\ufeff")  # files joined by `cat` have a mark at each seam
+                yield line.removeprefix("\ufeff")  # files joined by `cat` may each start with a mark
 
     def text(self) -> str:
         """The whole file, with "\\n" for every line end."""
@@ -108,7 +108,7 @@ class Source:
 
     @cached_property
     def _ends_lines_with_cr(self) -> bool:
-        """As on old Macs, where only a quoted cell holds "\\n". In other files a lone "\\r" ends no line."""
+        """Whether lines end with a lone "\\r", as on old Macs. Such a file has "\\n" only in quoted cells."""
         head = self.head()
         if not re.match(r"[^\r\n]*+\r++(?!\n)", head):
             return False
@@ -124,7 +124,8 @@ class Source:
         return path
 
 
-def _whereabouts(error: UnicodeError) -> str:
+def _error_location(error: UnicodeError) -> str:
     if not isinstance(error, UnicodeDecodeError):
         return ""
-    return f" at {error.object[max(error.start - 12, 0) : error.end + 4]!r}".replace(" b", " ", 1)
+    nearby = error.object[max(error.start - 12, 0) : error.end + 4]
+    return f" at {repr(nearby).removeprefix('b')}"

@@ -19,7 +19,7 @@ def printable(text: str) -> str:
 
 
 def escape_controls(text: str) -> str:
-    """Write control characters as escapes, so that a user's text cannot steer a terminal or break a line."""
+    """Write control characters as escapes, so that a user's text cannot control a terminal or add lines."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -35,7 +35,7 @@ def short(label: Hashable, length: int = 24) -> str:
 
 
 def numbered(names: Iterable[str]) -> list[str]:
-    """Tell repeats apart: "the", "the (2)"."""
+    """Number repeated names, so that they can be told apart: "the", "the (2)"."""
     seen: Counter[str] = Counter()
     result = []
     for name in names:
@@ -53,7 +53,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def nothing_moves(source_count: int, target_count: int) -> str:
-    """Why two texts with these numbers of usable words have no moves."""
+    """Return a sentence on why two texts, with these numbers of usable words, have no moves."""
     if source_count and target_count:
         return "Nothing moves: no word matches."
     if source_count or target_count:

@@ -1,4 +1,4 @@
-"""`where`: which texts may be hits."""
+"""Applying `where` and `phrase` to an index, to select the texts that may be hits."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -25,7 +25,8 @@ from wordmover._support.arrays import Array
 from wordmover._support.errors import OptionError, warn
 from wordmover._support.wording import counted
 
-_REMEMBERED = 8  # filters, each of which takes up to 21 bytes a text
+_CACHED_FILTERS = 8  # each takes up to 21 bytes per text
+# Matches codes that only look like numbers, such as "007", "+4420" and "1e5".
 _CODE = re.compile(r"\s*(?:0\d|\+|.*\d[eE])")
 _KIND_NAMES = {
     "number": "numbers",
@@ -40,26 +41,31 @@ _KIND_NAMES = {
 
 
 def views_where(snapshot: Snapshot, where: Conditions, phrases: tuple[str, ...] = ()) -> list[View]:
-    """Return views of the texts that meet the conditions and hold the phrases. A wrong type warns or raises."""
+    """Return views of the texts that meet the conditions and contain the phrases.
+
+    A condition whose value has the wrong type for its column gives a warning, or raises OptionError.
+    """
     if not (where or phrases):
         return snapshot.views
     if (found := snapshot.filtered.get((where, phrases))) is None:
-        if len(snapshot.filtered) >= _REMEMBERED:
+        if len(snapshot.filtered) >= _CACHED_FILTERS:
             snapshot.filtered.clear()
         found = snapshot.filtered[where, phrases] = _filter(snapshot, where, phrases)
-    for message in found[1]:
+    views, warnings = found
+    for message in warnings:
         warn(message)
-    return found[0]
+    return views
 
 
 def _filter(snapshot: Snapshot, where: Conditions, phrases: tuple[str, ...]) -> tuple[list[View], list[str]]:
-    alive, warnings = np.ones(snapshot.state.next_serial, bool), []
+    warnings = []
+    alive = np.ones(snapshot.state.next_serial, bool)
     alive[snapshot.removed] = False
     passed = alive.copy()
     for condition in where:
         if condition.column not in (columns := snapshot.state.columns):
             raise OptionError("where", f"There is no column {condition.column!r}. The index has: {columns}.")
-        test = _Test(snapshot, condition, alive)
+        test = _ConditionTest(snapshot, condition, alive)
         passed &= test.passed()
         warnings += test.warnings
     for phrase in phrases:
@@ -72,23 +78,27 @@ def _filter(snapshot: Snapshot, where: Conditions, phrases: tuple[str, ...]) -> 
     return views, warnings
 
 
-class _Test:
-    """One condition against one state. Its results have a bool for each serial."""
+class _ConditionTest:
+    """Evaluates one condition on one snapshot. Its results are boolean masks, indexed by serial."""
 
     def __init__(self, snapshot: Snapshot, condition: Condition, alive: Array) -> None:
-        self._files, self._condition, self._alive = snapshot.texts.files, condition, alive
-        self._column, self._wanted = condition.column, condition.wanted()
-        self._spelled_kinds: set[str] = set()  # of the values that the column's texts spell
+        self._files = snapshot.texts.files
+        self._condition = condition
+        self._alive = alive
+        self._column = condition.column
+        self._wanted = condition.wanted()
+        self._spelled_kinds: set[str] = set()  # the kinds of value that the column's text cells parse as
         self.warnings: list[str] = []
 
     def passed(self) -> Array:
-        condition, marks = self._condition, self._marks(self._matching)
+        condition = self._condition
+        marks = self._marks(self._matching)
         if None in condition.keys:
             marks |= ~self._marks(self._filled)
         if condition.reads_texts and ORDERED_KINDS & self._wanted.keys():
             marks |= self._matching_texts()
         if condition.keys and None not in condition.keys and not marks.any():
-            self._check_kinds()
+            self._report_type_mismatch()
             if condition.reads_texts and condition.shown.startswith(("'<", "'>", "'=")):
                 signs = "The signs are =, !=, <, <=, > and >=."
                 self.warnings.append(f"No cell of column {self._column!r} is {condition.shown}. {signs}")
@@ -112,8 +122,10 @@ class _Test:
         return (cells.within(self._column, kind, KeyRange()) for kind in kinds)
 
     def _matching_texts(self) -> Array:
-        """Read each text as the number, date or time that it spells."""
-        marks, unread, example = np.zeros(len(self._alive), bool), 0, ""
+        """Return the mask of text cells that match when they are parsed as numbers, dates or times."""
+        marks = np.zeros(len(self._alive), bool)
+        unread = 0  # the number of cells that cannot be compared
+        example = ""
         by_file = [file.cells.values(self._column, "text") for file in self._files]
         values = iter(self._spelled(list(chain(*by_file))))
         for file, texts in zip(self._files, by_file, strict=True):
@@ -123,12 +135,15 @@ class _Test:
                 keys = [key for key in keys_of(next(values)) if key.kind in ORDERED_KINDS]
                 self._spelled_kinds.update(key.kind for key in keys)
                 verdicts = [value in self._wanted[kind] for kind, value in keys if kind in self._wanted]
-                is_match[at], is_unread[at] = any(verdicts), not verdicts and bool(text.strip())
+                is_match[at] = any(verdicts)
+                is_unread[at] = not verdicts and bool(text.strip())
             marks[file.serials[rows_of(is_match)]] = True
             left_out = file.serials[rows_of(is_unread)]
-            if len(left_out := left_out[self._alive[left_out]]):
+            left_out = left_out[self._alive[left_out]]
+            if len(left_out):
                 (record,) = unpack(file.packed([int(left_out[0])]))
-                unread, example = unread + len(left_out), f"{record.columns[self._column]!r:.60}"
+                unread += len(left_out)
+                example = f"{record.columns[self._column]!r:.60}"
         if unread and self._condition.operator in RANGES:
             self.warnings.append(
                 f"The filter leaves out {counted(unread, 'value')} of column {self._column!r} that cannot be "
@@ -137,7 +152,11 @@ class _Test:
         return np.logical_and(marks, self._alive, out=marks)
 
     def _spelled(self, texts: list[str]) -> Iterable[object]:
-        """80 equals "80.00", but 7 does not equal the code "007". A range needs a column's commas to be clear."""
+        """Parse text cells as numbers, dates or times, with None for those that are none of these.
+
+        80 equals "80.00", but 7 does not equal the code "007". A range test raises if it is unclear whether
+        the column's commas are decimal points or thousands separators.
+        """
         if "number" not in self._wanted:
             return map(spelled_value, texts)
         if self._condition.operator in RANGES:
@@ -148,17 +167,22 @@ class _Test:
         except OptionError:
             return map(spelled_value, amounts)
 
-    def _check_kinds(self) -> None:
-        """Nothing matched. Say so if the reason is the type of the values."""
-        condition, column = self._condition, self._column
+    def _report_type_mismatch(self) -> None:
+        """Warn or raise if nothing matched because the value has the wrong type for the column."""
+        condition = self._condition
+        column = self._column
         held = {
             kind for kind in [*_KIND_NAMES, "day"] if self._marks(partial(self._filled, kinds=[kind])).any()
         }
         if condition.stray is not None and (condition.stray.startswith("$") or "object" not in held):
             raise unknown_operator(column, condition.stray)
         held |= self._spelled_kinds
-        # Where texts spell times, a typed time must suit those, though it is a text too.
-        if not held or held & (self._wanted.keys() - ({"text"} if self._spelled_kinds else set())):
+        comparable = set(self._wanted)
+        if self._spelled_kinds:
+            # A value from a string condition is always a text too, which must not hide a mismatch with the
+            # numbers or times that the cells parse as.
+            comparable.discard("text")
+        if not held or held & comparable:
             return
         names = " and ".join(name for kind, name in _KIND_NAMES.items() if kind in held)
         fact = f"Column {column!r} holds {names}, which"

@@ -1,4 +1,4 @@
-"""What a `where` asks for, checked and put in the keys of `storage/column_keys.py`."""
+"""Validating `where` conditions, and converting their values to the keys of `storage/column_keys.py`."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from wordmover._support.errors import OptionError
 from wordmover._tables.numbers import AmbiguousNumberError, read_numbers, readings
 
 EQUAL, NOT_EQUAL, RANGES = "=", "$ne", ("$lt", "$lte", "$gt", "$gte")
-# Each operator of a mapping, with LangChain's spellings among them, and what it stands for.
+# Maps each operator that `where` accepts, including LangChain's spellings, to its canonical form.
 _OPERATORS = {"$eq": EQUAL, "$in": EQUAL, "$ne": NOT_EQUAL, "$neq": NOT_EQUAL, "$nin": NOT_EQUAL}
 _OPERATORS |= {name: name for name in RANGES}
 # The kinds of cell that a date or a time in a filter is compared with. A date counts as its midnight.
@@ -22,9 +22,10 @@ _COMPARED_WITH = {"date": ("date", "day"), "time": ("time", "date")}
 
 @dataclass(frozen=True)
 class Typed:
-    """A column's conditions as they were typed: each an operator and its operand's possible values.
+    """A column's conditions, parsed from strings such as "price<100".
 
-    They also compare a text cell as the number or date that it spells, since every cell of a CSV is text.
+    Each test is an operator and the values that its operand may mean. These conditions also parse text cells
+    as numbers or dates, since every cell of a CSV file is text.
     """
 
     tests: Sequence[tuple[str, Sequence[Any]]]
@@ -42,11 +43,11 @@ class Condition(NamedTuple):
     operator: str
     keys: frozenset[Key | None]  # alternatives; None is an empty cell
     shown: str  # the first value, for messages
-    reads_texts: bool = False
+    reads_texts: bool = False  # whether text cells are also parsed as numbers, dates or times
     stray: str | None = None  # if the value is a mapping, its first key that is not an operator
 
     def wanted(self) -> Mapping[str, KeyRange | set[Any]]:
-        """For each kind of cell, the keys that are equal or in the range."""
+        """Return, for each kind of cell, the set or the range of keys that the condition compares with."""
         values = defaultdict(set)
         for kind, value in filter(None, self.keys):
             for other in _COMPARED_WITH.get(kind, (kind,)):
@@ -54,7 +55,8 @@ class Condition(NamedTuple):
                     values[other].add(value)
         if self.operator not in RANGES:
             return dict(values)
-        is_below, is_closed = self.operator.startswith("$lt"), self.operator.endswith("e")
+        is_below = self.operator.startswith("$lt")
+        is_closed = self.operator.endswith("e")
         return {
             kind: KeyRange(high=end, has_high=is_closed) if is_below else KeyRange(low=end, has_low=is_closed)
             for kind, (end,) in values.items()
@@ -101,7 +103,9 @@ def spelled_values(column: str, texts: Sequence[str]) -> list[int | float | date
 
 
 def spelled_time(text: str) -> date | None:
-    for kind in (date, datetime) if text[:4].isdecimal() else ():
+    if not text[:4].isdecimal():
+        return None
+    for kind in (date, datetime):
         with suppress(ValueError):
             return kind.fromisoformat(text)
     return None
@@ -111,7 +115,8 @@ def unknown_operator(column: str, name: object) -> OptionError:
     return OptionError(
         "where",
         f"The filter on column {column!r} has the unknown operator {name!r}. "
-        f"Use {', '.join(RANGES)}, $eq, $ne, $in or $nin; or give a value, or a list of values, to match exactly.",
+        f"Use {', '.join(RANGES)}, $eq, $ne, $in or $nin; "
+        "or give a value, or a list of values, to match exactly.",
     )
 
 
@@ -120,24 +125,29 @@ def _conditions_on(column: str, value: Any) -> Iterator[Condition]:
         yield from (_condition(column, *test)._replace(reads_texts=True) for test in value.tests)
     elif not isinstance(value, Mapping) or not value:
         yield _condition(column, EQUAL, value)
-    elif strays := [name for name in value if name not in _OPERATORS]:
-        try:  # a cell may hold this very mapping
-            yield _condition(column, EQUAL, value)._replace(stray=strays[0])
+    elif unknown := [name for name in value if name not in _OPERATORS]:
+        try:  # compare it as a plain value, since a cell may hold a mapping
+            yield _condition(column, EQUAL, value)._replace(stray=unknown[0])
         except TypeError:
-            raise unknown_operator(column, strays[0]) from None
+            raise unknown_operator(column, unknown[0]) from None
     else:
         for operator, operand in value.items():
-            yield _condition(
-                column, _OPERATORS[operator], [operand] if operator in (*RANGES, "$eq") else operand
-            )
+            takes_one_value = operator in (*RANGES, "$eq")
+            yield _condition(column, _OPERATORS[operator], [operand] if takes_one_value else operand)
 
 
 def _condition(column: str, operator: str, operand: Any) -> Condition:
     is_many = isinstance(operand, Iterable) and not isinstance(operand, str | bytes | Mapping)
     cells = list(map(as_cell, operand if is_many else [operand]))
-    blank = [""] if None in cells and operator not in RANGES else []  # as an empty cell of a CSV file is read
+    # None also matches "", which is how an empty cell of a CSV file is read.
+    blank = [""] if None in cells and operator not in RANGES else []
     keys = frozenset(None if cell is None else key_of(cell) for cell in [*cells, *blank])
-    shown = "" if not cells else str(cells[0]) if isinstance(cells[0], date) else f"{cells[0]!r:.60}"
+    if not cells:
+        shown = ""
+    elif isinstance(cells[0], date):
+        shown = str(cells[0])
+    else:
+        shown = f"{cells[0]!r:.60}"
     if operator in RANGES and not all(key and key.kind in ORDERED_KINDS for key in keys):
         raise OptionError(
             "where", f"{operator} on column {column!r} needs one number, date or datetime, not {shown}."

@@ -1,4 +1,4 @@
-"""`phrase`: which texts hold some words in their order."""
+"""The `phrase` option: finding the texts that contain a sequence of words."""
 
 import re
 
@@ -14,8 +14,10 @@ from wordmover._text.texts import as_string
 
 
 def as_phrases(given: object) -> tuple[str, ...]:
-    """Check the option."""
-    phrases = [] if given is None else [given] if isinstance(given, str) else given
+    """Validate the `phrase` option, and return its phrases."""
+    if given is None:
+        return ()
+    phrases = [given] if isinstance(given, str) else given
     if not isinstance(phrases, list | tuple) or not all(isinstance(each, str) for each in phrases):
         raise bad_option("phrase", "a text, or a list of texts", given)
     for each in phrases:
@@ -25,8 +27,12 @@ def as_phrases(given: object) -> tuple[str, ...]:
 
 
 def holding(snapshot: Snapshot, written: str, among: Array) -> Array:
-    """Return, by serial, which of these texts hold the phrase. Only rows that have its longest word are decoded."""
-    phrase, marks = Phrase(written), np.zeros(len(among), bool)
+    """Return a mask, indexed by serial, of the texts in the mask `among` that contain the phrase.
+
+    For speed, a row is decoded only if its raw bytes may contain the phrase's longest ASCII word.
+    """
+    phrase = Phrase(written)
+    marks = np.zeros(len(among), bool)
     # The rows are JSON, in which a character outside ASCII is an escape.
     escapes = "|".join(f"{ord(each):04x}" for each in folding_to_ascii())
     needles = [phrase.longest_ascii, rf"\\u(?:{escapes})"] if phrase.longest_ascii else [r"\\u"]

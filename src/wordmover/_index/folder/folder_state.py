@@ -1,4 +1,4 @@
-"""The folder that an index follows, and what it knows of each file there."""
+"""The folder that an index syncs with, and what it knows of each file there."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -9,7 +9,7 @@ from wordmover._index.snapshot import Snapshot
 from wordmover._index.storage.catalog import State
 from wordmover._index.storage.json_file import json_in, keep_json
 
-# Raise this when files are read or cut differently. The next sync then reads them all again.
+# Increase this when the way files are read or split changes. The next sync then reads them all again.
 NEWEST_READERS = 2
 
 
@@ -34,7 +34,10 @@ class FolderState:
         return not matches(name, self.exclude) and (not self.include or matches(name, self.include))
 
     def forget(self, changed: Collection[str], left: Collection[str]) -> None:
-        """Note that these documents were changed by other means than a sync. Some may be `left`."""
+        """Record that these documents were replaced or removed outside a sync.
+
+        Those in `left` are still in the index, and are marked so that the next sync reads them again.
+        """
         for name in self.files.keys() & changed:
             if name in left:
                 self.files[name] = FileState()
@@ -47,9 +50,8 @@ def folder_state_of(snapshot: Snapshot) -> FolderState:
     if not (entry := snapshot.state.documents):
         return FolderState()
     fields = {"readers": 1} | json_in(snapshot.files[entry["name"]])  # format 3 has no such key
-    return FolderState(
-        **fields | {"files": {name: FileState(*seen) for name, seen in fields["files"].items()}}
-    )
+    fields["files"] = {name: FileState(*seen) for name, seen in fields["files"].items()}
+    return FolderState(**fields)
 
 
 def with_folder_state(snapshot: Snapshot, state: State, followed: FolderState) -> State:

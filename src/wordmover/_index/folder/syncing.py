@@ -77,11 +77,11 @@ class SyncOptions(NamedTuple):
 
 
 def sync(snapshot: Snapshot, options: SyncOptions, dry_run: bool, executor: Executor | None) -> Sync:
-    """Unless it is a dry run, the caller is the index's only writer."""
+    """Sync the index with a folder. The caller must hold the write lock, unless it is a dry run."""
     plan = _SyncPlan(snapshot, options)
     rows = plan.rows()
     if dry_run:
-        deque(rows, 0)
+        deque(rows, maxlen=0)  # reading the rows completes the report
     elif (first := next(rows, None)) or plan.report.removed or plan.followed != plan.before:
         new = writing.NewTexts(chain([first] if first else [], rows), split=options.split, may_replace=True)
         new = new._replace(
@@ -94,18 +94,20 @@ def sync(snapshot: Snapshot, options: SyncOptions, dry_run: bool, executor: Exec
 
 
 class _SyncPlan:
-    """Lists the folder when it is made. `rows` reads the files, and completes `report` and `followed`."""
+    """The constructor lists the folder. `rows` reads the files, and completes `report` and `followed`."""
 
     def __init__(self, snapshot: Snapshot, options: SyncOptions) -> None:
         if snapshot.state.id_type == "int":
             raise ValueError(
                 "Documents are named by their paths, so they cannot join an index of integer ids."
             )
-        self._snapshot, self._split = snapshot, options.split or snapshot.state.split
-        self.before, self.report = folder_state_of(snapshot), Sync()
-        self._folder, self._prefix, self.followed = _settle(self.before, options)
+        self._snapshot = snapshot
+        self._split = options.split or snapshot.state.split
+        self.before = folder_state_of(snapshot)
+        self.report = Sync()
+        self._folder, self._prefix, self.followed = _resolve_options(self.before, options)
         files = self.followed.files
-        if self.before.folder is None:  # an index that was made by other means may hold the folder's files
+        if self.before.folder is None:  # on a first sync, the index may already hold the folder's files
             files |= {
                 name: FileState() for name in self._documents if name.lower().endswith(DOCUMENT_SUFFIXES[1:])
             }
@@ -120,7 +122,7 @@ class _SyncPlan:
         if gone:
             self.report.removed = [name for name in gone if name in self._documents]
             if not options.force:
-                self._refuse_loss(sum(name in self._documents for name in own))
+                self._check_removals(sum(name in self._documents for name in own))
         for name in gone:
             del files[name]
 
@@ -146,10 +148,9 @@ class _SyncPlan:
 
     @property
     def access(self) -> int:
-        """It matters only for a new index."""
-        return access_below(
-            self._folder, () if self._snapshot.state.next_serial else map(Path, self._paths.values())
-        )
+        """The permission bits that the documents allow. Only a new index uses them."""
+        is_new = not self._snapshot.state.next_serial
+        return access_below(self._folder, map(Path, self._paths.values()) if is_new else ())
 
     @cached_property
     def _documents(self) -> set[str]:
@@ -157,7 +158,9 @@ class _SyncPlan:
 
     def _list(self, force: bool) -> dict[str, str]:
         """Return the path of each document, by its name."""
-        folder, followed, paths = self._folder, self.followed, {}
+        folder = self._folder
+        followed = self.followed
+        paths = {}
         if (folder / CATALOG).exists():
             raise ValueError(f"{folder} is an index. Give the folder of the documents.")
         if not folder.exists():
@@ -167,12 +170,14 @@ class _SyncPlan:
                 f"There is no folder {folder}, so nothing was changed. Only force removes its documents."
             )
 
-        def unreadable(above: str, error: OSError) -> None:
-            if not matches(name := self._prefix + valid_text(above), followed.exclude):
+        def note_unreadable(above: str, error: OSError) -> None:
+            name = self._prefix + valid_text(above)
+            if not matches(name, followed.exclude):
                 self.report.skipped[name] = f"{folder / above} cannot be listed: {error.strerror}."
 
-        for own in visible_names(folder, unreadable):
-            if followed.wants(name := self._prefix + valid_text(own)):
+        for own in visible_names(folder, note_unreadable):
+            name = self._prefix + valid_text(own)
+            if followed.wants(name):
                 if not (is_document(own) or names_file(own, followed.include)):
                     self.report.ignored.append(name)
                 elif leads_outside(folder / own, Path(followed.folder or folder)):
@@ -181,8 +186,10 @@ class _SyncPlan:
                     paths[name] = f"{folder}/{own}"
         return paths
 
-    def _refuse_loss(self, count: int) -> None:
-        removed, is_new = len(self.report.removed), self.followed.folder != self.before.folder
+    def _check_removals(self, count: int) -> None:
+        """Raise if the sync would remove all `count` documents, or half of them when the folder is new."""
+        removed = len(self.report.removed)
+        is_new = self.followed.folder != self.before.folder
         if removed and (removed == count or (is_new and 2 * removed >= count)):
             origin = f", which came from {self.before.folder}" if is_new and self.before.folder else ""
             loss = f"Syncing with {self._folder} would remove {removed:,} of the {count:,} documents{origin}."
@@ -191,35 +198,42 @@ class _SyncPlan:
             )
 
     def _read(self, name: str, path: str, before: FileState) -> tuple[FileState, str]:
-        """Return what is now known of a file, and its text if it had to be read. No digest means no passages."""
+        """Return a file's new state, and its text if it had to be read.
+
+        An empty digest means that the index should hold no passages of the file.
+        """
         stamp = ""
         try:
-            if (stamp := stamp_of(path)) == before.stamp:
+            stamp = stamp_of(path)
+            if stamp == before.stamp:
                 return before, ""
             text = read_document(path, self.followed.encoding)
             if not (self._split or passage_columns(self._snapshot)):
-                words_of(self._snapshot.recipe, text)  # one that is too long must not stop the others
+                # This raises for a text that is too long, so the file is skipped and the sync goes on.
+                words_of(self._snapshot.recipe, text)
         except ValueError as error:
             reason = str(error) if path in str(error) else f"{path}: {error}"
             if isinstance(error, OptionError):
                 reason += " One encoding serves all the plain files, so name it only if they all have it."
             return FileState(stamp, self._digest_if_unchanged(name, stamp), reason), ""
-        except (OSError, ImportError) as error:  # these may pass by themselves, so the next sync tries again
+        except (OSError, ImportError) as error:  # these may be temporary, so the next sync tries again
             reason = f"{path}: {error.strerror}." if isinstance(error, OSError) else str(error)
             is_out_of_reach = not stamp and not isinstance(error, FileNotFoundError)
-            return FileState(
-                "", before.digest if is_out_of_reach else self._digest_if_unchanged(name, stamp), reason
-            ), ""
+            digest = before.digest if is_out_of_reach else self._digest_if_unchanged(name, stamp)
+            return FileState("", digest, reason), ""
         return FileState(stamp, digest_of(text)), text
 
     def _digest_if_unchanged(self, name: str, stamp: str) -> str:
-        """The old passages of a file that has changed may hold the very words that were taken out of it."""
+        """Return an unreadable file's old digest, or "" if it has changed, so that its passages are removed.
+
+        The old passages may contain the very words that were deleted from the file.
+        """
         known = self.before.files.get(name, FileState())
         return known.digest if stamp and stamp == known.stamp and not known.fault else ""
 
 
-def _settle(before: FolderState, options: SyncOptions) -> tuple[Path, str, FolderState]:
-    """Return the folder to list, what its files' names begin with, and the settings to remember."""
+def _resolve_options(before: FolderState, options: SyncOptions) -> tuple[Path, str, FolderState]:
+    """Return the folder to list, the prefix of its documents' names, and the settings to remember."""
     if (folder := options.folder or (Path(before.folder) if before.folder else None)) is None:
         raise OptionError("folder", "This index follows no folder yet, so give one.")
     if folder.is_file():
@@ -229,11 +243,12 @@ def _settle(before: FolderState, options: SyncOptions) -> tuple[Path, str, Folde
     include, exclude = before.include, before.exclude
     if options.include is not None:
         include = patterns_below(root, _as_list(options.include))
-    if options.exclude is not None:  # a new one must not bring back what an earlier one keeps out
+    if options.exclude is not None:  # new exclusions add to the old ones, so excluded files stay out
         given = _as_list(options.exclude)
         kept = exclude if given and "" not in given else []
         exclude = list(dict.fromkeys([*kept, *patterns_below(root, given)]))
-    check_encoding(encoding := options.encoding or before.encoding)
+    encoding = options.encoding or before.encoding
+    check_encoding(encoding)
     return folder, prefix, FolderState(str(root), include, exclude, encoding, dict(before.files))
 
 

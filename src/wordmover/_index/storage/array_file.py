@@ -1,4 +1,4 @@
-"""Named arrays as one raw file. The catalog holds each one's type, shape, place and checksum."""
+"""Named arrays as one raw file. The catalog holds each one's type, shape, offset and checksum."""
 
 import math
 import mmap
@@ -45,9 +45,10 @@ def _open_once(path: Path, entry: str) -> "ArrayFile":
 
 
 class ArrayFile(Mapping[str, Array]):
-    """Each array is checked when it is first used: opening is quick, and no kernel reads a bad index.
+    """A memory-mapped file of named arrays.
 
-    Its pickle holds only its path, so workers map it from the shared folder.
+    Each array is verified on first use, so opening is quick and no kernel reads out of bounds. A pickle holds
+    only the path and the catalog entry, so workers map the file from the shared folder.
     """
 
     def __init__(self, path: Path, entry: dict[str, Any]) -> None:
@@ -56,8 +57,8 @@ class ArrayFile(Mapping[str, Array]):
         with path.open("rb") as file:
             self._expect_size(file.seek(0, 2))
             self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            is_read = entry["bytes"] > _LARGE_BYTES and hasattr(os, "pread")
-            self._descriptor = os.dup(file.fileno()) if is_read else None
+            uses_pread = entry["bytes"] > _LARGE_BYTES and hasattr(os, "pread")
+            self._descriptor = os.dup(file.fileno()) if uses_pread else None
         if self._descriptor is not None:
             weakref.finalize(self, os.close, self._descriptor)
         if not _shapes_agree({name: layout["shape"] for name, layout in entry["arrays"].items()}):
@@ -67,7 +68,7 @@ class ArrayFile(Mapping[str, Array]):
         return _open_once, (self.path, dumps(self.entry))
 
     def check_size(self) -> None:
-        """Reading a mapped page that was cut off would kill the process."""
+        """Raise if the file's size has changed. Reading a truncated mapping would kill the process."""
         self._expect_size(self._map.size())
 
     def _expect_size(self, size: int) -> None:
@@ -78,7 +79,7 @@ class ArrayFile(Mapping[str, Array]):
         if name not in self._checked:
             layout = self.entry["arrays"][name]
             flat = self.unchecked(name)
-            if xxh3_64_hexdigest(flat.data) != layout["xxh3"] or not self._points_inside(name, flat):
+            if xxh3_64_hexdigest(flat.data) != layout["xxh3"] or not self._is_in_bounds(name, flat):
                 raise damaged(self.path, f"its array {name!r} is altered")
             self._release(name)  # the check read all of it, and a search may need little
             self._checked[name] = flat.reshape(layout["shape"])
@@ -86,25 +87,29 @@ class ArrayFile(Mapping[str, Array]):
 
     def _release(self, name: str) -> None:
         """Take a large array's pages out of this process's memory. The system still caches them."""
-        offset, size = self.entry["arrays"][name]["offset"], self.unchecked(name).nbytes
+        offset = self.entry["arrays"][name]["offset"]
+        size = self.unchecked(name).nbytes
         if size > _LARGE_BYTES and hasattr(mmap, "MADV_DONTNEED"):
             before = offset % mmap.PAGESIZE
             self._map.madvise(mmap.MADV_DONTNEED, offset - before, size + before)
 
     def read(self, name: str, start: int, stop: int) -> bytes:
-        """Some bytes of an array, unchecked. The map would keep the pages around them in memory too."""
+        """Return some bytes of an array, unverified.
+
+        A large file is read with `pread`, since the memory map would keep the surrounding pages resident.
+        """
         offset = self.entry["arrays"][name]["offset"]
         if self._descriptor is None:
             return self._map[offset + start : offset + stop]
         return os.pread(self._descriptor, stop - start, offset + start)
 
     def unchecked(self, name: str) -> Array:
-        """An array as it lies in the file, flat."""
+        """Return an array as a flat view of the file, without verifying it."""
         layout = self.entry["arrays"][name]
         return np.frombuffer(self._map, layout["dtype"], math.prod(layout["shape"]), layout["offset"])
 
-    def _points_inside(self, name: str, array: Array) -> bool:
-        """Whether an array of positions is safe for the kernels, which check none."""
+    def _is_in_bounds(self, name: str, array: Array) -> bool:
+        """Whether every index in the array is in range. The kernels do no bounds checking of their own."""
         if "rows" in self or name in ("json", "spellings"):  # no kernel reads these
             return True
         lengths = {name: layout["shape"][0] for name, layout in self.entry["arrays"].items()}
@@ -123,9 +128,9 @@ class ArrayFile(Mapping[str, Array]):
             return bool(array[0] % 32 == 0 and 0 < array[0] <= round_up(words, 32))
         if name == "starts":
             sizes = np.diff(array)
-            return bool(
-                array[0] == 0 < sizes[0] and array[-1] == lengths["words"] and (np.diff(sizes) >= 0).all()
-            )
+            covers_words = array[0] == 0 and array[-1] == lengths["words"]
+            # Bags are sorted by size, and none is empty.
+            return bool(covers_words and sizes[0] > 0 and (np.diff(sizes) >= 0).all())
         return True
 
     def __contains__(self, name: object) -> bool:
@@ -139,7 +144,7 @@ class ArrayFile(Mapping[str, Array]):
 
 
 def check_vocabulary(state: State, catalog: object) -> None:
-    """No segment may point past the end of the shared vocabulary."""
+    """Raise if a segment refers to a word past the end of the shared vocabulary."""
     size = _words_needed(state.vocabulary) if state.vocabulary else 0
     if any("postings" in entry["arrays"] and _words_needed(entry) > size for entry in state.segments):
         raise damaged(catalog, "a segment uses words that its vocabulary lacks")
@@ -148,13 +153,14 @@ def check_vocabulary(state: State, catalog: object) -> None:
 def _words_needed(entry: dict[str, Any]) -> int:
     """How many words a file has of its own, or else needs in the shared vocabulary."""
     layouts = entry["arrays"]
-    return int(
-        layouts["weights"]["shape"][0] if "weights" in layouts else layouts["posting_starts"]["shape"][0] - 2
-    )
+    if "weights" in layouts:
+        return int(layouts["weights"]["shape"][0])
+    return int(layouts["posting_starts"]["shape"][0] - 2)
 
 
 def _shapes_agree(shapes: dict[str, list[int]]) -> bool:
-    (words, dimension), (bags,) = shapes.get("vectors", (0, 0)), shapes.get("totals", (0,))
+    words, dimension = shapes.get("vectors", (0, 0))
+    (bags,) = shapes.get("totals", (0,))
     expected = {
         **{name: [words] for name in ("weights", "scales", "norms", "radii")},
         **{name: [bags + 1] for name in ("starts", "member_starts")},
@@ -162,7 +168,7 @@ def _shapes_agree(shapes: dict[str, list[int]]) -> bool:
         **{name: [round_up(words, 8)] for name in ("code_scales", "code_errors")},
         "centroids": [bags, round_up(dimension, 8)],
     }
-    if "near_words" in shapes:  # format 1 had other codes, which are no longer read
+    if "near_words" in shapes:  # format 1 has codes of another shape, which are never read
         expected |= {
             "codes": [round_up(words, 8), round_up(dimension, CODE_ROW)],
             "floors": [shapes["near_starts"][0] - 1, 2],

@@ -41,19 +41,19 @@ class State:
     next_id: int = 0
     id_type: str | None = None
     columns: list[str] = field(default_factory=list)
-    text_columns: list[str] = field(default_factory=list)  # that the texts were joined from, if several
+    text_columns: list[str] = field(default_factory=list)  # the columns joined to make the texts, if several
     split: int | None = None  # the most words in a passage
-    passage_columns: list[str] = field(default_factory=list)  # for its document, its start and its end
+    passage_columns: list[str] = field(default_factory=list)  # names of the document, start and end columns
     records: list[FileEntry] = field(default_factory=list)  # in the order of their serial numbers
     segments: list[FileEntry] = field(default_factory=list)
-    vocabulary: FileEntry | None = None  # that the large segments share
-    spellings: FileEntry | None = None  # of the vocabulary's words; before format 4, its own file held them
-    # Whether the recipe's counts follow the texts; None until a write decides.
+    vocabulary: FileEntry | None = None  # the vocabulary that the large segments share
+    spellings: FileEntry | None = None  # its words; before format 4, they are in the vocabulary's file
+    # Whether the index keeps the recipe's word counts in step with its texts. None until a write decides.
     fits_itself: bool | None = None
-    counts: FileEntry | None = None  # of such an index
-    changes: int = 0  # how many texts came or went since its segments were weighed
-    documents: FileEntry | None = None  # the folder that it follows, and the files there
-    access: int = EVERYONE  # that the source of its first texts gave, as the bits of a mode
+    counts: FileEntry | None = None  # the word counts, if the index fits itself
+    changes: int = 0  # texts added or removed since the segments' weights were computed
+    documents: FileEntry | None = None  # the `FolderState` of the folder that the index syncs with
+    access: int = EVERYONE  # the permission bits of the source of the first texts
 
     @property
     def files(self) -> list[FileEntry]:
@@ -63,13 +63,13 @@ class State:
 
 class Catalog(NamedTuple):
     state: State
-    removed: Ints = np.empty(0, np.int64)  # the serials of removed texts that a file still holds, rising
+    removed: Ints = np.empty(0, np.int64)  # the sorted serials of removed texts that a file still holds
     mover: str = ""  # the saved recipe, as JSON
     version: int = FORMAT_VERSION
 
 
 class Stale(Exception):
-    """A writer has taken away something that a reader of an earlier state needs."""
+    """A writer has deleted or replaced something that a reader of an earlier state needs."""
 
 
 def write_catalog(path: Path, catalog: Catalog) -> None:
@@ -80,7 +80,7 @@ def write_catalog(path: Path, catalog: Catalog) -> None:
         "mover": catalog.mover,
     }
     rows = [(name, checksum(name, text), text) for name, text in documents.items()]
-    # The schema lies in the first page, so its comment makes the stamp unique.
+    # The schema is stored in the first page, which is the stamp. A random comment makes the stamp unique.
     script = f"""
         PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA page_size = {STAMP_BYTES}; BEGIN;
         PRAGMA application_id = {_APPLICATION}; PRAGMA user_version = {FORMAT_VERSION};
@@ -153,12 +153,15 @@ def transaction(path: Path) -> Iterator[sqlite3.Connection]:
             database.execute("BEGIN")
             yield database
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the message may quote damaged bytes
-        raise _named_fault(path, error) from None
+        raise _translated_error(path, error) from None
 
 
 def uri_of(path: PurePath) -> str:
-    """`as_uri` would make the server of a Windows network path the authority, which SQLite refuses."""
-    # Write access, where there is any, lets SQLite play back a journal that a writer of format 1 left.
+    """Return the path as a URI for SQLite.
+
+    `Path.as_uri` would put the server of a Windows network path in the URI's authority, which SQLite rejects.
+    """
+    # With write access, if we have it, SQLite can roll back a journal left by a killed writer of format 1.
     return f"file:{quote(os.fsencode(path), safe='')}?mode=rw"
 
 
@@ -166,7 +169,7 @@ def journal_of(path: Path) -> Path:
     return path.with_name(f"{path.name}-journal")
 
 
-def _named_fault(path: Path, error: Exception) -> Exception:
+def _translated_error(path: Path, error: Exception) -> Exception:
     code = getattr(error, "sqlite_errorname", "")
     if code.startswith("SQLITE_BUSY"):
         return TimeoutError(f"{path} is locked by another program.")

@@ -1,4 +1,4 @@
-"""The columns of a file of records, inverted for `where`: sorted keys, and the rows that have each key."""
+"""An inverted index of a record file's columns, for `where`: sorted keys, and the rows that have each."""
 
 import json
 from array import array
@@ -15,7 +15,7 @@ from wordmover._index.storage.records import cell_key
 from wordmover._support.arrays import Array
 from wordmover._support.forks import cached_property
 
-# The keys of these kinds are numbers: for all but the first, microseconds. Other keys are JSON.
+# Keys of these kinds are numbers, with dates and times in microseconds. All other keys are JSON strings.
 ORDERED_KINDS = frozenset({"number", "date", "day", "time", "zoned time"})
 _MICROSECOND = timedelta(microseconds=1)
 DAY = timedelta(days=1) // _MICROSECOND
@@ -23,7 +23,7 @@ _PROBES = 20  # a binary search for one value decodes about this many keys
 
 
 class Key(NamedTuple):
-    """Values are compared only with those of their own kind."""
+    """A cell's value in a sortable form. It is compared only with keys of the same kind."""
 
     kind: str
     value: Any
@@ -46,7 +46,8 @@ class KeyRange:
         find_low = bisect_left if self.has_low else bisect_right
         find_high = bisect_right if self.has_high else bisect_left
         start = None if self.low is None else find_low(places, self.low, key=key_at)
-        return places[start : None if self.high is None else find_high(places, self.high, key=key_at)]
+        stop = None if self.high is None else find_high(places, self.high, key=key_at)
+        return places[start:stop]
 
 
 def key_of(value: Any) -> Key:
@@ -55,7 +56,8 @@ def key_of(value: Any) -> Key:
     if isinstance(value, int | float):
         return Key("number", int(value) if isinstance(value, int) else float(value))
     if isinstance(value, datetime):
-        offset, clock = value.utcoffset(), (value.replace(tzinfo=None) - datetime.min) // _MICROSECOND
+        offset = value.utcoffset()
+        clock = (value.replace(tzinfo=None) - datetime.min) // _MICROSECOND
         return Key("time", clock) if offset is None else Key("zoned time", clock - offset // _MICROSECOND)
     if isinstance(value, date):
         return Key("date", (value - date.min) // _MICROSECOND)
@@ -63,16 +65,16 @@ def key_of(value: Any) -> Key:
 
 
 def keys_of(cell: Any) -> Iterator[Key]:
-    """A list is also found by each of its items, and a time by its day in its own zone."""
+    """Yield a cell's keys. A list also has one for each item, and a datetime one for its local day."""
     for value in [cell, *cell] if isinstance(cell, list) else [cell]:
-        if value is not None and value == value:  # NaN has no place in an order
+        if value is not None and value == value:  # NaN cannot be sorted
             yield key_of(value)
     if isinstance(cell, datetime):
         yield Key("day", key_of(cell.date()).value)
 
 
 def kept_runs(starts: Array, items: Array, kept: Array) -> tuple[Array, Array]:
-    """Of the runs of `items` that begin at `starts`, return the starts and the items of the `kept` ones."""
+    """Filter a ragged array, whose runs of `items` begin at `starts`. Return the new starts and items."""
     sizes = np.diff(starts)
     return np.concatenate([[0], sizes[kept].cumsum()]), items[kept.repeat(sizes)]
 
@@ -95,9 +97,11 @@ class CellBuilder:
     def finish(self) -> dict[str, Array]:
         groups: dict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
         keys: list[str] = []
-        holders, starts = array("I"), []
+        holders = array("I")
+        starts = []
         for (name, kind), (values, rows) in self._groups.items():
-            first, last = len(keys), None
+            first = len(keys)
+            last = None
             for at in sorted(range(len(values)), key=values.__getitem__):
                 if values[at] != last:
                     last = values[at]
@@ -115,7 +119,7 @@ class CellBuilder:
 
 
 class ColumnKeys:
-    """Each method that finds keys returns the rows that have them, in any order."""
+    """Looks up rows by their column values. The rows come back in no particular order."""
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._arrays = arrays
@@ -138,12 +142,13 @@ class ColumnKeys:
 
     def values(self, column: str, kind: str) -> list[Any]:
         """The distinct values of one kind, in the order of their keys."""
-        places, starts = self._places(column, kind), self._arrays["key_starts"]
+        places = self._places(column, kind)
+        starts = self._arrays["key_starts"]
         listed = self._arrays["keys"][starts[places.start] : starts[places.stop]].tobytes()
         return list(json.loads(b"[%b]" % listed[:-1]))
 
     def marked(self, column: str, kind: str, marks: Array) -> Array:
-        """`marks` has a bool for each of the `values`."""
+        """Return the rows that have a marked value. `marks` is a mask over the result of `values`."""
         places = self._places(column, kind)
         starts = self._arrays["holder_starts"][places.start : places.stop + 1]
         rows: Array = self._arrays["holders"][starts[0] : starts[-1]][marks.repeat(np.diff(starts))]
@@ -151,7 +156,8 @@ class ColumnKeys:
 
     def of_rows(self, kept: Array, new_rows: Array) -> dict[str, Array]:
         """Return the arrays for the `kept` rows alone. A key that none of them has is left out."""
-        old, is_held = self._arrays, kept[self._arrays["holders"]]
+        old = self._arrays
+        is_held = kept[old["holders"]]
         holder_starts = np.concatenate([[0], is_held.cumsum()])[old["holder_starts"]]
         is_used = np.diff(holder_starts) > 0
         places = np.concatenate([[0], is_used.cumsum()])
@@ -176,6 +182,7 @@ class ColumnKeys:
         return range(*self._groups.get(column, {}).get(kind, [0]))
 
     def _decoder(self, kind: str) -> Callable[[int], Any]:
-        starts, keys = self._arrays["key_starts"].data, self._arrays["keys"].data
+        starts = self._arrays["key_starts"].data
+        keys = self._arrays["keys"].data
         decode: Callable[[str], Any] = json.loads if kind in ORDERED_KINDS else str
         return lambda place: decode(str(keys[starts[place] : starts[place + 1] - 1], "ascii"))

@@ -31,13 +31,16 @@ def migrated_records(path: Path, catalog: Catalog) -> list[RecordFile]:
 
 
 def _rows(database: sqlite3.Connection, path: Path, catalog: Catalog) -> Iterator[tuple[int, bytes]]:
-    count, last, removed = 0, -1, set(catalog.removed.tolist())
+    count = 0
+    last = -1
+    removed = set(catalog.removed.tolist())
     # Later rows are those of a write that never committed.
     committed = database.execute("SELECT * FROM texts WHERE serial < ?", [catalog.state.next_serial])
     for serial, id, expected, text in committed:
         if serial <= last or serial in removed or expected != checksum(id, text):
             raise damaged(path, f"the text with id {id!r} is altered")
-        count, last = count + 1, serial
+        count += 1
+        last = serial
         yield serial, f"[{json.dumps(id)},{text[1:]}".encode()
     if count != catalog.state.texts:
         raise damaged(path, "texts are missing from it")

@@ -1,4 +1,4 @@
-"""A JSON value as a file of one array, for what is too large to rewrite with every catalog."""
+"""Storing a JSON value in a file of its own, when it is too large to rewrite with every catalog."""
 
 import json
 from collections.abc import Mapping

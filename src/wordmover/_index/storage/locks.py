@@ -1,4 +1,4 @@
-"""Locks between processes: the writers' turns, and a long job's hold on its files."""
+"""Locks between processes: the write lock, and the shared locks that protect a long job's files."""
 
 import os
 import sys
@@ -12,7 +12,7 @@ _WRITER_WAIT, _POLL = 10, 0.005  # seconds
 
 @contextmanager
 def writers_turn(folder: Path, progress: Callable[[], object]) -> Iterator[None]:
-    """Be the only writer. Keep waiting for as long as `progress` shows that other writers commit.
+    """Take the write lock. Keep waiting for as long as `progress` shows that other writers are committing.
 
     The next writer holds a second lock while it waits, so one that has just finished cannot jump ahead of it.
     """
@@ -43,7 +43,7 @@ def writers_turn(folder: Path, progress: Callable[[], object]) -> Iterator[None]
 def holding(paths: Iterable[Path]) -> Iterator[None]:
     """Keep writers from deleting these files. It needs no write access, and ends if the process dies.
 
-    A mapped file outlives its name, but an executor's workers open files by name.
+    A memory map stays valid after its file is deleted, but an executor's workers open files by name.
     """
     with ExitStack() as stack:
         for path in paths:
@@ -65,13 +65,14 @@ def delete_unless_held(path: Path) -> None:
 
 @contextmanager
 def _flock(descriptor: int, is_shared: bool) -> Iterator[bool]:
-    """Try to lock a file, and give False if another lock conflicts. Give True where flock is unsupported."""
+    """Try to lock a file, and yield False if another lock conflicts. Yield True if flock is unsupported."""
     if sys.platform == "win32":
         yield True
         return
     import fcntl
 
-    is_free, owner = True, os.getpid()
+    is_free = True
+    owner = os.getpid()
     try:
         fcntl.flock(descriptor, fcntl.LOCK_NB | (fcntl.LOCK_SH if is_shared else fcntl.LOCK_EX))
     except OSError as error:
@@ -79,6 +80,7 @@ def _flock(descriptor: int, is_shared: bool) -> Iterator[bool]:
     try:
         yield is_free
     finally:
-        if owner == os.getpid():  # closing would leave it locked for as long as a forked worker lives
+        # Unlock explicitly, since closing leaves the lock held while a forked child has the descriptor.
+        if owner == os.getpid():
             with suppress(OSError):
                 fcntl.flock(descriptor, fcntl.LOCK_UN)

@@ -1,4 +1,4 @@
-"""The ids, texts and columns of a run of texts. Like a segment, such a file never changes."""
+"""The ids, texts and columns of consecutive texts. Like a segment, such a file never changes."""
 
 import json
 import re
@@ -20,15 +20,17 @@ from wordmover._support.forks import cached_property
 from wordmover._support.ids import Id
 from wordmover._support.scheduler import batches
 
-# A file is full at any of these. That bounds the cost of a removal, which rewrites the file.
+# A file is full at any of these limits. That bounds the cost of a removal, which rewrites the file.
 _FULL_TEXTS, _FULL_BYTES, _FULL_KEYS = 100_000, 20_000_000, 600_000
 
 
 class RecordFile:
-    """`entry` is None until a store has taken it in. docs/format.md lists the arrays."""
+    """A file of records. `entry` is None until the file has been stored. docs/format.md lists the arrays."""
 
     def __init__(self, arrays: Mapping[str, Array], entry: FileEntry | None = None) -> None:
-        self.arrays, self.entry, self.cells = arrays, entry, ColumnKeys(arrays)
+        self.arrays = arrays
+        self.entry = entry
+        self.cells = ColumnKeys(arrays)
 
     @cached_property
     def serials(self) -> Ints:
@@ -40,7 +42,7 @@ class RecordFile:
 
     @cached_property
     def _rows(self) -> memoryview:
-        """Each row has a checksum of its own, so that a search reads only its hits from the disk."""
+        """The rows' bytes, unverified. Each row has its own checksum, so a search reads only its hits."""
         arrays = self.arrays
         return (arrays.unchecked("rows") if isinstance(arrays, ArrayFile) else arrays["rows"]).data
 
@@ -49,9 +51,12 @@ class RecordFile:
         return [self.arrays[name].data for name in ("serials", "row_starts", "row_checksums")]
 
     def packed(self, serials: Iterable[int]) -> Iterator[Packed]:
-        """The rows of these texts, all of which it holds."""
-        arrays, rows, (own, starts, checksums) = self.arrays, self._rows, self._by_row
-        first, has_gaps = own[0], own[-1] - own[0] >= len(own)
+        """Yield the packed rows of these serials, which must all be in this file."""
+        arrays = self.arrays
+        rows = self._rows
+        own, starts, checksums = self._by_row
+        first = own[0]
+        has_gaps = own[-1] - first >= len(own)
         for serial in serials:
             at = bisect_left(own, serial) if has_gaps else serial - first
             if type(arrays) is not ArrayFile:
@@ -63,17 +68,16 @@ class RecordFile:
             yield row
 
     def holding(self, pattern: re.Pattern[bytes]) -> Ints:
-        """Return the serials of the rows in whose JSON, in lower case, the pattern is found."""
+        """Return the serials of the rows whose lower-cased JSON contains the pattern."""
         places = [found.start() for found in pattern.finditer(self.arrays["rows"].tobytes().lower())]
-        return np.asarray(
-            self.serials[np.unique(self.arrays["row_starts"].searchsorted(places, "right") - 1)]
-        )
+        rows = self.arrays["row_starts"].searchsorted(places, "right") - 1
+        return np.asarray(self.serials[np.unique(rows)])
 
     def ids(self) -> list[Id]:
         return list(json.loads(self.arrays["ids"].tobytes()))
 
     def find(self, digests: Array) -> Ints:
-        """The serial of each id, from its digest, or −1."""
+        """Return the serial for each id's digest, or −1 if this file lacks the id."""
         own = self.arrays["id_digests"]
         at = own.searchsorted(digests).clip(max=len(own) - 1)
         return np.where(own[at] == digests, self.serials[self.arrays["id_rows"][at]], -1)
@@ -86,11 +90,13 @@ class RecordFile:
         return held
 
     def without(self, removed: Ints) -> "RecordFile":
-        """Return a copy with no trace of the removed texts, or this file if it has none. One must be left."""
+        """Return a copy without the removed texts, or this file if it has none. A text must remain."""
         if not len(gone := self.among(removed)):
             return self
-        old, kept = self.arrays, ~np.isin(self.serials, gone)
-        new_rows, is_listed = (kept.cumsum() - 1).astype(np.uint32), kept[old["id_rows"]]
+        old = self.arrays
+        kept = ~np.isin(self.serials, gone)
+        new_rows = (kept.cumsum() - 1).astype(np.uint32)
+        is_listed = kept[old["id_rows"]]
         row_starts, rows = kept_runs(old["row_starts"], old["rows"], kept)
         arrays: dict[str, Array] = {
             "serials": self.serials[kept],
@@ -115,7 +121,9 @@ class RecordBuilder:
 
     def __init__(self) -> None:
         self.serials: dict[Id, int] = {}
-        self._rows, self._starts, self._checksums = bytearray(), array("q", [0]), array("I")
+        self._rows = bytearray()
+        self._starts = array("q", [0])
+        self._checksums = array("I")
         self._cells = CellBuilder()
 
     @property
@@ -127,7 +135,8 @@ class RecordBuilder:
             raise repeated(record.id)
         if record.columns:
             self._cells.add(len(self.serials), record.columns)
-        self.serials[record.id], row = serial, pack(record)
+        row = pack(record)
+        self.serials[record.id] = serial
         self._rows += row
         self._starts.append(len(self._rows))
         self._checksums.append(xxh32_intdigest(row))
@@ -166,10 +175,12 @@ class Records:
         self.files, self.removed = files, removed
 
     def packed(self, serials: Sequence[int]) -> Iterator[Packed]:
-        """The rows of these live texts."""
-        if len(files := self.files) == 1:
+        """Return the packed rows of these serials, in the order given. None of them may be removed."""
+        files = self.files
+        if len(files) == 1:
             return files[0].packed(serials)
-        firsts, wanted = self._firsts, list[list[int]]([] for _ in files)
+        firsts = self._firsts
+        wanted: list[list[int]] = [[] for _ in files]
         owners = [bisect_right(firsts, serial) - 1 for serial in serials]
         for owner, serial in zip(owners, serials, strict=True):
             wanted[owner].append(serial)
@@ -196,7 +207,8 @@ class Records:
 
     def find(self, ids: Sequence[Id]) -> Ints:
         """The serial of each id, or −1."""
-        digests, serials = digests_of(ids), np.full(len(ids), -1)
+        digests = digests_of(ids)
+        serials = np.full(len(ids), -1)
         for file in self.files:  # if several have an id, all but the last are removed texts
             serials = np.maximum(serials, file.find(digests))
         return np.where(self.is_removed(serials), -1, serials)
@@ -213,7 +225,7 @@ class Records:
 
 
 def digests_of(ids: Iterable[Id]) -> Array:
-    """With 128 bits, a digest can stand for its id."""
+    """Hash the ids. At 128 bits collisions are negligible, so equal digests are taken as equal ids."""
     spelled = (f"s{id}" if isinstance(id, str) else f"i{id}" for id in ids)
     return np.frombuffer(b"".join(xxh3_128_digest(each.encode()) for each in spelled), "S16")
 

@@ -10,7 +10,8 @@ from wordmover._support.ids import Id
 Packed = bytes | memoryview
 
 _DATE_TYPES: dict[str, type[date]] = {"datetime": datetime, "date": date}
-_json, _sorted_json = json.JSONEncoder().encode, json.JSONEncoder(sort_keys=True).encode
+_json = json.JSONEncoder().encode
+_sorted_json = json.JSONEncoder(sort_keys=True).encode
 
 
 class Record(NamedTuple):
@@ -22,9 +23,11 @@ class Record(NamedTuple):
 
 
 def cell_key(value: Any) -> str:
-    """A spelling that equal values share: the same for 5 and 5.0, and different for 5, "5" and True."""
+    """Return a string that identifies a value: the same for 5 and 5.0, and different for 5, "5" and True."""
+    if isinstance(value, datetime) and value.tzinfo:
+        return value.astimezone(UTC).isoformat()
     if isinstance(value, date):
-        return (value.astimezone(UTC) if isinstance(value, datetime) and value.tzinfo else value).isoformat()
+        return value.isoformat()
     return _sorted_json(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
@@ -36,8 +39,9 @@ def pack(record: Record) -> bytes:
 
 
 def unpack(packed: Iterable[Packed], names: Sequence[str] = ()) -> list[Record]:
-    """Each record has None in those of the named columns for which it has no value."""
-    blank, records = dict.fromkeys(names), []
+    """Decode packed rows. Each of the named columns that a record lacks is set to None."""
+    blank = dict.fromkeys(names)
+    records = []
     for id, text, cells, dates in json.loads(f"[{b','.join(packed).decode()}]"):
         for name, kind in dates.items():
             cells[name] = _DATE_TYPES[kind].fromisoformat(cells[name])

@@ -44,8 +44,8 @@ _RETRIES = 500 if os.name == "nt" else 0  # Windows cannot replace a file while 
 
 
 class Store(ABC):
-    name: object  # of the catalog, for messages
-    _writer: tuple[int, int] | None = None  # its process and thread
+    name: object  # the catalog's name, for messages
+    _writer: tuple[int, int] | None = None  # the process and thread ids of the current writer
 
     @abstractmethod
     def stamp(self) -> object:
@@ -57,10 +57,11 @@ class Store(ABC):
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Be the only writer. Afterwards, whatever the catalog does not name is dropped."""
-        if self._writer == (writer := (os.getpid(), threading.get_ident())):
+        """Take the write lock. When it is released, the files that the catalog does not name are deleted."""
+        writer = os.getpid(), threading.get_ident()
+        if self._writer == writer:
             raise ValueError("The index cannot be changed by the code that is giving it texts to add.")
-        with self._turn():
+        with self._write_lock():
             self._writer = writer
             try:
                 yield
@@ -68,14 +69,14 @@ class Store(ABC):
                 self._writer = None
 
     @abstractmethod
-    def _turn(self) -> AbstractContextManager[None]: ...
+    def _write_lock(self) -> AbstractContextManager[None]: ...
 
     def restrict(self, access: int) -> None:  # noqa: B027, since memory is private
-        """Let no file give more access than this, nor any that this write makes."""
+        """Limit the existing files, and those that this write creates, to these permission bits."""
 
     @abstractmethod
     def keep(self, arrays: Mapping[str, Array], kind: str) -> FileEntry:
-        """Take in the arrays of one file, and return its entry for the state. `kind` is its suffix."""
+        """Store the arrays as one file, and return its entry for the state. `kind` is its suffix."""
 
     @abstractmethod
     def load(self, entry: FileEntry) -> Mapping[str, Array]: ...
@@ -84,9 +85,9 @@ class Store(ABC):
     def commit(self, catalog: Catalog) -> None: ...
 
     def holding(self, state: State) -> AbstractContextManager[None]:
-        """Keep the files that an executor's workers may open by name, whatever writers commit.
+        """Keep writers from deleting the files that an executor's workers may open by name.
 
-        Files of records are not among them, so a removed text leaves the folder at once.
+        Record files are not protected, so that a removed text is deleted from the folder at once.
         """
         return nullcontext()
 
@@ -95,7 +96,7 @@ class MemoryStore(Store):
     name = "The index"
 
     def __init__(self, catalog: Catalog, files: dict[str, Mapping[str, Array]] | None = None) -> None:
-        self._committed = catalog, files or {}, new_name()  # one value, so that a commit is one step
+        self._committed = catalog, files or {}, new_name()  # one tuple, so that a commit is atomic
         self._new: dict[str, Mapping[str, Array]] = {}
         self._locks: dict[int, threading.Lock] = {}  # by process, since a fork may copy a lock that is held
 
@@ -109,7 +110,7 @@ class MemoryStore(Store):
         return self._committed[0]
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _write_lock(self) -> Iterator[None]:
         with self._locks.setdefault(os.getpid(), threading.Lock()):
             try:
                 yield
@@ -117,11 +118,14 @@ class MemoryStore(Store):
                 self._new = {}
 
     def keep(self, arrays: Mapping[str, Array], kind: str) -> FileEntry:
-        self._new[name := new_name()] = arrays
+        name = new_name()
+        self._new[name] = arrays
         return {"name": name, "bytes": sum(array.nbytes for array in arrays.values())}
 
     def load(self, entry: FileEntry) -> Mapping[str, Array]:
-        if (arrays := self._new.get(entry["name"]) or self._committed[1].get(entry["name"])) is None:
+        _, committed_files, _ = self._committed
+        arrays = self._new.get(entry["name"]) or committed_files.get(entry["name"])
+        if arrays is None:
             raise FileNotFoundError(entry["name"])
         return arrays
 
@@ -134,7 +138,7 @@ class FolderStore(Store):
     name: Path
 
     def __init__(self, folder: Path, original: Path | None = None) -> None:
-        """New files are as private as the catalog or, until there is one, as `original`."""
+        """New files get the catalog's permissions or, until there is a catalog, those of `original`."""
         self.folder = folder
         self.name = folder / CATALOG
         self._original = original
@@ -142,7 +146,7 @@ class FolderStore(Store):
 
     @property
     def access(self) -> Path | None:
-        """The file whose owner's group and mode new files get."""
+        """The file from which new files copy their group and mode."""
         return self.name if self.name.exists() else self._original
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -159,7 +163,7 @@ class FolderStore(Store):
     def stamp(self) -> object:
         """Return the catalog's first page. Two commits could have the same inode and modification time."""
         try:
-            descriptor = _patiently(os.open, self.name, _READ_BYTES)
+            descriptor = _with_retries(os.open, self.name, _READ_BYTES)
         except (FileNotFoundError, NotADirectoryError):
             raise FileNotFoundError(f"There is no index at {self.folder}: {self.name} is missing.") from None
         try:
@@ -171,19 +175,20 @@ class FolderStore(Store):
         return read_catalog(self.name)
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _write_lock(self) -> Iterator[None]:
         with writers_turn(self.folder, lambda: self.name.exists() and self.stamp()):
-            found = self._data()
-            self._sweep(found)  # first too, since a killed write may have filled the disk
+            found = self._data_files()
+            self._delete_unused(found)  # a killed write may have left the disk full
             try:
                 yield
-            except OSError as error:  # its frames map new files, which would keep their space on a full disk
+            except OSError as error:
+                # The traceback keeps new files mapped, so deleting them would free no space on a full disk.
                 traceback.clear_frames(error.__traceback__)
                 raise
             finally:
                 self._most_access = EVERYONE
                 with suppress(OSError):  # the next write tries again
-                    self._sweep(found)
+                    self._delete_unused(found)
 
     def restrict(self, access: int) -> None:
         if access != EVERYONE:
@@ -196,54 +201,56 @@ class FolderStore(Store):
         restrict(path, self._most_access)
 
     def keep(self, arrays: Mapping[str, Array], kind: str) -> FileEntry:
-        self._create(path := self.folder / f"{new_name()}.{kind}")
+        path = self.folder / f"{new_name()}.{kind}"
+        self._create(path)
         return write_arrays(path, arrays)
 
     def load(self, entry: FileEntry) -> Mapping[str, Array]:
         return ArrayFile(self.folder / entry["name"], entry)
 
     def commit(self, catalog: Catalog) -> None:
-        (draft := self.folder / _DRAFT).unlink(missing_ok=True)
+        draft = self.folder / _DRAFT
+        draft.unlink(missing_ok=True)
         self._create(draft)
         write_catalog(draft, catalog)
         sync(draft)
-        with suppress(OSError):  # there may be no old one, and some disks have no modes
+        with suppress(OSError):  # there may be no old catalog, and some file systems have no modes
             shutil.copymode(self.name, draft)
-        if journal_of(self.name).exists():  # it must be played back into the old catalog, never the new one
+        # A leftover journal must never be applied to the new catalog. Reading applies it to the old one.
+        if journal_of(self.name).exists():
             with suppress(ValueError, OSError):
                 self.read()
             journal_of(self.name).unlink(missing_ok=True)
         sync(self.folder)
-        _patiently(draft.replace, self.name)
+        _with_retries(draft.replace, self.name)
         sync(self.folder)
 
     def holding(self, state: State) -> AbstractContextManager[None]:
-        return holding(
-            self.folder / entry["name"]
-            for entry in [*state.segments, state.vocabulary, state.spellings]
-            if entry
-        )
+        entries = [*state.segments, state.vocabulary, state.spellings]
+        return holding(self.folder / entry["name"] for entry in entries if entry)
 
-    def _sweep(self, found: set[str]) -> None:
+    def _delete_unused(self, found: set[str]) -> None:
         """Delete the files that the catalog does not name. If it is unreadable, spare the `found` ones."""
-        unused = self._data()
+        unused = self._data_files()
         try:
             if self.name.exists():
                 state, _, mover, _ = self.read()
-                unused = {name for name in unused if name not in mover} - {
-                    each["name"] for each in state.files
-                }
+                in_state = {each["name"] for each in state.files}
+                unused = {name for name in unused if name not in mover and name not in in_state}
         except ValueError:
             unused -= found - {_DRAFT}
         for path in map(self.folder.joinpath, unused):
-            with suppress(OSError):  # Windows keeps a mapped file; the next write tries again
-                shutil.rmtree(path) if path.is_dir() else delete_unless_held(path)
+            with suppress(OSError):  # Windows cannot delete a mapped file; the next write tries again
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    delete_unless_held(path)
 
-    def _data(self) -> set[str]:
+    def _data_files(self) -> set[str]:
         return {path.name for path in self.folder.iterdir() if _DATA.fullmatch(path.name)}
 
 
-def _patiently(call: Callable[..., Output], *arguments: Any) -> Output:
+def _with_retries(call: Callable[..., Output], *arguments: Any) -> Output:
     for _ in range(_RETRIES):
         with suppress(PermissionError):
             return call(*arguments)
