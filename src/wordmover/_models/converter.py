@@ -30,14 +30,15 @@ class Converter:
             )
         mean = sample.mean(axis=0)
         sample -= mean
-        with threadpool_limits(1):  # BLAS changes its last bits with the number of threads
+        with threadpool_limits(1):  # BLAS rounds differently with different numbers of threads
             _, axes = np.linalg.eigh(sample.T @ sample)
-        return cls(mean, axes.T[::-1][: min(sample.shape) // 100].copy())
+        strongest_first = axes.T[::-1]
+        return cls(mean, strongest_first[: min(sample.shape) // 100].copy())
 
     def __call__(self, vectors: Array) -> Array:
         rows = np.ascontiguousarray(vectors - self.mean)
         for direction in self.directions:
-            # Not a matrix product, whose last bits depend on the number of rows.
+            # A matrix product would round differently depending on the number of rows.
             rows -= (rows * direction).sum(axis=1, keepdims=True) * direction
         return np.where(_have_direction(vectors)[:, None], rows.astype(vectors.dtype), vectors)
 
@@ -51,4 +52,5 @@ class Converter:
 
 
 def _have_direction(vectors: Array) -> Array:
+    """Mark the rows that are neither all zero nor all NaN."""
     return np.asarray((np.abs(vectors) > 0).any(axis=1))

@@ -1,4 +1,4 @@
-"""From whatever the user gave as `model` to a Model."""
+"""Turning whatever the user gave as `model` into a Model."""
 
 import os
 import re
@@ -41,13 +41,18 @@ def load_model(
     threads: int,
     recorded: dict[str, Any] | None = None,
 ) -> Model:
-    """With `recorded`, an earlier `reference()`, a transformer runs on the weights that it ran on then."""
+    """Return the Model for a name, a path or an object.
+
+    `recorded` is an earlier `reference()`. With it, a transformer uses the same kind of weights as it did
+    then (ONNX or safetensors).
+    """
     if isinstance(model, Model):
         return model
     if model is None:
         return Transformer(DEFAULT, device, layer, threads)
     is_name = isinstance(model, str | os.PathLike)
-    if source := _transformer_source(model) if is_name else None:
+    source = _transformer_source(model) if is_name else None
+    if source:
         prefer = recorded.get("weights") if recorded else None
         if prefer == "onnx" and not can_use_onnx(device, layer):
             raise OptionError(
@@ -74,7 +79,8 @@ def load_model(
 def _transformer(load: Callable[[WeightsKind | None], Transformer], recorded: dict[str, Any]) -> Transformer:
     model = load(recorded.get("weights"))
     if recorded and "weights" not in recorded and not model.fits(recorded):
-        with suppress(OSError, ValueError):  # an older record does not say that a device chose safetensors
+        # Older records omit the kind of weights. If a device was given then, it was safetensors.
+        with suppress(OSError, ValueError):
             model = load("safetensors")
     if model.is_decoder:
         warn(
@@ -85,7 +91,10 @@ def _transformer(load: Callable[[WeightsKind | None], Transformer], recorded: di
 
 
 def _transformer_source(name: str | os.PathLike[str]) -> str | Path | None:
-    """The folder or the Hugging Face id, or None for another kind of model. What is on disk comes first."""
+    """Return the folder or the Hugging Face id, or None for another kind of model.
+
+    A file or folder on disk takes precedence over an id with the same name.
+    """
     if name == "":
         raise OptionError("model", "The model's name is empty. Leave it out to use the default model.")
     path = Path(name).expanduser()
@@ -112,7 +121,8 @@ def _from_disk(name: str | os.PathLike[str]) -> Model:
 def _from_object(model: Any) -> Model:
     if isinstance(model, Mapping):
         return MappingVectors(model)
-    if hasattr(keyed := getattr(model, "wv", model), "key_to_index"):
+    keyed = getattr(model, "wv", model)
+    if hasattr(keyed, "key_to_index"):
         return GensimVectors(keyed)
     if hasattr(model, "pipe_names"):
         return SpacyVectors(model.vocab, f"{model.meta['lang']}_{model.meta['name']}")

@@ -1,4 +1,4 @@
-"""The one interface behind which every kind of model sits."""
+"""The interface that every kind of model implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -22,15 +22,15 @@ class Model(ABC):
     """A source of vectors.
 
     Models pickle, are safe to use from many threads and after a fork, and load their runtime only
-    when they need it. Vectors are float32, or float64 where the user's own are, and a word gets the
-    same bits whatever else is in the call.
+    when they need it. Vectors are float32, or float64 where the user's own are, and a word's vector
+    is bit-identical whatever other words are in the call.
     """
 
     name: str  # as recipes and messages show it
     is_transformer = False  # decides what weighting="auto" means
     has_context = False  # whether it has `in_context`
-    english_only = False  # text in another script earns a warning
-    lowercases = False  # the model cannot tell letter case, so words are pooled in lower case
+    english_only = False  # if so, text in another script causes a warning
+    lowercases = False  # the model ignores letter case, so words are pooled in lower case
     # A lookup table can say cheaply whether it has a spelling. Other models try to encode any string.
     has_vocabulary = False
     has_subwords = False  # it has a vocabulary, and encodes words outside it too
@@ -61,20 +61,20 @@ class Model(ABC):
         """
 
     def fits(self, recorded: dict[str, Any]) -> bool:
-        """Whether this may be the model that gave an earlier `reference()`."""
+        """Whether this could be the model that gave an earlier `reference()`, judging by fingerprints."""
         own = self.reference()["fingerprint"]
         return not own or not recorded["fingerprint"] or own == recorded["fingerprint"]
 
     def export(self, folder: Path) -> str | None:
-        """Write a table of vectors to an empty folder that `load_model` opens, and return their fingerprint.
+        """Write the vectors to an empty folder that `load_model` can open, and return their fingerprint.
 
-        Other models write nothing and return None.
+        A model that is not a table of word vectors writes nothing and returns None.
         """
         return None
 
 
 class DiskModel(Model):
-    """A model whose pickle holds only its whereabouts and, as the state, its `reference()`."""
+    """A model that pickles as its location and `reference()`. Unpickling raises if it has changed."""
 
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         if not self.fits(pickled):
@@ -87,15 +87,16 @@ class RememberingModel(Model):
     """Wraps a contextual model and keeps all its results, so that no passage is embedded twice."""
 
     def __init__(self, model: Model) -> None:
-        self.name, self.english_only, self.lowercases = model.name, model.english_only, model.lowercases
+        self.name = model.name
+        self.english_only = model.english_only
+        self.lowercases = model.lowercases
         self._model = model
         self._known: dict[tuple[Any, ...], Array] = {}
 
     def in_context(self, passages: Sequence[WordsInText]) -> list[Array]:
         keys = [(text, *spans) for text, spans in passages]
-        if new := {
-            key: passage for key, passage in zip(keys, passages, strict=True) if key not in self._known
-        }:
+        new = {key: passage for key, passage in zip(keys, passages, strict=True) if key not in self._known}
+        if new:
             self._known.update(zip(new, self._model.in_context(list(new.values())), strict=True))
         return [self._known[key] for key in keys]
 

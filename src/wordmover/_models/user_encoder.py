@@ -20,16 +20,18 @@ class UserEncoder(Model):
 
     def in_context(self, passages: Sequence[WordsInText]) -> list[Array]:
         texts = [[text[start:end] for start, end in spans] for text, spans in passages]
-        asked = [words for words in texts if words]
-        answers = list(self._encoder.encode_in_context(asked)) if asked else []
-        if len(answers) != len(asked):
+        nonempty = [words for words in texts if words]
+        answers = list(self._encoder.encode_in_context(nonempty)) if nonempty else []
+        if len(answers) != len(nonempty):
             raise ValueError(
-                f"{self.name}.encode_in_context gave {len(answers)} arrays for {len(asked)} texts."
+                f"{self.name}.encode_in_context gave {len(answers)} arrays for {len(nonempty)} texts."
             )
-        arrays = [as_vectors(answer, words, self.name) for answer, words in zip(answers, asked, strict=True)]
+        arrays = [
+            as_vectors(answer, words, self.name) for answer, words in zip(answers, nonempty, strict=True)
+        ]
         empty = arrays[0][:0] if arrays else np.empty((0, 0), np.float32)
-        rest = iter(arrays)
-        return [next(rest) if words else empty for words in texts]
+        remaining = iter(arrays)
+        return [next(remaining) if words else empty for words in texts]
 
     def reference(self) -> dict[str, Any]:
         return {"location": None, "fingerprint": None}

@@ -1,1 +1,1 @@
-"""A mover's resolved options, and the one way from texts to bags of vectors."""
+"""A mover's resolved options, and the encoding of texts as bags of vectors."""

@@ -1,4 +1,4 @@
-"""From texts to bags of vectors: the one way, for distances, explanations and searches alike."""
+"""Encoding texts as bags of vectors. Distances, explanations and searches all use this code."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, pairwise
@@ -21,7 +21,7 @@ _BATCH_CHARACTERS = 5_000_000
 
 class Encoded(NamedTuple):
     bags: Bags  # one for each text
-    terms: Terms  # by the bags' word numbers; then come those that cannot be used
+    terms: Terms  # indexed by the bags' word numbers, with the unusable terms at the end
     uses: Uses
     report: TextWarnings
 
@@ -29,7 +29,7 @@ class Encoded(NamedTuple):
 def text_batches(
     recipe: Recipe, items: Iterable[Item], texts_in: Callable[[Item], Iterable[CleanText]]
 ) -> Iterator[list[Item]]:
-    """Group items into as much text as is comfortable to encode at once."""
+    """Group items into batches with a bounded amount of text, to limit the memory that encoding takes."""
     capacity = _BATCH_CHARACTERS // 50 if recipe.contextual else _BATCH_CHARACTERS
     batch: list[Item] = []
     size = 0
@@ -45,18 +45,22 @@ def text_batches(
 
 
 def encode(recipe: Recipe, texts: Sequence[CleanText], known: KnownTerms | None = None) -> Encoded:
-    words, starts = list[str](), [0]
+    words: list[str] = []
+    starts = [0]
     for text in texts:
         words += words_of(recipe, text)
         starts.append(len(words))
     if recipe.contextual:
         rows = look_up_in_context(recipe, texts, [words[start:stop] for start, stop in pairwise(starts)])
         order = np.argsort([fault for fault, *_ in rows], kind="stable")
-        terms, uses = Terms([rows[at] for at in order]), Uses(starts, order.argsort())
+        terms = Terms([rows[at] for at in order])
+        uses = Uses(starts, order.argsort())
     else:
         firsts: dict[str, int] = {}  # where each word is first used
         first_uses = np.fromiter(map(firsts.setdefault, words, count()), np.int64, len(words))
-        terms, numbers = Terms(sorted(look_up(recipe, firsts, known))), np.empty(len(words), np.int64)
+        terms = Terms(sorted(look_up(recipe, firsts, known)))
+        # Each term's number is stored at its word's first use, where the later uses look it up.
+        numbers = np.empty(len(words), np.int64)
         numbers[list(map(firsts.__getitem__, terms.words))] = np.arange(len(terms))
         uses = Uses(starts, numbers[first_uses])
     bags = bags_of(terms, uses, recipe.metric.is_ordered)
@@ -71,10 +75,15 @@ def bags_of(terms: Terms, uses: Uses, is_ordered: bool = False) -> Bags:
 
 def words_of(recipe: Recipe, text: CleanText) -> list[str]:
     words = recipe.lexicon.words(text)
-    limit, is_by_use = DISTINCT_WORDS_IN_TEXT, recipe.contextual or recipe.metric.is_ordered
-    if len(words) > limit and (found := len(words if is_by_use else set(words))) > limit:
-        kind = (
-            "words in context" if recipe.contextual else "words in order" if is_by_use else "distinct words"
-        )
+    limit = DISTINCT_WORDS_IN_TEXT
+    if len(words) <= limit:
+        return words
+    if recipe.contextual:
+        found, kind = len(words), "words in context"
+    elif recipe.metric.is_ordered:
+        found, kind = len(words), "words in order"
+    else:
+        found, kind = len(set(words)), "distinct words"
+    if found > limit:
         raise TextTooLong(text, f"has {found:,} {kind}, past the limit of {limit:,}")
     return words

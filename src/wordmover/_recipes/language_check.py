@@ -1,4 +1,4 @@
-"""Stopping a job whose texts are plainly not in English, when nobody has said what they are in."""
+"""Stopping a job whose texts are clearly not in English, when the user gave no language."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,19 +14,25 @@ from wordmover._text.typos import frequencies
 SAMPLED_TEXTS = 200
 _SAMPLED_LETTERS = 20_000
 _FEWEST_WORDS = 100
-# Words in lower case, since names and codes have capitals or digits; or single signs of Chinese and Japanese.
+# A lower-case word, which excludes names and codes, or a single Chinese or Japanese character.
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}]|\b(?:[\p{Ll}\p{Lo}\p{M}--[\p{Han}\p{Hiragana}]])++\b", regex.V1)
 _ONLY_ENGLISH = frozenset({"the", "and", "with", "that", "this", "you", "from", "have", "what", "how", "it"})
-_MOST_ENGLISH = 0.02  # their share, which is about 0.13 in English
-_RAREST_ENGLISH, _LEAST_FOREIGN = 1e-5, 0.5  # a frequency in English, and the share of words below it
-_ODDS = 20  # a word that is so many times as frequent in English is an English word
-_COMMONEST, _LEAST_COMMON, _FEWEST_DISTINCT = 100, 0.18, 10  # a language's top words, and their uses
+# Texts count as English if English words exceed this share. `_ONLY_ENGLISH` is about 0.13 of English.
+_MAX_ENGLISH_SHARE = 0.02
+_RARE_IN_ENGLISH = 1e-5  # a word with a lower frequency in English counts as foreign
+_MIN_FOREIGN_SHARE = 0.5
+_ODDS = 20  # a word counts as English if it is this many times as frequent there as in the other language
+# A language is recognised by its commonest words: their share of the text, and how many distinct ones occur.
+_COMMONEST = 100
+_MIN_COMMON_SHARE = 0.18
+_MIN_DISTINCT_COMMON = 10
 
 
 def check_language(recipe: Recipe, *sides: Sequence[CleanText], always: bool = False) -> None:
     """Raise OptionError if the texts are prose in another language, and that would spoil the result.
 
-    That holds for an English model and for English frequencies, or `always` for a job that reads negations.
+    It would if the recipe uses an English-only model or English word frequencies. A job that looks for
+    English negations passes `always`, to check whatever the recipe is.
     """
     uses_english = recipe.model.english_only or recipe.weights.kind in ("sif", "matching") or recipe.spelling
     if not (recipe.assumes_english and (always or uses_english)):
@@ -50,27 +56,29 @@ def _middle(text: str, size: int) -> str:
 
 
 def _other_language(text: str) -> str | None:
+    """Return the code of the text's language if it is clearly not English, and otherwise None."""
     chunks = text.split()
-    if sum(map(_ONLY_ENGLISH.__contains__, chunks)) > _MOST_ENGLISH * len(chunks):  # the usual way out
+    # Most English texts return here, before any list of frequencies is loaded.
+    if sum(map(_ONLY_ENGLISH.__contains__, chunks)) > _MAX_ENGLISH_SHARE * len(chunks):
         return None
     words = Counter(_WORD.findall(text))
     if (total := words.total()) < _FEWEST_WORDS:
         return None
     english = frequencies("en")
-    if (
-        sum(count for word, count in words.items() if english.get(word, 0) < _RAREST_ENGLISH)
-        < _LEAST_FOREIGN * total
-    ):
+    foreign_uses = sum(count for word, count in words.items() if english.get(word, 0) < _RARE_IN_ENGLISH)
+    if foreign_uses < _MIN_FOREIGN_SHARE * total:
         return None
     uses = {code: [words[word] for word in common if word in words] for code, common in _commonest().items()}
     best = max(uses, key=lambda code: sum(uses[code]))
-    if best == "en" or sum(uses[best]) < _LEAST_COMMON * total or len(uses[best]) < _FEWEST_DISTINCT:
+    if best == "en" or sum(uses[best]) < _MIN_COMMON_SHARE * total or len(uses[best]) < _MIN_DISTINCT_COMMON:
         return None
-    own = frequencies(best)
-    borrowed = (
-        word for word in words if english.get(word, 0) > _ODDS * max(own.get(word, 0), _RAREST_ENGLISH)
+    other = frequencies(best)
+    english_uses = sum(
+        count
+        for word, count in words.items()
+        if english.get(word, 0) > _ODDS * max(other.get(word, 0), _RARE_IN_ENGLISH)
     )
-    return best if sum(map(words.__getitem__, borrowed)) < _MOST_ENGLISH * total else None
+    return best if english_uses < _MAX_ENGLISH_SHARE * total else None
 
 
 @cache

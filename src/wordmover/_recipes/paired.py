@@ -15,7 +15,8 @@ from wordmover._transport.metrics import Metric
 
 
 def paired(recipe: Recipe, a: Sequence[CleanText], b: Sequence[CleanText]) -> tuple[Floats, TextWarnings]:
-    report, parts = TextWarnings(), [np.empty(0)]
+    report = TextWarnings()
+    parts = [np.empty(0)]
     with progress("Comparing", len(a)) as advance:
         for batch in text_batches(recipe, zip(a, b, strict=True), lambda pair: pair):
             bags, *_, found = encode(recipe, [text for pair in batch for text in pair])

@@ -1,4 +1,4 @@
-"""Everything that decides a distance, resolved. Code below `Mover` takes this."""
+"""The resolved options that determine a distance. The layers below `Mover` take a Recipe."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -32,14 +32,14 @@ class Recipe:
     metric: Metric
     normalize: bool
     contextual: bool
-    stop_language: str | None  # where the stop words came from a language's list
+    stop_language: str | None  # set if the stop words came from a language's list
     device: str | None
     layer: int | None
     threads: int | None  # as given, since a pickle may go to a machine with other cores
-    rarity: Weights = UNFITTED  # for a metric that needs a collection
+    rarity: Weights = UNFITTED  # each word's BM25 IDF, for a metric that needs a collection
     spelling: Spelling | None = None
     assumes_english: bool = False  # no language was given, so jobs check their texts
-    # The terms of words that were looked up lately. A changed copy of the recipe starts with none.
+    # A cache of the terms of recently used words. A copy made with `replace` starts with an empty one.
     memo: TermCache = field(default_factory=TermCache, init=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -82,7 +82,10 @@ class Recipe:
         )
 
     def meant(self, word: str) -> str:
-        """With `spelling`, a typo has the vector and the weight of the word that it likely stands for."""
+        """Return the word that a typo probably stands for, whose vector and weight it then takes.
+
+        Without `spelling`, every word stands for itself.
+        """
         if not self.spelling or word in self.model:
             return word
         likely = meant(word, self.lexicon.language)
@@ -93,7 +96,7 @@ class Recipe:
         return weights * self.rarity(meant) if self.metric.needs_collection else weights
 
     def with_metric(self, metric: Metric) -> Self:
-        """Return the recipe with another metric. The price of order is kept if that metric supports one."""
+        """Return the recipe with another metric. The `order` cost is kept if that metric supports it."""
         if metric.name == self.metric.name:
             return self
         metric = metric if metric.filling else metric.with_order(self.metric.cost.order)
@@ -107,14 +110,13 @@ class Recipe:
 
     def agrees(self, name: str, value: Any) -> bool:
         """Whether an option of `Mover`, once it is resolved, is what the recipe has."""
-        if name == "weighting":  # IDF's table was fitted, not given
-            asked = Weights.named(
-                value, self.lexicon.language, self.model.is_transformer and not self.contextual
-            )
+        if name == "weighting":
+            prefers_sif = self.model.is_transformer and not self.contextual
+            asked = Weights.named(value, self.lexicon.language, prefers_sif)
+            # An option such as "idf" has no table until it is fitted, so only its kind is compared.
             return asked.kind == self.weights.kind and asked.table in (None, self.weights.table)
-        if (
-            name == "stop_words" and isinstance(value, str) and self.stop_language
-        ):  # a language's list may have changed
+        if name == "stop_words" and isinstance(value, str) and self.stop_language:
+            # Compare the languages, since a language's list may have changed since the recipe was saved.
             return language_code(value) == language_code(self.stop_language)
         if name == "stop_words":
             return stop_list(value) == self.lexicon.stop_words

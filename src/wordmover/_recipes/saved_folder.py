@@ -1,4 +1,4 @@
-"""A folder that holds one saved mover or model: a JSON file that names all else, and no pickle."""
+"""A folder with one saved mover or model: a JSON manifest and the files that it names. No pickles."""
 
 import json
 import os
@@ -38,13 +38,15 @@ def save_folder(
 ) -> None:
     """Save into a folder that is new, empty or holds the same kind of thing, which is replaced in one step.
 
-    `write` gets the folder, and a file that the new ones should be as private as. It returns the JSON.
+    `write` gets the folder and the existing manifest, if any, whose permissions the new files should copy.
+    It returns the JSON to save.
     """
     import filelock
 
-    folder = (manifest := check_folder(path, kind)).parent
+    manifest = check_folder(path, kind)
+    folder = manifest.parent
     folder.mkdir(parents=True, exist_ok=True)
-    with filelock.FileLock(folder / _LOCK):  # or each of two saves would delete the other's files
+    with filelock.FileLock(folder / _LOCK):  # two concurrent saves would delete each other's files
         check_folder(path, kind)
         try:
             saved = json.loads(json.dumps(write(folder, manifest if manifest.exists() else None)))
@@ -54,10 +56,14 @@ def save_folder(
                     json.dumps({"format_version": FORMAT_VERSION, "xxh3": digest, "saved": saved})
                 )
         finally:
+            # Delete the files that the manifest does not name: the old ones, or those of a failed save.
             named = manifest.read_text(errors="replace") if manifest.exists() else ""
             for each in folder.iterdir():
                 if _is_ours(each.name, manifest) and each.name not in named:
-                    shutil.rmtree(each) if each.is_dir() else each.unlink()
+                    if each.is_dir():
+                        shutil.rmtree(each)
+                    else:
+                        each.unlink()
 
 
 def load_folder(path: str | os.PathLike[str], kind: str) -> tuple[Path, dict[str, Any]]:
@@ -68,11 +74,11 @@ def load_folder(path: str | os.PathLike[str], kind: str) -> tuple[Path, dict[str
     try:
         whole = json.loads(manifest.read_bytes())
         is_newer = whole["format_version"] > FORMAT_VERSION
-        is_whole = is_newer or whole["xxh3"] == xxh3_64_hexdigest(json.dumps(whole["saved"]).encode())
+        is_intact = is_newer or whole["xxh3"] == xxh3_64_hexdigest(json.dumps(whole["saved"]).encode())
     except (ValueError, KeyError, TypeError):
-        is_newer = is_whole = False
+        is_newer = is_intact = False
     if is_newer:
         raise ValueError(f"{path} was saved by a newer wordmover. Upgrade to load it.")
-    if not is_whole:
+    if not is_intact:
         raise damaged(manifest, "it is altered")
     return manifest.parent, whole["saved"]

@@ -40,18 +40,19 @@ def is_saved_model(model: Model) -> bool:
 def describe(recipe: Recipe, folder: Path, access: Path | None) -> dict[str, Any]:
     """Return the recipe as JSON.
 
-    Vectors that are in memory or in another saved folder are copied to the folder.
-
-    They are as private as the file `access`, if there is one.
+    Vectors that are in memory or in another saved folder are copied to the folder. The copies get the
+    permissions of the file `access`, if it is given.
     """
     model = {"name": recipe.model.name, **recipe.model.reference()}
-    (inside := folder / f"{new_name()}{MODEL_SUFFIX}").mkdir(0o700 if access else 0o777)
+    inside = folder / f"{new_name()}{MODEL_SUFFIX}"
+    inside.mkdir(0o700 if access else 0o777)
     if model["location"] is None or is_saved_model(recipe.model):
         model["fingerprint"] = recipe.model.export(inside)
     if paths := list(inside.iterdir()):
         model |= {"location": inside.name, "files": {path.name: _digest(path) for path in paths}}
-        for path in (*paths, inside) if access else ():
-            share_like(path, access or path)
+        if access:
+            for path in (*paths, inside):
+                share_like(path, access)
     else:
         inside.rmdir()
     return {
@@ -87,11 +88,19 @@ def restore(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Recipe
             "tokenizer", f"{folder} was built with the standard tokenizer, so it cannot take another."
         )
     model = _load(saved, folder, overrides)
-    metric = metric_named(saved["metric"]).with_ceiling(saved.get("ceiling"))  # format 1 lacks the later keys
+    # Keys that were added after format 1 may be absent, so they are read with defaults.
+    metric = metric_named(saved["metric"]).with_ceiling(saved.get("ceiling"))
     spelling = Spelling(**saved["spelling"]) if saved.get("spelling") else None
-    words = saved["language"], frozenset(saved["stop_words"]), overrides.tokenizer
+    lexicon = Lexicon(
+        model,
+        saved["language"],
+        frozenset(saved["stop_words"]),
+        overrides.tokenizer,
+        rules=saved.get("word_rules", 1),
+        joins_codes=spelling is not None,
+    )
     return Recipe(
-        lexicon=Lexicon(model, *words, rules=saved.get("word_rules", 1), joins_codes=spelling is not None),
+        lexicon=lexicon,
         spelling=spelling,
         assumes_english=saved.get("assumes_english", False),
         weights=Weights(**saved["weights"]),
@@ -105,12 +114,16 @@ def restore(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Recipe
 
 
 def needs_trial(saved: dict[str, Any], recipe: Recipe) -> bool:
-    """Whether part of the recipe has no fingerprint, so that only trying it can show it to be the same."""
+    """Whether the tokenizer or the model has no fingerprint, and must be run to see if it has changed."""
     fingerprints = saved["model"]["fingerprint"], recipe.model.reference()["fingerprint"]
     return bool(saved["tokenizer"]) or None in fingerprints
 
 
 def check_model_files(saved: dict[str, Any], folder: Path, up_to: float = math.inf) -> None:
+    """Raise if a file of a model saved in the folder is missing or altered.
+
+    A table of more than `up_to` bytes is not hashed if its rows have checksums of their own.
+    """
     files = saved["model"].get("files", {})
     for name, digest in files.items():
         path = folder / saved["model"]["location"] / name
@@ -120,12 +133,16 @@ def check_model_files(saved: dict[str, Any], folder: Path, up_to: float = math.i
 
 
 def _load(saved: dict[str, Any], folder: Path, overrides: Overrides) -> Model:
-    known, source = saved["model"], overrides.model
+    known = saved["model"]
+    source = overrides.model
     options = {"contextual": saved["contextual"], "layer": saved["layer"], "device": overrides.device}
     is_inside = source is None and "files" in known
     if is_inside:
         check_model_files(saved, folder, _CHECKED_ON_OPEN)
-    if source is None and (source := folder / known["location"] if is_inside else known["location"]) is None:
+        source = folder / known["location"]
+    elif source is None:
+        source = known["location"]
+    if source is None:
         raise OptionError(
             "model", f"{folder} was built with the encoder {known['name']}. Pass it again as model."
         )

@@ -18,10 +18,10 @@ from wordmover._text.lexicon import Lexicon
 from wordmover._text.sentences import count_words, sentence_runs
 from wordmover._text.texts import CleanText
 
-CONTEXT_SHARE = 0.7  # of the new distance, as chosen on SciFact's training claims
+CONTEXT_SHARE = 0.7  # the contextual distance's weight in the blend, tuned on SciFact's training claims
 _PART_WORDS = 160  # so that a part nearly always fits the model's window
-_MOST_PARTS = 3  # that are read of one text
-_KEPT_PARTS = 512  # at most 125 MB with the default model
+_MOST_PARTS = 3  # a longer text is reranked by its best parts only
+_CACHED_PARTS = 512  # at most 125 MB with the default model
 
 _Part = str | tuple[str, ...]
 
@@ -35,7 +35,7 @@ class ContextWords(NamedTuple):
 
 
 class SecondReading(NamedTuple):
-    """The `cover` distance in context. Each use of a query's word goes wholly to its nearest use in the text."""
+    """The `cover` distance in context: each use of a query word moves to the nearest use in the text."""
 
     query: ContextWords
     text: ContextWords
@@ -58,8 +58,11 @@ def check_can_rerank(recipe: Recipe) -> None:
             "rerank", "This index reads its texts in context already, so it takes no ", Setting("rerank"), "."
         )
     if not can_rerank(recipe):
-        reason = " reads texts in context, and this model has only one vector for each word. Use a transformer, such as "
-        raise OptionError("rerank", Setting("rerank"), reason + "the default model.")
+        reason = (
+            " reads texts in context, and this model has only one vector for each word. "
+            "Use a transformer, such as the default model."
+        )
+        raise OptionError("rerank", Setting("rerank"), reason)
 
 
 def blended(first: float, second: float) -> float:
@@ -68,24 +71,27 @@ def blended(first: float, second: float) -> float:
 
 def read_again(recipe: Recipe, query: CleanText, texts: Sequence[CleanText]) -> list[SecondReading]:
     parts = [_parts(query), *(_best_parts(recipe, query, text) for text in texts)]
-    flat = [part for some in parts for part in some]
+    flat = [part for text_parts in parts for part in text_parts]
     found = dict(zip(flat, run_each(partial(_in_context, recipe.lexicon), flat, recipe.cores), strict=True))
-    asked, *others = (_joined([found[part] for part in some]) for some in parts)
-    return [_cover(asked, each) for each in others]
+    query_words, *hits = (_joined([found[part] for part in text_parts]) for text_parts in parts)
+    return [_cover(query_words, hit_words) for hit_words in hits]
 
 
 def _parts(text: CleanText) -> list[_Part]:
-    """Cut a text into parts of about one length, at the ends of sentences."""
+    """Cut a text into parts of about equal length, at the ends of sentences."""
     if not isinstance(text, str):
-        return [tuple((text or [])[at : at + _PART_WORDS]) for at in range(0, len(text or ""), _PART_WORDS)]
+        tokens = text or []
+        return [tuple(tokens[at : at + _PART_WORDS]) for at in range(0, len(tokens), _PART_WORDS)]
     if (words := count_words(text)) <= _PART_WORDS:
         return [text]
-    even = math.ceil(words / math.ceil(words / _PART_WORDS))
-    return [text[start:end] for start, end in sentence_runs(text, min(even + even // 5, _PART_WORDS))]
+    part_count = math.ceil(words / _PART_WORDS)
+    even_size = math.ceil(words / part_count)
+    most_words = min(even_size + even_size // 5, _PART_WORDS)
+    return [text[start:end] for start, end in sentence_runs(text, most_words)]
 
 
 def _best_parts(recipe: Recipe, query: CleanText, text: CleanText) -> list[_Part]:
-    """Of a long text, only the parts that are nearest by the index's own metric are read."""
+    """Return the parts of a text that are nearest to the query by the index's own metric, in order."""
     parts = _parts(text)
     if len(parts) <= _MOST_PARTS:
         return parts
@@ -94,7 +100,7 @@ def _best_parts(recipe: Recipe, query: CleanText, text: CleanText) -> list[_Part
     return [parts[at] for at in sorted(np.argsort(distances, kind="stable")[:_MOST_PARTS])]
 
 
-@lru_cache(_KEPT_PARTS)
+@lru_cache(_CACHED_PARTS)
 def _in_context(lexicon: Lexicon, part: _Part) -> ContextWords:
     check_halt()
     words = list(filterfalse(lexicon.is_overlong, lexicon.words(_as_text(part))))

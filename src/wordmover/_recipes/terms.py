@@ -1,4 +1,4 @@
-"""Words with their vectors and masses, by the recipe."""
+"""Looking up each word's vector and mass, as a recipe defines them."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
@@ -24,29 +24,29 @@ UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT = 1, 2, 3  # why a word cannot be used; 0 wher
 _BLOCK = 256  # rows widened to float64 at a time
 _SAMPLE = 500  # common words that give the typical length
 _MEMO_BYTES = 100_000_000
-_BY_WORD = list(map(itemgetter, range(4, 8)))
+_COLUMN_GETTERS = list(map(itemgetter, range(4, 8)))  # a term's vector, weight, scale and norm
 
 
 class Term(NamedTuple):
     """A word, or with contextual vectors one use of a word.
 
-    Terms sort into the order that every bag keeps, with those that cannot be used last. It depends on the
-    words alone, so other texts in a batch never change a bag. Sorting by vector before spelling lets
-    words with one vector stand in for each other.
+    Every bag lists its terms in their sort order, in which unusable terms come last. That order depends only
+    on the words, so the other texts in a batch never change a bag. Terms sort by vector before spelling, so
+    that words with the same vector are interchangeable.
     """
 
-    fault: int
-    first: float  # coordinate of the vector
+    fault: int  # 0, or why the word cannot be used
+    first: float  # the vector's first and last coordinates, as sort keys
     last: float
     word: str
     vector: Array
     weight: float  # the mass of one use
-    scale: float  # from the vector to its point
-    norm: float  # of that point
+    scale: float  # the vector times this is the word's point: 1 / length when normalising, or else 1
+    norm: float  # the length of that point
 
 
-# A term's fields. The garbage collector stops watching a plain tuple, but would pass over every `Term` of a
-# corpus again and again.
+# A term as a plain tuple, for speed. The garbage collector stops tracking a plain tuple, but would scan
+# every `Term` of a corpus again and again.
 Fields = tuple[int, float, float, str, Array, float, float, float]
 KnownTerms = Callable[[str], Term | None]  # an index's own term for a word
 
@@ -55,7 +55,8 @@ class Terms:
     """Terms by their numbers. The first `usable` have no fault."""
 
     def __init__(self, rows: Sequence[Fields]) -> None:
-        self._rows, self.words = rows, list(map(itemgetter(3), rows))
+        self._rows = rows
+        self.words = list(map(itemgetter(3), rows))
         self.usable = bisect_left(rows, 1, key=itemgetter(0))
 
     def __len__(self) -> int:
@@ -67,13 +68,14 @@ class Terms:
     def columns(self) -> tuple[list[float], list[float], list[float], Array]:
         """The weights, scales, norms and vectors of the usable terms."""
         rows = self._rows[: self.usable]
-        vectors, weights, scales, norms = (list(map(field, rows)) for field in _BY_WORD)
+        vectors, weights, scales, norms = (list(map(field, rows)) for field in _COLUMN_GETTERS)
         return weights, scales, norms, np.array(vectors) if rows else np.empty((0, 1), np.float32)
 
 
 def look_up(recipe: Recipe, words: Iterable[str], known: KnownTerms | None = None) -> list[Fields]:
     """The terms of these distinct words, in any order."""
-    memo, terms, new = recipe.memo, [], []
+    memo = recipe.memo
+    terms, new = [], []
     for word in words:
         if term := (known and known(word)) or memo.get(word):
             terms.append(term)
@@ -85,9 +87,12 @@ def look_up(recipe: Recipe, words: Iterable[str], known: KnownTerms | None = Non
     if new:
         new.sort()  # so that a model is asked in the same order in every run
         meant = list(map(recipe.meant, new)) if recipe.spelling else new
-        terms += (fresh := _weigh(recipe, new, meant, _converted(recipe, [_vectors(recipe, meant)])))
+        vectors = _converted(recipe, [_vectors(recipe, meant)])
+        fresh = _weigh(recipe, new, meant, vectors)
+        terms += fresh
         size = len(new) * (Term._make(fresh[0]).vector.nbytes + 400) + 4 * sum(map(len, new))
-        # A corpus brings its common words first, so its later batches must not push them out.
+        # Only a small batch may clear a full cache. A corpus's common words come in its first batches,
+        # and its later, large batches must not evict them.
         if memo.size + size > _MEMO_BYTES and size < _MEMO_BYTES // 20:
             memo.clear()
             memo.size = 0
@@ -108,7 +113,8 @@ def look_up_in_context(
         for text, found in zip(texts, readable, strict=True)
         if found
     ]
-    flat, terms = list(chain(*readable)), []
+    flat = list(chain(*readable))
+    terms = []
     if passages:
         meant = list(map(recipe.meant, flat)) if recipe.spelling else flat
         terms = _weigh(recipe, flat, meant, _converted(recipe, recipe.model.in_context(passages)))
@@ -136,7 +142,7 @@ def typical_length(recipe: Recipe) -> float:
 
 
 def masses_of(recipe: Recipe, words: Sequence[str], vectors: Array) -> Floats:
-    """Weigh words again from the vectors of their terms, to the bit as `look_up` would."""
+    """Recompute the words' masses from their terms' vectors, bit-identical to those of `look_up`."""
     return recipe.metric.mass(recipe.weigh(words, list(map(recipe.meant, words))), _lengths(vectors))
 
 
@@ -155,20 +161,21 @@ def _overlong(word: str) -> Term:
 def _vectors(recipe: Recipe, words: list[str]) -> Array:
     if not recipe.spelling:
         return recipe.model.vectors(words)
-    # Typos share their word's vector, and `Spelling` ignores whichever row a code is given.
+    # Each corrected word is embedded once. Codes are not embedded: they get row 0, which `Spelling` ignores.
     asked = list(dict.fromkeys(filterfalse(is_code, words))) or words[:1]
     rows = dict(zip(asked, range(len(asked)), strict=True))
     return recipe.model.vectors(asked)[[rows.get(word, 0) for word in words]]
 
 
 def words_in_text(lexicon: Lexicon, text: CleanText, words: list[str]) -> WordsInText:
-    string, tokens = lexicon.read(
-        lexicon.expanded(text) if isinstance(text, str) else list(map(lexicon.expanded, text or ()))
-    )
+    """Locate the words in their text, for a contextual model."""
+    expanded = lexicon.expanded(text) if isinstance(text, str) else list(map(lexicon.expanded, text or ()))
+    string, tokens = lexicon.read(expanded)
     spans = [token.span for token in tokens if token.span and not token.skipped]
     if len(spans) == len(words):
         return WordsInText(string, spans)
-    # The tokeniser rewrote some words, or one is overlong. So the words are their own context.
+    # The tokeniser rewrote some words, or one is overlong, so the spans do not match the words.
+    # The words, joined by spaces, stand in for the text.
     ends = np.cumsum([len(word) + 1 for word in words]).tolist()
     return WordsInText(
         " ".join(words), [(end - len(word) - 1, end - 1) for word, end in zip(words, ends, strict=True)]
@@ -182,15 +189,21 @@ def _converted(recipe: Recipe, parts: list[Array]) -> Array:
 
 def _weigh(recipe: Recipe, words: list[str], meant: list[str], vectors: Array) -> list[Fields]:
     vectors = recipe.spelling(words, vectors) if recipe.spelling else vectors
-    weights, norms = recipe.weigh(words, meant), _lengths(vectors)
-    for at in np.flatnonzero((norms > LARGEST) | ((norms > 0) & (norms < SMALLEST)))[:1]:
+    weights = recipe.weigh(words, meant)
+    norms = _lengths(vectors)
+    out_of_range = np.flatnonzero((norms > LARGEST) | ((norms > 0) & (norms < SMALLEST)))
+    if len(out_of_range):
+        at = out_of_range[0]
         raise LimitError(
             f"The vector of {words[at]!r} has length {norms[at]:g}. "
             f"Scale the vectors so that lengths lie between {SMALLEST:g} and {LARGEST:g}."
         )
-    faults = (weights == 0) * ZERO_WEIGHT
-    faults[(norms == 0) & recipe.normalize], faults[np.isnan(norms)] = ZERO_VECTOR, UNKNOWN
+    faults = np.where(weights == 0, ZERO_WEIGHT, 0)
+    if recipe.normalize:
+        faults[norms == 0] = ZERO_VECTOR
+    faults[np.isnan(norms)] = UNKNOWN
     scales = 1 / np.where((faults == 0) & recipe.normalize, norms, 1.0)
-    order = (each.tolist() for each in (faults, vectors[:, 0], vectors[:, -1]))
-    sizes = (each.tolist() for each in (recipe.metric.mass(weights, norms), scales, norms * scales))
-    return list(zip(*order, words, vectors, *sizes, strict=True))
+    masses = recipe.metric.mass(weights, norms)
+    sort_keys = (column.tolist() for column in (faults, vectors[:, 0], vectors[:, -1]))
+    sizes = (column.tolist() for column in (masses, scales, norms * scales))
+    return list(zip(*sort_keys, words, vectors, *sizes, strict=True))

@@ -27,9 +27,9 @@ _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}]")
 
 class TextWarnings:
     def __init__(self) -> None:
-        self.counts: dict[str, int] = {}  # of texts, by finding
+        self.counts: dict[str, int] = {}  # how many texts have each finding
         self.examples: dict[str, str] = {}
-        self.causes: set[str] = set()  # of the empty ones
+        self.causes: set[str] = set()  # why the "empty" texts have no usable word
 
     def note(self, finding: str, example: object) -> None:
         self.counts[finding] = self.counts.get(finding, 0) + 1
@@ -43,40 +43,50 @@ class TextWarnings:
         self.causes |= other.causes
 
     def warn(self) -> None:
+        if not self.counts:
+            return
         sentences = []
-        for finding, meaning in _FINDINGS.items() if self.counts else ():
+        for finding, meaning in _FINDINGS.items():
             if count := self.counts.get(finding):
-                texts = self.examples[finding]
-                texts = f"one text, {texts}," if count == 1 else f"{count:,} texts, such as {texts},"
-                causes = f" ({'; '.join(sorted(self.causes))})" if finding == "empty" else ""
-                sentences.append(f"In {texts} {'there is ' * (finding == 'empty')}{meaning}{causes}.")
+                example = self.examples[finding]
+                texts = f"one text, {example}," if count == 1 else f"{count:,} texts, such as {example},"
+                if finding == "empty":
+                    causes = "; ".join(sorted(self.causes))
+                    sentences.append(f"In {texts} there is {meaning} ({causes}).")
+                else:
+                    sentences.append(f"In {texts} {meaning}.")
         if sentences:
             warn(" ".join(sentences))
 
 
 def check_texts(recipe: Recipe, texts: Sequence[CleanText], terms: Terms, uses: Uses) -> TextWarnings:
     """Find the texts that deserve a warning, given the terms that each one uses."""
-    report, lexicon = TextWarnings(), recipe.lexicon
+    report = TextWarnings()
+    lexicon = recipe.lexicon
     if uses.sizes.all() and terms.usable == len(terms) and "".join(terms.words).isascii():
         return report
-    is_odd = ~np.fromiter(map(str.isascii, terms.words), bool)
-    is_odd[terms.usable :] = True
+    is_suspect = ~np.fromiter(map(str.isascii, terms.words), bool)
+    is_suspect[terms.usable :] = True
     marks: dict[str, Callable[[Term], object]] = {"unknown": lambda term: term.fault == UNKNOWN}
     if recipe.model.english_only:
         marks["script"] = lambda term: _NOT_LATIN.search(term.word)
     if lexicon.language not in SEGMENTED_LANGUAGES and not lexicon.tokenizer:
         marks["unspaced"] = lambda term: _UNSPACED.match(term.word)
-    # Every finding needs most of the words to be odd.
-    for at in np.flatnonzero((2 * uses.count(is_odd) > uses.sizes) | (uses.sizes == 0)).tolist():
-        text, numbers = texts[at], uses[at]
-        used = [terms[number] for number in numbers if is_odd[number]]
+    # A text can have a finding only if it has no words, or if most of them are unusable or not ASCII.
+    is_candidate = (2 * uses.count(is_suspect) > uses.sizes) | (uses.sizes == 0)
+    for at in np.flatnonzero(is_candidate).tolist():
+        text = texts[at]
+        numbers = uses[at]
+        used = [terms[number] for number in numbers if is_suspect[number]]
         found = {
             finding for finding, mark in marks.items() if 2 * len(list(filter(mark, used))) > len(numbers)
         }
         if sum(term.fault > 0 for term in used) == len(numbers):
-            found = found - {"unknown"} | {"empty"}
+            found = (found - {"unknown"}) | {"empty"}
             report.causes |= {_ALL_FAULTY[term.fault] for term in used} or {_why_wordless(recipe, text)}
-        for finding in found if isinstance(text, str) else found - {"unspaced"}:
+        if not isinstance(text, str):  # a list of tokens was split by the user
+            found.discard("unspaced")
+        for finding in found:
             report.note(finding, text)
     return report
 

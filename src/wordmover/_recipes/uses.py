@@ -1,4 +1,4 @@
-"""The words of many texts as numbers. A list for each text would keep the garbage collector busy."""
+"""The words of many texts as one array of term numbers, which spares the garbage collector many lists."""
 
 import numpy as np
 
@@ -6,10 +6,11 @@ from wordmover._support.arrays import Array, Ints
 
 
 class Uses:
-    """For each text, the term of each of its words in turn: text k has `terms[starts[k] : starts[k + 1]]`."""
+    """The term number of every word, in order. Text k has `terms[starts[k] : starts[k + 1]]`."""
 
     def __init__(self, starts: list[int], terms: Ints) -> None:
-        self.starts, self.terms = np.array(starts), terms
+        self.starts = np.array(starts)
+        self.terms = terms
         self.sizes = self.starts[1:] - self.starts[:-1]
 
     def __getitem__(self, text: int) -> list[int]:
@@ -26,6 +27,8 @@ class Uses:
         if is_ordered:
             (kept,) = is_kept.nonzero()
             return kept.searchsorted(self.starts), self.terms[kept], np.ones(len(kept))
+        # A key has the text's number in its high 32 bits and the term in its low ones. After sorting, each
+        # run of equal keys is one entry of a bag, and the run's length is its count.
         firsts = np.arange(len(self.starts)) << 32
         keys = (firsts[:-1].repeat(self.sizes) + self.terms)[is_kept]
         keys.sort()

@@ -26,8 +26,8 @@ class WordMoverRetriever(BaseRetriever):
 
     Their metadata are the hit's columns, with its `id`, its `distance` and its similarity as `score`. The
     options are those of `Index.search`, and one call may replace them, as in `invoke(query, k=10)`.
-    But a call's `where`, or `filter` as LangChain names it, only narrows the retriever's own, which may keep
-    one user from another's texts.
+    The exception is a call's `where` (or `filter`, as LangChain names it), which is combined with the
+    retriever's own. So a retriever's `where` can keep one user from seeing another's texts.
 
     >>> from wordmover.integrations.langchain import WordMoverRetriever
     >>> index = wm.Index.build(["A dog jumps a gate", "Shares fell sharply"])
@@ -56,11 +56,10 @@ class WordMoverRetriever(BaseRetriever):
         return await asyncio.to_thread(self._search, query, options)
 
     def _search(self, query: str, given: dict[str, Any]) -> list[Document]:
-        options = {
-            name: getattr(self, name) for name in ("k", "max_distance", "one_per", "rerank", "phrase")
-        } | given
+        names = ("k", "max_distance", "one_per", "rerank", "phrase")
+        options = {name: getattr(self, name) for name in names} | given
         options["where"] = AllOf([self.where, options.pop("where", None), options.pop("filter", None)])
-        options.pop("verbose", None)  # LangChain's own
+        options.pop("verbose", None)  # LangChain's option, which `Index.search` does not take
         return [
             Document(
                 as_string(hit.text),

@@ -90,7 +90,11 @@ class WordMoverRetriever(BaseRetriever):
 
 
 class _Node(TextNode):
-    """LlamaIndex tells results apart by their hash. Two texts may be equal, and one's distance varies by query."""
+    """A node whose hash, by which LlamaIndex finds duplicates, covers its id and its text.
+
+    The default hash covers the text and the metadata. But two records may have the same text, and a record's
+    `distance` differs from query to query.
+    """
 
     @property
     def hash(self) -> str:
@@ -100,19 +104,20 @@ class _Node(TextNode):
 def _node(hit: Hit, passage: list[str]) -> TextNode:
     """`passage` names the columns of a passage's document, start and end."""
     metadata = metadata_of(hit, distance=hit.distance)
-    unread = [name for name in metadata if name not in hit.columns or metadata[name] is None]
+    hidden = [name for name in metadata if name not in hit.columns or metadata[name] is None]
     node = _Node(id_=str(hit.id), text=as_string(hit.text))
     node.metadata = metadata
     if passage and (document := hit.columns[passage[0]]) is not None:
         node.start_char_idx, node.end_char_idx = (hit.columns[name] for name in passage[1:])
         node.relationships[NodeRelationship.SOURCE] = RelatedNodeInfo(node_id=str(document))
-        unread += passage[1:]
-    node.excluded_llm_metadata_keys, node.excluded_embed_metadata_keys = unread, list(unread)
+        hidden += passage[1:]
+    node.excluded_llm_metadata_keys = hidden
+    node.excluded_embed_metadata_keys = list(hidden)
     return node
 
 
 def _where(filters: MetadataFilters) -> dict[str, Typed]:
-    """A filter's value is a text or a number. It is read as the command reads one, so it may be a date."""
+    """Convert filters to a `where`. Values are parsed as on the command line, so a text may be a date."""
     tests: dict[str, list[tuple[str, list[Any]]]] = {}
     for each in _flattened(filters):
         if (sign := _SIGNS.get(each.operator.value)) is None:

@@ -18,8 +18,10 @@ from wordmover._transport.checks import as_floats, as_mass, refuse
 
 __all__ = ["emd", "emd_samples", "emd_with_flow"]
 
-_LARGEST_COST = -1.0
-_ROUNDING = 1e-14  # of two totals: a surplus this small, times a huge cost, would swamp the result
+_LARGEST_COST = -1.0  # the penalty that pyemd reads as "use the largest cost"
+# Totals within this relative tolerance are equal. Otherwise their rounding error would count as extra mass,
+# and with a huge penalty it would swamp the result.
+_ROUNDING = 1e-14
 _TIE = 1e-12  # relative: two flows whose costs are this close are both optimal
 
 
@@ -75,14 +77,19 @@ def emd_with_flow(
 
 
 def _flow_keeping_shared_mass(a: Floats, b: Floats, cost: Floats, penalty: float | None) -> Floats | None:
-    """The cheapest such flow. None if no mass is shared, or if forbidden pairs leave no such flow."""
+    """Return the cheapest flow that leaves each bin's shared mass in place.
+
+    Return None if no mass is shared, or if forbidden pairs make such a flow impossible.
+    """
     shared = np.minimum(a, b)
     if not shared.any():
         return None
-    flow, a, b = np.diag(shared), a - shared, b - shared
+    flow = np.diag(shared)
+    a, b = a - shared, b - shared
     if a.any() and b.any():
-        # What is left may be so little that the totals' rounding is a large part of it.
-        b = b if penalty is not None else b * (a.sum() / b.sum())
+        if penalty is None:
+            # So little may be left that rounding makes the two totals differ noticeably, so rescale.
+            b = b * (a.sum() / b.sum())
         try:
             flow += problems.solve(a, b, cost, penalty=penalty).flow
         except ValueError:

@@ -1,4 +1,4 @@
-"""The spaCy component "wordmover", which stands behind `Doc.similarity` and `Span.similarity`.
+"""The spaCy component "wordmover", which implements `Doc.similarity` and `Span.similarity`.
 
 spaCy imports this module at every start, through its entry point, so the library loads only on first use.
 """
@@ -33,7 +33,8 @@ class WordMoverComponent:
         from wordmover._models.static.spacy_vectors import SpacyVectors
         from wordmover._mover.mover import Mover
 
-        options, vectors = dict(self._options), self._vocab.vectors
+        options = dict(self._options)
+        vectors = self._vocab.vectors
         if options["model"] is None and vectors.key2row and not options["contextual"]:
             options["model"] = SpacyVectors(self._vocab, vectors.name or "the pipeline")
         return Mover(**options)
@@ -70,5 +71,6 @@ def _make(
     return WordMoverComponent(nlp.vocab, options | {"language": language or nlp.lang})
 
 
+# The options are the parameters of `_make` after `nlp` and `name`.
 _DEFAULTS = {name: each.default for name, each in list(signature(_make).parameters.items())[2:]}
 _Language.factory("wordmover", default_config=_DEFAULTS, func=_make)

@@ -1,6 +1,6 @@
 """Pictures of a Plan, drawn with Matplotlib.
 
-Each function takes `ax=`. It raises TypeError for what is no Plan, and ValueError for a bad option.
+Each function takes `ax=`. It raises TypeError for anything but a Plan, and ValueError for a bad option.
 """
 
 # ruff: noqa: E402

@@ -45,11 +45,13 @@ def alignment(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> 
     shown, rest, rows = _choose(plan, top, capacity=max(int(0.9 * width / UPRIGHT_SLOT), 1))
     font = level_font(rows, width)
     centres, scale = arrange(rows, font, width)
-    # Upright names get at most a third of the height each side.
+    # If the names do not fit side by side (`font` is None), they are rotated, and each row of them gets
+    # at most a third of the height.
     longest = max(1, *(row.lengths.max() for row in rows))
     size = font or np.clip((height / 3 - 8) / longest, 1, UPRIGHT_FONT)
     above, below = (1.7 * size if font else size * row.lengths.max() + 8 for row in rows)
-    upper, lower = height - above, below
+    upper = height - above
+    lower = below
 
     ax.set(xlim=(0, width), ylim=(0, height))
     ax.set_axis_off()
@@ -66,7 +68,11 @@ def alignment(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> 
 
 def figure_size(plan: Plan) -> tuple[float, float]:
     words = max(count_uses(plan, side) for side in (0, 1))
-    return (9, 3.2) if words <= 10 else (12, 3.8) if words <= 16 else (12, 5.2)
+    if words <= 10:
+        return 9, 3.2
+    if words <= 16:
+        return 12, 3.8
+    return 12, 5.2
 
 
 def _choose(plan: Plan, top: int | None, capacity: int) -> tuple[Moves, Moves, list[WordLine]]:
@@ -92,7 +98,7 @@ def _draw_row(
     is_level: bool,
     is_upper: bool,
 ) -> None:
-    """Each word's name, and a bar as wide as its mass."""
+    """Draw each word's name, and a bar as wide as its mass."""
     outward = 1 if is_upper else -1
     style = literal(entry.name for entry in row.entries)
     style |= {"ha": "center", "size": size}
@@ -115,7 +121,7 @@ def _draw_bands(
     drawn = moves[np.array(owners)]
     norm = Normalize(min(moves.distance.min(), 0), moves.distance.max() or 1)
     bands = PolyCollection(corners, array=drawn.distance, cmap=SHADES, norm=norm)
-    # Slivers fade, and the edge keeps them from vanishing.
+    # Thin bands are drawn fainter, with an outline that keeps them visible.
     alpha = np.interp(drawn.mass / moves.mass.max(), (0, 0.25), (0.35, 0.85))
     bands.set(alpha=alpha, edgecolor="face", linewidth=0.25)
     ax.add_collection(bands)

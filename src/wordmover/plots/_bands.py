@@ -24,7 +24,7 @@ class _Ends:
             lefts[entry.pile].append(centre - entry.mass * scale / 2)
         widths = {entry.pile: entry.mass * scale for entry in row.entries}
         self.piles = piles
-        self.lefts = [lefts[pile] for pile in piles]  # of the bars of each move's word
+        self.lefts = [lefts[pile] for pile in piles]  # for each move, the left edges of its word's bars
         self.bars = [widths[pile] for pile in piles]
         self.offsets = np.zeros(len(piles))
 
@@ -36,6 +36,7 @@ class _Ends:
             used[self.piles[move]] += widths[move]
 
     def cuts(self, move: int, width: float) -> list[float]:
+        """The offsets within a band at which it passes from one of its word's bars to the next."""
         cuts = self.bars[move] * np.arange(1, len(self.lefts[move])) - self.offsets[move]
         return [cut for cut in cuts if 1e-6 < cut < width - 1e-6]
 
@@ -62,6 +63,7 @@ def outlines(
 
 
 def curve(top: float, bottom: float, width: float, ys: tuple[float, float]) -> Floats:
+    """The outline of an S-shaped band whose left edge runs from x = `top` to x = `bottom`."""
     t = np.linspace(0, 1, 40)
     left = np.column_stack([top + (bottom - top) * (3 * t**2 - 2 * t**3), np.interp(t, (0, 1), ys)])
     return np.vstack([left, np.add(left[::-1], (width, 0))])

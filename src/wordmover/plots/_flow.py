@@ -1,4 +1,4 @@
-"""The piles where they stand, with or without the flow between them."""
+"""The piles at their positions, with or without the flow between them."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,7 +31,7 @@ def flow(plan: Plan, *, top: int | None = None, ax: Axes | None = None) -> Axes:
     Only the `top` heaviest moves are drawn (200 by default), and the plot says what that leaves out.
     """
     check(plan, top)
-    # Among equal masses, the longest moves would give a false picture of the flow.
+    # Ties in mass are shuffled, since showing only the longest of them would misrepresent the flow.
     shown, rest = plan._moves.heaviest_first(shuffles_ties=True).split(top or _MOST_MOVES)
     return _draw(plan, shown, ax, headline(plan), ["Area and width show mass. " + left_out(shown, rest)])
 
@@ -52,7 +52,7 @@ def _draw(plan: Plan, moves: Moves | None, ax: Axes | None, title: str, notes: l
         places = pca(places, places)
         notes.append(f"PCA of {dimensions} dimensions: distances here are not the true ones.")
         ax.set(xticks=[], yticks=[])
-    margin = 0.05 * np.ptp(places, axis=0)  # ax.margins would give way to the equal aspect
+    margin = 0.05 * np.ptp(places, axis=0)  # the equal aspect ratio would override ax.margins
     ax.update_datalim([places.min(axis=0) - margin, places.max(axis=0) + margin])
     scene = Scene(plan, places, moves)
     scene.draw(ax, most_labels=60 if len(places) <= 80 else 30)

@@ -93,21 +93,24 @@ def _lines(plan: Plan, moves: Moves, top: int | None) -> tuple[Ints, Ints]:
 
 
 def _size(plan: Plan, rows: Ints, columns: Ints) -> tuple[float, float]:
-    """Inches for the cells, and for the longest name beside and below them."""
+    """The figure's size in inches, with room for the cells and the longest names beside and below them."""
     beside, below = (
         text_widths([labels[k] for k in lines]).max(initial=0) * TICK_FONT / 72
         for labels, lines in zip(names(plan), (rows, columns), strict=True)
     )
-    width, height = np.clip(1.9 + 0.45 * len(columns), 4.3, 7), np.clip(1.5 + 0.35 * len(rows), 2.9, 6.8)
+    width = np.clip(1.9 + 0.45 * len(columns), 4.3, 7)
+    height = np.clip(1.5 + 0.35 * len(rows), 2.9, 6.8)
     return width + beside, height + below
 
 
 def _draw_cells(ax: Axes, table: MatrixName, flow: Floats, ground_cost: Floats) -> None:
     moved = flow > 0
     if table == "ground_cost":
-        values, has_value = ground_cost, np.isfinite(ground_cost)
+        values = ground_cost
+        has_value = np.isfinite(ground_cost)
     else:
-        values, has_value = flow if table == "flow" else flow * np.where(moved, ground_cost, 0), moved
+        values = flow if table == "flow" else flow * np.where(moved, ground_cost, 0)
+        has_value = moved
     norm = _paint(ax, values, has_value)
     width, height = np.divide(size_in_points(ax), values.shape[::-1])
     has_room = height >= 14 and width >= 25
@@ -127,7 +130,7 @@ def _paint(ax: Axes, values: Floats, has_value: Array) -> Normalize:
     image = ax.imshow(masked, cmap=SHADES, norm=norm, aspect="auto", interpolation="nearest")
     bar = ax.figure.colorbar(image, ax=ax, fraction=0.05, pad=0.02, aspect=30)
     bar.ax.tick_params(labelsize=TICK_FONT)
-    # Under the cells, lines lead the eye across the blanks to the labels.
+    # Grid lines, drawn under the cells, help to follow a row or column across blank cells to its label.
     ax.grid(color=FAINT, alpha=0.2, linewidth=0.5)
     ax.set_axisbelow(True)
     image.set_zorder(1)
@@ -137,12 +140,14 @@ def _paint(ax: Axes, values: Floats, has_value: Array) -> Normalize:
 def _write_values(ax: Axes, values: Floats, has_value: Array, norm: Normalize, size: float) -> None:
     for row, column in np.argwhere(has_value | np.isinf(values)):
         value = values[row, column]
-        color = None if np.isinf(value) else "white" if norm(value) > 0.62 else "black"
+        color = None
+        if not np.isinf(value):
+            color = "white" if norm(value) > 0.62 else "black"
         ax.text(column, row, _number(value), ha="center", va="center", color=color, size=size)
 
 
 def _number(value: float) -> str:
-    """In about five characters."""
+    """Format a value in about five characters."""
     if np.isinf(value):
         return "∞"
     if 0.001 <= abs(value) < 10:

@@ -14,7 +14,8 @@ from wordmover.plots._scene import piles_of
 from wordmover.plots._style import MOVE, SOURCE, TARGET, panels, set_titles
 
 _SIZE = (8.0, 5.0)
-_BINS, _MOST_PLACES = 30, 60
+_BINS = 30
+_MOST_PLACES = 60  # the widest span, in steps between the closest piles, that is drawn without bins
 _GAP = 0.6  # from the middle to each histogram's base, where the tallest bar is 1
 _PALE = 0.3
 
@@ -36,21 +37,26 @@ def histograms(plan: Plan, *, bins: int | None = None, ax: Axes | None = None) -
             "Draw them with plots.flow."
         )
     centres, width, bars, note = _bars(np.append(source.points, target.points), bins)
-    sides, count, moves = np.split(bars, [len(source)]), len(centres), plan._moves
+    sides = np.split(bars, [len(source)])  # the bars of the source piles, and those of the target piles
+    count = len(centres)
+    moves = plan._moves
     [ax] = panels(ax, 1, _SIZE)
 
     # All moves between the same two bars make one band.
     pairs, bands = np.unique(sides[0][moves.rows] * count + sides[1][moves.columns], return_inverse=True)
-    mass, ends = np.bincount(bands, moves.mass).astype(np.float64), np.divmod(pairs, count)
+    mass = np.bincount(bands, moves.mass).astype(np.float64)
+    ends = np.divmod(pairs, count)
     heights = [
         np.bincount(own, piles.mass, count) for own, piles in zip(sides, (source, target), strict=True)
     ]
-    tallest, lefts = np.max(heights), []
+    tallest = np.max(heights)
+    lefts = []
     for height, own, sign, color in zip(heights, ends, (1, -1), (SOURCE, TARGET), strict=True):
         moved = np.bincount(own, mass, count).astype(np.float64)
         ax.bar(centres, sign * moved / tallest, width, sign * _GAP, color=color)
         if plan.surplus:
-            rest, base = (height - moved) / tallest, _GAP + moved / tallest
+            rest = (height - moved) / tallest
+            base = _GAP + moved / tallest
             ax.bar(centres, sign * rest, width, sign * base, color=color, alpha=_PALE)
         lefts.append(centres[own] + (_stacked(own, mass) - moved[own] / 2) * width / tallest)
     shapes = zip(lefts[0], lefts[1], mass * width / tallest, strict=True)
@@ -71,7 +77,8 @@ def histograms(plan: Plan, *, bins: int | None = None, ax: Axes | None = None) -
         frameon=False,
         fontsize=8.5,
     )
-    note += " Pale mass does not move." if plan.surplus else ""
+    if plan.surplus:
+        note += " Pale mass does not move."
     set_titles(ax, headline(plan), f"A band’s width is its mass.{note}")
     return ax
 
@@ -81,7 +88,7 @@ def is_on_line(plan: Plan) -> bool:
 
 
 def _bars(places: Floats, bins: int | None) -> tuple[Floats, float, Ints, str]:
-    """The bars' centres and width, each pile's bar, and what to say about them."""
+    """The bars' centres and width, each pile's bar, and a note for the caption."""
     distinct = np.unique(places)
     span = float(distinct[-1] - distinct[0])
     step = float(np.diff(distinct).min(initial=span or 1))
@@ -96,6 +103,7 @@ def _bars(places: Floats, bins: int | None) -> tuple[Floats, float, Ints, str]:
 def _stacked(bars: Ints, mass: Floats) -> Floats:
     """The mass of the bands that come before each one at its bar. They keep their order, so none cross."""
     order = bars.argsort(kind="stable")
-    before, stacked = mass[order].cumsum() - mass[order], np.empty(len(mass))
+    before = mass[order].cumsum() - mass[order]
+    stacked = np.empty(len(mass))
     stacked[order] = before - before[bars[order].searchsorted(bars[order])]
     return stacked

@@ -27,7 +27,7 @@ class Label(NamedTuple):
     point: Floats
     radius: float  # of the marker there, in points
     color: str
-    is_minor: bool = False  # it is small, and stands right beside its point or nowhere
+    is_minor: bool = False  # a minor label is small, and is hidden unless it fits right beside its point
 
 
 class Labels(Artist):

@@ -10,7 +10,7 @@ from wordmover._support.errors import require
 from wordmover._support.files import cache_folder, replacing
 
 _NEIGHBORS = 4
-_CACHED_FROM = 200  # points; fewer take no time
+_CACHED_FROM = 200  # a map of fewer points is quick to compute, and is not cached
 
 
 def pca(points: Floats, basis: Floats) -> Floats:
@@ -31,13 +31,13 @@ def tsne(points: Floats, basis: Floats) -> Floats:
     neighbors = require("sklearn.neighbors", "plots", "t-SNE")
     basis = np.unique(basis, axis=0)
     if len(basis) < _NEIGHBORS or basis.shape[1] < 2:
-        return pca(points, basis)  # which lays these out with no distortion
+        return pca(points, basis)  # so few points or dimensions fit in a plane without distortion
     regressor = neighbors.KNeighborsRegressor(_NEIGHBORS, weights=_closeness)
     return np.asarray(regressor.fit(basis, _cached_map(basis)).predict(points))
 
 
 def _closeness(distances: Floats) -> Floats:
-    """Steep weights, since a plain mean of neighbours from two clusters lands in neither."""
+    """Weigh the nearest neighbour heavily: a plain mean of neighbours in two clusters lands in neither."""
     distances = np.maximum(distances, np.finfo(float).tiny)
     return np.asarray((distances[:, :1] / distances) ** 8)
 

@@ -37,7 +37,7 @@ def masses(plan: Plan) -> tuple[Floats, Floats]:
         return plan._moved_masses()
     if not is_one_sided(plan):
         return plan.source.mass, plan.target.mass
-    # There a word may receive more than its own mass.
+    # With a one-sided metric, a word may receive more than its own mass.
     sent, received = plan._moved_masses()
     return np.maximum(plan.source.mass, sent), np.maximum(plan.target.mass, received)
 
@@ -59,7 +59,7 @@ def headline(plan: Plan) -> str:
 
 
 def left_out(shown: Moves, rest: Moves) -> str:
-    """What a picture of only some moves does not show, if anything."""
+    """A caption that says which moves are not drawn, or an empty string if all are."""
     if not rest:
         return ""
     share = rest.mass.sum() / (shown.mass.sum() + rest.mass.sum())

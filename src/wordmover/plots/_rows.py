@@ -62,14 +62,15 @@ def whole_row(plan: Plan, side: int, capacity: int) -> WordLine:
 
 
 def untangled_rows(plan: Plan, moves: Moves) -> list[WordLine]:
-    """Only the piles of these moves. They make no sentence, so those that are joined stand together."""
+    """Two rows with only the piles of these moves, ordered so that connected piles stand together."""
     sources, targets = plan.shape
     graph = coo_array((moves.mass, (moves.rows, sources + moves.columns)), shape=(sources + targets,) * 2)
     graph = (graph + graph.T).tocsr()
     order: dict[int, None] = {}
     for row in moves.rows:
         if row not in order:
-            far_end = breadth_first_order(graph, row)[0][-1]  # from an end, a chain is drawn without crossing
+            # A chain of moves has no crossings if it is laid out from one of its ends.
+            far_end = breadth_first_order(graph, row)[0][-1]
             order |= dict.fromkeys(depth_first_order(graph, far_end)[0])
     piles = np.array(list(order))
     sides = piles[piles < sources], piles[piles >= sources] - sources
@@ -77,8 +78,11 @@ def untangled_rows(plan: Plan, moves: Moves) -> list[WordLine]:
 
 
 def _text(plan: Explanation, side: int) -> tuple[str, list[Word], list[Dropped]]:
-    dropped = [word for word in plan.dropped if word.side == ("source", "target")[side]]
-    return (plan.source_text, plan.target_text)[side], (plan.source_words, plan.target_words)[side], dropped
+    if side == 0:
+        name, text, words = "source", plan.source_text, plan.source_words
+    else:
+        name, text, words = "target", plan.target_text, plan.target_words
+    return text, words, [word for word in plan.dropped if word.side == name]
 
 
 def _entries(plan: Plan, side: int, piles: Ints) -> list[Entry]:

@@ -1,4 +1,4 @@
-"""The one picture that suits a plan, written to a file."""
+"""Choosing the plot that suits a plan, and writing it to a file."""
 
 from pathlib import Path
 
@@ -19,11 +19,18 @@ def save_plot(plan: Plan, path: str | Path) -> None:
     The suffix names the format. Return None.
     """
     path = Path(path)
-    # PGF would hand the labels to TeX.
+    # PGF is refused, because it would pass the labels to TeX, which could run them as commands.
     if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes().keys() - {"pgf"}:
         raise ValueError(f"Cannot tell a picture format from the name {path}: end it in .png, .svg or .pdf.")
     in_rows = isinstance(plan, Explanation) or plan.source is None
-    figure = Figure(figure_size(plan) if in_rows else SIZE, layout="constrained")  # no pyplot, so no display
-    (alignment if in_rows else histograms if is_on_line(plan) else flow)(plan, ax=figure.add_subplot())
+    # A Figure that is made without pyplot needs no display.
+    figure = Figure(figure_size(plan) if in_rows else SIZE, layout="constrained")
+    ax = figure.add_subplot()
+    if in_rows:
+        alignment(plan, ax=ax)
+    elif is_on_line(plan):
+        histograms(plan, ax=ax)
+    else:
+        flow(plan, ax=ax)
     with replacing(path) as scratch:
         figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=150)

@@ -18,22 +18,22 @@ from wordmover.plots._labels import Label, Labels
 from wordmover.plots._reading import masses, names
 from wordmover.plots._style import COSTLIEST, FAINT, MOVE, SOURCE, TARGET, literal, size_in_points
 
-_WAY_OUT = "Draw it with plots.heatmaps or plots.alignment."
-_FEW = 12  # piles or moves, up to which their masses are written out
-_MOST_NUMBERS = 30  # piles without labels, up to which they get their row numbers
-_CLOUD = 5000  # piles, past which they are a faint backdrop to the moves
+_ADVICE = "Draw it with plots.heatmaps or plots.alignment."
+_FEW = 12  # masses are written out for up to this many piles or moves
+_MOST_NUMBERS = 30  # up to this many unlabelled piles are labelled with their row numbers
+_CLOUD = 5000  # more piles than this are drawn as a faint backdrop to the moves
 
 
 def piles_of(plan: Plan) -> tuple[Piles, Piles]:
     if plan.source is None or plan.target is None:
-        raise ValueError(f"Only a plan from wm.move or Mover.explain has piles to place. {_WAY_OUT}")
+        raise ValueError(f"Only a plan from wm.move or Mover.explain has piles to place. {_ADVICE}")
     if plan.source.points.shape[1] != plan.target.points.shape[1]:
-        raise ValueError(f"The two sets of piles differ in dimensions, so they share no map. {_WAY_OUT}")
+        raise ValueError(f"The two sets of piles differ in dimensions, so they share no map. {_ADVICE}")
     return plan.source, plan.target
 
 
 class Scene:
-    """`places` has a row for each source pile and then each target pile, as have `mass` and `names`."""
+    """The piles and moves to draw. `places`, `mass` and `names` list the sources, then the targets."""
 
     def __init__(self, plan: Plan, places: Floats, moves: Moves | None) -> None:
         self.plan, self.places, self.moves = plan, places, moves
@@ -100,7 +100,7 @@ class Scene:
         return np.asarray(share * room * min(0.05, 0.006 / share.max()))
 
     def _draw_moves(self, ax: Axes, widths: Floats, radii: Floats) -> Floats:
-        """Returns obstacles along the lines, for labels to avoid."""
+        """Draw the moves, and return obstacles along their lines for the labels to avoid."""
         lines = self.places[self.ends]
         strokes = LineCollection(list(lines), linewidths=widths, colors=MOVE, alpha=0.6, in_layout=False)
         ax.add_collection(strokes)
@@ -125,7 +125,7 @@ class Scene:
         return np.column_stack([along, np.repeat(widths[heavy] / 2 + 0.5, steps)])
 
     def _pile_labels(self, radii: Floats, most: int) -> list[Label]:
-        """The costliest move's piles first, then the heaviest of those that a drawn move touches."""
+        """Label the costliest move's piles first, then those of the other drawn moves, heaviest first."""
         is_labelled = any(piles.labels for piles in piles_of(self.plan))
         rank = np.zeros(len(self.mass))
         rank[self.ends] = 1
@@ -139,7 +139,8 @@ class Scene:
         labels: dict[tuple[object, ...], Label] = {}
         for pile in order:
             text = ("" if is_labelled else "#") + self.names[pile]
-            text += f": {self.mass[pile]:.3g}" if with_mass else ""
+            if with_mass:
+                text += f": {self.mass[pile]:.3g}"
             color = COSTLIEST if rank[pile] == 2 else rcParams["text.color"]
             label = Label(text, self.places[pile], radii[pile], color)
             # A word of both texts stands in one place, and is named once.

@@ -14,10 +14,10 @@ from matplotlib.textpath import text_to_path
 
 from wordmover._support.arrays import Floats
 
-# Blue against orange holds for every common colour blindness, and shapes say the same again.
+# Blue and orange stay distinct under every common colour blindness. The markers' shapes differ too.
 SOURCE, TARGET = "#0072b2", "#e69f00"
 COSTLIEST, MOVE, FAINT = "#882255", "#8c8c8c", "#757575"
-# It darkens steadily, so it reads in grey too.
+# This colour map darkens steadily, so it also works in greyscale.
 SHADES = LinearSegmentedColormap.from_list("wordmover", ["#b5e3f7", "#7fb2e5", "#8478c4", COSTLIEST])
 
 
@@ -73,7 +73,9 @@ def _fonts_for(texts: Iterable[str]) -> tuple[list[str], set[int]]:
     missing = {ord(letter) for text in texts for letter in text if not letter.isspace()}
     missing -= _letters(font_manager.findfont(font_manager.FontProperties()))
     families = list(rcParams["font.family"])
-    for font in _fallbacks() if missing else []:
+    if not missing:
+        return families, missing
+    for font in _fallbacks():
         if missing and not missing.isdisjoint(letters := _letters(font.fname)):
             families.append(font.name)
             missing -= letters
@@ -81,7 +83,7 @@ def _fonts_for(texts: Iterable[str]) -> tuple[list[str], set[int]]:
 
 
 def text_widths(texts: Sequence[str]) -> Floats:
-    """In multiples of the font size."""
+    """The width of each text, in multiples of the font size."""
     font = font_manager.FontProperties(family=literal(texts)["fontfamily"], size=100)
     return np.array(
         [text_to_path.get_text_width_height_descent(text, font, False)[0] / 100 for text in texts]
@@ -89,7 +91,7 @@ def text_widths(texts: Sequence[str]) -> Floats:
 
 
 def _fallbacks() -> list[font_manager.FontEntry]:
-    """Installed upright fonts, sans-serif first. Last Resort claims every letter, and draws boxes."""
+    """Installed upright fonts, sans-serif first, except Last Resort, which draws every letter as a box."""
     fonts = [
         font
         for font in font_manager.fontManager.ttflist

@@ -12,14 +12,15 @@ TICK_FONT = 8.5
 
 def label_axis(axis: Axis, labels: list[str], mass: Floats | None, side: str) -> None:
     """Name the rows or the columns. Without `mass` the names are numbers, and some of them are enough."""
-    room, rotation = 1.2 * TICK_FONT, 0
+    room = 1.2 * TICK_FONT
+    rotation = 0
     if axis is axis.axes.xaxis:
         widest = (text_widths(labels).max() + 0.5) * TICK_FONT
         if mass is None or widest * len(labels) <= 0.9 * size_in_points(axis.axes)[0]:
             room = widest
         else:
             rotation = 90
-    axis.set_major_locator(_Roomy(len(labels), mass, room))
+    axis.set_major_locator(_SpacedLocator(len(labels), mass, room))
     axis.set_major_formatter(FuncFormatter(lambda place, _: _literal_tick(labels, round(place))))
     families = literal(labels)["fontfamily"]
     axis.set_tick_params(labelsize=TICK_FONT, labelrotation=rotation, labelfontfamily=families)
@@ -31,8 +32,8 @@ def _literal_tick(labels: list[str], place: int) -> str:
     return labels[place].replace("$", r"\$") if 0 <= place < len(labels) else ""
 
 
-class _Roomy(Locator):
-    """As many ticks as have `room` points each: the heaviest piles', or else evenly spaced ones."""
+class _SpacedLocator(Locator):
+    """Places ticks at least `room` points apart: at the heaviest piles, or evenly if `mass` is None."""
 
     def __init__(self, count: int, mass: Floats | None, room: float) -> None:
         self._count, self._mass, self._room = count, mass, room
@@ -40,7 +41,8 @@ class _Roomy(Locator):
     def __call__(self) -> list[float]:
         assert isinstance(self.axis, Axis)
         low, high = sorted(self.axis.get_view_interval())
-        length = size_in_points(self.axis.axes)[self.axis is self.axis.axes.yaxis]
+        width, height = size_in_points(self.axis.axes)
+        length = height if self.axis is self.axis.axes.yaxis else width
         apart = self._room * (high - low) / length
         if self._mass is None:
             step = next((step for step in (1, 2, 5, 10, 20, 50, 100) if step >= apart), int(apart) + 1)

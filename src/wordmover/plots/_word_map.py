@@ -53,7 +53,7 @@ def word_map(
 
     Args:
         projection: "pca", or "tsne", whose map of the background is cached on disk.
-        background: How many of the model's commonest words to map. With 0, or a plan that is no
+        background: How many of the model's commonest words to map. With 0, or a plan that is not an
             Explanation, the map is of the piles alone.
         zoom: The words to zoom in on. By default those of the heavy moves or, where they fill the
             map, of the costliest one.
@@ -100,7 +100,7 @@ def word_map(
     scene.draw(detail, most_labels=80, more_labels=_landmarks(scene, own, common, landscape, centre, reach))
     scene.legend(overview)
     subject = f"{len(common):,} common words" if common else "the piles"
-    solved = _departure(plan, drawn) if solve_in_projection else f"Solved in {own.shape[1]} dimensions."
+    solved = _difference_note(plan, drawn) if solve_in_projection else f"Solved in {own.shape[1]} dimensions."
     set_titles(overview, headline(plan), f"{method} of {subject}. {solved}")
     set_titles(detail, "Inside the dashed square", left_out(shown, rest) or "Area and width show mass.")
     return figure_of(overview)
@@ -115,13 +115,14 @@ def _solved_on_map(plan: Plan, places: Floats) -> Plan:
 
     cost = cdist(*np.split(places, [plan.shape[0]]))
     if isinstance(plan, Explanation) and (ground := METRICS[plan.metric].cost).squared:
-        cost = ground.scale * cost**2  # a cosine would measure angles about the map's arbitrary origin
+        # Squared distance replaces the cosine, which would depend on the map's arbitrary origin.
+        cost = ground.scale * cost**2
     cost[np.isinf(plan.ground_cost)] = np.inf
     flat = solve(*masses(plan), cost, penalty=0 if plan.surplus else None)
     return replace(plan, _flow=flat.flow, _ground_cost=cost)
 
 
-def _departure(plan: Plan, flat: Plan) -> str:
+def _difference_note(plan: Plan, flat: Plan) -> str:
     kept = np.minimum(plan.flow, flat.flow).sum() / plan.flow.sum()
     return f"Solved on the map: {percent(max(round(1 - kept, 9), 0))} goes elsewhere."
 
@@ -145,7 +146,9 @@ def _default_zoom(scene: Scene, mapped: Floats) -> list[int]:
 def _window(places: Floats, mapped: Floats, margin: float = 1.3) -> tuple[Floats, float]:
     """The centre and half the side of a square around `places`, wide enough to show some surroundings."""
     reach = max(margin * np.ptp(places, axis=0).max(), 0.15 * np.ptp(mapped, axis=0).max()) / 2
-    return (places.min(axis=0) + places.max(axis=0)) / 2, reach if reach > 1e-12 * np.abs(mapped).max() else 1
+    centre = (places.min(axis=0) + places.max(axis=0)) / 2
+    has_extent = reach > 1e-12 * np.abs(mapped).max()
+    return centre, reach if has_extent else 1
 
 
 def _look_at(ax: Axes, centre: Floats, reach: float) -> None:
@@ -155,7 +158,7 @@ def _look_at(ax: Axes, centre: Floats, reach: float) -> None:
 def _landmarks(
     scene: Scene, own: Floats, common: Piles | None, landscape: Floats, centre: Floats, reach: float
 ) -> list[Label]:
-    """Labels for the common words in the window that mean most nearly what the heaviest words do."""
+    """Labels for the common words in the window that are closest in meaning to the heaviest words."""
     if common is None or common.labels is None:
         return []
     taken = {name.casefold() for name in scene.names}

@@ -17,6 +17,7 @@ def search(index: Index, asked: SearchRequest) -> dict[str, Any]:
         conditions(asked.where if isinstance(asked.where, dict) else None)
     except (TypeError, ValueError) as error:
         raise HTTPException(422, str(error)) from None
+    # Without `k`, asking for one hit more than the limit shows whether the limit is exceeded.
     hits = index.search(
         asked.query,
         asked.k or (None if asked.rerank else asked.most_hits + 1),

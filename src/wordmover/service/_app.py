@@ -36,11 +36,12 @@ def create_app(
 ) -> FastAPI:
     """Compile what searching needs, and return an ASGI application that serves the index.
 
-    Each request runs on one thread. Ordinary requests share the index's `threads`, and costly ones have half as
-    many of their own.
+    Each request runs on one thread. Ordinary requests share a pool of the index's `threads`. Costly ones
+    have a separate pool of half that size.
 
     Args:
-        token: What each POST must bear. Without one, only requests to the loopback address are answered.
+        token: The bearer token that each POST must send. Without one, only requests to the loopback
+            address are answered.
         hosts: The `Host` names to answer to besides the loopback's, or "*" for any, which needs a token.
         origins: The origins, such as "https://example.com", whose pages may call the service.
     """
@@ -54,10 +55,8 @@ def create_app(
     with gathered_warnings():  # loads the model, and what an explanation imports
         index.mover.explain("0", "1")._excerpt()
     threads = recipe_of(index.mover).cores
-    ordinary, costly = (
-        WorkQueue(threads, OPEN_REQUESTS),
-        WorkQueue(max(threads // 2, 1), OPEN_COSTLY_REQUESTS),
-    )
+    ordinary = WorkQueue(threads, OPEN_REQUESTS)
+    costly = WorkQueue(max(threads // 2, 1), OPEN_COSTLY_REQUESTS)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -66,15 +65,17 @@ def create_app(
 
     async def run(job: Callable[[Index, Asked], dict[str, Any]], asked: Asked, request: Request) -> Answer:
         is_costly = asked.is_costly or len(await request.body()) > _SMALL_BODY
-        return await (costly if is_costly else ordinary).run(lambda: job(index, asked), request)
+        queue = costly if is_costly else ordinary
+        return await queue.run(lambda: job(index, asked), request)
 
-    # FastAPI's pages of documentation load scripts from elsewhere.
+    # FastAPI's documentation pages are off, because they load scripts from other sites.
     app = FastAPI(
         title="wordmover", version=version("wordmover"), docs_url=None, redoc_url=None, lifespan=lifespan
     )
     public: dict[str, Any] = {
         "responses": {status: {"model": schema.Refusal} for status in (422, "4XX", "5XX")},
-        "dependencies": [Depends(HTTPBearer())] if token else [],  # for the schema; the guard has checked it
+        # This only declares the token in the OpenAPI schema. `Guard` is what checks it.
+        "dependencies": [Depends(HTTPBearer())] if token else [],
     }
 
     @app.post("/search", response_model=schema.SearchAnswer, **public)
@@ -119,11 +120,13 @@ def create_app(
 
 
 async def _invalid(_: Request, error: Any) -> Answer:
-    """FastAPI's own answer would repeat the input, however long."""
-    faults = (
-        "The body is not valid JSON."
-        if each["type"] == "json_invalid"
-        else f"{str(each['loc'][:2][-1])[:60]}: {each['msg'].removeprefix('Value error, ')}."
-        for each in error.errors()[:5]
-    )
+    """Describe an invalid request briefly. FastAPI's own response would echo the input, however long."""
+    faults = []
+    for fault in error.errors()[:5]:
+        if fault["type"] == "json_invalid":
+            faults.append("The body is not valid JSON.")
+        else:
+            # The location is ("body", field, ...), or just ("body",) for the request as a whole.
+            field = str(fault["loc"][:2][-1])[:60]
+            faults.append(f"{field}: {fault['msg'].removeprefix('Value error, ')}.")
     return refusal(HTTPException(422, " ".join(faults)))

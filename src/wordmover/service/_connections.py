@@ -16,10 +16,11 @@ class LimitedConnection(H11Protocol):
         others = [each for each in self.connections if isinstance(each, LimitedConnection)]
         others = [each for each in others if not each.transport.is_closing()]
         if len(others) > _most_connections():
-            # Turning the newcomer away would let idle connections lock everyone out.
-            min(
-                (each for each in others if not each._is_at_work), key=lambda each: each._timer.when()
-            ).transport.abort()
+            # Drop the connection that has been idle longest. Refusing the new one instead would let idle
+            # connections lock everyone out.
+            idle = (each for each in others if not each._is_at_work)
+            oldest = min(idle, key=lambda each: each._timer.when())
+            oldest.transport.abort()
 
     def on_response_complete(self) -> None:
         self._timer.cancel()
@@ -37,7 +38,10 @@ class LimitedConnection(H11Protocol):
         return self.cycle is not None and not self.cycle.more_body and not self.cycle.response_started
 
     def _check(self, unsent_before: int) -> None:
-        """A request that is under way has limits of its own, and a client may take its time over a long answer."""
+        """Close the connection, unless a request is under way or the client is still reading a response.
+
+        A request that is under way has time limits of its own.
+        """
         unsent = self.transport.get_write_buffer_size()
         if (self.cycle is not None and not self.cycle.response_started) or 0 < unsent < unsent_before:
             self._timer = self.loop.call_later(HEADER_SECONDS, self._check, unsent)
@@ -46,7 +50,10 @@ class LimitedConnection(H11Protocol):
 
 
 def _most_connections() -> int:
-    """Two thirds of the files that the process may open are left for the index, and for connections just accepted."""
+    """Return the limit on connections, which is at most a third of the process's limit on open files.
+
+    The rest is left for the index's files, and for connections that were accepted but are not yet counted.
+    """
     try:
         import resource
     except ImportError:  # Windows has no such limit

@@ -22,7 +22,7 @@ class Answer(JSONResponse):
         super().__init__(content, status_code, _HEADERS | dict(headers or {}))
 
     def render(self, content: Any) -> bytes:
-        """In ASCII, since a text may hold a lone surrogate, which UTF-8 cannot."""
+        """Write JSON in ASCII, since a text may hold a lone surrogate, which UTF-8 cannot encode."""
         return json.dumps(content, allow_nan=False, separators=(",", ":")).encode()
 
 
@@ -67,7 +67,11 @@ class Guard:
             pass
 
     def _check_address(self, request: Request) -> None:
-        """A web page can point its own name at the loopback address, but its requests then bear that name."""
+        """Raise if the request came to an address or a Host name that the service does not answer on.
+
+        Checking the name stops DNS rebinding: a web page can point its own name at the loopback address, but
+        its requests then carry that name in their Host header.
+        """
         address, port = request.scope.get("server") or ("", None)  # a Unix socket has no port
         if not self._token and port is not None and not is_loopback(address):
             raise HTTPException(403, "This service has no token, so it answers only on the loopback address.")
@@ -83,7 +87,7 @@ class Guard:
         ):
             message = "Send the service's token in the header 'Authorization: Bearer TOKEN'."
             raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
-        # Browsers let any page post other types without asking.
+        # Requiring JSON forces a CORS preflight. A browser lets any page post forms or plain text without it.
         if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             raise HTTPException(415, "Send JSON, with the header 'Content-Type: application/json'.")
 

@@ -33,9 +33,9 @@ from wordmover._text.tokens import Span
 from wordmover.service._schema import ExplanationRequest, HitsRequest, NeighbourRequest, TextRequest
 
 _RERANKED = 20
-_WHOLE_TEXT = 150  # words; of a longer text only the best sentences are shown
-_WEAK = 0.3  # the coverage of the query, below which no hit matches well
-_COMMON_WORD = 1e-5  # the frequency of one that is whole as it stands
+_WHOLE_TEXT = 150  # a text of more words than this is shown only by its best sentences
+_WEAK = 0.3  # if no hit covers this share of the query, the page says that nothing matches well
+_COMMON_WORD = 1e-5  # a final query's last word is not completed if it is more frequent than this
 _QUOTED = re.compile('["“„]([^"“”]+)["”“]')
 _LAST_WORD = re.compile(r"(?<![\w'’])[^\W\d]\w+$")
 _CHANGED = "This passage has changed, or is no longer in the index. Search again."
@@ -50,14 +50,15 @@ def hits(index: Index, asked: HitsRequest) -> dict[str, Any]:
         rerank = _RERANKED if asked.is_final and may_rerank else None
         problem = _problem(snapshot, query)
         found = [] if problem else fixed.search(query, asked.k + 1, rerank=rerank, phrase=phrases)
-        shown, best = [], 0.0
+        shown = []
+        best_coverage = 0.0
         for hit in found[: asked.k]:
             check_halt()
             plan = fixed.explain(query, hit)
             shown.append(_shown_hit(snapshot, hit, plan, phrases))
-            best = max(best, coverage(plan))
+            best_coverage = max(best_coverage, coverage(plan))
     has_more = len(found) > asked.k
-    sentences = [problem or _count(len(shown), has_more, is_weak=best < _WEAK and not phrases)]
+    sentences = [problem or _count(len(shown), has_more, is_weak=best_coverage < _WEAK and not phrases)]
     if query != asked.query:
         sentences.insert(0, f"Searched for {in_quotes(query.split()[-1])}.")
     return {
@@ -92,9 +93,9 @@ def explanation(index: Index, asked: ExplanationRequest) -> dict[str, Any]:
 def _completed(snapshot: Snapshot, asked: HitsRequest) -> str:
     """Complete the last word. Once the typing has stopped, a common word such as "cat" stays as it is."""
     last = _LAST_WORD.search(asked.query)
-    if not last or (
-        asked.is_final and word_frequency(last[0].lower(), snapshot.recipe.lexicon.language) > _COMMON_WORD
-    ):
+    if not last:
+        return asked.query
+    if asked.is_final and word_frequency(last[0].lower(), snapshot.recipe.lexicon.language) > _COMMON_WORD:
         return asked.query
     return asked.query[: last.start()] + (snapshot.completer.complete(last[0]) or last[0])
 
@@ -118,7 +119,8 @@ def _count(hits: int, has_more: bool, *, is_weak: bool) -> str:
 
 
 def _shown_hit(snapshot: Snapshot, hit: Hit, plan: Explanation, phrases: list[str]) -> ShownHit:
-    text, record = plan.target_text, Record(hit.id, hit.text, hit.columns)
+    text = plan.target_text
+    record = Record(hit.id, hit.text, hit.columns)
     quoted = [(span, each) for each in phrases for span in Phrase(each).spans_in(text)]
     best = excerpt(plan, (0, len(text)) if count_words(text) <= _WHOLE_TEXT else None)
     if quoted and not any(best.start <= start < best.end for (start, _), _ in quoted):
@@ -127,14 +129,16 @@ def _shown_hit(snapshot: Snapshot, hit: Hit, plan: Explanation, phrases: list[st
     offset = len(best.pieces[0][0]) - best.start  # the first piece is an ellipsis, or empty
     matched = [((match.start, match.end), match.matches) for _, match in best.pieces if match]
     for (start, end), word in sorted(quoted + matched, key=lambda mark: (mark[0][0], -mark[0][1])):
-        if best.start <= start and end <= best.end and (not marks or marks[-1][0][1] <= start + offset):
+        is_in_excerpt = best.start <= start and end <= best.end
+        overlaps_previous = bool(marks) and marks[-1][0][1] > start + offset
+        if is_in_excerpt and not overlaps_previous:
             marks.append(((start + offset, end + offset), word))
     shown = _shown_text(snapshot, record)._replace(
         text="".join(piece for piece, _ in best.pieces), marks=marks
     )
-    own = passage_columns(snapshot)
-    document = hit.columns[own[0]] if own else None
-    hidden = () if document is None else (*own, *PLACE_COLUMNS)
+    passage_names = passage_columns(snapshot)
+    document = hit.columns[passage_names[0]] if passage_names else None
+    hidden = () if document is None else (*passage_names, *PLACE_COLUMNS)
     columns = {
         name: cell_text(cell) for name, cell in hit.columns.items() if name not in hidden and cell_text(cell)
     }
@@ -148,9 +152,10 @@ def _shown_hit(snapshot: Snapshot, hit: Hit, plan: Explanation, phrases: list[st
 
 
 def _around(text: str, span: Span) -> Span:
-    return text.rfind(" ", 0, max(span[0] - 200, 0)) + 1, len(text) if (
-        end := text.find(" ", span[1] + 200)
-    ) < 0 else end
+    """Widen a span by about 200 characters on each side, to whole words."""
+    start = text.rfind(" ", 0, max(span[0] - 200, 0)) + 1
+    end = text.find(" ", span[1] + 200)
+    return start, len(text) if end < 0 else end
 
 
 def _shown_text(snapshot: Snapshot, record: Record) -> ShownText:
@@ -160,16 +165,17 @@ def _shown_text(snapshot: Snapshot, record: Record) -> ShownText:
 
 
 def _neighbour_id(snapshot: Snapshot, record: Record, step: int) -> Id | None:
-    """Passage n of document D has the id "D#n"."""
+    """The id of the passage `step` places away, if it exists. Passage n of document D has the id "D#n"."""
     document, _, number = str(record.id).rpartition("#")
-    own = passage_columns(snapshot)
-    if not (own and str(record.columns[own[0]]) == document and number.isdecimal()):
+    passage_names = passage_columns(snapshot)
+    if not (passage_names and str(record.columns[passage_names[0]]) == document and number.isdecimal()):
         return None
     id = f"{document}#{int(number) + step}"
     return id if snapshot.texts.find([id])[0] >= 0 else None
 
 
 def _unchanged(snapshot: Snapshot, asked: TextRequest) -> Record:
+    """Return the record that the page shows, or raise a 409 if it has since changed or been removed."""
     with suppress(KeyError, json.JSONDecodeError):
         (record,) = snapshot.records_by_id([json.loads(asked.id)])
         if _digest(record) == asked.digest:

@@ -26,7 +26,7 @@ class Request(BaseModel):
 
     @property
     def is_costly(self) -> bool:
-        """Such requests have a queue of their own, so that ordinary ones never wait behind them."""
+        """Whether to use the queue for costly requests, so that ordinary ones never wait behind this."""
         return False
 
 

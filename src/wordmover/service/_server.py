@@ -9,7 +9,7 @@ from wordmover._support.errors import OptionError, Setting, require
 from wordmover.service._app import create_app
 from wordmover.service._guard import is_loopback
 
-_ACCEPTED_AT_ONCE = 128  # each takes a file before any limit can see it
+_ACCEPTED_AT_ONCE = 128  # each takes a file descriptor before the limit on connections counts it
 
 
 def serve(
@@ -36,7 +36,8 @@ def serve(
     is_v6 = ":" in host
     with socket.socket(socket.AF_INET6 if is_v6 else socket.AF_INET, proto=socket.IPPROTO_TCP) as listener:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
-        try:  # before the wait for the compiler
+        # Bind first, so that a busy port is reported before the slow compilation in `create_app`.
+        try:
             listener.bind((host.strip("[]"), port))
         except OSError as error:
             raise OSError(f"Cannot listen on port {port} of {host}: {error.strerror}.") from None
@@ -46,7 +47,7 @@ def serve(
         name = f"[{host.strip('[]')}]" if is_v6 else host
         address = f"http://{name}:{listener.getsockname()[1]}/"
         print(f"Serving {len(index):,} texts at {address}", file=sys.stderr, flush=True)
-        # The page's address holds the query, which a log of requests would keep.
+        # The access log is off, since the page's URL holds the user's query.
         options = {"log_level": "warning", "access_log": False, "ws": "none", "server_header": False}
         config = uvicorn.Config(app, http=LimitedConnection, backlog=_ACCEPTED_AT_ONCE, **options)
         uvicorn.Server(config).run([listener])

@@ -1,4 +1,4 @@
-"""The threads that work for the routes, and their queues. Work stops when nobody waits for it any more."""
+"""The worker threads and their queues. A job is stopped when its client leaves or it times out."""
 
 import asyncio
 import logging
@@ -19,7 +19,8 @@ from wordmover.service._schema import SearchRequest
 Job = Callable[[], dict[str, Any]]
 
 _log = logging.getLogger("wordmover.service")
-_OPTIONS = {*SearchRequest.model_fields, "language"}  # an error about any other may name a path
+# Only errors about these options are shown to the client. Others may reveal a path on the server.
+_OPTIONS = {*SearchRequest.model_fields, "language"}
 
 
 class WorkQueue:
@@ -34,11 +35,11 @@ class WorkQueue:
             return refusal(HTTPException(503, message, {"Retry-After": "1"}))
         halt = np.zeros(1, np.uint8)
         work = asyncio.wrap_future(self.pool.submit(_watched, job, halt))
-        # The body has been read, so only a disconnect can come.
-        leaving: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
+        # The body has been read, so the only message that can still arrive is a disconnect.
+        disconnect: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
         self._open += 1
         try:
-            await asyncio.wait([work, leaving], timeout=WORK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([work, disconnect], timeout=WORK_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if work.done():
                 return work.result()
             return refusal(
@@ -48,11 +49,11 @@ class WorkQueue:
             self._open -= 1
             halt[0] = 1
             work.cancel()
-            leaving.cancel()
+            disconnect.cancel()
 
 
 def answer(job: Job) -> Answer:
-    """Only an error about the request is told to the client. Any other goes to the log."""
+    """Run a job and return its response. The client sees errors about its request; others are logged."""
     try:
         with gathered_warnings() as warnings:
             return Answer(job() | {"warnings": list(dict.fromkeys(warnings))})

@@ -32,7 +32,10 @@ class ModelFiles(NamedTuple):
         return kind_of(self.entry)
 
     def digest(self, *, only_usual_names: bool = False) -> str:
-        """A hash of the files' contents. Some indexes of format 1 recorded it with `only_usual_names`."""
+        """Return a hash of the files' contents.
+
+        `only_usual_names` leaves out weight files with unusual names, as some indexes of format 1 did.
+        """
         paths = [self.folder / name for name in SETTINGS if (self.folder / name).exists()]
         paths += [
             path for pattern in usual_patterns(self.entry) for path in sorted(self.folder.glob(pattern))

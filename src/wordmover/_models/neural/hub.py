@@ -24,7 +24,7 @@ from wordmover._support.progress import progress
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-# The models that wordmover chooses by itself must not change under their users.
+# The models that wordmover itself chooses are pinned, so that a new upload cannot change users' results.
 _REVISIONS = {
     DEFAULT: "751bff37182d3f1213fa05d7196b954e230abad9",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
@@ -35,7 +35,10 @@ _LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
 
 
 def hub_folder(name: str, choices: list[str]) -> Path:
-    """After the first time this makes no request, and does not import Hugging Face's slow client."""
+    """Return the model's local folder, and download the model if necessary.
+
+    Later calls make no request, and do not import Hugging Face's client, which is slow to load.
+    """
     name = f"{name}@{_REVISIONS[name]}" if name in _REVISIONS else name
     key = ascii([name, choices, os.environ.get("HF_HOME"), os.environ.get("HF_HUB_CACHE")])
     if (known := recall("files", [key])) and is_complete(folder := Path(os.fsdecode(known[key])), choices):
@@ -43,9 +46,10 @@ def hub_folder(name: str, choices: list[str]) -> Path:
     try:
         folder = _downloaded(name, choices[:1]) or _download(name, choices)
     except OSError:
-        if not (lesser := _downloaded(name, choices)):
+        # The preferred form of the weights cannot be downloaded, but another form may be on disk.
+        if not (fallback := _downloaded(name, choices)):
             raise
-        folder = lesser
+        folder = fallback
     remember("files", {key: os.fsencode(folder)})
     return folder
 
@@ -58,11 +62,11 @@ def _downloaded(name: str, choices: list[str]) -> Path | None:
 
 
 def _download(name: str, choices: list[str]) -> Path:
-    """A model that cannot be used is refused from its list of files, before any is fetched."""
+    """Download a model. Its list of files is checked first, so an unusable one is refused early."""
     from huggingface_hub import model_info
 
     repository, _, revision = name.partition("@")
-    with _explained(name):
+    with _explaining_errors(name):
         files = model_info(repository, revision=revision or None, timeout=_TIMEOUT).siblings or []
     listed = {file.rfilename for file in files}
     check_listing(name, listed.__contains__, choices)
@@ -81,7 +85,7 @@ def _snapshot(name: str, patterns: list[str], *, offline: bool = False) -> Path:
     from huggingface_hub import snapshot_download
 
     repository, _, revision = name.partition("@")
-    with _explained(name), _showing_progress(repository):
+    with _explaining_errors(name), _showing_progress(repository):
         folder = snapshot_download(
             repository, revision=revision or None, allow_patterns=patterns, local_files_only=offline
         )
@@ -89,7 +93,8 @@ def _snapshot(name: str, patterns: list[str], *, offline: bool = False) -> Path:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _explaining_errors(name: str) -> Iterator[None]:
+    """Turn the client's exceptions into messages that say what to do."""
     from huggingface_hub.errors import GatedRepoError
 
     repository = name.partition("@")[0]
@@ -115,7 +120,7 @@ def _explained(name: str) -> Iterator[None]:
 
 @contextmanager
 def _showing_progress(repository: str) -> Iterator[None]:
-    """Hugging Face's bars suit only a terminal."""
+    """Show Hugging Face's own progress bars on a terminal, and wordmover's progress elsewhere."""
     from huggingface_hub.utils.tqdm import (
         are_progress_bars_disabled,
         disable_progress_bars,

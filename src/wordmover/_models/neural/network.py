@@ -28,7 +28,7 @@ _DECODER = re.compile(
 
 
 class Window(NamedTuple):
-    """The part of a text that the model sees at once, and which rows of its answer to keep."""
+    """The part of a text that the model sees at once, and which rows of its output to keep."""
 
     pieces: list[int]
     keep: slice
@@ -55,7 +55,7 @@ class Network:
         return xxh3_128_hexdigest(f"{digest or self._digest} {self._layer}".encode())
 
     def states(self, texts: Sequence[list[int]]) -> Iterator[tuple[int, Singles]]:
-        """Yield each text's number and its states, opening and closing pieces too, in any order."""
+        """Yield each text's position and hidden states, in any order. Special tokens have rows too."""
         windows = [self._windows(text) for text in texts]
         parts: dict[int, dict[int, Singles]] = defaultdict(dict)
         for (number, place), states in self._run(windows):
@@ -64,10 +64,14 @@ class Network:
                 yield number, np.concatenate([part for _, part in sorted(parts.pop(number).items())])
 
     def _windows(self, text: list[int]) -> list[Window]:
-        """Full windows that overlap by a quarter or more. A piece is read where it is most central."""
+        """Cut a text into full windows that overlap by a quarter or more.
+
+        Each piece takes its state from the window in which it is nearest to the centre.
+        """
         opening, closing, room = self.pieces.opening, self.pieces.closing, self._room
         last = max(0, len(text) - room)
         starts = [*range(0, last, room - room // 4), last]
+        # A seam is the middle of an overlap, where one window's kept rows end and the next one's begin.
         seams = [len(opening) + (start + room + after) // 2 for start, after in pairwise(starts)]
         seams = [0, *seams, len(opening) + len(text) + len(closing)]
         return [
@@ -76,15 +80,15 @@ class Network:
         ]
 
     def _run(self, windows: list[list[Window]]) -> Iterator[tuple[tuple[int, int], Singles]]:
-        """Batch windows of equal length. Padding would make a text's last bits depend on its batch."""
+        """Run windows in batches of equal length, since padding would make rounding depend on the batch."""
         if not windows:
             return
         runtime = _load_runtime(
             self._files.folder / self._files.entry, self._digest, self._device, self._layer
         )
         by_length = defaultdict(list)
-        for number, some in enumerate(windows):
-            for place, window in enumerate(some):
+        for number, text_windows in enumerate(windows):
+            for place, window in enumerate(text_windows):
                 by_length[len(window.pieces)].append((number, place))
         work = [
             batch for length, keys in by_length.items() for batch in batches(keys, runtime.batch_size(length))
@@ -98,7 +102,7 @@ class Network:
 
 
 def _is_decoder(config: dict[str, Any]) -> bool:
-    """Whether a piece sees only those before it. No setting says so in every architecture."""
+    """Whether a piece attends only to earlier ones. No single setting says so for all architectures."""
     if config.get("is_encoder_decoder") or config.get("use_bidirectional_attention"):
         return False
     names = f"{config.get('model_type')} {config.get('architectures')}"
@@ -106,7 +110,7 @@ def _is_decoder(config: dict[str, Any]) -> bool:
 
 
 def _setting(config: dict[str, Any], *names: str) -> int:
-    """A number that architectures name in several ways, or 0."""
+    """Return the first of these settings that is a positive integer, or 0. Architectures vary in names."""
     return next((config[name] for name in names if isinstance(config.get(name), int) and config[name] > 0), 0)
 
 

@@ -20,8 +20,8 @@ _PIECES_AT_ONCE = 512  # so that their rows stay in the processor's cache
 
 class _Table(NamedTuple):
     vectors: Array
-    rows: Array  # by piece: pieces share rows in a quantised vocabulary
-    weights: Array  # by piece
+    rows: Array  # each piece's row of `vectors`; in a quantised vocabulary, pieces share rows
+    weights: Array  # each piece's weight
 
 
 def is_piece_table(files: ModelFiles) -> bool:
@@ -42,7 +42,8 @@ class PieceVectors(DiskModel):
         self._fingerprint = files.digest()
         self._pieces = load_pieces((files.folder / files.entry).parent, self._fingerprint)
         self._table = _load_table(files.folder / files.entry, self._fingerprint)
-        self.name, self.lowercases = files.name, self._pieces.lowercases
+        self.name = files.name
+        self.lowercases = self._pieces.lowercases
 
     def __reduce__(self) -> tuple[Any, ...]:
         return PieceVectors, (self._files.source,), self.reference()
@@ -53,18 +54,21 @@ class PieceVectors(DiskModel):
     def vectors(self, words: Sequence[str]) -> Array:
         vectors, rows, weights = self._table
         split = list(map(self._pieces.of_word, words))
-        sizes, pieces = np.array(list(map(len, split))), np.fromiter(chain.from_iterable(split), np.int64)
+        sizes = np.array(list(map(len, split)))
+        pieces = np.fromiter(chain.from_iterable(split), np.int64)
         ends = sizes.cumsum()
         if (lacking := pieces >= len(rows)).any():
             word = words[int(ends.searchsorted(lacking.argmax(), "right"))]
             raise ValueError(f"The table of {self.name} lacks a piece that its tokeniser finds in {word!r}.")
         result = np.full((len(words), vectors.shape[1]), np.nan, np.float32)
+        # Words with the same number of pieces are summed together, as one rectangular array.
         for size in np.unique(sizes[sizes > 0]).tolist():
-            alike = np.flatnonzero(sizes == size)
-            for some in np.array_split(alike, min(len(alike), 1 + len(alike) * size // _PIECES_AT_ONCE)):
-                own = pieces[ends[some, None] + np.arange(-size, 0)]
-                sums = (vectors[rows[own]] * weights[own, None]).sum(axis=1).astype(np.float32, copy=False)
-                result[some] = as_vectors(sums, [words[at] for at in some.tolist()], self.name)
+            same_size = np.flatnonzero(sizes == size)
+            batch_count = min(len(same_size), 1 + len(same_size) * size // _PIECES_AT_ONCE)
+            for batch in np.array_split(same_size, batch_count):
+                ids = pieces[ends[batch, None] + np.arange(-size, 0)]
+                sums = (vectors[rows[ids]] * weights[ids, None]).sum(axis=1).astype(np.float32, copy=False)
+                result[batch] = as_vectors(sums, [words[at] for at in batch.tolist()], self.name)
         return result
 
 

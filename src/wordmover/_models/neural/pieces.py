@@ -36,7 +36,7 @@ class Pieces:
             tokenizer = Tokenizer.from_str(json.dumps(settings))
         except Exception as error:  # tokenizers raises nothing more specific
             raise ValueError(f"Cannot read {path}: {error}") from None
-        # A text that spells out "[SEP]" or "</s>" must not steer the model.
+        # A literal "[SEP]" or "</s>" in a text must be read as ordinary text, not as a special token.
         if hasattr(tokenizer, "compile"):
             self._tokenizer, self._options = tokenizer.compile(), {"encode_special_tokens": True}
         else:
@@ -49,7 +49,9 @@ class Pieces:
         self._joiner = model.get("continuing_subword_prefix") or ""
         self.unknown = model.get("unk_id", self._tokenizer.token_to_id(model.get("unk_token") or ""))
         self.lowercases = self._encode("Paris") == self._encode("paris")
-        bare, framed = self._encode("a").ids, self._tokenizer.encode(" a").ids
+        # Encoding a word with and without special tokens shows which ones open and close a text.
+        bare = self._encode("a").ids
+        framed = self._tokenizer.encode(" a").ids
         start = framed.index(bare[0]) if bare else 0
         self.opening: list[int] = framed[:start]
         self.closing: list[int] = framed[start + len(bare) :]
@@ -58,7 +60,8 @@ class Pieces:
         # The space gives a word the same pieces at the start of a text as inside it.
         text = " " + run.encode(errors="replace").decode()
         ids: list[int] = self._tokenizer.encode(text, add_special_tokens=False, **self._options).ids
-        # A unigram model has its special tokens among its ordinary pieces, so their spelling is broken up.
+        # A unigram model has its special tokens among its ordinary pieces, so it can still match one.
+        # A space after the first character prevents that.
         for spelling in {self._special[each] for each in self._special.keys() & ids}:
             if spelling in (plain := unicodedata.normalize("NFKC", text)):
                 text = plain.replace(spelling, f"{spelling[0]} {spelling[1:]}")
@@ -71,7 +74,7 @@ class Pieces:
         return Run(ids, [0, *accumulate(lengths)])
 
     def of_word(self, word: str) -> list[int]:
-        """The pieces of a word by itself: none if one is unknown."""
+        """Return the pieces of a word in isolation, or an empty list if any piece is unknown."""
         ids = [piece for run in _RUN.findall(word) for piece in self._ids(run)]
         return [] if self.unknown in ids else ids
 
@@ -92,18 +95,23 @@ class Pieces:
                 return firsts[number], firsts[number]
             edges = encoded[number].edges
             length = min(self._encode_run(passage.text[starts[number] : place]).edges[-1], edges[-1])
-            return firsts[number] + bisect_right(edges, length) - 1, firsts[number] + bisect_left(
-                edges, length
-            )
+            ended = bisect_right(edges, length) - 1
+            started = bisect_left(edges, length)
+            return firsts[number] + ended, firsts[number] + started
 
         ranges = []
         for start, end in passage.spans:
-            first, last = locate(start)[0], locate(end)[1]
+            first, _ = locate(start)
+            _, last = locate(end)
             ranges.append((first, first if self.unknown in pieces[first:last] else last))
         return pieces, ranges
 
     def _runs(self, passage: WordsInText) -> Iterator[tuple[int, int]]:
-        """A run with an unknown piece is cut into its words, or an emoji would take its neighbour with it."""
+        """Yield the span of each run of text between white space.
+
+        A run with an unknown piece is cut at its words' edges. Otherwise an unknown emoji would make the
+        word next to it unknown too.
+        """
         cuts = sorted(set(chain.from_iterable(passage.spans)))
         for run in _RUN.finditer(passage.text):
             start, end = run.span()

@@ -1,7 +1,7 @@
 """The two ways to run a transformer: onnxruntime, and PyTorch through `transformers`.
 
-A runtime computes on the calling thread alone, and the caller runs batches side by side. So the number of
-threads changes no bit, and there is no pool of the runtime's own for a forked child to hang on.
+A runtime computes only on the calling thread, and the caller runs batches in parallel. So results do not
+depend on the number of threads, and the runtime has no thread pool that could deadlock a forked child.
 """
 
 import os
@@ -23,8 +23,8 @@ _INPUT_TYPES = {
     "tensor(float)": np.float32,
     "tensor(bool)": np.bool_,
 }
-_counting = threading.Lock()
-_torch_threads: list[int] = []  # the user's setting, once for each call that is running
+_torch_threads_lock = threading.Lock()
+_torch_threads: list[int] = []  # the user's thread count, saved once for each running call
 
 
 class Runtime(Protocol):
@@ -33,7 +33,7 @@ class Runtime(Protocol):
         ...
 
     def running(self) -> AbstractContextManager[None]:
-        """Surrounds the calls."""
+        """Return a context that must be open while the runtime is called."""
         ...
 
     def __call__(self, pieces: Ints, /) -> Singles:
@@ -43,7 +43,7 @@ class Runtime(Protocol):
 
 class OnnxRuntime:
     def __init__(self, path: Path) -> None:
-        # Its telemetry is on by default: it uses the network, and its threads abort a forked child at exit.
+        # Telemetry is on by default. It uses the network, and its threads abort a forked child at exit.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
 
@@ -97,20 +97,24 @@ class TorchRuntime:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        with no_fork, _counting:  # while another call runs, PyTorch may report that call's 1
+        """Restore the user's PyTorch thread count afterwards, since `__call__` sets it to 1."""
+        with no_fork, _torch_threads_lock:
+            # While another call is running, PyTorch may report 1, so use the count that that call saved.
             threads = _torch_threads[0] if _torch_threads else self._torch.get_num_threads()
             _torch_threads.append(threads)
         try:
             yield
         finally:
-            with no_fork, _counting:
+            with no_fork, _torch_threads_lock:
                 self._torch.set_num_threads(_torch_threads.pop())
 
     def __call__(self, pieces: Ints) -> Singles:
-        if self._torch.get_num_threads() != 1:  # each thread has its own setting, and new ones take the last
+        # Each thread has its own setting, and a new thread inherits the value that was set last.
+        if self._torch.get_num_threads() != 1:
             self._torch.set_num_threads(1)
         count, length = pieces.shape
-        if self._device == "cpu":  # BLAS changes its last bits with the shape, so every batch is full
+        if self._device == "cpu":
+            # BLAS rounds differently for different shapes, so a short batch is filled with repeated rows.
             pieces = np.resize(pieces, (self.batch_size(length), length))
         with self._torch.inference_mode(), _named_failure(self._folder):
             ids = self._torch.from_numpy(pieces).to(self._device)
@@ -139,7 +143,7 @@ def _load_weights(folder: Path) -> Any:
             local_files_only=True,
             output_loading_info=True,
         )
-    except Exception as error:  # safetensors' errors have no base of use
+    except Exception as error:  # safetensors' errors have no more specific base class
         raise ValueError(
             f"Cannot load {folder} (code that comes with a model is never run): {_first_line(error)}"
         ) from None
@@ -147,10 +151,9 @@ def _load_weights(folder: Path) -> Any:
         log.set_verbosity(verbosity)
         if bars:
             log.enable_progress_bar()
-    # transformers would fill the gaps with random numbers.
-    if missing := sorted(
-        key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder."))
-    ):
+    # transformers would fill missing weights with random numbers.
+    missing = sorted(key for key in report["missing_keys"] if not key.startswith(("pooler.", "decoder.")))
+    if missing:
         raise ValueError(f"Cannot load {folder}: its weights lack {missing[0]} and {len(missing) - 1} more.")
     # transformers 5 saves a T5 encoder with is_encoder_decoder off, and loads it with a decoder again.
     has_both = model.config.is_encoder_decoder or (hasattr(model, "encoder") and hasattr(model, "decoder"))

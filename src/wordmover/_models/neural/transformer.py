@@ -17,7 +17,7 @@ from wordmover._support.forks import cached_property
 from wordmover._support.progress import progress
 from wordmover._support.scheduler import batches
 
-_DEFINITION = 1  # part of the fingerprint: raise it when the same files would give other vectors
+_DEFINITION = 1  # part of the fingerprint: increase it if the same files would give different vectors
 _MEAN_SHARE = 0.3
 _WORDS_AT_ONCE = 2048
 
@@ -58,16 +58,20 @@ class Transformer(DiskModel):
             return True
         if "weights" in recorded:
             return False
-        # Records without that key are from before the digest covered every file of the weights.
+        # In a record without "weights", the digest covers only the weight files with the usual names.
         former = self._network.identity(self._files.digest(only_usual_names=True))
         return bool(recorded["fingerprint"] == f"{former}-{_DEFINITION}")
 
     def vectors(self, words: Sequence[str]) -> Array:
-        result, missing = np.empty((len(words), self._network.size), np.float32), list[int]()
-        raw, width = result.reshape(-1).view(np.uint8).data, 4 * self._network.size
+        result = np.empty((len(words), self._network.size), np.float32)
+        missing: list[int] = []
+        # Cached rows are bytes, and are copied straight into the result's buffer.
+        raw = result.reshape(-1).view(np.uint8).data
+        width = 4 * self._network.size
         for first in range(0, len(words), _WORDS_AT_ONCE):
-            known = recall(self._fingerprint, some := words[first : first + _WORDS_AT_ONCE])
-            for at, word in enumerate(some, first):
+            batch = words[first : first + _WORDS_AT_ONCE]
+            known = recall(self._fingerprint, batch)
+            for at, word in enumerate(batch, first):
                 if len(row := known.get(word, b"")) == width:
                     raw[at * width : (at + 1) * width] = row
                 else:
@@ -75,29 +79,33 @@ class Transformer(DiskModel):
         if missing:
             with progress("Embedding words", len(missing)) as advance:
                 for places in batches(missing, _WORDS_AT_ONCE):
-                    result[places] = self._alone([words[at] for at in places])
+                    result[places] = self._embed_alone([words[at] for at in places])
                     kept = {words[at]: result[at].tobytes() for at in places if may_be_cached(words[at])}
                     remember(self._fingerprint, kept)
                     advance(len(places))
         return result
 
     @cached_property
-    def _at_rest(self) -> Singles | None:
-        """[CLS] of an empty text, if the model has one."""
-        return dict(self._network.states([[]]))[0][0] if self._network.pieces.opening else None
+    def _empty_cls(self) -> Singles | None:
+        """The [CLS] state of an empty text, or None if the model has no such token."""
+        if not self._network.pieces.opening:
+            return None
+        [(_, states)] = self._network.states([[]])
+        cls_state: Singles = states[0]
+        return cls_state
 
-    def _alone(self, words: list[str]) -> Singles:
+    def _embed_alone(self, words: list[str]) -> Singles:
         """Embed each word alone: its [CLS] state minus an empty text's, plus a share of its mean state.
 
         That difference is short for a word that says little, so WRD gives such a word little mass.
         """
         split = list(map(self._network.pieces.of_word, words))
         usable = [number for number, pieces in enumerate(split) if pieces]
-        at_rest = self._at_rest
+        empty_cls = self._empty_cls
         result = np.full((len(words), self._network.size), np.nan, np.float32)
         for number, states in self._network.states([split[number] for number in usable]):
             mean = states.mean(axis=0)
-            result[usable[number]] = mean if at_rest is None else states[0] - at_rest + _MEAN_SHARE * mean
+            result[usable[number]] = mean if empty_cls is None else states[0] - empty_cls + _MEAN_SHARE * mean
         return result
 
     def in_context(self, passages: Sequence[WordsInText]) -> list[Array]:
@@ -107,7 +115,8 @@ class Transformer(DiskModel):
         result = [np.full((len(spans), self._network.size), np.nan, np.float32) for _, spans in passages]
         skipped = len(self._network.pieces.opening)
         for number, states in self._network.states([split[number][0] for number in usable]):
-            vectors, mean = result[usable[number]], states.mean(axis=0, keepdims=True)
+            vectors = result[usable[number]]
+            mean = states.mean(axis=0, keepdims=True)
             for row, (first, last) in enumerate(split[usable[number]][1]):
                 if first < last:
                     vectors[row] = states[skipped + first : skipped + last].sum(axis=0)

@@ -17,7 +17,8 @@ STATIC = "0_StaticEmbedding/"  # where sentence-transformers may keep a table of
 _WHOLE, _SHARDED = "model.safetensors", "model.safetensors.index.json"
 # The file that each form is loaded from, best first. A model.onnx at the top often ends in a task's head.
 _ENTRIES = ["onnx/model.onnx", _WHOLE, _SHARDED, "model.onnx", STATIC + _WHOLE]
-# In ONNX's protobuf, the key "location" of a tensor's external data, and the length of its value.
+# In ONNX's protobuf, this matches the key "location" of a tensor's external data, and then the length of
+# the file's name as a varint of one or two bytes.
 _LOCATION = re.compile(rb"\n\x08location\x12(?:([\x01-\x7f])|([\x80-\xff])([\x01-\x7f]))")
 
 
@@ -32,7 +33,7 @@ def entries(*, onnx: bool, prefer: WeightsKind | None) -> list[str]:
 
 
 def check_listing(source: str | Path, has: Callable[[str], bool], choices: list[str]) -> None:
-    """Refuse a model that lacks a file that it cannot do without."""
+    """Raise if the model lacks a required file. `has` says whether it has a file of a given name."""
     # A static model of sentence-transformers has no config.json.
     has_table = any(has(f"{place}tokenizer.json") and has(place + _WHOLE) for place in ("", STATIC))
     lacking = [] if has_table else [name for name in SETTINGS if not has(name)]
@@ -54,7 +55,7 @@ def check_listing(source: str | Path, has: Callable[[str], bool], choices: list[
 def choose_entry(
     source: str | Path, folder: Path, choices: list[str], has: Callable[[str], bool] | None = None
 ) -> str:
-    """The best of the choices that the model has. By default, it has the files in the folder."""
+    """Return the first choice that the model has. By default, `has` looks for files in the folder."""
     has = has or (lambda name: (folder / name).is_file())
     check_listing(source, has, choices)
     if has(STATIC + _WHOLE):
@@ -67,7 +68,7 @@ def choose_entry(
 
 
 def is_static(folder: Path, has: Callable[[str], bool]) -> bool:
-    """Whether the model's settings say that it is a table of pieces, and no network."""
+    """Whether the model's settings say that it is a table of word pieces rather than a network."""
     if has(STATIC + _WHOLE) or not has("config.json"):
         return True
     config = read_json(folder / "config.json")
@@ -86,7 +87,7 @@ def is_complete(folder: Path, choices: list[str]) -> bool:
 
 
 def usual_patterns(entry: str) -> list[str]:
-    """The files that go with an entry by their names alone."""
+    """Return glob patterns for the files that by convention belong to an entry."""
     if entry.startswith(STATIC):
         return [entry, f"{STATIC}tokenizer.json"]
     return [entry, f"{entry}_data"] if kind_of(entry) == "onnx" else ["model*.safetensors", _SHARDED]
@@ -95,9 +96,12 @@ def usual_patterns(entry: str) -> list[str]:
 def named_parts(folder: Path, entry: str) -> list[str]:
     """The files that an entry itself refers to: ONNX's external data, or the shards in an index."""
     path = folder / entry
-    names = [] if entry.endswith(_WHOLE) else _shards(path) if entry == _SHARDED else _external_data(path)
+    if entry.endswith(_WHOLE):
+        return []
+    names = _shards(path) if entry == _SHARDED else _external_data(path)
     for name in names:
-        if (parts := PureWindowsPath(name)).anchor or ".." in parts.parts:  # it takes both separators
+        relative = PureWindowsPath(name)  # a Windows path splits at both "/" and "\"
+        if relative.anchor or ".." in relative.parts:
             raise ValueError(f"Cannot load {path}: it refers to {name}, which is outside its folder.")
     return sorted({(Path(entry).parent / name).as_posix() for name in names})
 
@@ -119,7 +123,7 @@ def _shards(path: Path) -> list[str]:
 
 
 def _external_data(path: Path) -> list[str]:
-    """The answer is cached, since finding it takes a pass over the whole file."""
+    """Return an ONNX file's external data files. The result is cached, since it takes a full scan."""
     key = ascii(["external data", str(path), stamp(path)])
     if known := recall("files", [key]):
         return list(json.loads(known[key]))

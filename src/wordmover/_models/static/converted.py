@@ -20,11 +20,16 @@ Convert = Callable[[Path, Path], object]  # writes the store of a source into a 
 
 
 class ConvertedVectors(StoredVectors):
-    """`location` is what the user named, and `source` the file whose change makes the cache stale."""
+    """A cached store of converted vectors.
+
+    `location` is what the user named, and `source` is the file whose change makes the cache stale.
+    """
 
     def __init__(self, location: str, source: Path, convert: Convert) -> None:
         self._arguments = location, source, convert
-        name, folder = Path(xxh3_64_hexdigest(os.fsencode(source.resolve())), stamp(source)), None
+        path_hash = xxh3_64_hexdigest(os.fsencode(source.resolve()))
+        name = Path(path_hash, stamp(source))
+        folder = None
         with suppress(OSError):
             folder = cache_folder("vectors") / name
         if not (folder and self._try_open(folder)):
@@ -46,7 +51,7 @@ class ConvertedVectors(StoredVectors):
         return False
 
     def _fill_cache(self, folder: Path) -> None:
-        from filelock import FileLock  # slow to import, and needed once
+        from filelock import FileLock  # slow to import, and needed only for a conversion
 
         _, source, convert = self._arguments
         with ExitStack() as stack:
@@ -54,7 +59,8 @@ class ConvertedVectors(StoredVectors):
                 stack.enter_context(FileLock(folder.parent.with_suffix(".lock")))
             if self._try_open(folder):  # another process filled it while this one waited
                 return
-            shutil.rmtree(folder.parent, ignore_errors=True)  # older versions, and what a crash left
+            # Remove conversions of older versions of the file, and any that a crash left unfinished.
+            shutil.rmtree(folder.parent, ignore_errors=True)
             try:
                 convert(source, folder)
             except BaseException:

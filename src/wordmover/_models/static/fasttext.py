@@ -1,6 +1,6 @@
 """A reader of fastText's .bin format: its settings, its vocabulary, then a row for each word and bucket.
 
-No size in the file is trusted: memory is taken only for bytes that were read.
+The sizes in the file are not trusted: memory is allocated only for bytes that were really read.
 """
 
 import struct
@@ -19,7 +19,8 @@ from wordmover._support.scheduler import batches
 MAGIC = struct.pack("<i", 793712314)
 _SETTINGS = "<8xi28x3i12x"  # dimensions; buckets, and the shortest and longest n-gram
 _COUNTS = "<3i8xq"  # entries, words, labels, and the buckets that quantising kept
-_LONGEST_NGRAM, _LONGEST_WORD = 100, 100_000
+_LONGEST_NGRAM = 100
+_LONGEST_WORD = 100_000
 _LARGEST = 1e30  # so that no sum of a word's rows overflows float32
 
 
@@ -46,15 +47,18 @@ def read_fasttext(file: BufferedIOBase) -> tuple[Iterator[VectorBatch], Subwords
 
 
 def _blocks(words: list[str], table: Singles, subwords: Subwords | None) -> Iterator[VectorBatch]:
-    """A word is the mean of its own row and its n-grams', added in order, which gives gensim's bits."""
-    for some in batches(range(len(words)), max(1, BLOCK_BYTES // table[0].nbytes)):
-        vectors = table[some]
-        for vector, number in zip(vectors, some, strict=True):
+    """Yield batches of words, each with the mean of its own row and the rows of its n-grams.
+
+    The rows are added in the same order as in gensim, so the result is bit-identical to gensim's.
+    """
+    for numbers in batches(range(len(words)), max(1, BLOCK_BYTES // table[0].nbytes)):
+        vectors = table[numbers]
+        for vector, number in zip(vectors, numbers, strict=True):
             rows = subwords.rows(words[number]) if subwords else []
             for row in rows:
                 vector += table[len(words) + row]
             vector /= len(rows) + 1
-        yield [to_key(words[number]) for number in some], vectors
+        yield [to_key(words[number]) for number in numbers], vectors
 
 
 def _read_entry(file: BufferedIOBase, number: int) -> str:
@@ -63,7 +67,7 @@ def _read_entry(file: BufferedIOBase, number: int) -> str:
         if not byte or len(word) == _LONGEST_WORD:
             raise _damaged(f"word {number:,} has no end")
         word += byte
-    _read(file, 9)  # its count and its kind
+    _read(file, 9)  # skip the entry's count (8 bytes) and type (1 byte)
     return word.decode(errors="backslashreplace")
 
 
@@ -80,5 +84,5 @@ def _read(file: BufferedIOBase, count: int) -> bytearray:
     return data
 
 
-def _damaged(sign: str) -> ValueError:
-    return ValueError(f"this fastText model is cut short or damaged: {sign}")
+def _damaged(symptom: str) -> ValueError:
+    return ValueError(f"this fastText model is cut short or damaged: {symptom}")

@@ -1,6 +1,6 @@
 """Streaming readers of word2vec's binary format, and of the text format of word2vec, GloVe and fastText.
 
-They work on bytes, since only ASCII space and line feed separate, and a word need not be valid UTF-8.
+They work on bytes, since the only separators are ASCII space and line feed, and a word may not be UTF-8.
 Their errors name the line or word; the caller adds the file.
 """
 
@@ -42,7 +42,7 @@ def read_vectors(file: BufferedIOBase) -> Iterator[VectorBatch]:
     if not promised or not 0 < size <= MAX_DIMENSIONS:
         raise ValueError(
             f"its header gives {promised:,} words of {size:,} dimensions; "
-            f"there must be some words, of 1 to {MAX_DIMENSIONS:,} dimensions"
+            f"there must be batch words, of 1 to {MAX_DIMENSIONS:,} dimensions"
         )
     count = 0
     for words, vectors in _read_body(file, size, first[0][0] + 1):
@@ -54,6 +54,7 @@ def read_vectors(file: BufferedIOBase) -> Iterator[VectorBatch]:
 
 
 def _read_body(file: BufferedIOBase, size: int, line_number: int) -> Iterator[VectorBatch]:
+    """Read what follows the header, which is the same in the binary and the text format."""
     start = file.tell()
     head = file.read(4 * size + 1024)
     file.seek(start)
@@ -68,17 +69,20 @@ def _read_body(file: BufferedIOBase, size: int, line_number: int) -> Iterator[Ve
 
 
 def _read_binary(file: BufferedIOBase, size: int) -> Iterator[VectorBatch]:
-    data, width = b"", 4 * size
+    data = b""
+    width = 4 * size
     while len(data) < BLOCK_BYTES and (more := file.read(BLOCK_BYTES)):
         data += more
-        words, rows, start, last = [], [], 0, len(data) - width
+        words, rows = [], []
+        start = 0
+        last = len(data) - width  # a space before this offset has a whole vector after it
         while 0 <= (space := data.find(b" ", start)) < last:
             words.append(data[start:space].lstrip(b"\n"))
             start = space + 1 + width
             rows.append(data[space + 1 : start])
         data = data[start:]
         if words:
-            yield _finite(words, np.frombuffer(b"".join(rows), "<f4").reshape(-1, size))
+            yield _checked_finite(words, np.frombuffer(b"".join(rows), "<f4").reshape(-1, size))
     if data.strip():
         raise ValueError(f"it is cut short or damaged at the word {_show(data.strip().partition(b' ')[0])}")
 
@@ -92,13 +96,16 @@ def _lines(file: BufferedIOBase, first_number: int) -> Iterator[Line]:
 
 
 def _count_numbers(line: bytes) -> int:
-    """How many fields at the end of the line are numbers, its first aside."""
+    """Count the numbers at the end of the line. The first field is the word, so it never counts."""
     fields = line.partition(b" ")[2].split(b" ")
     return sum(1 for _ in takewhile(_NUMBER.fullmatch, filter(None, reversed(fields))))
 
 
 def _usual_size(file: BufferedIOBase) -> int:
-    """The dimensions that most of the next lines have. One line cannot tell: its word may be "route 66"."""
+    """Return the commonest count of numbers in the next lines, without moving the file's position.
+
+    One line is not enough, since its word may end in a number, as "route 66" does.
+    """
     start = file.tell()
     counts = [_count_numbers(line.lstrip(b" ")) for _, line in islice(_lines(file, 1), 25)]
     file.seek(start)
@@ -106,17 +113,17 @@ def _usual_size(file: BufferedIOBase) -> int:
 
 
 def _read_text(lines: Iterable[Line], size: int) -> Iterator[VectorBatch]:
-    for some in batches(lines, max(1, BLOCK_BYTES // (16 * size + 200))):
-        words, _, rows = zip(*(line.partition(b" ") for _, line in some), strict=True)
+    for batch in batches(lines, max(1, BLOCK_BYTES // (16 * size + 200))):
+        words, _, rows = zip(*(line.partition(b" ") for _, line in batch), strict=True)
         vectors = _parse_plain(rows, size)
         if vectors is None:
-            words, numbers = zip(*(_parse_line(line, size) for line in some), strict=True)
+            words, numbers = zip(*(_parse_line(line, size) for line in batch), strict=True)
             vectors = np.array(numbers)
-        yield _finite(list(words), vectors)
+        yield _checked_finite(list(words), vectors)
 
 
 def _parse_plain(rows: tuple[bytes, ...], size: int) -> Singles | None:
-    """Parse rows at C speed, if each is just `size` numbers."""
+    """Parse the rows quickly with NumPy. Return None unless each is exactly `size` numbers."""
     if any(row.count(b" ") != size - 1 or not row for row in rows):
         return None
     try:
@@ -131,7 +138,9 @@ def _parse_line(line: Line, size: int) -> tuple[bytes, Singles]:
     word = b" ".join(fields[:-size])
     if b"\r" in word:
         raise ValueError(f"line {number:,} holds a carriage return: lines must end in a line feed")
-    if len(fields) >= size + (not content.startswith(b" ")):  # a line may be the vector of a space
+    # A line that starts with a space may be the vector of the space itself, and then has no field for a word.
+    fewest_fields = size if content.startswith(b" ") else size + 1
+    if len(fields) >= fewest_fields:
         vector = _parse_plain((b" ".join(fields[-size:]),), size)
         if vector is not None:
             return word, vector[0]
@@ -141,7 +150,7 @@ def _parse_line(line: Line, size: int) -> tuple[bytes, Singles]:
     )
 
 
-def _finite(words: list[bytes], vectors: Singles) -> VectorBatch:
+def _checked_finite(words: list[bytes], vectors: Singles) -> VectorBatch:
     finite = np.isfinite(vectors).all(axis=1)
     if not finite.all():
         raise ValueError(f"the vector of the word {_show(words[finite.argmin()])} holds NaN or infinity")

@@ -48,7 +48,7 @@ def vectors_in_folder(folder: Path) -> Path | None:
 
 
 def vectors_in_package(name: str) -> Path | None:
-    """The file of vectors in an installed model, found without importing it. None if `name` is no model's."""
+    """Find an installed model's file of vectors without importing it. None if `name` is not a model."""
     if "/" in name or not (_OFFICIAL_NAME.fullmatch(name) or entry_points(group="spacy_models", name=name)):
         return None
     spec = find_spec(name)

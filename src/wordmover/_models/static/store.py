@@ -1,4 +1,4 @@
-"""A folder of word vectors that opens at once, however many words it has.
+"""A folder of word vectors that opens in constant time, however many words it has.
 
     wordmover-vectors.json   the format's version, the shape, the dtype, the fingerprint and more
     vectors                  one row for each word, in the source's order
@@ -7,7 +7,7 @@
     ngrams                   fastText's table of subwords, if there is one
     *-checksums              for each row of the vectors and of the ngrams, its XXH32
 
-Arrays are raw and little-endian. The JSON file is written last, so it marks a whole store.
+Arrays are raw and little-endian. The JSON file is written last, so its presence marks a complete store.
 """
 
 import json
@@ -53,8 +53,9 @@ def write_store(folder: Path, blocks: Iterable[VectorBatch], subwords: Subwords 
     """Stream one or more blocks into a new folder, and return its fingerprint."""
     folder.mkdir(parents=True, exist_ok=True)
     word_digest, vector_digest = xxh3_128(), xxh3_128()
-    hashes, lengths = [], [np.zeros(1, np.int64)]
-    checksums, undecodable = [], 0
+    hashes, checksums = [], []
+    lengths = [np.zeros(1, np.int64)]  # the leading 0 makes the cumulative sum give each word's start
+    undecodable = 0
     with (folder / "words").open("xb") as word_file, (folder / "vectors").open("xb") as vector_file:
         for words, vectors in blocks:
             word_file.write(b"".join(words))
@@ -107,21 +108,18 @@ class StoredVectors(DiskModel):
         count, size = manifest["shape"]
         self._fingerprint = manifest["fingerprint"]
         self.undecodable: int = manifest["undecodable"]  # words that are not UTF-8
-        self._vectors = self._map(
-            "vectors", {"float32": "<f4", "float64": "<f8"}[manifest["dtype"]], count, size
-        )
+        dtype = {"float32": "<f4", "float64": "<f8"}[manifest["dtype"]]
+        self._vectors = self._map("vectors", dtype, count, size)
         self._hashes = self._map("hashes", "<u8", count)
         self._rows = self._map("rows", "<i8", count)
         self._starts = self._map("starts", "<i8", count + 1)
         self._words = self._map("words", "u1", int(self._starts[-1]))
         self._subwords = None
-        self._checksums = {  # a store from 0.1.0 has none
-            name: self._map(
-                checksums_of(name), "<u4", (self._folder / checksums_of(name)).stat().st_size // 4
-            )
-            for name in ("vectors", "ngrams")
-            if (self._folder / checksums_of(name)).exists()
-        }
+        self._checksums: dict[str, Array] = {}
+        for table in ("vectors", "ngrams"):
+            path = self._folder / checksums_of(table)
+            if path.exists():  # a store written by version 0.1.0 has no checksums
+                self._checksums[table] = self._map(path.name, "<u4", path.stat().st_size // 4)
         if "subwords" in manifest:
             buckets, shortest, longest = manifest["subwords"]
             self._subwords = Subwords(self._map("ngrams", "<f4", buckets, size), shortest, longest)
@@ -170,10 +168,11 @@ class StoredVectors(DiskModel):
         return result
 
     def _check(self, name: str, table: Array, rows: Iterable[int]) -> None:
-        own = self._checksums.get(name)
-        if own is not None and (
-            len(own) != len(table) or any(xxh32_intdigest(table[row]) != own[row] for row in rows)
-        ):
+        """Raise if one of these rows does not match its checksum."""
+        checksums = self._checksums.get(name)
+        if checksums is None:
+            return
+        if len(checksums) != len(table) or any(xxh32_intdigest(table[row]) != checksums[row] for row in rows):
             raise DamageError(f"{self._folder / name} is damaged: a row is altered.", self._folder / name)
 
     def export(self, folder: Path) -> str:

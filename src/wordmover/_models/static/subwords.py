@@ -7,7 +7,8 @@ import numpy as np
 from wordmover._support.arrays import Array
 
 _FNV_BASIS, _FNV_PRIME = 2166136261, 16777619
-_SIGNED = [byte if byte < 128 else byte | 0xFFFFFF00 for byte in range(256)]  # fastText hashes C's `char`
+# fastText hashes each byte as a signed C `char`, so bytes from 128 up are sign-extended to 32 bits.
+_SIGNED = [byte if byte < 128 else byte | 0xFFFFFF00 for byte in range(256)]
 
 
 class Subwords(NamedTuple):
@@ -16,12 +17,13 @@ class Subwords(NamedTuple):
     longest: int
 
     def rows(self, word: str) -> list[int]:
-        """The row of each n-gram of "<word>", by its start and then its length."""
+        """The row of each n-gram of "<word>", ordered by its start and then its length."""
         characters = [character.encode("utf-8", "surrogatepass") for character in f"<{word}>"]
-        rows, buckets = [], len(self.ngrams)
+        buckets = len(self.ngrams)
+        rows = []
         for start in range(len(characters)):
             digest = _FNV_BASIS
-            # A bracket alone is no n-gram.
+            # The "<" or ">" by itself does not count as an n-gram.
             shortest = self.shortest if 0 < start < len(characters) - 1 else max(self.shortest, 2)
             for length, character in enumerate(characters[start : start + self.longest], 1):
                 for byte in character:

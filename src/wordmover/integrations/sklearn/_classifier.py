@@ -43,7 +43,8 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
     def fit(self, X: Iterable[Text], y: ArrayLike) -> Self:
         """Index the training texts, with one label each, and return self. Bad input raises ValueError."""
         self._check_options()
-        texts, labels = list(as_many(X, "X")), column_or_1d(list(as_many(y, "y")), warn=True)  # type: ignore[arg-type]
+        texts = list(as_many(X, "X"))
+        labels = column_or_1d(list(as_many(y, "y")), warn=True)  # type: ignore[arg-type]
         if len(texts) != len(labels):
             raise ValueError(f"There are {len(texts):,} texts but {len(labels):,} labels.")
         check_classification_targets(labels)
@@ -54,8 +55,9 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
     def predict(self, X: Iterable[Text]) -> Array:
         """Return the class with the most votes, or `outlier_label`. A tie goes to the first class."""
         votes = self._votes(X)
-        labels, outlier = self.classes_[votes.argmax(axis=1)], self._outlier()
-        # NumPy would turn numbers into strings to make room for a label of the other kind.
+        labels = self.classes_[votes.argmax(axis=1)]
+        outlier = self._outlier()
+        # If only one of the two is a string, NumPy would convert the numbers to strings too.
         if isinstance(outlier, str) != (labels.dtype.kind == "U"):
             labels = labels.astype(object)
         return np.asarray(np.where(votes.any(axis=1), labels, outlier))
@@ -63,8 +65,8 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
     def predict_proba(self, X: Iterable[Text]) -> Floats:
         """Return each class's share of the votes.
 
-        A rejected text has 1 for an `outlier_label` class. Without such a label, a text with no usable word
-        has the classes' frequencies.
+        A rejected text has 1 for `outlier_label` if that is one of the classes, and 0 for every other class.
+        Without an `outlier_label`, a text with no usable word has the classes' frequencies.
         """
         votes = self._votes(X)
         outlier = self._outlier()
@@ -91,10 +93,10 @@ class WordMoverClassifier(ClassifierMixin, TextNeighbors):  # type: ignore[misc]
     def _votes(self, texts: Iterable[Text]) -> Floats:
         """One row for each text and one column for each class. A rejected text has no vote."""
         distances, positions = self._nearest(as_many(texts, "X"), self.n_neighbors)
-        weights = np.isfinite(distances) * 1.0
+        weights = np.isfinite(distances).astype(np.float64)
         if self.weights == "distance":  # exact matches, where there are any, outvote all others
             exact = distances[:, :1] == 0
-            weights = np.divide(1, distances, out=(distances == 0) * 1.0, where=~exact)
+            weights = np.divide(1, distances, out=(distances == 0).astype(np.float64), where=~exact)
         if self.max_distance is not None:
             weights[distances[:, 0] > self.max_distance] = 0
         votes = np.zeros((len(weights), len(self.classes_)))

@@ -35,7 +35,8 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         return tags
 
     def _capped(self, distances: Floats) -> Floats:
@@ -47,24 +48,28 @@ class TextNeighbors(BaseEstimator):  # type: ignore[misc]
         index = Index.build(texts, self.mover)
         if not len(index):
             raise ValueError("There are no texts to fit on.")
-        self.index_, self.n_samples_fit_ = index, len(index)
+        self.index_ = index
+        self.n_samples_fit_ = len(index)
 
     def _nearest(self, texts: Iterable[Text] | None, k: int) -> tuple[Floats, Ints]:
         check_is_fitted(self)
-        own = texts is None
-        if k + own > self.n_samples_fit_:
+        excludes_self = texts is None
+        needed = k + 1 if excludes_self else k
+        if needed > self.n_samples_fit_:
             raise ValueError(
-                f"This needs {k + own} training texts, not {self.n_samples_fit_}: lower n_neighbors."
+                f"This needs {needed} training texts, not {self.n_samples_fit_}: lower n_neighbors."
             )
         rows = self._own_rows(k) if texts is None else self._rows(texts, k)
-        distances, positions = np.full((len(rows), k), np.inf), np.empty((len(rows), k), np.int64)
+        distances = np.full((len(rows), k), np.inf)
+        positions = np.empty((len(rows), k), np.int64)
         for row, (near, found) in enumerate(rows):
-            distances[row, : len(found)], positions[row, : len(found)] = near, found
-            if len(found) < k:  # the others tie at inf
-                taken = {*found, row} if own else set(found)
-                positions[row, len(found) :] = list(
-                    islice((other for other in count() if other not in taken), k - len(found))
-                )
+            distances[row, : len(found)] = near
+            positions[row, : len(found)] = found
+            if len(found) < k:
+                # The texts that were not found tie at inf, so the first of them fill the row.
+                taken = {*found, row} if excludes_self else set(found)
+                others = (other for other in count() if other not in taken)
+                positions[row, len(found) :] = list(islice(others, k - len(found)))
         return distances, positions
 
     def _rows(self, texts: Iterable[Text], k: int) -> list[Nearest]:

@@ -13,7 +13,8 @@ from wordmover._support.errors import bad_option
 from wordmover._text.texts import Text, as_many
 from wordmover.integrations.sklearn._neighbors import TextNeighbors
 
-# scikit-learn refuses inf and short rows. This is past any distance, and t-SNE can square it in float32.
+# This stands in for inf, since scikit-learn accepts neither inf nor rows with too few neighbours.
+# It exceeds any real distance, and t-SNE can still square it in float32.
 _FAR = 1e9
 
 
@@ -60,13 +61,12 @@ class WordMoverTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Te
 
     @property
     def _width(self) -> int:
-        return self.n_neighbors + (self.mode == "distance")
+        return self.n_neighbors + 1 if self.mode == "distance" else self.n_neighbors
 
     def _graph(self, distances: Floats, positions: Ints) -> Any:
-        values = (
-            np.minimum(self._capped(distances), _FAR)
-            if self.mode == "distance"
-            else np.isfinite(distances) * 1.0
-        )
+        if self.mode == "distance":
+            values = np.minimum(self._capped(distances), _FAR)
+        else:
+            values = np.isfinite(distances).astype(np.float64)
         starts = np.arange(len(values) + 1) * self._width
         return csr_matrix((values.ravel(), positions.ravel(), starts), (len(values), self.n_samples_fit_))
