@@ -71,7 +71,10 @@ def test_split_and_joined_sentences_are_one_change(mover):
 
 
 def test_a_removed_sentence_takes_no_half_of_a_split_one(mover):
-    old = "The Tenant shall keep the flat clean, and shall report any damage. The Tenant shall not keep animals."
+    old = (
+        "The Tenant shall keep the flat clean, and shall report any damage. "
+        "The Tenant shall not keep animals."
+    )
     new = "The Tenant shall keep the flat clean. The Tenant shall report any damage."
     assert [(each.kind, each.note) for each in wm.diff(old, new, mover).changes] == [
         ("changed", "split"),
@@ -171,3 +174,10 @@ def test_paths_are_read_and_the_names_of_files_are_not_taken_for_texts(tmp_path)
 )
 def test_markdown_that_changes_the_meaning_is_material(mover, old, new):
     assert len(wm.diff(old, new, mover).material) == 1
+
+
+def test_a_move_with_a_new_bullet_is_not_called_a_change_of_form(tmp_path, capsys):
+    (old := tmp_path / "old.md").write_text("# Policy\n\nCovered:\n\n- fire\n- flood\n\nExcluded:\n\n- war\n")
+    (new := tmp_path / "new.md").write_text("# Policy\n\nCovered:\n\n* fire\n\nExcluded:\n\n* war\n* flood\n")
+    assert main(["diff", str(old), str(new)]) == 0
+    assert "Moved · from “Covered:” to “Excluded:”" in capsys.readouterr().out

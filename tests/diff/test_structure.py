@@ -113,7 +113,10 @@ def test_changed_hosts_are_one_entry_and_can_be_ignored(mover):
 
 def test_new_duties_come_before_a_date_and_grammar_comes_last(mover):
     old = "Last update: 3 May 2025\n\nWe keep logs for security.\n\nYou may export data."
-    new = "Last update: 9 June 2026\n\nWe keep the logs for security.\n\nYou may not export data. We train on it."
+    new = (
+        "Last update: 9 June 2026\n\nWe keep the logs for security.\n\n"
+        "You may not export data. We train on it."
+    )
     ranked = [each.new for each in wm.diff(old, new, mover).material]
     assert ranked[2:] == ["Last update: 9 June 2026", "We keep the logs for security."]
 

@@ -15,8 +15,9 @@ for program in ("pandoc", "soffice"):
 
 LEASE = """# Lease of a flat
 
-This lease is made between Zoë Müller and the tenant. It runs from 2024 to 2025, and it renews by itself unless
-one of the two parties ends it in writing at least three months before the last day of the long-term period.
+This lease is made between Zoë Müller and the tenant. It runs from 2024 to 2025, and it renews by itself
+unless one of the two parties ends it in writing at least three months before the last day of the
+long-term period.
 
 ## Rent
 

@@ -39,7 +39,8 @@ def run(text, style=""):
         (run("10") + "<w:r><w:noBreakHyphen/></w:r>" + run("12"), "10-12"),
         (f"<w:r><w:ruby><w:rt>{run('とう')}</w:rt><w:rubyBase>{run('東')}</w:rubyBase></w:ruby></w:r>", "東"),
         (
-            '<w:r><w:ffData><w:ddList><w:result w:val="1"/><w:listEntry w:val="No"/><w:listEntry w:val="Yes"/>'
+            '<w:r><w:ffData><w:ddList><w:result w:val="1"/>'
+            '<w:listEntry w:val="No"/><w:listEntry w:val="Yes"/>'
             "</w:ddList></w:ffData></w:r>",
             "Yes",
         ),
@@ -108,7 +109,8 @@ def test_a_style_may_strike_or_hide_text(tmp_path):
 def test_clauses_have_the_labels_that_word_gives_them(tmp_path):
     levels = [("decimal", "Article %1"), ("decimal", "%1.%2"), ("lowerLetter", "(%3)")]
     definition = "".join(
-        f'<w:lvl w:ilvl="{at}"><w:start w:val="1"/><w:numFmt w:val="{style}"/><w:lvlText w:val="{text}"/></w:lvl>'
+        f'<w:lvl w:ilvl="{at}"><w:start w:val="1"/><w:numFmt w:val="{style}"/>'
+        f'<w:lvlText w:val="{text}"/></w:lvl>'
         for at, (style, text) in enumerate(levels)
     )
     numbering = (

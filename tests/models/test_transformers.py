@@ -215,7 +215,8 @@ def test_a_forked_child_uses_the_model_and_exits(runtime):
 import os, sys, wordmover
 from wordmover._models.model import WordsInText
 model = wordmover.Mover(**{runtime}, threads=2)._recipe.model
-embed = lambda: model.in_context([WordsInText("a cat", [(2, 5)]), WordsInText("a dog sat", [(2, 5)])])[0].tobytes()
+passages = [WordsInText("a cat", [(2, 5)]), WordsInText("a dog sat", [(2, 5)])]
+embed = lambda: model.in_context(passages)[0].tobytes()
 before = embed()
 if not os.fork():
     sys.exit(embed() != before)
@@ -232,7 +233,8 @@ def test_a_fork_just_after_the_workers_end_inherits_no_lock(runtime):
 import os, signal, wordmover
 from wordmover._models.model import WordsInText
 model = wordmover.Mover(**{runtime}, threads=2)._recipe.model
-embed = lambda: model.in_context([WordsInText("a cat", [(2, 5)]), WordsInText("a dog sat", [(2, 5)])])[0].tobytes()
+passages = [WordsInText("a cat", [(2, 5)]), WordsInText("a dog sat", [(2, 5)])]
+embed = lambda: model.in_context(passages)[0].tobytes()
 for _ in range(30):
     before = embed()
     if not os.fork():

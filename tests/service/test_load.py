@@ -65,7 +65,10 @@ def is_closed(connection):
 
 def test_a_costly_request_holds_up_no_ordinary_one_and_stops_with_its_client(port, slow):
     body = json.dumps({"query": "slow " * 200}).encode()
-    head = b"POST /search HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+    head = (
+        b"POST /search HTTP/1.1\r\nHost: localhost\r\n"
+        b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n"
+    )
     with sent(port, head % len(body) + body):
         assert slow.has_begun.wait(30)
         assert ordinary(port) == 200
