@@ -55,7 +55,7 @@ def test_a_move_shows_at_both_ends(visit, page_of):
     tab = visit(page_of(old, old.replace("- Flood\n", "") + "\n- Flood"))
     assert "Flood" in texts(tab, ".wm-departure")[0]
     tab.get_by_role("button", name="Moved to Not covered").click()
-    assert "from Covered to Not covered" in current(tab)
+    assert "from “Covered” to “Not covered”" in current(tab)
     tab.get_by_role("button", name="Show its old place").click()
     assert "Moved to Not covered" in current(tab)
 

@@ -38,6 +38,7 @@ _HITS = 10
 _LENGTH_RATIO = 4
 _LONG_TEXT = 10
 _LONGEST_PIECE = 400  # the most characters shown of each piece of an excerpt, since a word can be very long
+_BLOCK_BREAK = re.compile(r"\n\s*\n\s*|\n(?=\||[-*] )")  # a blank line, or the start of a row or an item
 
 
 def search(
@@ -187,7 +188,9 @@ def _marked(excerpt: "Excerpt") -> "Text":
     mark = "" if console().color_system else "**"
     text = cell("")
     for piece, match in excerpt.pieces:
-        piece = re.sub(r"\s+", " ", piece)
-        shown = escape_controls(piece if len(piece) <= _LONGEST_PIECE else piece[:_LONGEST_PIECE] + "…")
+        lines = [re.sub(r"\s+", " ", line) for line in _BLOCK_BREAK.split(piece)]
+        shown = "\n".join(map(escape_controls, lines))
+        if len(shown) > _LONGEST_PIECE:
+            shown = shown[:_LONGEST_PIECE] + "…"
         text.append(f"{mark}{shown}{mark}" if match else shown, "bold yellow" if match else None)
     return text

@@ -18,24 +18,29 @@ def title(change: "Change") -> str:
     """Return a title such as "Changed, split" or "Changed in 13 places"."""
     if change.note == "renumbered":
         return f"Renumbered: {counted(1 + len(change.repeats), 'label')}"
-    is_edited = change.kind == "changed"
-    words = "Moved and changed" if is_edited and change.moved else change.kind.capitalize()
+    is_form = change.kind == "changed" and all(each.kind == "form" for each in change.differences)
+    if not change.moved:
+        words = change.kind.capitalize()
+    elif change.kind == "changed" and not is_form:
+        words = "Moved and changed"
+    else:
+        words = "Moved"
     if change.repeats:
         words += f" in {1 + len(change.repeats):,} places"
     if change.note:
         words += f", {change.note}"
-    if is_edited and all(each.kind == "form" for each in change.differences):
+    if is_form and not change.moved:
         words += ", in form only"
     return words
 
 
 def place(change: "Change") -> str:
     """Return the change's section and its line or page, for both versions where they differ."""
-    old, new = (_section(each) for each in (change.old_section, change.new_section))
+    old, new = change.old_section or "", change.new_section or ""
     if change.moved and old != new:
-        section = f"from {old or 'the top'} to {new or 'the top'}"
+        section = _move_between(old, new)
     else:
-        section = new if change.new is not None else old
+        section = _section(new if change.new is not None else old)
     pages = change.old_page, change.new_page
     if any(pages):
         unit, numbers = "page", pages
@@ -104,9 +109,18 @@ def _runs(differences: list[Difference], text: str) -> list[tuple[Kind, Span, bo
     return runs
 
 
-def _section(name: str | None) -> str:
+def _move_between(old: str, new: str) -> str:
+    """Name two sections, without the outer headings that they share."""
+    old_path, new_path = old.split(" > "), new.split(" > ")
+    while old_path[1:] and new_path[1:] and old_path[0] == new_path[0]:
+        del old_path[0], new_path[0]
+    old, new = (_section(" > ".join(path)) for path in (old_path, new_path))
+    return f"from {f'“{old}”' if old else 'the top'} to {f'“{new}”' if new else 'the top'}"
+
+
+def _section(name: str) -> str:
     """Shorten a long section name by dropping its outer headings, which say the least."""
-    *outer, shown = [short(each, _LONGEST_SECTION) for each in (name or "").split(" > ")]
+    *outer, shown = [short(each, _LONGEST_SECTION) for each in name.split(" > ")]
     while outer and len(outer[-1]) + len(shown) <= _LONGEST_SECTION:
         shown = f"{outer.pop()} > {shown}"
     return f"… > {shown}" if outer else shown
