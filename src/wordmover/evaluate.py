@@ -105,7 +105,7 @@ def retrieval(
     if queries is None or judgements is None:
         file = as_file(documents)
         files = beir_files(Path(file.path)) if file else None
-        if not files:
+        if not files or queries is not None or judgements is not None:
             raise ValueError("Give the documents, the queries and the judgements, or else a BEIR folder.")
         documents, queries, judgements = files
     texts = read_texts_by_id(documents, text, "text")

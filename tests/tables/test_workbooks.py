@@ -1,7 +1,9 @@
 """Workbooks give the cells that their user sees."""
 
+import re
 import shutil
 import subprocess
+import zipfile
 
 import openpyxl
 import pytest
@@ -26,6 +28,14 @@ def test_a_code_keeps_the_zeros_that_its_format_shows(tmp_path):
     rows = [["name", "zip"], ["Birch Bakery", 2134], ["Acme", 60601]]
     path = save(tmp_path / "a.xlsx", rows, formats=dict.fromkeys(["B2", "B3"], "00000"))
     assert wm.read_table(path)["zip"].to_pylist() == ["02134", "60601"]
+
+
+def test_cells_that_do_not_state_their_places_keep_their_zeros(tmp_path):
+    path = save(tmp_path / "a.xlsx", [["name", "zip"], ["Birch Bakery", 2134]], formats={"B2": "00000"})
+    with zipfile.ZipFile(path) as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb'(<c|<row) r="\w+"', rb"\1", old.read(name)))
+    assert wm.read_table(tmp_path / "b.xlsx").to_pylist() == [{"name": "Birch Bakery", "zip": "02134"}]
 
 
 def test_a_header_of_two_rows(tmp_path):

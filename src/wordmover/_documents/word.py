@@ -168,7 +168,7 @@ class _Converter:
 
     def __init__(self, document: Any, chunks: list[list[Draft]]) -> None:
         self._document = document
-        self._chunks = chunks
+        self._chunks = {f"{_CHUNK_MARK}{number}": drafts for number, drafts in enumerate(chunks)}
         self._note_numbers: dict[str, int] = {}
 
     def drafts(self) -> Iterator[Draft]:
@@ -183,8 +183,8 @@ class _Converter:
                 label = _WORDY_LABEL.match(text)
                 words = text[label.end() :] if label else text
                 yield Draft("heading", words, label[0].strip() if label else "", block.level)
-            elif text.startswith(_CHUNK_MARK):
-                yield from self._chunks[int(text[1:])]
+            elif text in self._chunks:
+                yield from self._chunks[text]
             elif block.kind == "list":
                 yield from self._list(block.list, depth + 1)
             elif block.kind == "table":

@@ -1,6 +1,6 @@
 """Scoring candidates against their references: distance, precision, recall and differences."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import InitVar, dataclass, replace
 from functools import partial
 from typing import Any
@@ -119,6 +119,7 @@ def _material_differences(
     readings = read_texts(recipe, (text for pair in pairs if not long_texts(*pair) for text in pair))
     with progress("Finding differences", len(pairs)) as advance:
         for pair in pairs:
+            some: Iterable[Difference]
             if texts := long_texts(*pair):
                 some = differences_by_sentence(recipe, *texts)
             else:

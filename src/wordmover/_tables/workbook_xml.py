@@ -103,20 +103,29 @@ def _excel_facts(xml: bytes, paddings: dict[str, str]) -> SheetFacts:
             facts.filled += 1
     if not (paddings or _UNSAVED.search(xml)):
         return facts
-    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
-        if element.tag.endswith("}c"):
-            place = _place(element.get("r", ""))
-            value = element.findtext("{*}v")
-            is_number = element.get("t", "n") == "n"
-            # A formula whose result is an empty text has the type "str".
-            if not value and element.find("{*}f") is not None and element.get("t") != "str":
-                facts.shown[place] = f"={element.findtext('{*}f')}"
-                facts.formulas.append(place)
-            elif value and value.isdecimal() and is_number and element.get("s") in paddings:
-                facts.shown[place] = _padded(value, paddings[element.get("s", "")])
-        elif element.tag.endswith("}row"):
-            element.clear()
+    for place, element in _excel_cells(xml):
+        value = element.findtext("{*}v")
+        is_number = element.get("t", "n") == "n"
+        # A formula whose result is an empty text has the type "str".
+        if not value and element.find("{*}f") is not None and element.get("t") != "str":
+            facts.shown[place] = f"={element.findtext('{*}f')}"
+            facts.formulas.append(place)
+        elif value and value.isdecimal() and is_number and element.get("s") in paddings:
+            facts.shown[place] = _padded(value, paddings[element.get("s", "")])
     return facts
+
+
+def _excel_cells(xml: bytes) -> Iterator[tuple[Place, Any]]:
+    """Yield each cell with its place. A row or a cell that states none follows the one before it."""
+    row = -1
+    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
+        if element.tag.endswith("}row"):
+            row = int(element.get("r", row + 2)) - 1
+            column = -1
+            for cell in element.iterfind("{*}c"):
+                row, column = _place(cell.attrib["r"]) if "r" in cell.attrib else (row, column + 1)
+                yield (row, column), cell
+            element.clear()
 
 
 def _padded(digits: str, pattern: str) -> str:

@@ -24,8 +24,8 @@ def serve(
     """Serve an index until SIGINT or SIGTERM, which act as usual once the open requests are finished.
 
     It listens only once it has compiled, and then prints its address to standard error. Port 0 takes a free
-    one. An address other than the loopback needs a `token`. The other options are those of `create_app`.
-    It returns None only if the program handles that signal itself.
+    one. An address other than the loopback needs a `token`, and then answers to any Host name. The other
+    options are those of `create_app`. It returns None only if the program handles that signal itself.
     """
     uvicorn = require("uvicorn", "serve", "Serving an index")
     from wordmover.service._connections import LimitedConnection
