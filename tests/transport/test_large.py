@@ -168,6 +168,21 @@ def test_the_plan_on_a_line_is_monotone(name, seed):
     assert (np.diff(ends, axis=0) >= 0).all()
 
 
+@pytest.mark.usefixtures("never_dense")
+@pytest.mark.parametrize("name", ["euclidean", "sqeuclidean"])
+@pytest.mark.parametrize("noise", [0, 1e-15, 1e-9, 1e-4])
+@pytest.mark.parametrize("dimensions", [2, 3, 20])
+def test_points_on_or_near_a_slanted_line_are_proven_optimal(name, noise, dimensions, monkeypatch):
+    if not noise:
+        monkeypatch.delattr(points, "points_optimum")  # they need no simplex
+    random = np.random.default_rng(dimensions)
+    start, direction = random.normal(size=(2, dimensions))
+    x, y = (start + random.random((count, 1)) * direction for count in (83, 61))
+    x += noise * random.normal(size=x.shape)
+    plan = wm.move(wm.Piles(x, random.random(83)), wm.Piles(y), cost=name)
+    assert_proven(plan, plan.source.mass, plan.target.mass, cdist(x, y, name), tolerance=1e-11)
+
+
 def test_a_long_line_equals_scipy():
     random = np.random.default_rng(3)
     x, y, a = random.normal(size=200_000), random.integers(50, size=150_001), random.random(200_000)

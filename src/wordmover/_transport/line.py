@@ -1,5 +1,7 @@
 """Transport on a line. With a convex cost, the plan that keeps the piles in order is optimal."""
 
+import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +10,8 @@ from wordmover._support.arrays import Floats, Ints
 from wordmover._transport.kernels.solver import ROUNDING
 from wordmover._transport.moves import Moves, Optimum
 from wordmover._transport.refine import two_sum
+
+_DUALITY_GAP = 1e-13  # relative; what rounding leaves between the costs on a line and in space
 
 
 class LineCosts(NamedTuple):
@@ -39,11 +43,34 @@ def line_optimum(x: Floats, y: Floats, a: Floats, b: Floats, squared: bool) -> O
     rise[both] = np.clip(0, least, costs.at(rows[both + 1], columns[both]) - cost[both])
     middle = len(rise) // 2  # sums run outward from it, so that they meet outliers last
     before, after = (np.add(*_running_sum(part)) for part in (-rise[:middle][::-1], rise[middle:]))
-    along, u, v = np.concatenate([before[::-1], [0], after]), np.empty(len(x)), np.empty(len(y))
+    along = np.concatenate([before[::-1], [0], after])
+    u, v = np.empty(len(x)), np.empty(len(y))
     rows, columns = x_order[rows], y_order[columns]
     u[rows], v[columns] = along, cost - along
     moves = Moves(rows, columns, flow, cost)
     return Optimum(moves if flow.all() else moves[flow > 0], u, v)
+
+
+def collinear_optimum(x: Floats, y: Floats, a: Floats, b: Floats, squared: bool) -> Optimum | None:
+    """The optimum for points in space that lie on one line, or None if they do not.
+
+    Such a problem has countless optimal plans, among which the simplex wanders. Projecting the points on a
+    line makes no cost greater, so the line's potentials are feasible in space. If the line's plan costs no
+    more in space than on the line, they prove it optimal.
+    """
+    origin = x[np.argsort(x.sum(axis=1))[len(x) // 2]]  # a point that is unlikely to be an outlier
+    offsets = np.concatenate([x, y]) - origin
+    lengths = np.linalg.norm(offsets, axis=1)
+    if not lengths.any():
+        return None
+    positions = offsets @ (offsets[lengths.argmax()] / lengths.max())
+    on_line = line_optimum(positions[: len(x)], positions[len(x) :], a, b, squared)
+    moves = on_line.moves
+    squares = np.square(x[moves.rows] - y[moves.columns]).sum(axis=1)
+    in_space = replace(moves, distance=squares if squared else np.sqrt(squares))
+    if not math.isclose(in_space.cost.sum(), moves.cost.sum(), rel_tol=_DUALITY_GAP):
+        return None
+    return on_line._replace(moves=in_space)
 
 
 def _order(values: Floats) -> Ints:
@@ -66,7 +93,8 @@ def _staircase(a: Floats, b: Floats) -> tuple[Ints, Ints, Floats]:
     ends.real, ends.imag = two_sum(np.append(a_high[:-1], b_high), np.append(a_low[:-1], b_low))
     order = ends[:-1].argsort(kind="stable")
     steps = np.diff(ends[order], prepend=0, append=ends[-1])
-    flow, is_down = steps.real + steps.imag, order < len(a) - 1
+    flow = steps.real + steps.imag
+    is_down = order < len(a) - 1
     rows = np.append(0, is_down.cumsum())
     columns = np.arange(len(rows)) - rows
     slivers = np.flatnonzero(flow <= ROUNDING * a_high[-1])

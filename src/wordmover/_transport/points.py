@@ -13,7 +13,7 @@ from wordmover._support.limits import check_piles, solving
 from wordmover._transport.balance import balanced, excess_of, plan_of
 from wordmover._transport.checks import as_floats, as_points
 from wordmover._transport.costs import costs_between, padded_points
-from wordmover._transport.line import LineCosts, line_optimum
+from wordmover._transport.line import LineCosts, collinear_optimum, line_optimum
 from wordmover._transport.metrics import COSINE, EUCLIDEAN, GroundCost
 from wordmover._transport.multiscale import points_optimum
 from wordmover._transport.plan import Piles, Plan
@@ -77,10 +77,14 @@ def _move_in_space(source: Piles, target: Piles, cost: Cost, penalty: float | No
     check_piles(n, m, prices_all_pairs=dimensions > TREE_DIMENSIONS)
     excess = excess_of(source.mass, target.mass, penalty)
     x, y, unit = _placed(source.points, target.points, cost)
-    optimum = points_optimum(x, y, source.mass, target.mass, excess, squared=cost != "euclidean")
-    with np.errstate(over="ignore"):  # `plan_of` says so
+    squared = cost != "euclidean"
+    optimum = None if excess else collinear_optimum(x, y, *balanced(source.mass, target.mass, 0.0), squared)
+    if optimum is None:
+        optimum = points_optimum(x, y, source.mass, target.mass, excess, squared=squared)
+    with np.errstate(over="ignore"):  # `plan_of` refuses a cost that overflows
         optimum = optimum.times(COSINE.scale if cost == "cosine" else unit)
-        optimum = optimum.times(unit) if cost == "sqeuclidean" else optimum
+        if cost == "sqeuclidean":
+            optimum = optimum.times(unit)
     return plan_of(optimum, _PointCosts(source.points, target.points, cost), excess, penalty)
 
 
