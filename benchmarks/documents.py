@@ -1,4 +1,4 @@
-"""Documents: reading long PDF files, syncing 10,000 files, removing one text, and growing an index from three."""
+"""Reading long PDF files, syncing 10,000 files, removing one text, and growing an index from three."""
 
 import shutil
 import subprocess

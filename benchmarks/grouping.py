@@ -21,7 +21,7 @@ from sparse_dot_topn import sp_matmul_topn
 import wordmover as wm
 from wordmover._support.arrays import components
 
-# For Splink, the columns that are compared as names, as free text and as codes; and the rules for its candidates.
+# The columns that Splink compares as names, as free text and as codes; and the rules for its candidates.
 SPLINK = {
     "sites": (
         [],
@@ -127,7 +127,7 @@ def learned(data):
 
 
 def many_people(data, count):
-    """FEBRL's columns, each shuffled apart from the others. Two rows in five are an earlier one with two slips."""
+    """Records drawn from FEBRL's columns. Two rows in five are an earlier row with two typos."""
     columns = [cells.dropna().tolist() for _, cells in read_entities(data, "febrl3").items()][1:]
     rng, rows = random.Random(0), []
     while len(rows) < count:
@@ -182,7 +182,7 @@ def scale(data):
 
 
 def articles(data):
-    """Each of 200 articles gets a copy that has lost a fifth of its sentences and gained another article's."""
+    """Each of 200 articles gets a copy that has lost a fifth of its sentences and gained a new one."""
     texts, rng = list(dict.fromkeys(read_texts(data, "bbcsport"))), random.Random(0)
     copies = []
     for text in texts[:200]:

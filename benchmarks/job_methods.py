@@ -59,9 +59,8 @@ class Bm25s(Peer):
 
         index = bm25s.BM25()
         index.index(bm25s.tokenize(corpus, show_progress=False), show_progress=False)
-        return index.retrieve(bm25s.tokenize(queries, show_progress=False), k=k, show_progress=False)[
-            0
-        ].tolist()
+        found, _ = index.retrieve(bm25s.tokenize(queries, show_progress=False), k=k, show_progress=False)
+        return found.tolist()
 
 
 class SemHash:

@@ -1,6 +1,6 @@
-"""Whole jobs in new processes, beside the peers. Every side has one core. Linux only.
+"""Whole jobs in new processes, beside the peers. Every side has one core, except in `threads`. Linux only.
 
-python benchmarks/jobs.py --data DIR --work SCRATCH [--only ratios whole starting]
+python benchmarks/jobs.py --data DIR --work SCRATCH [--only ratios whole threads starting]
 """
 
 import compileall
@@ -21,7 +21,10 @@ from wikipedia import SHARDS, some_sentences
 
 import wordmover as wm
 
-SAMPLE = Path(__file__).parents[1] / "examples/sample.txt"
+ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "examples/sample.txt"
+CORES = sorted(os.sched_getaffinity(0))
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "RAYON_NUM_THREADS")
 ROUNDS = 3
 
 
@@ -43,9 +46,10 @@ def build_ours(texts, model):
 def build_bm25s(texts):
     import bm25s
 
-    return timed(lambda: bm25s.BM25().index(bm25s.tokenize(texts, show_progress=False), show_progress=False))[
-        0
-    ]
+    def build():
+        bm25s.BM25().index(bm25s.tokenize(texts, show_progress=False), show_progress=False)
+
+    return timed(build)[0]
 
 
 def match_ours(left, right, **options):
@@ -118,6 +122,12 @@ def run(*words, **variables):
     return seconds
 
 
+def write_inputs(folder, corpus, queries):
+    for name, rows in (("corpus", corpus), ("queries", queries)):
+        with Path(folder, f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([("text", "label"), *rows])
+
+
 def whole(options):
     methods = {
         "wordmover, empty caches": ["WordMover"],
@@ -133,9 +143,7 @@ def whole(options):
     results = {}
     for job, (title, corpus, queries, judge) in tasks(options.data).items():
         with tempfile.TemporaryDirectory(dir=options.work) as folder:
-            for name, rows in (("corpus", corpus), ("queries", queries)):
-                with Path(folder, f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-                    csv.writer(file).writerows([("text", "label"), *rows])
+            write_inputs(folder, corpus, queries)
             caches, cells = {"WORDMOVER_CACHE": f"{folder}/words", "NUMBA_CACHE_DIR": f"{folder}/code"}, []
             for method, *model in methods.values():
                 if hasattr(job_methods.METHODS[method], job):
@@ -149,6 +157,25 @@ def whole(options):
     header("Result", "wordmover", *list(methods)[2:])
     for title, cells in results.items():
         row(title, *cells[1:])
+
+
+def threads(options):
+    """The jobs of `whole` on one core and on two. Their kernels are compiled."""
+    alone(wm.warm_up)
+    header("Seconds", "New words, one core", "Two", "Cached words, one core", "Two")
+    for job, (title, corpus, queries, _) in tasks(options.data).items():
+        new, cached = [], []
+        for cores in (1, 2):
+            os.sched_setaffinity(0, CORES[-cores:])
+            with tempfile.TemporaryDirectory(dir=options.work) as folder:
+                write_inputs(folder, corpus, queries)
+                settings = {name: str(cores) for name in THREAD_VARIABLES}
+                settings["WORDMOVER_CACHE"] = f"{folder}/words"
+                once = partial(run, job_methods.__file__, job, "WordMover", folder, **settings)
+                new.append(once())
+                cached.append(min(once() for _ in range(ROUNDS)))
+        row(title, *new, *cached)
+    os.sched_setaffinity(0, CORES[-1:])
 
 
 def starting(options):
@@ -165,21 +192,23 @@ def starting(options):
         ("The same of their stored index", (*command, "search", index, query)),
     ]:
         row(title, np.median([run(*words) for _ in range(6)][1:]))
+    example = (ROOT / "README.md").read_text().split("```python")[1].split("```")[0]
     for title, words in [
-        ("The first search of that file, with its compiling", ("search", questions, query)),
-        ("The first search of that index, likewise", ("search", index, query)),
-        ("`wordmover compile`", ("compile",)),
+        ("The README's example, with nothing compiled", ("-c", example)),
+        ("The first search of that file, likewise", (*command, "search", questions, query)),
+        ("The first search of that index, likewise", (*command, "search", index, query)),
+        ("`wordmover compile`", (*command, "compile")),
     ]:
         with tempfile.TemporaryDirectory(dir=options.work) as empty:
-            row(title, run(*command, *words, NUMBA_CACHE_DIR=empty))
+            row(title, run(*words, NUMBA_CACHE_DIR=empty))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (ratios, whole, starting)}
+    parts = {part.__name__: part for part in (ratios, whole, threads, starting)}
     options = arguments(__doc__, *parts, work=True)
     options.work.mkdir(parents=True, exist_ok=True)
-    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    os.environ |= {"OMP_NUM_THREADS": "1", "RAYON_NUM_THREADS": "1", "WORDMOVER_QUIET": "1"}
+    os.sched_setaffinity(0, CORES[-1:])
+    os.environ |= dict.fromkeys(THREAD_VARIABLES, "1") | {"WORDMOVER_QUIET": "1"}
     # Every side starts from byte code, as after a usual install.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     compileall.compile_dir(Path(wm.__file__).parent, quiet=1)

@@ -30,6 +30,11 @@ def grid(random, count):
     return np.indices((side, side)).reshape(2, -1).T / side, random.uniform(0.1, 1, side * side)
 
 
+def slanted(random, count):
+    """Points on one line in the plane, for which the Euclidean cost has countless optimal plans."""
+    return random.random((count, 1)) * [0.6, 0.8] + [0.3, 0.1], None
+
+
 def gaussian(random, count):
     return random.standard_normal((count, 384)), None
 
@@ -86,7 +91,7 @@ def dimensions():
 
 def growth():
     header("Points", "Cost", "30,000 a side, s", "100,000, s", "Its peak, MB")
-    for kind in (uniform, clustered, grid):
+    for kind in (uniform, clustered, grid, slanted):
         for cost in COSTS:
             seconds, _, peak = alone(ours, kind, 100_000, cost)
             row(kind.__name__, cost, alone(ours, kind, 30_000, cost)[0], seconds, peak)

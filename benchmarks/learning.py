@@ -1,6 +1,6 @@
 """The quality and the speed of `Classifier` and `Matcher`, each with its defaults.
 
-python benchmarks/learning.py --data DIR [--only intents few contextual pairs join speed]
+python benchmarks/learning.py --data DIR [--only intents few contextual unlearned pairs join speed]
 """
 
 import gzip
@@ -53,10 +53,8 @@ def classifiers(data, title, is_few, **options):
             ]
             error = calibration_error([each.confidence for each in found], are_right)
             figures = are_right.mean(), peer, error, *refused
-            row(
-                name + f", and {len(given)} out of scope" * bool(given),
-                *(f"{100 * each:.1f}" for each in figures),
-            )
+            title = f"{name}, and {len(given)} out of scope" if given else name
+            row(title, *(f"{100 * each:.1f}" for each in figures))
 
 
 def intents(data):
@@ -69,6 +67,21 @@ def few(data):
 
 def contextual(data):
     classifiers(data, "Ten of each, contextual", True, contextual=True)
+
+
+def unlearned(data):
+    """Every fifth intent of banking77 is left out, so its questions are near the others but have no class."""
+    (texts, labels), (questions, truth) = (
+        map(np.array, columns(data, name)) for name in INTENTS["banking77"]
+    )
+    left_out = np.unique(labels)[::5]
+    is_learned, is_stray = ~np.isin(labels, left_out), np.isin(truth, left_out)
+    classifier = wm.Classifier().fit(texts[is_learned].tolist(), labels[is_learned])
+    header("`min_confidence`", "Unlearned intents that get no label, %", "Learned ones that get none, %")
+    for least in (0, 0.7, 0.9):
+        found = classifier.classify(questions.tolist(), min_confidence=least)
+        is_refused = np.array([each.label is None for each in found])
+        row(str(least), 100 * is_refused[is_stray].mean(), 100 * is_refused[~is_stray].mean())
 
 
 def labelled_pairs(data, name):
@@ -177,7 +190,7 @@ def speed(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (intents, few, contextual, pairs, join, speed)}
+    parts = {part.__name__: part for part in (intents, few, contextual, unlearned, pairs, join, speed)}
     warnings.filterwarnings("ignore", "The labels contradict")  # the public sets have a few such rows
     options = arguments(__doc__, *parts)
     for name in options.only:

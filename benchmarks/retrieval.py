@@ -1,4 +1,4 @@
-"""`relevance` and `rerank` beside bm25s, MiniLM and their fusion, in quality and in time. From raw strings."""
+"""`relevance` and `rerank` beside bm25s, MiniLM and their fusion, in quality and in time."""
 
 import csv
 import gzip
@@ -118,7 +118,7 @@ def quality(options):
 
 
 def rerank(options):
-    """No passage is in memory at first. The model alone reads each whole text at once, up to its 512 pieces."""
+    """No passage is in memory at first. The model alone reads each text whole, up to its 512 pieces."""
     model = minilm.MiniLM(minilm.download())
     model.tokenizer.enable_truncation(512)
     header("Collection", "A reranked query, ms", "The model alone, ms", "Ratio", "The same query again, ms")

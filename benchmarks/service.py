@@ -60,7 +60,7 @@ def crowd(connect, queries, expected):
 
 
 def misbehave(port, long_text, stop):
-    """Four clients send the costliest legal requests, four more leave at once, and 1,000 never finish their headers."""
+    """Four clients send the costliest requests, four leave at once, and 1,000 never finish a header."""
     costliest = [
         ("/search", {"query": long_text[:10_000], "k": 10, "explain": True, "passage": True, "rerank": 100}),
         ("/search", {"query": long_text[:1000], "k": 100, "explain": True, "passage": True, "rerank": 100}),

@@ -75,16 +75,35 @@ def search_alone(data, folder):
     return 1000 * seconds, 1000 * batch / len(texts), peak_megabytes()
 
 
-def flat_faiss():
-    """Its time does not depend on the vectors, so these are random, and no model's time is counted."""
+def flat_by_numpy(vectors, asked, k=10, block=16_384):
+    """The k greatest products of each query. After the first block, few products pass a query's k-th best."""
+    best = np.full((len(asked), k), -np.inf, np.float32)
+    for start in range(0, len(vectors), block):
+        products = asked @ vectors[start : start + block].T
+        for query in np.flatnonzero(products.max(axis=1) > best[:, 0]):
+            better = products[query][products[query] > best[query, 0]]
+            best[query] = np.sort(np.concatenate([best[query], better]))[-k:]
+    return best
+
+
+def flat_search():
+    """Milliseconds for a lone query and for one of a batch, by faiss and by NumPy's matrix product.
+
+    Either may be the faster, depending on the processor. The time does not depend on the vectors, so these
+    are random, and no model's time is counted.
+    """
     import faiss
 
     one_thread()
-    random, index = np.random.default_rng(0), faiss.IndexFlatIP(384)
-    index.add(random.standard_normal((1_000_000, 384), np.float32))
-    vectors = random.standard_normal((1000, 1, 384), np.float32)
-    seconds, _ = timed_each(partial(index.search, k=10), vectors[:51])
-    return 1000 * seconds.mean(), timed(index.search, vectors[:, 0], 10)[0]
+    random = np.random.default_rng(0)
+    vectors, asked = (random.standard_normal((count, 384), np.float32) for count in (1_000_000, 1000))
+    index = faiss.IndexFlatIP(384)
+    index.add(vectors)
+    methods = [lambda some: index.search(some, 10)[0][:, ::-1], partial(flat_by_numpy, vectors)]
+    lone = [1000 * timed_each(method, asked[:51, None])[0].mean() for method in methods]
+    batch, products = zip(*(timed(method, asked) for method in methods), strict=True)
+    np.testing.assert_allclose(*products, rtol=1e-4)
+    return lone, batch
 
 
 def search(options):
@@ -92,11 +111,11 @@ def search(options):
     os.environ["WORDMOVER_CACHE"] = str(cache)  # an empty one, so that the queries' new words are embedded
     alone(wm.warm_up)  # so that no compiling counts in the memory
     lone, batch, peak = alone(search_alone, options.data, options.work / "million")
-    faiss_lone, faiss_batch = alone(flat_faiss)
+    flat_lone, flat_batch = alone(flat_search)
     os.environ["WORDMOVER_CACHE"] = str(options.work / "words")
-    header("Milliseconds a query", "wordmover", "faiss flat", "Ratio")
-    row("One at a time", lone.mean(), faiss_lone, faiss_lone / lone.mean())
-    row("`search_many` of 1,000", batch, faiss_batch, faiss_batch / batch)
+    header("Milliseconds a query", "wordmover", "Flat, by faiss", "Flat, by NumPy", "Ratio to the faster")
+    row("One at a time", lone.mean(), *flat_lone, min(flat_lone) / lone.mean())
+    row("`search_many` of 1,000", batch, *flat_batch, min(flat_batch) / batch)
     header("Median, ms", "99th percentile", "Peak, MB")
     row(*np.percentile(lone, [50, 99]), peak)
 

@@ -10,10 +10,13 @@ import wordmover as wm
 from wordmover._index import intake
 from wordmover._index.storage import record_file
 from wordmover._recipes import encoding
-from wordmover._search import tuning
+from wordmover._search import exhaustive, tuning
 from wordmover._support import jit, scratch
 
 jit.checks_types = True
+tuning.ACTIVE = replace(
+    tuning.ACTIVE, exhaustive_cells=0
+)  # or a test's path would depend on what is compiled
 os.environ["WORDMOVER_QUIET"] = "1"  # or what a test sees on standard error would depend on its speed
 os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"  # the oracle would load it into every worker
 
@@ -46,10 +49,18 @@ def small_segments(monkeypatch, tune):
     tune(segment_entries=500, shared_entries=200, **TIERS)
 
 
-@pytest.fixture(params=["own words", "postings", "postings, rare words", "scan", "scan, rare words"])
-def first_stage(request, tune):
-    """Steers a small index to each way of bounding its bags."""
-    if request.param != "own words":
+@pytest.fixture(
+    params=["every pair", "own words", "postings", "postings, rare words", "scan", "scan, rare words"]
+)
+def first_stage(request, tune, monkeypatch):
+    """Steers a small index to each way of searching its bags."""
+    if request.param == "every pair":
+        monkeypatch.setattr(exhaustive, "is_compiled", lambda kernel: False)
+        monkeypatch.setattr(exhaustive, "_cells_solved", 0)
+        tune(exhaustive_cells=10**18)
+    elif request.param == "own words":
+        tune(shared_entries=10**9)
+    else:
         tune(shared_entries=1, few_postings=-(10**9) if "scan" in request.param else 10**9)
     if "rare" in request.param:
         tune(fine_words=20, **TIERS)

@@ -9,6 +9,8 @@ import pytest
 from oracles import brute_force, make_texts, make_vectors, ranking
 
 import wordmover as wm
+from wordmover._search import exhaustive, planner
+from wordmover._search.task import ViewSearch
 
 VECTORS = make_vectors()
 RECIPES = [{"metric": "wrd"}, {"metric": "wmd"}, {"metric": "wmd", "normalize": False, "weighting": "idf"}]
@@ -32,6 +34,19 @@ def test_search_equals_brute_force(recipe, dimension, longest):
             within = [pair for pair in ranked if pair[1] <= cutoff]
             assert ranking(index.search(query, None, max_distance=cutoff)) == within
             assert ranking(index.search(query, 5, max_distance=cutoff)) == within[:5]
+
+
+def test_small_jobs_solve_every_pair_until_that_has_cost_more_than_compiling(tune, monkeypatch):
+    monkeypatch.setattr(exhaustive, "is_compiled", lambda kernel: False)
+    monkeypatch.setattr(exhaustive, "_cells_solved", 0)
+    tune(exhaustive_cells=100_000)
+    cascades = []
+    monkeypatch.setattr(planner, "ViewSearch", lambda *given: cascades.append(1) or ViewSearch(*given))
+    index = wm.Index.build(make_texts(VECTORS, 100), wm.Mover(VECTORS))
+    first = index.search("w1 w2 w3")
+    assert not cascades
+    assert all(index.search("w1 w2 w3") == first for _ in range(30))
+    assert cascades
 
 
 def test_a_long_query_needs_no_whole_table(tune):

@@ -18,6 +18,7 @@ from wordmover._index.storage.records import cell_key
 from wordmover._recipes.encoding import Encoded, encode
 from wordmover._recipes.second_reading import blended, check_can_rerank, read_again
 from wordmover._recipes.text_warnings import TextWarnings
+from wordmover._search.exhaustive import stop_exhaustive
 from wordmover._search.nearest import Item, Ranking, find_nearest
 from wordmover._search.segment import View
 from wordmover._search.task import Queries
@@ -219,6 +220,7 @@ def rank(
 
 def pruning(snapshot: Snapshot, text: CleanText, request: SearchOptions) -> dict[str, int]:
     # With several threads, the counts would depend on which of them tightens the cutoff first.
+    stop_exhaustive()  # a search that solves every pair prunes nothing
     request = request._replace(scheduler=Scheduler(1))
     recipe = snapshot.recipe
     views = views_where(snapshot, request.conditions, request.phrases)

@@ -1,4 +1,4 @@
-"""Compiling every kernel ahead of its first use, by running small jobs that between them need all."""
+"""Compiling the kernels ahead of time, by running small jobs that together use all of them."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import numpy as np
 from wordmover._index.index import Index
 from wordmover._matching.match import match
 from wordmover._mover.mover import Mover
-from wordmover._search import tuning
+from wordmover._search.exhaustive import stop_exhaustive
 from wordmover._support import jit
 from wordmover._support.errors import warn
 from wordmover._support.progress import progress
@@ -16,7 +16,11 @@ from wordmover._transport.plan import Piles
 from wordmover._transport.points import move
 from wordmover._transport.pricing import TREE_DIMENSIONS
 
-_WORDS, _DIMENSIONS, _TEXT_WORDS, _FEW = 2000, 16, 20, 16
+_WORDS = 2000
+_DIMENSIONS = 16
+_TEXT_WORDS = 20
+_MANY = 2800  # an index of so many texts gets postings and lists of near words
+_FEW = 16  # and one of so few gets neither
 
 
 def warm_up() -> list[Path]:
@@ -26,14 +30,12 @@ def warm_up() -> list[Path]:
 
     >>> folders = wm.warm_up()
     """
+    stop_exhaustive()
     random = np.random.default_rng(0)
     vectors = {
         f"w{at}": row for at, row in enumerate(random.standard_normal((_WORDS, _DIMENSIONS), np.float32))
     }
-    # So many texts get postings and lists of near words, and a few get neither.
-    numbers = random.integers(
-        _WORDS, size=(tuning.active().shared_entries * 11 // 10 // _TEXT_WORDS + _FEW, _TEXT_WORDS)
-    )
+    numbers = random.integers(_WORDS, size=(_MANY, _TEXT_WORDS))
     texts = [[f"w{at}" for at in row] for row in numbers.tolist()]
     few = texts[:_FEW]
     with progress("Warming up"):
@@ -47,7 +49,8 @@ def warm_up() -> list[Path]:
             index.search_many(few, max_distance=0.05)
         Index.build(few, Mover(_InContext(vectors), contextual=True, threads=1)).search(few[0])
         move(*map(Piles, random.random((2, _FEW, 2))))
-        for dimensions in (2, 2 * TREE_DIMENSIONS):  # as large sets of points are solved
+        # The solver for large point sets has separate kernels for low and high dimensions.
+        for dimensions in (2, 2 * TREE_DIMENSIONS):
             x, y = random.random((2, 4 * _FEW, dimensions))
             points_optimum(x, y, np.ones(len(x)), np.ones(len(y)), 0.0, squared=False)
     folders = [cache.folder for cache in jit.CACHES.values()]
@@ -57,6 +60,8 @@ def warm_up() -> list[Path]:
 
 
 class _InContext:
+    """A stand-in for a contextual encoder, which returns each word's static vector."""
+
     def __init__(self, vectors: dict[str, np.ndarray]) -> None:
         self._vectors = vectors
 

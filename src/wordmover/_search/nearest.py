@@ -18,7 +18,7 @@ from wordmover._transport.metrics import Metric
 
 Item = TypeVar("Item")
 # A query's hits, nearest first. Each is a distance and a serial or, in a join, a position.
-Ranking = list[tuple[float, int]]  # the distances and serials of a query's nearest texts, in order
+Ranking = list[tuple[float, int]]
 
 
 def find_nearest(
@@ -34,7 +34,8 @@ def find_nearest(
 
     `convert` turns the rankings of one task into what the caller wants of them. It may run on any thread.
     """
-    views, count = largest_first(views), len(queries.bags.starts) - 1
+    views = largest_first(views)
+    count = len(queries.bags.starts) - 1
 
     def finish(places: Ints, results: list[FoundBags]) -> tuple[Ints, Iterable[list[Item]], list[list[int]]]:
         rankings = rankings_of(zip(cycle(views), results), len(places), k)

@@ -9,6 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
+from wordmover._search.exhaustive import solve_every_pair
 from wordmover._search.kernels import entries, one_sided
 from wordmover._search.kernels.best_first import STAGES
 from wordmover._search.kernels.entries import MIN_BATCH, PostingSearch
@@ -30,9 +31,14 @@ class FirstStage(Protocol):
 
 def run_task(task: Task) -> list[FoundBags]:
     """Search each view in turn, from the cutoffs that those before it found."""
-    task, results = task._replace(cutoffs=np.require(task.cutoffs, requirements="W")), []
+    task = task._replace(cutoffs=np.require(task.cutoffs, requirements="W"))
+    results = []
     for view in task.views:
-        search = ViewSearch(task, view, task.before if view is task.views[-1] else None)
+        before = task.before if view is task.views[-1] else None
+        if task.is_exhaustive:
+            results.append(solve_every_pair(task, view, before))
+            continue
+        search = ViewSearch(task, view, before)
         stages = stages_for(search)
         lanes = LANES if Scan() in stages and len(task.cutoffs) >= MIN_BATCH else 1
         with Borrowed(allocate_search, *search.sizes, lanes, task.tuning.table_bytes) as search.work:

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from wordmover._search.exhaustive import choose_exhaustive
 from wordmover._search.kernels.entries import SHORT_QUERY
 from wordmover._search.planner import run_task
 from wordmover._search.task import FoundBags, Queries, Task, has_near_words, near_words
@@ -25,17 +26,20 @@ def run_search(
 ) -> Iterable[Output]:
     """Search for the chosen bags of a job's queries, about `size` short ones a task.
 
-    The job's arrays have a place for each of the chosen. `finish` gets each task's places, and what it found
-    in each view, shard by shard. A batch runs it on the task's thread, to overlap the other tasks' kernels.
+    `job.cutoffs` and `job.before` have one item for each chosen query. `finish` is called for each task, with
+    its queries' positions in `chosen` and with what it found in each view, shard by shard. In a batch it runs
+    on the task's thread, so that it overlaps the kernels of the other tasks.
     """
     if not job.views or not len(chosen):
         return []
+    if choose_exhaustive(job, chosen):
+        job = job._replace(is_exhaustive=True)
     bags = job.queries.bags
     is_long = _is_long(job)
     if len(bags.starts) == 2 and len(bags.words) and job.before is None:
         if not (is_long or scheduler.is_remote):
             return [finish(chosen, run_task(job))]
-        shards = [job] if scheduler.is_remote else _shards(job, scheduler.threads)
+        shards = [job] if scheduler.is_remote or job.is_exhaustive else _shards(job, scheduler.threads)
         return [finish(chosen, list(chain(*scheduler.map(run_task, shards, long=True))))]
     sizes = sizes_of(bags, chosen)
     work = np.where(sizes > SHORT_QUERY, sizes // 8, sizes > 0)
@@ -65,7 +69,8 @@ def _is_long(job: Task) -> bool:
 
 def _shards(job: Task, threads: int) -> list[Task]:
     """Give each thread a part of the corpus for a lone query. They share its cutoff and its lists."""
-    count, view = min(threads, job.tuning.most_shards), job.views[0]
+    count = min(threads, job.tuning.most_shards)
+    view = job.views[0]
     is_short = len(job.queries.bags.words) <= SHORT_QUERY
     if count > 1 and is_short and job.cutoffs[0] == np.inf and has_near_words(view, job.metric):
         job = job._replace(near=near_words(view.segment.vocabulary, job.queries, np.ones(1, bool), threads))

@@ -40,6 +40,7 @@ class Task(NamedTuple):
     before: Ints | None = None  # in the last view, each query's hits come before this bag
     shard: tuple[int, int] = (0, 1)  # `(i, n)`: search only the i-th of n equal parts of each view
     near: NearWords | None = None  # the lists of all the short queries' words, if they are made already
+    is_exhaustive: bool = False  # solve every pair, with no first stage and no cascade
 
 
 class FoundBags(NamedTuple):

@@ -12,8 +12,8 @@ class Tuning:
     segment_entries: int = 25_000_000
     segment_vector_bytes: int = 1_000_000_000
     segment_context_bytes: int = 250_000_000
-    # Postings and lists of near words cost more than they save below either of these.
-    shared_entries: int = 50_000
+    # Postings and lists of near words cost more than they save in a smaller segment, or for fewer queries.
+    shared_entries: int = 1500
     shared_queries: int = 500
 
     # Lists of near words.
@@ -26,6 +26,9 @@ class Tuning:
     one_sided_list: int = 384  # few words have more neighbours than this within the ceiling of relevance
     lists_per_pass: int = 64
     threaded_code_bytes: int = 20_000_000  # a product with more codes than this is worth threads
+
+    # Until the search's kernels are compiled, a process solves every pair, for up to so many costs in all.
+    exhaustive_cells: int = 20_000_000  # about two seconds
 
     # First stages. A query may read one posting in `postings_share`, and a few more; past that, a scan wins.
     postings_share: int = 10

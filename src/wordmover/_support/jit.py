@@ -66,7 +66,13 @@ def kernel(function: Function) -> Function:
         (entry,) = entries.values()
         return entry(*arguments)
 
+    vars(call)["is_compiled"] = lambda: bool(entries) or CACHES[name].is_stored()
     return cast(Function, call)
+
+
+def is_compiled(function: Callable[..., Any]) -> bool:
+    """Whether a kernel's code is in this process or on disk."""
+    return bool(vars(function)["is_compiled"]())
 
 
 def _compile(dispatcher: Any, types: tuple[Any, ...]) -> Any:

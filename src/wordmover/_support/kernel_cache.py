@@ -39,6 +39,10 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         self._digest = digest
         self.folder: Path | None = None  # where the code is stored
 
+    def is_stored(self) -> bool:
+        """Whether the kernel has been compiled, though perhaps for another processor."""
+        return any(os.access(folder / f"{self._name}.nbi", os.R_OK) for folder in cache_folders())
+
     def load_overload(self, types: Any, context: Any) -> Any:
         # Numba's cache would first import all its implementations, which compiled code does not need.
         for folder in cache_folders():

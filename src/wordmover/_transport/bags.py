@@ -114,7 +114,7 @@ def measure(left: Bags, right: Bags, pairs: Ints, metric: Metric, threads: int) 
     rows, columns = int(n[largest]), int(m[largest])
     dimension = shared_dimension(left, right)
     # Where pairs share many words, each cost is computed once.
-    is_tabled = len(left.weights) * len(right.weights) < min(total, _TABLE_CELLS)
+    is_tabled = len(left.weights) * len(right.weights) < min(total // 2, _TABLE_CELLS)
     if is_tabled:
         x, y = (padded_points(vectors_of(bags) * bags.scales[:, None]) for bags in (left, right))
         table = costs_between(x, y, metric.cost).ravel()

@@ -9,10 +9,23 @@ from wordmover._recipes.recipe import Recipe
 from wordmover._support.arrays import Array, Floats, Ints
 
 KEPT = -1  # the fold of an example that is never held out
-_FOLDS, _ENOUGH = 5, 2000  # no further fold is held out once there are so many examples
-_USUAL_WEIGHTS, _SPREAD = np.log([5.0, 0.5]), 0.5  # a prior on their logarithms, for when examples are few
-_LOST, _FEW, _MOST_LOST, _CAUGHT = 0.03, 5, 0.2, 0.95
-_RANDOM_TEXTS, _COMMON_WORDS, _LONGEST = 200, 3000, 100
+_FOLDS = 5
+_ENOUGH = 1500  # each fold costs a fit of the SVM, so no more are held out once they have so many examples
+
+# A normal prior on the logarithms of the two weights, which matters when examples are few.
+_USUAL_WEIGHTS = np.log([5.0, 0.5])
+_SPREAD = 0.5
+
+# The cutoff for "none of these" should catch a share `_CAUGHT` of random texts. It may lose a share `_LOST`
+# of the right answers or, with few examples, `_FEW` of them, but never a share above `_MOST_LOST`.
+_CAUGHT = 0.95
+_LOST = 0.03
+_FEW = 5
+_MOST_LOST = 0.2
+
+_RANDOM_TEXTS = 200
+_COMMON_WORDS = 3000  # from which they are drawn
+_LONGEST = 100  # words in one of them
 
 
 def folds_of(words: Sequence[list[str]], codes: Ints) -> tuple[Ints, Array]:
@@ -24,7 +37,8 @@ def folds_of(words: Sequence[list[str]], codes: Ints) -> tuple[Ints, Array]:
     places: dict[tuple[int, str], int] = {}
     keys = zip(codes.tolist(), (" ".join(each).casefold() for each in words), strict=True)
     originals = np.array([places.setdefault(key, at) for at, key in enumerate(keys)])
-    is_first, folds = originals == np.arange(len(codes)), np.empty(len(codes), np.int64)
+    is_first = originals == np.arange(len(codes))
+    folds = np.empty(len(codes), np.int64)
     order = np.random.default_rng(0).permutation(np.flatnonzero(is_first))
     folds[order[codes[order].argsort(kind="stable")]] = np.arange(len(order)) % _FOLDS
     folds = folds[originals]
@@ -58,10 +72,10 @@ def fitted_cutoff(right: Array, random: Array) -> float:
 
 def random_texts(recipe: Recipe, lengths: Sequence[int]) -> list[list[str]]:
     """Common words, drawn by Zipf's law into texts as long as the examples. They are about nothing."""
-    random, words = (
-        np.random.default_rng(0),
-        recipe.model.common_words(_COMMON_WORDS, recipe.lexicon.language),
-    )
+    words = recipe.model.common_words(_COMMON_WORDS, recipe.lexicon.language)
+    if not words:
+        return []
+    random = np.random.default_rng(0)
     odds = 1 / (3 + np.arange(len(words)))
-    sizes = np.clip(random.choice(lengths, _RANDOM_TEXTS * bool(words)), 1, _LONGEST).tolist()
+    sizes = np.clip(random.choice(lengths, _RANDOM_TEXTS), 1, _LONGEST).tolist()
     return [[words[at] for at in random.choice(len(words), size, p=odds / odds.sum())] for size in sizes]

@@ -26,7 +26,8 @@ from wordmover._support.progress import progress
 from wordmover._support.scheduler import batches
 from wordmover._text.texts import CleanText, Text, as_texts, naming, numbered
 
-_MOST_WORDS, _LEAST_SHARE = 5, 0.15  # of the words in a reason, and of the heaviest one's weight
+_MOST_WORDS = 5  # in the reason for a prediction
+_LEAST_SHARE = 0.15  # a word in the reason has at least this share of the heaviest word's weight
 
 
 class Prediction(NamedTuple):
@@ -140,13 +141,8 @@ class Classifier(Estimator):
         words = words_of(recipe_of(index.mover), texts)
         warn_of_contradictions([" ".join(each) for each in words], codes, "text")
         new = type(self)(self.mover)  # so that a fit that fails leaves this one as it was
-        new.classes_, new.mover_, new._texts, new._codes, new._index = (
-            classes,
-            index.mover,
-            texts,
-            codes,
-            index,
-        )
+        new.classes_, new._texts, new._codes = classes, texts, codes
+        new._index, new.mover_ = index, index.mover
         new._features = Features.commonest(words, len(classes))
         held_out = new._learn(words)
         vars(self).update(vars(new))
@@ -162,7 +158,8 @@ class Classifier(Estimator):
         if not vectors.any():
             raise ValueError("No example has a word that the model knows, so there is nothing to learn from.")
         counts = sparse.vstack([by_text(some, self._features.of_uses(some)) for some in batches(words, 1000)])
-        counts, held = counts.tocsr(), folds[folds != calibration.KEPT]
+        counts = counts.tocsr()
+        held = folds[folds != calibration.KEPT]
         heads = np.empty_like(votes)
         with progress("Learning", len(set(held)) + 1) as advance:
             for fold in np.unique(held):
@@ -173,13 +170,13 @@ class Classifier(Estimator):
             self._head = Svm.fit(self._features.kinds, counts, vectors, codes)
         is_scored = is_first & (folds != calibration.KEPT)
         once = is_first[folds != calibration.KEPT]
-        parts, truth = np.dstack([heads, votes])[once, :count], codes[is_scored]
+        parts = np.dstack([heads, votes])[once, :count]
+        truth = codes[is_scored]
         self._weights = calibration.fitted_weights(parts, truth)
-        scores, far = parts @ self._weights, list[float]()
-        for seen in gather(
-            self._index, random, TextWarnings()
-        ):  # a random text may repeat an example by chance
-            is_far = seen.distances[:, 0] > self._unit / 2
+        scores = parts @ self._weights
+        far: list[float] = []
+        for seen in gather(self._index, random, TextWarnings()):
+            is_far = seen.distances[:, 0] > self._unit / 2  # a random text may repeat an example by chance
             far += self._scores(seen)[is_far, :count].max(axis=1).tolist()
         guesses = scores.argmax(axis=1)
         self.cutoff_ = calibration.fitted_cutoff(scores.max(axis=1)[guesses == truth], np.array(far))
@@ -207,13 +204,14 @@ class Classifier(Estimator):
 
     def _gather(self, texts: Iterable[Text]) -> Iterator[Evidence]:
         self._check_fitted()
-        clean, report = list(as_texts(texts)), TextWarnings()
+        clean = list(as_texts(texts))
+        report = TextWarnings()
         with naming(lambda: numbered(texts=clean)):
             yield from gather(self._index, clean, report)
         report.warn()
 
     def _scores(self, seen: Evidence) -> Floats:
-        """Each class's log odds, but for a constant. An empty text has none."""
+        """Each class's log odds, up to a constant for each text. They are all −inf for an empty text."""
         counts = by_text(seen.words, self._features.of_uses(seen.words))
         vectors = np.broadcast_to(seen.vectors, (len(seen.words), len(self._head.vector_weights)))
         scores = np.dstack([self._head.scores(counts, vectors), seen.votes(self._codes, self._unit)])
@@ -226,7 +224,8 @@ class Classifier(Estimator):
         return np.asarray(softmax(np.where(np.isinf(scores[:, :1]), frequencies, scores[:, :count]), axis=1))
 
     def _predictions(self, seen: Evidence) -> Iterator[Prediction]:
-        scores, names = self._scores(seen), [*self.classes_.tolist(), None]
+        scores = self._scores(seen)
+        names = [*self.classes_.tolist(), None]
         probabilities = self._probabilities(scores)
         winners, rivals = np.argsort(-probabilities, axis=1, kind="stable")[:, :2].T
         for row, words in enumerate(self._deciding_words(seen, winners, rivals)):
@@ -240,8 +239,10 @@ class Classifier(Estimator):
             yield Prediction(label, confidence, names[best], words, example, its_label, distance, score)
 
     def _deciding_words(self, seen: Evidence, winners: Ints, rivals: Ints) -> Iterator[dict[str, float]]:
-        uses, sizes = self._features.of_uses(seen.words), list(map(len, seen.words))
-        owners, on_vectors = np.arange(len(sizes)).repeat(sizes), self._head.vector_weights.T
+        uses = self._features.of_uses(seen.words)
+        sizes = list(map(len, seen.words))
+        owners = np.arange(len(sizes)).repeat(sizes)
+        on_vectors = self._head.vector_weights.T
         shares = self._head.shares(by_text(seen.words, uses), uses, owners, winners, rivals)
         shares = self._weights[0] * (shares + seen.along(on_vectors[winners] - on_vectors[rivals]))
         for words, (start, stop) in zip(seen.words, pairwise(np.cumsum([0, *sizes])), strict=True):
@@ -255,7 +256,9 @@ class Classifier(Estimator):
     def _restore(self, facts: dict[str, Any], arrays: dict[str, Array]) -> None:
         classes, self._texts, self._codes = facts["classes"], facts["texts"], arrays.pop("codes")
         self.classes_ = np.array(classes, object if isinstance(classes[0], str) else None)
-        (self._unit, self.cutoff_), self._weights = arrays["numbers"][:2].tolist(), arrays.pop("numbers")[2:]
+        numbers = arrays.pop("numbers")
+        self._unit, self.cutoff_ = numbers[:2].tolist()
+        self._weights = numbers[2:]
         self._features, self._head = Features(facts["features"]), Svm(**arrays)
         with warnings.catch_warnings():  # `fit` has said what is wrong with the examples
             warnings.simplefilter("ignore", WordMoverWarning)

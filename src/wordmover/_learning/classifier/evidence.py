@@ -20,7 +20,7 @@ from wordmover._text.texts import CleanText
 from wordmover._transport.bags import centroids, vectors_of
 
 _VOTERS = 20  # fifty are slower, and no better
-_SHARPNESS = 15  # a vote falls by a factor of e with each such part of the distance between random texts
+_SHARPNESS = 15  # a vote weighs exp(−_SHARPNESS × distance / the typical distance between random texts)
 _TEXTS_AT_ONCE = 1024
 
 
@@ -70,33 +70,27 @@ def gather(
     index: Index, texts: Sequence[CleanText], report: TextWarnings, *, searches: bool = True
 ) -> Iterator[Evidence]:
     """Each text is embedded once, for both its mean vector and its search."""
-    snapshot, request = index._reader.current(), index._request(_VOTERS, None, None, None)
+    snapshot = index._reader.current()
+    request = index._request(_VOTERS, None, None, None)
     recipe = snapshot.recipe
     with progress("Reading texts", len(texts)) as advance:
         for many in text_batches(recipe, texts, lambda text: [text]):
             for batch in batches(many, _TEXTS_AT_ONCE):
                 encoded = encode(recipe, batch, snapshot.known)
-                examples, distances = (
-                    np.zeros((len(batch), _VOTERS), np.int64),
-                    np.full((len(batch), _VOTERS), np.inf),
-                )
+                examples = np.zeros((len(batch), _VOTERS), np.int64)
+                distances = np.full((len(batch), _VOTERS), np.inf)
                 if searches:
                     check_queries(snapshot, snapshot.views, encoded.bags, None)
-                    for row, found in enumerate(rank(snapshot, snapshot.views, encoded, request, list)[0]):
-                        if found:  # in a new index, a text's serial is its position
-                            distances[row, : len(found)], examples[row, : len(found)] = zip(
-                                *found, strict=True
-                            )
+                    rankings, _ = rank(snapshot, snapshot.views, encoded, request, list)
+                    for row, found in enumerate(rankings):
+                        distances[row, : len(found)] = [distance for distance, _ in found]
+                        # In a new index, a text's serial is its position.
+                        examples[row, : len(found)] = [serial for _, serial in found]
                 means = centroids(encoded.bags)
                 lengths = np.linalg.norm(means, axis=1, keepdims=True)
                 report.add(encoded.report)
-                yield Evidence(
-                    words_of(recipe, batch),
-                    encoded,
-                    means / np.where(lengths, lengths, 1),
-                    examples,
-                    distances,
-                )
+                directions = means / np.where(lengths, lengths, 1)
+                yield Evidence(words_of(recipe, batch), encoded, directions, examples, distances)
                 advance(len(batch))
 
 

@@ -18,7 +18,7 @@ from wordmover._support.arrays import Array, Floats, Ints
 from wordmover._support.limits import LETTERS_IN_WORD
 
 # These were chosen on the training and validation parts of banking77 and CLINC150.
-_LENGTHS = np.array([0.6, 0.35])  # of the TF-IDF of words and pairs, and of letters; the mean vector's is 1
+_LENGTHS = np.array([0.6, 0.35])  # L2 norms of the word and the letter features; the mean vector has 1
 _DIMENSIONS = 128  # of the mean vector's principal components; more are slower, and no better
 _TOLERANCE = 0.3
 _MOST_FEATURES, _MOST_WEIGHTS = 300_000, 30_000_000
@@ -26,7 +26,7 @@ _LETTERS = "\n"  # begins the name of an n-gram of letters
 
 
 class Features:
-    """The words, pairs of words and n-grams of letters that the head knows, by number."""
+    """The words, pairs of words and n-grams of letters that the SVM knows, by number."""
 
     def __init__(self, names: list[str]) -> None:
         self.names, self._numbers = names, {name: at for at, name in enumerate(names)}
