@@ -18,11 +18,11 @@ import wordmover as wm
 SIZES = [10, 30, 100, 300, 1000, 2000, 5000, 10_000, 30_000, 100_000, 1_000_000]
 RECORDS = [100, 300, 1000, 3000, 8000, 20_000, 50_000]
 METRICS = ["wrd", "wmd", "overlap", "cover", "relevance"]
-QUERIES = 100
+QUERIES = 50
 
 
 def milliseconds(index, texts, k):
-    ((seconds, _),) = best_of(3, lambda: list(map(partial(index.search, k=k), texts)))
+    ((seconds, _),) = best_of(2, lambda: list(map(partial(index.search, k=k), texts)))
     return 1000 * seconds / len(texts)
 
 

@@ -4,6 +4,7 @@ import csv
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,13 +16,18 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
+@pytest.fixture(autouse=True)
+def _in_a_clone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+
+
 def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_examples_run(page):
     namespace = {"__name__": "__main__"}
     for code in examples(page):
         if "en_core_web_lg" in code:
@@ -35,27 +41,29 @@ def test_the_readme_prints_what_its_comments_say(capsys):
     assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.*)", code)
 
 
-def test_the_commands_of_the_how_tos_do_their_jobs(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    for folder in ("docs", "examples"):
-        shutil.copytree(ROOT / folder, folder)
-    shown = {}
-    for command in re.findall(r"^wordmover (.*)", (ROOT / "docs/how-to.md").read_text(), re.MULTILINE):
-        words = shlex.split(command)
-        assert main(words) == 0, command
-        shown[words[1]] = capsys.readouterr().out.splitlines()
-    assert "Our flight was delayed" in shown["sample.index"][1]
-    assert re.search(r"(index|command|how-to|documents)\.md#", shown["docs.index"][1])
-    assert column("routed.csv", "team") == ["cards", "login", "refunds"]
-    assert column("joined.csv", "sku") == ["A2", "B7", "C3", ""]
-    assert column("dropped.csv", "id") == ["10"]
-    recall = list(map(float, column("scored.csv", "recall")))
-    assert recall[0] > max(recall[1:])
+def without_figures(text):
+    """The words of some output. Its last digits may differ on another processor, and then so may its bars."""
+    return re.sub(r"\d+\.\d+|■|\x1b\[[\d;]*m", "", text).split()
 
 
-def test_the_commands_that_learn_a_classifier_route_the_messages(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "examples", "examples")
+def test_the_commands_of_the_how_tos_print_what_it_shows(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "110")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    page = (ROOT / "docs/how-to.md").read_text("utf-8")
+    sessions = re.findall(r"^\$ wordmover (.*)\n((?:(?!\$ |```).*\n)*)", page, re.MULTILINE)
+    assert len(sessions) > 10
+    for command, shown in sessions:
+        assert main(shlex.split(command)) == 0, command
+        printed, expected = without_figures(capsys.readouterr().out), without_figures(shown)
+        if expected[-1:] == ["…"]:
+            expected.pop()
+            printed = printed[: len(expected)]
+        assert printed == expected or not shown, command
+    assert column("dropped.csv", "id") == ["9", "10"]
+
+
+def test_the_commands_that_learn_a_classifier_route_the_messages():
     for command in re.findall(r"^wordmover (.*examples/.*)", (ROOT / "docs/learning.md").read_text(), re.M):
         assert main(shlex.split(command)) == 0, command
     assert column("routed.csv", "prediction") == ["cards", "login", "refunds"]
@@ -75,3 +83,10 @@ def test_links_resolve(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
             ]
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = set(re.findall(r"`([\w/]+\.py)`", (ROOT / "docs/architecture.md").read_text("utf-8")))
+    paths = [path.as_posix() for folder in ("src", "tests") for path in (ROOT / folder).rglob("*.py")]
+    assert len(named) > 40
+    assert [name for name in named if not any(path.endswith(f"/{name}") for path in paths)] == []

@@ -66,7 +66,7 @@ def bad_option(name: str, rule: str, value: object) -> OptionError:
 
 
 def positive_integer(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+    if isinstance(value, bool) or not isinstance(value, (int, Integral)) or int(value) < 1:
         raise bad_option(name, "a positive integer", value)
     return int(value)
 
