@@ -4,6 +4,7 @@ The part `sentences` draws docs/images/sweep.png. Every query's words are in the
 """
 
 import os
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -19,11 +20,19 @@ SIZES = [10, 30, 100, 300, 1000, 2000, 5000, 10_000, 30_000, 100_000, 1_000_000]
 RECORDS = [100, 300, 1000, 3000, 8000, 20_000, 50_000]
 METRICS = ["wrd", "wmd", "overlap", "cover", "relevance"]
 QUERIES = 50
+ROUNDS = 5
 
 
-def milliseconds(index, texts, k):
-    ((seconds, _),) = best_of(2, lambda: list(map(partial(index.search, k=k), texts)))
-    return 1000 * seconds / len(texts)
+def milliseconds(corpora, mover, asked, k):
+    """The mean time of a query in each corpus. The indexes take turns, so that all meet the same machine."""
+
+    def ask(index):
+        return [index.search(text, k) for text in asked]
+
+    searches = [partial(ask, wm.Index.build(texts, mover)) for texts in corpora]
+    # The largest index could take minutes for as many rounds, and its long times are less noisy.
+    best = best_of(ROUNDS, *searches[:-1]) + best_of(2, searches[-1])
+    return [1000 * seconds / len(asked) for seconds, _ in best]
 
 
 def worst_ratio(times):
@@ -37,7 +46,7 @@ def sentences(options):
     curves = {}
     for metric in METRICS:
         mover = wm.Mover(metric=metric, threads=1)
-        curves[metric] = [milliseconds(wm.Index.build(texts[:size], mover), asked, 10) for size in SIZES]
+        curves[metric] = milliseconds((texts[:size] for size in SIZES), mover, asked, 10)
         row(metric, *curves[metric], worst_ratio(curves[metric]))
     draw(curves).savefig(Path(__file__).parents[1] / "docs/images/sweep.png", dpi=130)
 
@@ -47,7 +56,7 @@ def records(options):
     _, texts = many_people(options.data, RECORDS[-1])
     asked = [text[:3] + text[4:] for text in texts[:QUERIES]]
     mover = wm.Mover.for_matching(threads=1)
-    times = [milliseconds(wm.Index.build(texts[:size], mover), asked, 1) for size in RECORDS]
+    times = milliseconds((texts[:size] for size in RECORDS), mover, asked, 1)
     header("Milliseconds", *RECORDS, "Smaller over larger, at worst")
     row("Matching", *times, worst_ratio(times))
 
@@ -71,6 +80,7 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (sentences, records)}
     options = arguments(__doc__, *parts, work=True)
     os.environ["WORDMOVER_CACHE"] = str(options.work / "words")
+    warnings.simplefilter("ignore", wm.WordMoverWarning)  # a few sentences are in other scripts
     one_thread()
     wm.warm_up()
     for part in options.only:

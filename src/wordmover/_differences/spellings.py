@@ -50,14 +50,14 @@ def _without_typo(word: str, language: str) -> str:
     """Correct a word that is not in the dictionary, if one common word is clearly the likeliest."""
     frequency = frequencies(language).get
     own = frequency(word, 0.0)
-    if own >= _COMMON or not _SHORTEST <= len(word) <= _LONGEST:
+    if own >= _COMMON or not _SHORTEST <= len(word) <= _LONGEST or is_in_dictionary(word, language):
         return word
     likely = {
         other
         for other, odds in _edits(word)
         if frequency(other, 0.0) >= max(_COMMON, odds * own) and other != word
     }
-    if not likely or is_in_dictionary(word, language):
+    if not likely:
         return word
     best, *others = sorted(likely, key=lambda other: -frequency(other, 0.0))
     is_clear = not others or frequency(best, 0.0) > _ODDS_OVER_RUNNER_UP * frequency(others[0], 0.0)
