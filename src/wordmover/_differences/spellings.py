@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any
 
@@ -52,6 +53,8 @@ def _without_typo(word: str, language: str) -> str:
     own = frequency(word, 0.0)
     if own >= _COMMON or not _SHORTEST <= len(word) <= _LONGEST or is_in_dictionary(word, language):
         return word
+    if _near_forms(language).isdisjoint(_forms(word)):  # most rare words are names, near no common word
+        return word
     likely = {
         other
         for other, odds in _edits(word)
@@ -83,6 +86,17 @@ def _edits(word: str) -> Iterator[tuple[str, int]]:
             if letter:
                 are_vowels = letter in _VOWELS and new in _VOWELS
                 yield start + new + rest, _ODDS_OF_SLIP if are_vowels else _ODDS_OF_OTHER_EDIT
+
+
+def _forms(word: str) -> list[str]:
+    """The word, and the word less any one letter but the first. Words that `_edits` links share a form."""
+    return [word[:at] + word[at + 1 :] for at in range(1, len(word) + 1)]
+
+
+@cache
+def _near_forms(language: str) -> frozenset[str]:
+    common = takewhile(lambda item: item[1] >= _COMMON, frequencies(language).items())
+    return frozenset(form for word, _ in common for form in _forms(word))
 
 
 @cache
