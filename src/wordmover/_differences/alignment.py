@@ -33,7 +33,7 @@ _CONTENT_ROLES = ("content", "name")  # a block counts as moved only if it has o
 class Alignment(NamedTuple):
     """The alignment of the words between two texts' common prefix and suffix, which pair up trivially."""
 
-    rows: range  # of the first text's words
+    rows: range  # the indices of the first text's words
     columns: range
     pairs: list[Pair]  # sorted
     in_order: list[Pair]  # the best chain of pairs that do not cross, without light words such as articles

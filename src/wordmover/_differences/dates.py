@@ -10,7 +10,7 @@ from wordmover._text.tokens import Span
 from wordmover._text.word_lists import WordLists
 
 _LEAP_YEAR = 2000  # for checking a day that has no year
-_ABBREVIATION = 3  # letters of a month's name
+_ABBREVIATION = 3  # the letters in the short form of a month's name
 _DIGIT = regex.compile("[0-9]")
 
 

@@ -16,7 +16,7 @@ from wordmover._differences.written_text import WrittenText
 from wordmover._differences.written_words import WrittenWord
 
 _WORDS = "words"  # the class of ordinary words, whose role is not itself a kind of difference
-_LONGEST_COMPOUND = 8  # words and hyphens
+_LONGEST_COMPOUND = 8  # the most words and hyphens in one compound
 
 
 class _Finding(NamedTuple):

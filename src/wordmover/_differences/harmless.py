@@ -34,7 +34,7 @@ _CASELESS = regex.compile(r"\p{Lo}+")
 _SHORTEST_BRAND = 5
 _RAREST_BRAND = 1e-6
 _LONGEST_ACRONYM = 3
-_MOST_PARTS = 4  # of a compound
+_MOST_PARTS = 4  # the most parts of a hyphenated word
 _QUESTION_WORDS = 4  # how many opening words are examined to recognise a question
 
 

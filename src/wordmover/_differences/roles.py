@@ -9,7 +9,7 @@ from wordmover._text.word_lists import WordLists, word_lists
 
 _OPENS_SENTENCE = frozenset('.!?:"([•*-#|>')
 _LONGEST_UNIT = 3  # letters
-_COMMON = 2e-4  # a word that is this frequent is not a unit, even after a number
+_COMMON = 2e-4  # an unlisted short word can be a unit of measure only if it is rarer than this
 # The thresholds of `is_name_like`. They were tuned on the first words of Wikipedia's sentences, where they
 # find four names in five.
 _RAREST_WORD = 1e-6

@@ -27,7 +27,7 @@ def increasing(pairs: Sequence[Pair], weights: Sequence[float]) -> list[Pair]:
     # For each final column, keep the best chain that ends there. Chains that a smaller column beats are
     # dropped, so the totals rise with the columns.
     columns: list[int] = []
-    chains: list[tuple[float, int]] = []  # the total, and the last pair
+    chains: list[tuple[float, int]] = []  # each chain's total weight, and the index of its last pair
     before = []
     for at, ((_, column), weight) in enumerate(zip(pairs, weights, strict=True)):
         step = end = bisect_left(columns, column)

@@ -10,7 +10,7 @@ from typing import Any
 from wordmover._text.typos import frequencies
 from wordmover._text.word_lists import word_lists
 
-_SHORTEST, _LONGEST = 3, 24  # letters of a typo
+_SHORTEST, _LONGEST = 3, 24  # only a word with so many letters can be a typo
 _SHORT = 4  # a word this short is often an abbreviation, so only a swap of two letters counts as a typo
 _COMMON = 3e-6  # a word this frequent is never a typo, and a correction must be at least this frequent
 _VOWELS = "aeiou"

@@ -16,7 +16,7 @@ class WrittenText(NamedTuple):
     text: str
     language: str
     words: list[WrittenWord]
-    keys: list[str]  # of the words
+    keys: list[str]  # each word's key, which is the same for its harmless variants
     vectors: list[Array | None]  # for each word; None where it carries no mass
     centre: Array | float  # the mean of its words' unit vectors if they are contextual, or else 0
 

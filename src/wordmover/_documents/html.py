@@ -63,10 +63,10 @@ class _Reader:
         self._drafts: list[Draft] = []
         self._pieces: list[str] = []
         self._kind: BlockKind = "paragraph"
-        self._level = 0  # of the open heading
+        self._level = 0  # the level of the heading that is being read
         self._label = ""  # of an item whose first block is yet to come
-        self._depth = 0  # of lists
-        self._target = ""  # of the open link
+        self._depth = 0  # how many lists enclose the current element
+        self._target = ""  # the target of the link that is being read
         self._is_raised = False
 
     def finish(self) -> list[Draft]:

@@ -32,7 +32,8 @@ class _Group:
     kind: BlockKind
     cells: list[list[Line]]
     pages: int = 0  # the number of pages that begin just before it
-    breaks: dict[int, int] = field(default_factory=dict)  # the same for each later line, by its id()
+    # For each later line, by its id(), how many pages begin just before it.
+    breaks: dict[int, int] = field(default_factory=dict)
 
     @property
     def first(self) -> Line:
@@ -181,7 +182,7 @@ def _is_next_cell(group: _Group, line: Line) -> bool:
 
 def _as_drafts(groups: list[_Group]) -> Iterator[Draft]:
     sizes = sorted({group.first.size for group in groups if group.kind == "heading"}, reverse=True)
-    indents: list[float] = []  # of the open lists
+    indents: list[float] = []  # the indentation of each list that is still open
     for group in groups:
         yield Draft("paragraph", NEW_PAGE * group.pages)
         if group.kind != "item":

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from wordmover._documents.assembling import Draft
 from wordmover._documents.pdf_page import Line, Page
 
-_MARGIN = 0.14  # of a page's height
+_MARGIN = 0.14  # headers and footers lie within this share of a page's height from its edge
 _GAP = 0.6  # the least gap between a margin and the body, in line heights
 _MOST_LINES = 3
 _SHARE_OF_PAGES = 0.4

@@ -88,7 +88,7 @@ class _PageReader:
 
     def lines(self, columns: set[tuple[int, int]]) -> list[Line]:
         lines: list[Line] = []
-        end = 0  # of the last piece
+        end = 0  # where the previous piece ends
         for piece in _PIECE.finditer(self._text):
             start, stop = piece.span()
             left, right, top, bottom = self._place(start, stop - 1)
@@ -166,7 +166,7 @@ class _PageReader:
                 shapes += 1
             if each.type == raw.FPDF_PAGEOBJ_IMAGE:
                 left, bottom, right, top = each.get_bounds()
-                # A picture in a form XObject has that form's coordinates, so its size is not known.
+                # The size of a picture inside a form XObject is unknown, so assume that it covers the page.
                 covered += math.inf if each.level else (right - left) * (top - bottom)
         scan_share = _SCAN_SHARE if letters else 0
         if letters < _STAMP_LENGTH and covered > scan_share * math.prod(self._page.get_size()):

@@ -71,7 +71,7 @@ class _Package:
         self._styles = word_xml.Styles(next(map(self._parse, self._paths("styles")), None))
         self.chunks: list[list[Draft]] = []
         self.unread: list[str] = []
-        self._letters = Counter[str]()  # of the body's XML
+        self._letters = Counter[str]()  # how often each letter occurs in the body's XML
 
     def simplified(self) -> bytes:
         """Return the archive with its text in plain runs, and with its pictures emptied."""

@@ -13,7 +13,7 @@ from wordmover._support.errors import gathered_warnings
 from wordmover._support.ids import Id
 from wordmover._text.texts import CleanText, as_string
 
-_SAMPLE = 2000  # texts that are searched for
+_SAMPLE = 2000  # the most texts whose near neighbours are looked up
 _JUDGED = 200  # pairs among which the examples are chosen
 _DEPTH = 8  # hits of a search, since a text's own copies come first
 

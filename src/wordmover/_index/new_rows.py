@@ -102,7 +102,8 @@ def _as_number(value: Decimal) -> int | float | str:
 def _as_json(value: Any, depth: int = 1) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
-    if isinstance(value, np.generic | np.ndarray) and value.dtype.char not in "gG":  # not long doubles
+    # A long double has no Python type to convert to.
+    if isinstance(value, np.generic | np.ndarray) and value.dtype.char not in "gG":
         return _as_json(value.tolist(), depth)
     check_nesting(depth, "A column's value")
     if isinstance(value, list | tuple):

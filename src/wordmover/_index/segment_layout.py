@@ -17,7 +17,7 @@ from wordmover._search.vocabulary import spelled
 from wordmover._support.arrays import Ints
 from wordmover._transport.bags import runs
 
-_MOST_TEXTS = MOST_BAGS // 4 * 3  # in a segment
+_MOST_TEXTS = MOST_BAGS // 4 * 3  # texts in one segment, leaving room below the limit of its postings
 
 
 class SegmentLayout:

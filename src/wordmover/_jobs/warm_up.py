@@ -20,7 +20,7 @@ _WORDS = 2000
 _DIMENSIONS = 16
 _TEXT_WORDS = 20
 _MANY = 2800  # an index of so many texts gets postings and lists of near words
-_FEW = 16  # and one of so few gets neither
+_FEW = 16  # an index of so few texts gets neither
 
 
 def warm_up() -> list[Path]:

@@ -46,6 +46,6 @@ def best_threshold(merits: Floats, labels: Ints | Sequence[int]) -> float:
     ranked = np.append(merits[order], -np.inf)
     true_positives = np.cumsum(np.asarray(labels)[order])
     half_f1 = true_positives / (np.arange(1, len(true_positives) + 1) + true_positives[-1])
-    can_split = ranked[:-1] > ranked[1:]  # no threshold separates equal merits
+    can_split = ranked[:-1] > ranked[1:]  # no threshold can fall between two equal scores
     best = np.where(can_split, half_f1, -1).argmax()
     return float(ranked[best : best + 2].mean())

@@ -95,7 +95,7 @@ class ReviewEntry(NamedTuple):
     candidates: list[ShownCandidate]  # the match, or else the nearest one; then any runner-up
     is_matched: bool
     gap: float  # how much better the first candidate is than the runner-up
-    words: Explanation | None  # from the row to the first candidate
+    words: Explanation | None  # the explanation of the row's distance to its first candidate
 
 
 def review_page(review: Review, entries: Iterable[ReviewEntry]) -> str:

@@ -22,7 +22,7 @@ from wordmover._transport.metrics import WRD
 
 UNKNOWN, ZERO_VECTOR, ZERO_WEIGHT = 1, 2, 3  # why a word cannot be used; 0 where it can
 _BLOCK = 256  # rows widened to float64 at a time
-_SAMPLE = 500  # common words that give the typical length
+_SAMPLE = 500  # how many common words are sampled to find a vector's typical length
 _MEMO_BYTES = 100_000_000
 _COLUMN_GETTERS = list(map(itemgetter, range(4, 8)))  # a term's vector, weight, scale and norm
 
@@ -42,7 +42,7 @@ class Term(NamedTuple):
     vector: Array
     weight: float  # the mass of one use
     scale: float  # the vector times this is the word's point: 1 / length when normalising, or else 1
-    norm: float  # the length of that point
+    norm: float  # the length of the vector once it is multiplied by `scale`
 
 
 # A term as a plain tuple, for speed. The garbage collector stops tracking a plain tuple, but would scan

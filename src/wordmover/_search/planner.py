@@ -49,7 +49,7 @@ def run_task(task: Task) -> list[FoundBags]:
             search.found.reached.extend(search.work.found.counts.data[:STAGES])
         refuse_nan(sum(search.found.distances))
         results.append(search.found)
-        task = search.task  # with any lists of near words that it made
+        task = search.task  # it now holds any new lists of near words, for the next view to reuse
     return results
 
 
@@ -114,7 +114,8 @@ class Scan:
 
     def applies(self, search: ViewSearch) -> bool:
         shortest, longest = search.corpus.norm_range
-        return search.has_lists and shortest > 0.9 * longest  # or else a cosine says little about a cost
+        # The lists hold cosines, which bound a cost well only if the lengths are alike.
+        return search.has_lists and shortest > 0.9 * longest
 
     def run(self, search: ViewSearch) -> None:
         search.call_with_cascade(entries.by_scan, search.all_lists())

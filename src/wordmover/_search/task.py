@@ -55,7 +55,7 @@ class FoundBags(NamedTuple):
 class ViewSearch:
     """The state of one task's search of one view. First stages read it, and call their kernels through it."""
 
-    work: Workspace  # lent while the stages run
+    work: Workspace  # the working memory, which is set only while the first stages run
 
     def __init__(self, task: Task, view: View, before: Ints | None) -> None:
         self.task, self.segment, self.corpus, self.tuning = task, view.segment, view.corpus, task.tuning
@@ -82,7 +82,7 @@ class ViewSearch:
         if self._lists is None:
             pending, scratch = self.batch.pending, self.work.first.rows
             self._lists = near_words(self.segment.vocabulary, self.task.queries, pending, 1, scratch)
-            if pending.all():  # only then will they serve the next view
+            if pending.all():  # the next view can reuse the lists only if they cover every query
                 self.task = self.task._replace(near=self._lists)
         return self._lists
 

@@ -28,7 +28,7 @@ class Tuning:
     threaded_code_bytes: int = 20_000_000  # a product with more codes than this is worth threads
 
     # Until the search's kernels are compiled, a process solves every pair, for up to so many costs in all.
-    exhaustive_cells: int = 20_000_000  # about two seconds
+    exhaustive_cells: int = 20_000_000  # which take about two seconds to solve
 
     # First stages. A query may read one posting in `postings_share`, and a few more; past that, a scan wins.
     postings_share: int = 10

@@ -28,7 +28,7 @@ class HeaderHints(NamedTuple):
 
 class HeaderLayout(NamedTuple):
     header: FileRow
-    columns: dict[int, str]  # by position
+    columns: dict[int, str]  # each column's name, by its position
     body: Callable[[], Iterator[FileRow]]
     lines: "array[int]"
 

@@ -108,7 +108,7 @@ def records(
 def untrimmed(record: FileRow, dialect: Dialect) -> list[str]:
     """Return a record's cells with their white space and line ends, for passing them on unchanged."""
     if sum(map(len, record.cells)) + len(record.cells) - 1 == len(record.typed.rstrip("\r\n")):
-        return record.cells  # the lengths show that nothing was trimmed
+        return record.cells  # the lengths agree, so no white space was trimmed from a cell
     for skips_spaces in (False, True):  # a space before an opening quote is not part of the cell
         rows = _split(_LINE.findall(record.typed), dialect, strict=False, skips_spaces=skips_spaces)
         cells = list(map(unguarded, next(rows)))

@@ -27,7 +27,7 @@ STOP_WORD, PUNCTUATION = "stop word", "punctuation"
 # Version 4 skips the targets of Markdown links.
 NEWEST_RULES = 4
 
-_CHUNK = regex.compile(r"[^\s\x1c-\x1f]+")  # as str.split sees them
+_CHUNK = regex.compile(r"[^\s\x1c-\x1f]+")  # the pieces that `str.split` would give
 _ONE_WORD = re.compile(r"""[("]*([A-Za-z0-9]+)[.,;:!?)"]*""")  # the fast path, which most chunks take
 _LINK_TARGET = re.compile(r"(?<=\])\([^\s()]*[/#.:][^\s()]*\)")
 _PART = regex.compile(r"[^.:_'’]+")
@@ -40,7 +40,7 @@ _MEMO_BYTES = 48_000_000
 class Token(NamedTuple):
     word: str  # the model's spelling, where it has one
     span: Span | None
-    skipped: str | None = None  # the reason
+    skipped: str | None = None  # why the word is dropped, if it is
 
 
 def stop_list(stop_words: str | Iterable[str] | None) -> frozenset[str]:

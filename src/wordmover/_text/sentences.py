@@ -23,7 +23,8 @@ _NEEDS_NO_SPACE = regex.compile(rf"[{_UNSPACED}[\p{{Sentence_Terminal}}--\p{{ASC
 _NOT_LATIN = re.compile("[^\0-\u024f]+")
 _OTHER_END = regex.compile(rf"(?:{_TERMINATOR})++{_CLOSING}+\s*+(?=.)", regex.V1)
 _LABEL = regex.compile(r"[\s#*]*+(?:\d++\.|[IVX]{1,5}\.)++[\s*]*+")
-_SHORT_WORD = regex.compile(r"(?r)\b\p{L}{1,4}\.[ \xa0]")  # as "para. " before a number
+# A possible abbreviation, such as "para. " before a number.
+_SHORT_WORD = regex.compile(r"(?r)\b\p{L}{1,4}\.[ \xa0]")
 # sentencex never splits between paired marks, so one stray quote would join many sentences. These marks are
 # replaced by spaces before it sees the text. An apostrophe within a word is kept.
 _HIDDEN = re.compile(r"""["“”«»()\[\]{}*_`‘’'\ud800-\udfff](?:(?<![’'])|(?<!\w.)|(?!\w))""")

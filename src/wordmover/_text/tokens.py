@@ -40,7 +40,8 @@ def word_spans(chunk: str, language: str) -> list[Span]:
 
 def locate(tokens: list[str], text: str) -> list[Span | None]:
     """Return the span of each of a tokeniser's tokens in the text, or None for one that it rewrote."""
-    folded = "".join(character.lower()[0] for character in text)  # keeps the length
+    # Unlike `str.lower`, this never changes the length.
+    folded = "".join(character.lower()[0] for character in text)
     spans: list[Span | None] = []
     cursor = 0
     for token in tokens:

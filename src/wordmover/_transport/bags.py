@@ -22,7 +22,7 @@ __all__ = ["Bags"]
 _FIRST_TWO = np.array([[0, 1]], np.int64)
 _NO_BYTES, _NO_SINGLES = np.empty(0, np.uint8), np.empty(0, np.float32)
 _TABLE_CELLS = 10_000_000
-_TASK_CELLS = 200_000  # about ten milliseconds
+_TASK_CELLS = 200_000  # costs in the problems of one thread's task, which take about 10 ms to solve
 
 
 def make_bags(

@@ -168,7 +168,8 @@ def _shapes_agree(shapes: dict[str, list[int]]) -> bool:
         **{name: [round_up(words, 8)] for name in ("code_scales", "code_errors")},
         "centroids": [bags, round_up(dimension, 8)],
     }
-    if "near_words" in shapes:  # format 1 has codes of another shape, which are never read
+    # Format 1 has no `near_words`. Its codes have another shape, but are never read, so they are not checked.
+    if "near_words" in shapes:
         expected |= {
             "codes": [round_up(words, 8), round_up(dimension, CODE_ROW)],
             "floors": [shapes["near_starts"][0] - 1, 2],

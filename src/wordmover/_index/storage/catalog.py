@@ -30,7 +30,7 @@ _APPLICATION = int.from_bytes(b"WMov")
 _SYSTEM_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 _LOCK_WAIT = 60  # seconds; only a writer of format 1 locks a catalog
 
-FileEntry = dict[str, Any]  # describes one file of arrays
+FileEntry = dict[str, Any]  # a file's name, and the type, shape and checksum of each of its arrays
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ _FEW = 5
 _MOST_LOST = 0.2
 
 _RANDOM_TEXTS = 200
-_COMMON_WORDS = 3000  # from which they are drawn
-_LONGEST = 100  # words in one of them
+_COMMON_WORDS = 3000  # the random texts are drawn from so many of the commonest words
+_LONGEST = 100  # the most words in a random text
 
 
 def folds_of(words: Sequence[list[str]], codes: Ints) -> tuple[Ints, Array]:
@@ -67,7 +67,8 @@ def fitted_cutoff(right: Array, random: Array) -> float:
     bounds = [
         np.quantile(scores, share) for scores, share in ((right, lost), (random, _CAUGHT)) if len(scores)
     ]
-    return float(min(bounds, default=-math.inf)) - 1e-3  # equal examples have equal scores, and should pass
+    # Lower it slightly, so that copies of an example whose score is the cutoff itself still get a label.
+    return float(min(bounds, default=-math.inf)) - 1e-3
 
 
 def random_texts(recipe: Recipe, lengths: Sequence[int]) -> list[list[str]]:

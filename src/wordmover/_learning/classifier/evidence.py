@@ -19,7 +19,7 @@ from wordmover._text.forms import fold
 from wordmover._text.texts import CleanText
 from wordmover._transport.bags import centroids, vectors_of
 
-_VOTERS = 20  # fifty are slower, and no better
+_VOTERS = 20  # the nearest examples that vote; fifty were slower, and no better
 _SHARPNESS = 15  # a vote weighs exp(−_SHARPNESS × distance / the typical distance between random texts)
 _TEXTS_AT_ONCE = 1024
 
@@ -31,7 +31,7 @@ class Evidence(NamedTuple):
     encoded: Encoded
     vectors: Floats  # of length 1 or 0. A batch with no usable word has one column.
     examples: Ints  # texts × voters, nearest first
-    distances: Floats  # `inf` where there are too few
+    distances: Floats  # to those examples; `inf` where too few were found
 
     def without(self, excluded: Array) -> Self:
         distances = np.where(excluded, np.inf, self.distances)

@@ -66,7 +66,7 @@ def by_text(texts: Sequence[list[str]], uses: Any) -> Any:
 
 
 class Svm(NamedTuple):
-    kinds: Ints  # of the features, as places in `_LENGTHS`
+    kinds: Ints  # for each feature, 0 for words and pairs or 1 for letters
     idf: Floats  # 0 for a feature that no example has
     weights: Array  # features × classes
     vector_weights: Floats  # dimensions × classes
@@ -81,7 +81,7 @@ class Svm(NamedTuple):
         rows = sparse.hstack([_tf_idf(counts, kinds, idf), sparse.csr_array(centred @ axes)], "csr")
         rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)
         svm = from_sklearn("svm").LinearSVC(dual=True, tol=_TOLERANCE, random_state=0)
-        with warnings.catch_warnings():  # one example a class is no mistake here
+        with warnings.catch_warnings():  # scikit-learn warns of one example for each class, which we allow
             warnings.filterwarnings("ignore", "The number of unique classes")
             svm.fit(rows, codes)
         weights = np.vstack([svm.coef_.T, svm.intercept_])

@@ -69,7 +69,8 @@ class DistinctRows:
         self.index = index_for_matching(self.texts, mover, len(self.texts), executor)
         self._recipe = recipe_of(self.index.mover)
         self._bags = encode(self._recipe, self.texts).bags
-        self._has_words = np.isin(self.item_of, np.flatnonzero(np.diff(self._bags.starts)))  # by row
+        # Whether each row has a usable word.
+        self._has_words = np.isin(self.item_of, np.flatnonzero(np.diff(self._bags.starts)))
         blocks = BlockKeys(self.keys, self.keys) if block else None
         self._finder = CandidateFinder(self.index._reader.current(), self.texts, blocks)
 

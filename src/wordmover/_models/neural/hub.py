@@ -30,7 +30,7 @@ _REVISIONS = {
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
 }
 _SETTINGS = [*SETTINGS, f"{STATIC}tokenizer.json"]
-_TIMEOUT = 5  # seconds for the first answer
+_TIMEOUT = 5  # seconds to wait for the hub's first answer
 _LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
 
 

@@ -18,7 +18,7 @@ from wordmover._support.arrays import Singles
 from wordmover._support.scheduler import batches
 
 MAX_DIMENSIONS = 100_000
-BLOCK_BYTES = 1 << 22  # also the longest line
+BLOCK_BYTES = 1 << 22  # read at a time; a line may be no longer
 _HEADER = re.compile(rb" *(\d{1,18}) +(\d{1,18})\s*")
 _NUMBER = re.compile(rb"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
 _NOT_TEXT = re.compile("[\0-\b\x0e-\x1f\ufffd]")
