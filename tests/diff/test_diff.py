@@ -181,3 +181,9 @@ def test_a_move_with_a_new_bullet_is_not_called_a_change_of_form(tmp_path, capsy
     (new := tmp_path / "new.md").write_text("# Policy\n\nCovered:\n\n* fire\n\nExcluded:\n\n* war\n* flood\n")
     assert main(["diff", str(old), str(new)]) == 0
     assert "Moved · from “Covered:” to “Excluded:”" in capsys.readouterr().out
+
+
+def test_parties_that_change_places_rank_above_rewording():
+    old = "The fee is due in advance. The Company shall reimburse the Employee."
+    new = "The charge is due in advance. The Employee shall reimburse the Company."
+    assert [each.new.split()[1] for each in wm.diff(old, new).material] == ["Employee", "charge"]

@@ -98,6 +98,7 @@ FORM = [
     ("Effective 28 August", "Effective August 28"),
     ("on the 3rd of Sept. 2025", "on the 2025-09-03"),
     ("they anonymised the colour", "they anonymized the color"),
+    ("her neighbour's car", "her neighbor's car"),
     ("a **very** 'odd' case", "a very “odd” case"),
     ("- one\n- two", "• one.\n• two."),
 ]
@@ -116,6 +117,7 @@ NOT_HARMLESS = [
     ("defects (except rust) and delay", "defects (except rust and delay)"),
     ("due 3/4/2025", "due 3 April 2025"),
     ("pass `the colour`", "pass `color`"),
+    ("Ask for Grey's file", "Ask for Gray's file"),
     ("5 tonnes", "5 tons"),
     ("my wife", "your wife"),
     ("```\nif a:\n  b\n  c\n```", "```\nif a:\n  b\nc\n```"),

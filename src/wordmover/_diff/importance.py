@@ -13,6 +13,7 @@ from wordmover._text.word_lists import WordLists, word_lists
 _KIND_SCORES = {"negation": 0.5, "number": 0.25, "name": 0.1, "link": 0.05}
 _DATE = 0.1  # a changed date scores this instead of "number"
 _MODAL = 0.3  # "may" and "shall" have similar vectors, but very different legal force
+_SWAP = 0.5  # words that change places, as two parties may, can reverse a sentence at a distance of 0
 _WORD_COUNT_WEIGHT = 0.12  # multiplies log(1 + the number of words added or removed)
 _DISTANCE_WEIGHT = 0.2  # multiplies log(1 + the distance × the number of words in the sentence)
 _WHOLE_SENTENCE = 0.7
@@ -43,6 +44,8 @@ def of_edit(differences: Sequence[Difference], distance: float, text: str, langu
         importance += _DATE
     if any(_changes_modal(each, lists) for each in serious):
         importance += _MODAL
+    if any(each.kind == "order" and not each._is_move for each in serious):
+        importance += _SWAP
     return importance
 
 

@@ -26,6 +26,9 @@ _ODDS_OVER_RUNNER_UP = 10
 def usual_spelling(word: str, language: str) -> str:
     """Return the normalised spelling of a lower-case word. For most words, it is the word itself."""
     lists = word_lists(language)
+    owner = word.removesuffix(lists.possessive)
+    if owner != word and owner.isalpha():
+        return usual_spelling(owner, language) + lists.possessive
     if not (lists.has_dictionary and word.isascii() and word.isalpha()) or lists.exceptions.fullmatch(word):
         return word
     american = _american(word, language)

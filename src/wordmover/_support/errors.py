@@ -23,6 +23,8 @@ class Setting(NamedTuple):
     value: str | bool | None = None
 
     def __str__(self) -> str:
+        if self.name == "header":  # the jobs take this option through a TableFile
+            return f"TableFile(path, header={self.value})"
         if self.value is None:
             return f"{self.name}="
         if isinstance(self.value, str):

@@ -108,7 +108,7 @@ class Table:
         ]
         if self.guessed_header:
             remedy = (
-                ["give the file a header"] if option == "query_text" else ["add ", Setting("header", False)]
+                ["give the file a header"] if option == "query_text" else ["use ", Setting("header", False)]
             )
             parts += [" If that row is data, ", *remedy, "."]
         return OptionError(option, *parts)  # type: ignore[arg-type]

@@ -45,7 +45,7 @@ class GroupBands(Result):
         for limit, groups, largest, samples in self.bands:
             caption = f"Within {limit:g}: {counted(groups, 'group')}, of up to {counted(largest, 'row')}."
             rows = [["" if at else "•", text] for texts in samples for at, text in enumerate(texts)]
-            tables.append(SummaryTable(f"{caption} It also joins:" if rows else caption, (), rows))
+            tables.append(SummaryTable(f"{caption} New at this threshold:" if rows else caption, (), rows))
         return Summary(tables)
 
 
