@@ -14,9 +14,8 @@ from wordmover._search import exhaustive, tuning
 from wordmover._support import jit, scratch
 
 jit.checks_types = True
-tuning.ACTIVE = replace(
-    tuning.ACTIVE, exhaustive_cells=0
-)  # or a test's path would depend on what is compiled
+# Otherwise the way that a test searches would depend on what is compiled already.
+tuning.ACTIVE = replace(tuning.ACTIVE, exhaustive_cells=0)
 os.environ["WORDMOVER_QUIET"] = "1"  # or what a test sees on standard error would depend on its speed
 os.environ["POT_BACKEND_DISABLE_PYTORCH"] = "1"  # the oracle would load it into every worker
 

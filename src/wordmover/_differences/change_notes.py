@@ -114,8 +114,9 @@ def _move_between(old: str, new: str) -> str:
     old_path, new_path = old.split(" > "), new.split(" > ")
     while old_path[1:] and new_path[1:] and old_path[0] == new_path[0]:
         del old_path[0], new_path[0]
-    old, new = (_section(" > ".join(path)) for path in (old_path, new_path))
-    return f"from {f'“{old}”' if old else 'the top'} to {f'“{new}”' if new else 'the top'}"
+    names = (_section(" > ".join(path)) for path in (old_path, new_path))
+    origin, destination = (f"“{name}”" if name else "the top" for name in names)
+    return f"from {origin} to {destination}"
 
 
 def _section(name: str) -> str:

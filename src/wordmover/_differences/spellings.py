@@ -7,7 +7,7 @@ from itertools import takewhile
 from string import ascii_lowercase
 from typing import Any
 
-from wordmover._text.typos import frequencies
+from wordmover._text.typos import deletions, frequencies
 from wordmover._text.word_lists import word_lists
 
 _SHORTEST, _LONGEST = 3, 24  # only a word with so many letters can be a typo
@@ -56,7 +56,8 @@ def _without_typo(word: str, language: str) -> str:
     own = frequency(word, 0.0)
     if own >= _COMMON or not _SHORTEST <= len(word) <= _LONGEST or is_in_dictionary(word, language):
         return word
-    if _near_forms(language).isdisjoint(_forms(word)):  # most rare words are names, near no common word
+    # Most rare words are names that are near no common word, and this test is far quicker than `_edits`.
+    if _common_deletions(language).isdisjoint(deletions(word)):
         return word
     likely = {
         other
@@ -91,15 +92,10 @@ def _edits(word: str) -> Iterator[tuple[str, int]]:
                 yield start + new + rest, _ODDS_OF_SLIP if are_vowels else _ODDS_OF_OTHER_EDIT
 
 
-def _forms(word: str) -> list[str]:
-    """The word, and the word less any one letter but the first. Words that `_edits` links share a form."""
-    return [word[:at] + word[at + 1 :] for at in range(1, len(word) + 1)]
-
-
 @cache
-def _near_forms(language: str) -> frozenset[str]:
+def _common_deletions(language: str) -> frozenset[str]:
     common = takewhile(lambda item: item[1] >= _COMMON, frequencies(language).items())
-    return frozenset(form for word, _ in common for form in _forms(word))
+    return frozenset(form for word, _ in common for form in deletions(word))
 
 
 @cache

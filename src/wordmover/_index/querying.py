@@ -219,8 +219,8 @@ def rank(
 
 
 def pruning(snapshot: Snapshot, text: CleanText, request: SearchOptions) -> dict[str, int]:
-    # With several threads, the counts would depend on which of them tightens the cutoff first.
     stop_exhaustive()  # a search that solves every pair prunes nothing
+    # With several threads, the counts would depend on which of them tightens the cutoff first.
     request = request._replace(scheduler=Scheduler(1))
     recipe = snapshot.recipe
     views = views_where(snapshot, request.conditions, request.phrases)

@@ -25,7 +25,7 @@ def _likeliest(word: str, language: str) -> str:
     typed = fold(word)
     if (own := listed.get(typed, 0.0)) >= _RAREST_REAL:
         return word
-    found = (other for key in _deletions(typed) for other in _by_deletion(language).get(key, ()))
+    found = (other for key in deletions(typed) for other in _by_deletion(language).get(key, ()))
     likely = [other for other in found if listed[other] > _ODDS * own and _is_one_slip(typed, other)]
     return max(likely, key=listed.__getitem__, default=word)
 
@@ -46,12 +46,13 @@ def _by_deletion(language: str) -> dict[str, tuple[str, ...]]:
     for word, _ in zip(frequencies(language), range(_COMMON_WORDS), strict=False):
         if not word.isalpha():
             continue
-        for key in _deletions(word):
+        for key in deletions(word):
             index[key] = (*index.get(key, ()), word)
     return index
 
 
-def _deletions(word: str) -> Iterator[str]:
+def deletions(word: str) -> Iterator[str]:
+    """Yield the word, and the word less each one letter. Two words one edit apart share one of these."""
     yield word
     yield from (word[:at] + word[at + 1 :] for at in range(len(word)))
 
